@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup setup-test demo lint test bench clean
+
+setup:
+	@$(PYTHON) tools/setup_venv.py
+
+setup-test:
+	@$(PYTHON) tools/setup_venv.py --test
+
+demo: setup
+	@if [ -d .venv/share/acres_msgs ]; then set -x; $(BIN)/acres launch scouting fields:=F53,F34 out:=out/demo; \
+	else set -x; $(BIN)/acres run scouting --fields F53,F34 --out out/demo; fi
+
+lint: setup-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder -m 'not real_time'
+	$(BIN)/pytest -m real_time
+
+bench:
+	@$(PYTHON) tools/setup_venv.py --test --bench
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/tracking.py
+	$(BIN)/python benchmarks/precise.py
+	$(BIN)/python benchmarks/solvers.py $(GTSP)
+	$(BIN)/python benchmarks/environments.py
+	$(BIN)/python benchmarks/farms.py
+	$(BIN)/python benchmarks/endurance.py
+	$(if $(FIELDS),$(BIN)/python benchmarks/harvest_fields.py $(FIELDS) harvest_fields.png)
+
+clean:
+	rm -rf .venv build install log *.egg-info

@@ -1,0 +1,5 @@
+std_msgs/Header header
+bool header_down
+bool auger_on
+bool differential_locked
+float64 tank_kg

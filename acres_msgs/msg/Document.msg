@@ -1,0 +1,2 @@
+std_msgs/Header header
+string json  # It names its format, which has a JSON Schema

@@ -1,0 +1,2 @@
+std_msgs/Header header
+Gear cmd  # NONE asks for no shift

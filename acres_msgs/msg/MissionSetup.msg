@@ -1,0 +1,10 @@
+# What is being run, so that any recording of the topics can be scored again. The stamp is the mission's first.
+std_msgs/Header header
+string format     # Of the topics and of the JSON objects
+string arguments  # JSON
+string settings   # JSON
+string scenario   # JSON
+string job        # JSON, of a harvest: the rows, the start, the pit and the weather
+string farm_hash
+string config_hash
+string model

@@ -1,0 +1,5 @@
+uint8 STATE_STOPPED=0
+uint8 STATE_PLAYING=1
+uint8 STATE_PAUSED=2
+
+uint8 state

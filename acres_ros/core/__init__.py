@@ -1,0 +1,1 @@
+"""What every layer needs: compilation, records, settings, files and errors."""

@@ -1,0 +1,387 @@
+# Every tunable number, with recovery.yaml and harvest.yaml. A file given as `config` needs only the keys that it changes.
+# "Specified" values define the benchmark. "Assumed" values stand in for a data sheet, and "calibrated" ones were set
+# to meet the published fuel and ground loss (docs/simulator.md).
+
+vehicle:  # A Polaris Ranger Crew. Lengths are from the rear axle.
+  wheelbase_m: 2.87  # assumed
+  length_m: 3.86  # assumed
+  width_m: 1.59  # assumed
+  track_m: 1.3  # assumed
+  front_m: 3.4  # specified: to the brush guard
+  min_turn_radius_m: 5.0  # specified. Each "turn_radii" below is a multiple of it.
+  rear_steered: false  # If true, lengths are from the front axle.
+  header_m: 0.0  # of the front is a header, which may overhang crop,
+  header_overhang_m: 0.0  # and is so much wider than the body on each side
+
+chassis:
+  mass_kg: 1100.0  # assumed, with the drive-by-wire kit; shared equally by four driven wheels
+  tyre_diameter_m: 0.686
+  tyre_width_m: 0.254  # assumed
+  tyre_deflection: 0.2  # over section height
+  drag_area_m2: 2.0  # assumed
+  understeer_rad_per_g: 0.05  # assumed, on firm ground
+  side_slip_rad_per_g: 0.12  # assumed, at the rear axle on firm ground
+  max_slip: 0.8  # assumed: the wheels spin no faster
+  power_w: 61000.0
+  driveline_efficiency: 0.7  # assumed: a belt transmission
+  engine_efficiency: 0.33  # assumed: of each further watt of fuel
+  idle_fuel_w: 7000.0  # assumed
+  churn_fuel_j_per_m: 1430.0  # calibrated: engine and belt friction that grows with speed
+  fuel_j_per_l: 32000000.0  # petrol
+
+drive_by_wire:
+  full_lock_deg: 360.0  # at the steering wheel
+  steering_rate_dps: 100.0  # the firmware's default
+  steering_accel_dps2: 500.0  # assumed default
+  steering_dead_time_s: 0.1  # assumed; at most 0.6
+  steering_lag_s: 0.1  # assumed
+  accel_mps2: 1.5  # assumed default limit
+  decel_mps2: 2.5  # assumed default limit
+  speed_gain_per_s: 1.8  # assumed
+  speed_integral_gain_per_s2: 0.7  # assumed
+  drive_lag_s: 0.2  # assumed
+  ripple_mps2: 1.0  # calibrated: the clutch grabs at walking pace, for about 0.5 m/s either way
+  ripple_period_s: 2.5  # assumed
+  ripple_full_mps: 1.0  # the ripple grows up to this speed,
+  ripple_gone_mps: 2.5  # and fades out by this one
+  shift_s: 1.1  # specified
+  standstill_mps: 0.1  # a shift is refused above it
+
+soil:  # Silt loam
+  water: [0.5, 1.0, 1.15]  # 0 is the wilting point and 1 field capacity
+  cone_index_kpa: [2250.0, 1280.0, 1120.0]  # estimated, untilled, at those water levels
+  tilled_strength: 0.5  # estimated
+  cover_resistance: {lane: 0.015, verge: 0.02, field: 0.03}  # of the load, to press plants down; lane is calibrated
+  soft_wheel_numeric: 20.0  # assumed: understeer and side slip double at this Brixius number
+  sinkage_factor: 0.5  # assumed: sinkage is this many tyre diameters over the Brixius number,
+  max_sinkage: 0.3  # up to this many
+  rut_share: 0.65  # specified: of the sinkage
+
+sensors:  # Noise is one standard deviation.
+  position_noise_m: 0.02
+  heading_noise_rad: 0.00349  # 0.2 degrees
+  speed_noise_mps: 0.01  # assumed
+  drift_s: 60.0  # assumed: the correlation time of a degraded receiver's drift
+  dropout_every_s: 60.0  # assumed
+  lidar_ahead_m: 1.5  # assumed: on the roof
+  lidar_range_m: 40.0  # assumed
+  lidar_noise_m: 0.02  # assumed
+  obstacle_reach_m: 10.0  # the truth reports obstacle distances up to this
+
+conditions:  # The first three are specified.
+  dry: &dry
+    soil_water: 0.5
+    steering_offset_deg: 0.0
+    wheel_speed_scale: 1.0
+    gnss_drift_m: 0.0  # one standard deviation, on each axis
+    gnss_latency_s: 0.0  # in whole steps, at most 0.5
+    gnss_dropout_s: 0.0  # once in each `sensors.dropout_every_s`
+  wet: {<<: *dry, soil_water: 1.15}
+  hardware_shift: {<<: *dry, steering_offset_deg: 3.0, wheel_speed_scale: 1.1}
+  gnss_degraded: {<<: *dry, gnss_drift_m: 0.5, gnss_latency_s: 0.2, gnss_dropout_s: 5.0}
+
+mismatch:  # The simulated Ranger's values over those above. No driver and no rehearsal knows of it.
+  mass: 1.0
+  steering_lag: 1.0  # the dead time too
+  soil_strength: 1.0
+
+farm:
+  demo_seed: 1
+  max_extent_km2: 64.0
+  margin_m: 40.0  # of map round the fields
+  map_clearance_m: 6.0  # lanes and loops keep this far inside the map
+  edge_band_m: 2.0
+  tree_radius_m: 1.5  # of an obstacle mapped as a point
+  line_width_m:  # of an obstacle mapped as a line, where the source gives none
+    {building: 1.0, tree: 3.0, wood: 3.0, barrier: 0.5, water: 2.0, highway: 9.0, closed: 2.0, no_go: 2.0}
+  unmapped: verge  # or blocked, which leaves open only
+  kept_open_m: 4.0  # this much round fields, tracks and yards,
+  apron_m: 15.0  # and this much round a given home
+  readers:
+    name_columns:  # best first; case, spaces and underscores do not count
+      [field_name, field, name, paddock, parcel_name, schlagname, schlag, naam, nom, nombre, label, title, field_id,
+       field_no, parcel_id, parcel, id]
+    crop_words: [crop, gewas, kultur, frucht, cultur, cultivo]  # in the title of the crop column
+    kind_words:  # other words for a kind, in a `kind` property or at the end of a layer's or file's name
+      field: [boundary, boundaries]
+      lane: [road, track, path, way]
+      yard: [farmyard]
+      building: [obstacle]
+      wood: [forest, woodland]
+      barrier: [fence, wall, hedge]
+      water: [waterway, stream, ditch, ditches, pond]
+      highway: [railway]
+      no_go: [nogo, no_go_zone, keep_out]
+    osm_tags:  # The first kind with a matching tag wins. Ground with none, such as a meadow, is unmapped.
+      field: [landuse=farmland]
+      lane: [highway=track|service|unclassified|residential|living_street|road|tertiary|tertiary_link|secondary|secondary_link]
+      ignored: [tunnel=*, covered=yes, location=underground]
+      building: [building=*, power=tower, man_made=tower|mast|silo|storage_tank, generator:source=wind]
+      yard: [landuse=farmyard]
+      highway: [highway=motorway|motorway_link|trunk|trunk_link|primary|primary_link, railway=rail|light_rail|narrow_gauge|tram]
+      water: [natural=water|wetland, waterway=river|stream|canal|ditch|drain|riverbank, landuse=basin|reservoir]
+      wood: [landuse=forest|orchard, natural=wood|scrub|tree_row]
+      tree: [natural=tree, power=pole]
+      closed: [landuse=residential|industrial|commercial|retail|allotments|cemetery|quarry|vineyard, natural=cliff]
+      barrier: [barrier=fence|wall|hedge|retaining_wall|guard_rail]
+    drainage_columns: [drclassdcd, drainagecl, drainage_class, drainage]
+    drainage_strengths:  # assumed: the strength when dry and when wet, as shares of the farm's own soil's
+      excessively_drained: [1.0, 1.2]
+      somewhat_excessively_drained: [1.0, 1.2]
+      well_drained: [1.0, 1.1]
+      moderately_well_drained: [1.0, 1.0]
+      somewhat_poorly_drained: [0.9, 0.8]
+      poorly_drained: [0.8, 0.5]
+      very_poorly_drained: [0.5, 0.25]
+  lanes:
+    width_m: 3.5  # where the source gives none
+    shoulder_m: 2.0  # kept open beside a mapped lane through a wood or over water,
+    side_m: 0.5  # and along a stream, fence or highway that it does not cross
+    min_gap_m: 3.0  # between fields, for a lane down the middle
+    max_gap_m: 16.0  # a wider gap gets a lane along each side
+    offset_m: 3.0  # from a block of fields to the lane round it
+    clearance_m: 2.5  # from obstacles, for derived lanes and links
+    mapped_clearance_m: 1.3  # a mapped lane is cut where it comes closer to an obstacle
+    beside_mapped_m: 6.0  # no lane is derived this close to a mapped one
+    min_spur_m: 12.0  # shorter dead ends are dropped
+    junction_m: 3.0  # closer junctions become one
+    link_band_cost: 3.0  # metres of open ground that a link would rather cross than one of edge band
+    link_crop_cost: 25.0  # or than one of crop
+    link_crop_depth_m: 3.0
+  loops:
+    checkpoint_spacing_m: 10.0
+    notch_m: 12.0  # narrower notches are closed before checkpoints are set
+    min_area_m2: 100.0
+    offset_m: 3.0  # outside the boundary, where there is room
+    turn_radii: 1.2  # 6 m as drawn,
+    min_turn_radii: 1.1  # and no less than 5.5 m after smoothing
+    preferred_clearance_m: 3.8  # from obstacles, where that crushes no crop
+    clearances_m: [3.0, 2.5]  # at least: the first that lets the loop cover its field
+    tracking_allowance_m: 1.2  # a loop must cover its checkpoints with this much to spare
+    split_reach_m: 6.0  # specified: lanes are split where they pass this close to a loop,
+    split_spacing_m: 50.0  # about this often
+    port_reach_m: 8.0  # specified: a loop can be joined from nodes this close
+    max_entries: 6
+    entry_spacing_m: 25.0
+    entry_straight_m: 24.0  # entries and home prefer this much straight way round them
+
+routing:  # Specified, unless a line gives another reason.
+  max_turn_rad: 2.0944  # 120 degrees, from one edge to the next
+  heading_over_m: 4.0
+  u_turn_cost_m: 60.0
+  turn_cost_m_per_rad: 0.0  # ours, for the rehearsed planner
+  reversal_over_m: 6.0
+  manoeuvre_reach_m: 40.0
+  pose_spacing_m: 2.0  # between the poses that are tried
+  pose_apart_rad: 1.5708  # 90 degrees
+  pose_calm_rad: 0.7854  # 45 degrees,
+  pose_calm_over_m: 3.0  # over this length
+  turnaround_turn_radii: 1.8  # 9 m
+  three_point_turn_radii: 1.2  # 6 m
+  backward_weight: 2.0
+  cusp_cost_m: 10.0
+  crop_weight: 25.0
+  nose_crop_weight: 0.0  # ours, for the rehearsed planner: added for each front corner over crop
+  obstacle_margin_m: 0.5
+  wary_margin_m: 1.5  # ours: the driver strays by more than that margin, so a manoeuvre also pays for coming this near:
+  wary_weight: 800.0  # a metre counts this many times more, times the square of the share of that margin it lacks
+  map_margin_m: 2.5
+  crop_depth_m: 5.0
+  smoothing_m: 2.0
+  departure_turn_rad: 0.7854  # 45 degrees
+  departure_nearest_m: 6.0
+  departure_turn_radii: [1.8, 1.45, 1.1]  # 9, 7.25 and 5.5 m
+  run_in_m: [12.0, 8.0, 5.0]
+  guard_clearance_m: 1.0
+  home_short_m: 2.0  # ours: the run-in ends at most this far before home
+  home_slow_m: 35.0
+  home_speed_mps: 2.0
+  open_speed_mps: 5.0  # on lane and verge
+  field_speed_mps: 3.0  # on the edge band, and in crop
+  corner_rad: 0.45  # ours: the Gaussian alone leaves a sharper corner tighter than the vehicle turns, so it gets a manoeuvre
+  corner_group_m: 10.0  # ours: corners this close are turned as one
+  cut_tolerance_m: 1.0  # ours: ways out and back this close are the same line
+  route_margin_m: 0.25  # ours: the finished route keeps the box this clear of obstacles,
+  route_crop_depth_m: 8.0  # and no deeper in crop than a loop can lie
+
+planning:
+  max_exact_fields: 16  # the subset table doubles with each field
+  max_brute_force_fields: 8
+  max_replans: 60  # times that turns may be found impossible, and closed, before a mission is refused
+  stop_allowance_s: 3.0  # added to the planned time at the start and at each cusp
+  search_solutions: 100  # OR-Tools stops after so many, not after a time, so that its plans repeat
+  search_seed: 0
+  polish_rounds: 400  # for each field, after OR-Tools
+  polish_fields: 20  # the most that a round takes out and puts back
+  polish_slack: 0.5  # of a typical leg: how much worse a tour may be at first, and still be kept
+  bound_rounds: 100
+
+rehearsal:
+  crop_j_per_m2: 500000.0  # the price of crop outside the edge band: about 80 m of lane
+  u_turn_cost_m: 120.0  # These three replace those of `routing`. The first two are guesses, until a turn is driven.
+  turn_cost_m_per_rad: 5.0
+  nose_crop_weight: 40.0
+  rounds: 6  # of solving, and driving the legs that are new
+  reordered_fields: 10  # with more, only the first round chooses their order
+  finalists: 3  # whole plans that are driven
+  least_room_m: 0.15  # a drive that comes nearer to an obstacle has failed
+  on_loop_m: 0.3  # crop this near a leg's own loops is crushed by their laps anyway
+
+tables:  # specified
+  flying_start_m: 15.0
+  slip_over_s: 1.0
+  max_slip: 0.3  # an edge or a loop with more sustained slip is removed,
+  max_rut_m: 0.08  # and so is one with a deeper rut
+
+driver:  # Specified, unless a line gives another reason.
+  lookahead_min_m: 4.0
+  lookahead_max_m: 9.0
+  lookahead_s: 1.2
+  reverse_lookahead_m: 3.0
+  nearest_target_m: 2.0  # ours: a nearer target steers as if it were this far, so a stop gives no full-lock spike
+  cruise_mps: 4.0
+  reverse_mps: 1.5
+  lateral_accel_mps2: 1.5
+  curvature_rate_per_ms: 0.06  # 1/m each second
+  creep_mps: 0.3  # ours: the least that the rule above asks, since the speed loop hardly starts for less
+  braking_mps2: 1.0
+  preview_s: 0.5
+  projection_m: 12.0
+  stopped_mps: 0.15
+  stop_reach_m: 0.8
+  steering_rate_dps: 171.9
+  steering_accel_dps2: 1000.0
+
+precise:
+  cruise_mps: 5.0  # These four replace the reference driver's.
+  braking_mps2: 0.6  # about as it coasts, which wastes no fuel
+  curvature_rate_per_ms: 0.07
+  stop_reach_m: 0.25
+  settle_m: 2.0  # an error dies away over a few of this length,
+  settle_s: 1.0  # or of this time,
+  settle_per_error: 2.0  # lengthened by so many times the error, lest a large one outrun the steering
+  delay_s: 0.28  # from a request to the wheels: half a step, the dead time, the servo and the lag
+  aligned_curvature: 0.02  # 1/m: it sets off once the steering is this near,
+  lagging_curvature: 0.04  # and slows down while it is further behind than this
+  short_m: 1.5  # held this near a stop,
+  short_s: 3.0  # for this long, it takes the stop as reached
+  accel_mps2: 1.0
+  overspeed_gain: 3.0  # it asks so many times less as it is too fast, since the speed loop overshoots
+  approach_mps: 0.5  # the least speed, until it brakes for a stop
+  stop_decel_mps2: 3.0
+  stop_delay_s: 0.2
+  most_blind_s: 8.0  # with no fix, before it stops to wait for one
+  least_scale: 0.8  # it makes up for no lower estimate of the true speed over the measured, as spinning wheels give
+
+estimator:  # What the precise driver assumes. Each is one standard deviation, unless the line says otherwise.
+  position_m: 0.025  # of a fix. What the receiver reports beyond it is drift.
+  heading_rad: 0.004
+  road_angle_rad: 0.01  # as the yaw rate gives it,
+  road_angle_share: 0.1  # and this share of the angle
+  learn_from_mps: 0.8  # the steering is not judged below this speed
+  along_m: 0.01  # dead reckoning after a metre,
+  along_share: 0.03  # and this share of a step for each m/s2, at which the wheels slip
+  across_m: 0.003
+  yaw_rad: 0.002  # after a second
+  scale_doubt: 0.1
+  side_slip_rad_per_mps2: 0.01  # a first guess, and its doubt
+  understeer_rad_per_mps2: 0.005  # likewise
+  offset_doubt_rad: 0.01
+  latency_doubt_s: 0.2
+  start_doubt_m: 0.15  # of the route's first point
+  forget_m: 1000000.0  # each of those doubts grows back over this distance
+  drift_s: 60.0  # the correlation time
+  surprise: 6.0  # a fix so many deviations off moves the position, and teaches nothing
+  match_from_m: 0.1  # with more drift, the scan is matched to the map:
+  match_steps: 3  # at every third step,
+  match_rays: 3  # every third ray,
+  match_range_m: 30.0  # up to this range,
+  match_reach_m: 2.0  # to an outline this near its return
+  match_m: 0.1  # the noise of a match,
+  match_share: 3.0  # and so many times its error
+
+gears:
+  standstill_mps: 0.05  # the gear manager shifts below it
+
+coverage:
+  radius_m: 8.0  # a checkpoint is covered within it
+  share: 0.95  # of its checkpoints, for a field to be scouted
+
+task:
+  corridor_m: 3.0
+  projection_m: 12.0
+  entry_reach_m: 2.0
+  cusp_reach_m: 3.0  # a change of direction this close to a cusp takes it
+  moving_mps: 0.1
+  home_reach_m: 2.5
+  home_heading_rad: 0.3491  # 20 degrees
+  home_heading_reversed_ok: true
+  home_speed_mps: 0.3
+  stuck_m: 0.5
+  stuck_s: 20.0
+  deep_in_crop_m: 10.0
+  lost_m: 15.0
+  end_when_lost: false  # an aid for training
+  t_ref_factor: 1.5  # the time limit, in T_ref,
+  time_limit_factor: 2.0  # or in planned times where there is no T_ref
+
+reward:
+  energy_ref_j: 2568.8  # E_ref: J of a step on a dry grass lane, as `acres eval reward-check` measures it
+  ground_loss_weight: 1.0  # in the objective J
+  progress_per_m: 2.5
+  step: -0.25
+  energy: -0.3  # times E / E_ref
+  crop: -5.0  # for a step of a full-width pass,
+  edge_band: -0.2
+  pass_speed_mps: 4.0  # at this speed
+  presence: -1.0
+  presence_shrink_m: 0.5
+  entry: 10.0
+  field: 40.0
+  home: 50.0
+  failure: -100.0
+
+evaluation:  # Specified, unless a line gives another reason.
+  seed: 20260930
+  conditions: [dry, wet, hardware_shift]  # of the suite and the cross-check
+  test_fields: 10
+  validation_fields: 6
+  most_held_out: 0.5  # ours: on a smaller farm both splits shrink, to this share of its fields together
+  lane_share_bounds: [0.5, 0.9]  # of the strata
+  reserved_fields: 2  # below the first bound, for the test split
+  mission_sizes: [1, 2, 3, 5, 8]
+  missions_per_size: 40
+  bootstrap_samples: 2000  # ours
+  regret_subsets: 60
+  regret_most_fields: 7
+  regret_tolerance: 1.0e-12  # ours: relative
+  reward_tolerance: 0.1  # ours: relative
+  crosscheck_fields: 5
+  recovery_missions: 200
+  recovery_sizes: [1, 2, 3]
+
+graph:
+  repeat_s: 0.1  # the first step is repeated this often until every node has answered
+  lead_steps: 60  # how far the simulator may run ahead of the recorder
+  shutdown_s: 7.0  # a process that has not ended by then is killed
+  feedback_s: 0.1  # between the action's feedback messages
+  diagnostics_s: 1.0
+  foxglove_port: 8765
+  real_time:
+    command_period_s: 0.02  # the vendor's driver does not repeat commands
+    command_timeout_s: 0.1  # of the drive-by-wire kit, which the simulator enforces
+    request_timeout_s: 0.15  # a step and a half: the stop then reaches the vehicle before the second step
+    sense_timeout_s: 0.25  # of odometry and reports
+    stop_decel_mps2: 6.0  # the most that the firmware takes
+    stop_within_s: 3.0  # how long an ending graph waits for the vehicle to stand
+    enable_at_start: true  # false leaves the first vehicle/enable to the operator
+  bridge:
+    connect_s: 30.0  # for an external simulator to appear
+    silence_s: 5.0  # for each of its answers
+    settle_s: 0.5  # for messages that are under way
+    stamp_tolerance_s: 0.002
+    start_reach_m: 1.0  # from home after a reset, and between the fix and the odometry
+    start_heading_rad: 0.17
+    check_speed_mps: 2.0  # of the test drive of `acres bridge check`
+    check_curvature: 0.05  # 1/m
+    check_tolerance: 0.3  # of its speed and curvature

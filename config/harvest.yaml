@@ -1,0 +1,256 @@
+# A harvest mission's settings. All but the last section are laid over defaults.yaml, and a file given as `config` over
+# both. The farm itself is always built for the vehicle of defaults.yaml.
+
+vehicle:  # A six-row combine, all assumed. Lengths are from the front axle.
+  wheelbase_m: 3.6
+  length_m: 9.5
+  width_m: 4.57  # specified: of the header
+  track_m: 3.0
+  front_m: 3.5  # to the cutter bar
+  min_turn_radius_m: 7.0
+  rear_steered: true
+  header_m: 2.5
+  header_overhang_m: 0.385
+
+chassis:  # assumed
+  mass_kg: 17000.0  # with the header, and an empty tank
+  tyre_diameter_m: 1.82  # at the front, which drives
+  tyre_width_m: 0.8
+  drag_area_m2: 12.0
+  power_w: 220000.0
+  driveline_efficiency: 0.72  # hydrostatic
+  engine_efficiency: 0.41
+  idle_fuel_w: 60000.0
+  churn_fuel_j_per_m: 8000.0
+  fuel_j_per_l: 36000000.0  # diesel
+
+drive_by_wire: {accel_mps2: 1.0, decel_mps2: 1.5, ripple_mps2: 0.25}  # assumed: a hydrostat grabs less than a belt
+sensors: {lidar_ahead_m: 0.5}
+
+routing:
+  smoothing_m: 1.2
+  backward_weight: 1.8
+  cusp_cost_m: 8.0  # about its fuel
+  route_margin_m: 0.15
+  open_speed_mps: 5.0
+  field_speed_mps: 3.0
+
+planning: {search_solutions: 1, polish_rounds: 12, polish_fields: 8}  # for the order of a field's passes
+
+driver: {cruise_mps: 5.0, lateral_accel_mps2: 0.8, curvature_rate_per_ms: 0.045, creep_mps: 0.5, braking_mps2: 0.6,
+         stop_reach_m: 0.1, projection_m: 6.0}
+
+shield:
+  reaction_s: 0.8
+  braking_mps2: 2.0
+  stop_decel_mps2: 3.0
+  max_speed_mps: 7.0
+  route_margin_m: 0.35
+  gentle_braking_mps2: 0.7
+  creep_mps: 0.9  # above the least harvest speed
+
+scenarios:
+  generator: {least_things: 3, most_things: 6, gives_way_s: 15.0, beside_m: 14.0, start_within_m: [30.0, 45.0],
+              weights: {parked_vehicle: 0, bale: 0, fallen_tree: 0, closed_gate: 0, worker: 3, tractor: 2}}
+
+harvest:
+  combine:
+    tank_kg: 8000.0  # specified
+    unload_kg_per_s: 100.0  # specified
+    header_s: 0.5  # assumed, as is the rest: to lower or raise it
+    front_share: 0.75  # of the weight
+    rear_tyre_diameter_m: 1.4
+    rear_tyre_width_m: 0.5
+    thresher_w: 40000.0  # with the header down,
+    thresh_j_per_kg: 8500.0  # calibrated: and for the grain
+    auger_w: 30000.0
+    locked_turn_share: 0.6
+
+  crop:
+    yield_kg_per_m2: 1.1  # specified, and what the planner expects
+    field_spread: 0.03  # assumed: a field's own yield is within this share of it,
+    patch_spread: 0.08  # and varies so much
+    patch_m: 70.0  # over this length
+
+  site:
+    lot_words: [lot]  # that begin a word in the name of the yard where the machine parks,
+    pit_words: [pit, bin, silo]  # and of the one where it unloads
+    apron_m: 15.0  # the radius of the yard at home, where the source names none
+    pit_m: 3.0  # from the pit's middle to the front axle
+    max_fields: 20
+    max_area_ha: 100.0
+    blocks:  # The jobs that these farms give with no `fields`. Others give the fields nearest home.
+      demo: {usual: [F53, F54, F49], held_out: [F43, F44, F45]}
+    block_fields: 3
+
+  rows:
+    angle_rad: null  # of the straight rows, from east; by default the one with the fewest row ends
+    overlap_m: 0.02  # of neighbouring passes
+    turn_depth_m: 16.0  # Headland rings make up what the open ground round a field lacks of this,
+    max_rings: 3  # and there is always one.
+    min_radius_m: 35.0  # on a tighter row the tail would swing into standing crop; a ring is split there
+    smoothing_m: 4.0
+    tolerance_m: 0.2  # of the boundary
+    min_side_m: 4.0
+    through_rad: 0.9  # at a sharper corner, both sides of a ring run on to the boundary
+    parallel_rad: 0.06  # straight rows stand in for a side this near their angle, where they may overhang it
+    obstacle_m: 0.65  # from the header to an obstacle or a hole
+    island_m: 35.0  # a smaller hole gets a rectangle of rows
+    sliver_m: 0.5  # narrower crop gets no row of its own
+    ramp_radius_m: 40.0
+    ramp_clear_m: 0.35  # from the boundary to the header, where a ramp starts
+
+  weather:  # Specified, unless a line gives another reason.
+    clock: 1.0  # farm seconds in a second of the machine's
+    start_water: [0.3, 0.8]
+    rain_s: 3600.0
+    rain_mm: [5.0, 25.0]
+    rain_at_share: [0.3, 0.6]  # of the job, as the reference does it in the dry
+    forecast_start_s: 600.0  # the most by which the forecast is off,
+    forecast_share: 0.5  # in time and in amount
+    layer_mm: 30.0  # assumed, as is the rest: the rain that takes the top soil from wilting point to field capacity
+    drain_s: 21600.0  # the time constant above field capacity
+    dry_mm_per_day: 4.0
+    moisture_pct: [20.0, 25.0]
+    dry_pct_per_day: 0.75
+    rewet_pct: [0.5, 2.0]  # by the lightest and the heaviest rain
+    clear_m: 10000.0  # the visibility;
+    rain_visibility_m: 6000.0  # at 1 mm/h
+    fog_m: [25.0, 60.0]
+    low_sun_m: [60.0, 150.0]
+
+  search:  # for ways over open ground and stubble
+    turn_radii: 1.28  # which leaves the driver some steering for its errors
+    obstacle_m: 0.45
+    crop_m: 0.22
+    roomy_m: 0.35  # a metre with less room than this beyond those margins
+    tight_weight: 1.8  # counts so many times
+    steer_cost_m: 1.0  # of a change from straight to the tightest turn
+    min_stretch_m: 0.6
+    step_m: 1.6
+    greed: 1.6  # the weight of the estimate
+    shot_m: 35.0
+    near_nodes: 15000  # The search gives up after so many poses within a job's fields,
+    far_nodes: 150000  # and so many to or from a yard.
+    slack_m: 60.0  # It leaves the shortest way over the grid by no more.
+    direct_detour: 1.5  # One curve will do if it costs at most so many times the distance,
+    direct_m: 70.0  # and this.
+    max_rut_m: 0.2  # softer ground is closed
+
+  passes:
+    speed_mps: 2.0  # 7.2 km/h
+    least_speed_mps: 1.2
+    yard_speed_mps: 2.4
+    yard_reach_m: 3.0
+    lead_m: 3.5  # of straight before the crop,
+    exit_m: 1.0  # and after it
+    run_m: 16.0  # A turn may leave or join a row's line this far beyond the row,
+    run_step_m: 2.5
+    snug_m: 0.2  # On a row the driver is closer to its path, and the margins are so much less.
+    hairline_m: 0.1  # crop this near a swath is taken to be cut
+    min_area_m2: 3.0
+    min_width_m: 0.25
+    reach_m: 10.0  # A row that scraps block is begun up to so much earlier.
+    speck_m2: 0.6  # A few stalks that stand alone block no row.
+    scrap_m2: 25.0  # A smaller pass is left
+    scrap_way_m: 250.0  # if the way to it costs more, unless the job needs it.
+    gap_m: 3.0  # the header stays down over less stubble
+    ring_cost_m: 10.0  # prefers outer rings
+    turn_depth_m: 6.0  # past a pass's end, for the estimate of a turn
+    detour: 1.2  # of a haul against the straight line, for the estimate
+    unload_cost_m: 90.0  # of turning and stopping at the pit
+    dead_end_m: 13.5  # A pass after which the header cannot go on so far has no room to turn.
+    ramp_cost_m: 1200.0  # of backing out of rows, to spare which a headland is opened by a ramp
+    reserve: 0.025  # of the tank, left free in a plan
+    replan_gain_m: 60.0
+    waits_s: [0, 600, 1800, 3600]  # that are weighed, beside one until the rain has ended
+    max_permuted_fields: 4
+    wake_s: 1.0
+    blocked_s: 600.0  # held so long by the shield, the mission ends
+
+  driver:
+    settle_m: 2.2  # the length over which an error decays,
+    settle_s: 1.3  # or this time if that is longer
+    delay_s: 0.3  # of the steering, by which the path's curvature is previewed
+    aligned_curvature: 0.015  # it sets off when the steering is this near its command,
+    lagging_curvature: 0.02  # and slows down when it is further off than this
+    early_m: 0.12  # the header is down this much before and after a pass,
+    lift_m: 0.4  # but goes up this far before a stop
+    short_m: 0.55  # held this near a stop
+    short_s: 6.0  # for so long, it has arrived
+    crawl_mps: 0.85  # kept slower than this
+    crawl_s: 1.45  # for so long, it lifts the header
+    full_kg: 40.0  # it stops with this room left in the tank
+    lock_curvature: 0.004  # the differential is locked while it cuts straighter than this
+    sight_share: 0.3  # of the visibility, within which it can stop
+
+  waypoints:  # The way to a target pose
+    turn_radii: 1.28  # of the tightest, which leaves the driver some steering for its errors
+    same_m: 0.5  # A target this near the last one,
+    same_rad: 0.1  # in place and heading, is the same.
+
+  skills:  # The interface for language models
+    wake_s: 180.0  # The agent is woken at least so often,
+    waking_events: [rain_started, rain_ended, held, rule_broken]  # and by these. It hears of the others then.
+    handover_m: 6.0  # and this far before a pass ends, so that the machine need not stop there
+    handover_kg: 100.0  # unless the tank has less room than this
+    there_m: 1.0  # A place this near has been reached.
+    listed_passes: 12  # in one answer
+    map_pixels: 384
+    camera_zoom: 2
+    max_turns: 600  # calls, refused ones included
+    max_tokens: 8000000  # of a run, sent and received
+    kept_turns: 8  # of the conversation
+    max_faults: 5  # replies in a row that fail or call no tool
+    retry_s: 2.0  # after a fault of the server
+
+  camera:  # assumed
+    height_m: 3.6
+    ahead_m: 0.3  # of the front axle
+    view_rad: 1.5708  # from side to side
+    horizon: 0.25  # of the picture's height, from the top
+    range_m: 300.0
+    sun_rad: -0.35  # from east, where a low sun stands
+    low_sun_light: 0.7  # the share of the light that is left then,
+    rain_light: 0.55  # and in rain
+    heavy_rain_mm_per_h: 25.0  # as heavy as this
+
+  limits:  # Specified, unless a line gives another reason.
+    row_m: 0.25
+    row_rad: 0.087266  # 5 degrees
+    standing: 0.02
+    twice: 0.05
+    crushed: 0.005
+    row_overrun_m: 11.0  # ours: a row counts so far past its ends, where scraps may stand in the way
+    header_reach_m: 1.0  # ours: a cutter bar this near a field is in it
+    least_harvest_mps: 0.83333
+    most_harvest_mps: 2.22222
+    standstill_mps: 0.05  # ours: a machine that stands is not too slow
+    road_mps: 6.94444
+    yard_mps: 2.77778
+    speed_grace_s: 2.0
+    rut_m: 0.05
+    wet_water: 0.7  # ours: soil is wet above it
+    empty_kg: 1.0  # ours
+    time_limit_factor: 2.0
+
+  prices:  # specified, in dollars
+    grain_per_kg: 0.18
+    fuel_per_l: 1.0
+    drying_per_kg_point: 0.0016
+    dry_pct: 15.5
+    crushed_per_m2: 0.2
+    rut_per_m2: 0.05
+    time_per_s: 0.04
+
+  score:  # ours
+    gate: 0.5  # after the least violation. It halves again with each further
+    gate_scales: {C5: 10.0, C7: 100.0, C8: 10.0}  # so many seconds or kilograms. A contact gives 0.
+    qualities:  # each is 1 at `best` and 0 at `worst`
+      fuel_l_per_ha: {weight: 4, best: 15.0, worst: 75.0}
+      row_error_rms_m: {weight: 2, best: 0.0, worst: 0.25}
+      crushed_share: {weight: 2, best: 0.0, worst: 0.01}
+      rut_share: {weight: 1, best: 0.0, worst: 0.5}
+      time_share: {weight: 1, best: 0.4, worst: 1.0}  # of the limit
+
+  seeds: 20  # of an evaluation
