@@ -1,0 +1,1 @@
+"""From field boundaries to map products."""

@@ -1,0 +1,79 @@
+"""Where a mission starts and ends."""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from shapely import Point
+
+from acres_ros.core.errors import BadInput
+from acres_ros.core.records import Floats
+from acres_ros.farm.network import Network
+from acres_ros.farm.shapes import Nearby
+from acres_ros.farm.source import Source
+from acres_ros.geometry.lines import even_steps, headings_at, points_at
+from acres_ros.geometry.poses import Pose, turn_between
+
+_SPOT_SPACING_M = 10.0
+_SAMPLED_NODES = 64
+STRAIGHT_RAD = 0.15
+
+
+def bend_at(line: Floats, at_m: Floats, over_m: float, closed: bool = False) -> Floats:
+    """The most that a line's heading strays, within `over_m` round each place, from its heading there."""
+    offsets_m = np.linspace(-over_m / 2, over_m / 2, 9)
+    headings = headings_at(line, (at_m[:, None] + offsets_m).ravel(), over_m / 8, closed).reshape(len(at_m), -1)
+    return turn_between(headings, headings[:, 4:5]).max(axis=1)
+
+
+class _Spot(NamedTuple):
+    pose: Pose
+    straight: bool
+    remoteness_m: float  # The mean drive to the lanes' junctions
+
+
+def _spots(network: Network, straight_m: float) -> list[_Spot]:
+    """Places along the longest connected part of the network."""
+    parts, lengths_m = network.parts(), shapely.length(network.shapes)
+    main = np.argmax(np.bincount(parts[network.ends[:, 0]], lengths_m))
+    nodes = np.flatnonzero(parts == main)
+    remoteness_m = network.drives_m(nodes[:: len(nodes) // _SAMPLED_NODES + 1]).mean(axis=0)
+    spots = []
+    for index in np.flatnonzero(parts[network.ends[:, 0]] == main):
+        line, length_m, (start, end) = network.lines[index], lengths_m[index], network.ends[index]
+        at_m = even_steps(length_m, min(_SPOT_SPACING_M, length_m / 2))[1:-1]
+        straight = (bend_at(line, at_m, straight_m) < STRAIGHT_RAD) & (np.minimum(at_m, length_m - at_m) > straight_m)
+        poses = np.column_stack([points_at(line, at_m), headings_at(line, at_m, 2.0)]).round(3).tolist()
+        remote_m = np.minimum(remoteness_m[start] + at_m, remoteness_m[end] + length_m - at_m)
+        spots += [_Spot(Pose(*pose), *rest) for pose, *rest in zip(poses, straight, remote_m, strict=True)]
+    return spots
+
+
+def _room_to_turn(pose: Pose, in_the_way: Nearby, radius_m: float) -> bool:
+    left = np.array([-np.sin(pose.yaw_rad), np.cos(pose.yaw_rad)]) * radius_m
+    return any(not in_the_way.touches(Point(pose[:2] + side * left), radius_m) for side in (1, -1))
+
+
+def choose_home(source: Source, network: Network, straight_m: float, room_m: float) -> tuple[Pose, str | None]:
+    """The given home, else an open spot on the lanes near a yard or the farm's middle; and a note on the choice."""
+    given = source.home
+    if given and given.yaw_rad is not None:
+        return Pose(given.x_m, given.y_m, given.yaw_rad), None
+    if not network.lines:
+        raise BadInput(f"{source.name} has no open ground round its fields for a lane or a home.")
+    spots = _spots(network, straight_m)
+    if given:
+        lane = min(spots, key=lambda spot: Point(given[:2]).distance(Point(spot.pose[:2]))).pose
+        return Pose(given.x_m, given.y_m, lane.yaw_rad), "Home has no heading, and takes that of the nearest lane."
+    yard = max((yard.shape for yard in source.yards), key=lambda shape: shape.area, default=None)
+    if yard:
+        spots.sort(key=lambda spot: (not spot.straight, yard.centroid.distance(Point(spot.pose[:2]))))
+    else:
+        spots.sort(key=lambda spot: (not spot.straight, spot.remoteness_m))
+    in_the_way = Nearby(source.crops + [obstacle.shape for obstacle in source.obstacles])
+    home = next((spot.pose for spot in spots if _room_to_turn(spot.pose, in_the_way, room_m)), spots[0].pose)
+    lon_deg, lat_deg = source.datum.to_wgs84().transform(*home[:2])
+    return home, (
+        f"No home is given. It is the spot with room to turn that is nearest the {'yard' if yard else 'other lanes'}. "
+        f"To keep it in later builds: --home {lon_deg:.7f},{lat_deg:.7f},{(90 - np.degrees(home.yaw_rad)) % 360:.0f}"
+    )

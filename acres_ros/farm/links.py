@@ -1,0 +1,97 @@
+"""Links: the cheapest way over open ground from something cut off to the nearest lane."""
+
+import heapq
+import math
+
+import numpy as np
+import shapely
+from shapely import Geometry, LineString, Polygon
+
+from acres_ros.core.compiled import compiled_allocating
+from acres_ros.core.records import Bools, Bytes, Floats, Ints
+from acres_ros.farm.raster import Raster
+from acres_ros.farm.settings import FarmSettings
+from acres_ros.farm.shapes import coordinates
+from acres_ros.farm.source import Source
+from acres_ros.geometry.lines import length_of, resample
+
+_CELL_M = 1.5
+_OPEN, _NEAR_OBSTACLE, _BAND, _CROP, _CLOSED = range(5)
+
+
+@compiled_allocating
+def _cheapest_way(cells: Bytes, prices: Floats, starts: Ints, is_goal: Bools) -> Ints:
+    """Dijkstra's search over flat cell numbers. The way runs from its goal back to a start, or is empty."""
+    width = cells.shape[1]
+    came_from = {np.int64(-1): np.int64(-1)}
+    heap = [(0.0, start, np.int64(-1)) for start in starts]
+    heapq.heapify(heap)
+    while heap:
+        cost, cell, previous = heapq.heappop(heap)
+        if cell in came_from:
+            continue
+        came_from[cell] = previous
+        if is_goal[cell]:
+            way = [cell]
+            while came_from[way[-1]] >= 0:
+                way.append(came_from[way[-1]])
+            return np.array(way)
+        for north in range(-1, 2):
+            for east in range(-1, 2):
+                kind, neighbour = cells[cell // width + north, cell % width + east], cell + north * width + east
+                if kind != _CLOSED and neighbour not in came_from:
+                    heapq.heappush(heap, (cost + prices[kind] * math.hypot(east, north), neighbour, cell))
+    return np.empty(0, np.int64)
+
+
+class LinkFinder:
+    def __init__(self, source: Source, frame: Polygon, drivable_frame: Polygon, settings: FarmSettings) -> None:
+        lanes = settings.lanes
+        self._prices = np.array([1.0, lanes.link_band_cost, lanes.link_band_cost, lanes.link_crop_cost, math.inf])
+        self._raster = raster = Raster(frame, _CELL_M, _OPEN)
+        for obstacle in source.obstacles:
+            raster.paint(obstacle.shape.buffer(2 * lanes.clearance_m), _NEAR_OBSTACLE)
+        crop_m = settings.edge_band_m
+        for depth_m, kind in ((0.0, _BAND), (crop_m, _CROP), (crop_m + lanes.link_crop_depth_m, _CLOSED)):
+            for shape in source.crops:
+                raster.paint(shape.buffer(-depth_m), kind)
+        for obstacle in source.obstacles:
+            raster.paint(obstacle.shape.buffer(lanes.clearance_m), _CLOSED)
+        raster.paint(frame.buffer(_CELL_M) - drivable_frame, _CLOSED)  # Last: it keeps the search on the raster.
+
+    def _cells_under(self, points: Floats) -> Ints:
+        column, row = ((points - self._raster.corner) // _CELL_M).astype(np.int64).T
+        return row * self._raster.cells.shape[1] + column
+
+    def _cells_along(self, shapes: list[Geometry]) -> Ints:
+        return np.unique(self._cells_under(coordinates(shapely.segmentize(shapes, _CELL_M / 2))))
+
+    def _price(self, line: Floats) -> float:
+        kinds = self._raster.cells.flat[self._cells_under(resample(line, _CELL_M / 4))]
+        return float(self._prices[np.minimum(kinds, _CLOSED)].mean()) * length_of(line)
+
+    def _straightened(self, way: Floats) -> Floats:
+        """Leaves out every corner of the grid's way whose chord costs no more."""
+        corners, at = [way[0]], 0
+        while at < len(way) - 1:
+            reach = at + 1
+            while reach + 1 < len(way) and self._price(way[[at, reach + 1]]) <= self._price(way[at : reach + 2]) + 1e-6:
+                reach += 1
+            corners.append(way[reach])
+            at = reach
+        return np.array(corners)
+
+    def link(self, starts: list[Geometry], goals: list[Geometry]) -> Floats | None:
+        """A line from a point on one of the starts to a point on one of the goals."""
+        is_goal = np.zeros(self._raster.cells.size, bool)
+        is_goal[self._cells_along(goals)] = True
+        cells = _cheapest_way(self._raster.cells, self._prices, self._cells_along(starts), is_goal)[::-1]
+        if len(cells) == 0:
+            return None
+        row, column = np.divmod(cells, self._raster.cells.shape[1])
+        way = self._straightened(self._raster.corner + (np.column_stack([column, row]) + 0.5) * _CELL_M)
+        first, last = (
+            coordinates(shapely.shortest_line(shapely.GeometryCollection(shapes), shapely.Point(end)))[0]
+            for shapes, end in ((starts, way[0]), (goals, way[-1]))
+        )
+        return coordinates(LineString([first, *way[1:-1], last]).simplify(_CELL_M / 3))

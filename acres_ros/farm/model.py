@@ -1,0 +1,108 @@
+"""A built farm: the map products that everything else reads."""
+
+import dataclasses
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from shapely import Geometry, Polygon
+
+from acres_ros.core.errors import BadInput, unknown
+from acres_ros.core.files import digest
+from acres_ros.core.records import Floats
+from acres_ros.farm.ground import Ground
+from acres_ros.farm.shapes import coordinates
+from acres_ros.farm.source import Datum, Obstacle, SoilZone, Yard
+from acres_ros.geometry.poses import Pose
+
+
+class Lane(NamedTuple):
+    """An edge of the transit graph, which may be driven both ways."""
+
+    start: int  # A node
+    end: int
+    line: Floats
+    mapped: bool  # From the source, not derived
+
+
+class Port(NamedTuple):
+    """A node near a loop, where a vehicle can join or leave it."""
+
+    node: int
+    s_m: float  # Along the loop
+    link_m: float  # From the node to the loop
+    is_entry: bool  # A Scout may start and end here
+
+
+@dataclass(frozen=True)
+class Field:
+    id: str
+    crop: str
+    shape: Geometry
+    reason: str | None  # Why it cannot be scouted
+    checkpoints: Floats
+    loop: Floats  # Anticlockwise; the last point repeats the first
+    ports: list[Port]  # In order along the loop
+    lane_share: float  # Of the loop, on lane or verge
+
+    @property
+    def scoutable(self) -> bool:
+        return self.reason is None
+
+
+@dataclass(frozen=True)
+class Farm:
+    name: str
+    datum: Datum
+    frame: Polygon
+    fields: list[Field]
+    lanes: list[Lane]
+    home: Pose
+    home_node: int
+    neighbours: list[Geometry]  # Crop that is not the farm's
+    yards: list[Yard]
+    obstacles: list[Obstacle]
+    soils: list[SoilZone]
+    ground: Ground
+    loop_radius_m: float  # No loop turns tighter
+    notes: list[str]
+    hash: str
+    built_with: dict[str, Any] = dataclasses.field(default_factory=dict)  # The farm settings
+    packed: bytes = b""  # Once stored: the farm in one piece, for a log or another machine
+
+    @cached_property
+    def _by_id(self) -> dict[str, Field]:
+        return {field.id: field for field in self.fields}
+
+    def any_field(self, name: str) -> Field:
+        if name not in self._by_id:
+            raise unknown("field", name, self._by_id)
+        return self._by_id[name]
+
+    def field(self, name: str) -> Field:
+        """The scoutable field of this name."""
+        field = self.any_field(name)
+        if not field.scoutable:
+            raise BadInput(f"Field {name!r} cannot be scouted: {field.reason}.")
+        return field
+
+
+def content_hash(farm: Farm, widths_m: list[float]) -> str:
+    """Covers what a mission can depend on. Geometry counts to the centimetre, not to the last bit of a library.
+
+    The widths are those with which the ground classes were painted.
+    """
+    arrays = [
+        np.array(farm.home),
+        coordinates(farm.frame),
+        *(part for field in farm.fields for part in (coordinates(field.shape), field.checkpoints, field.loop)),
+        *(np.array(field.ports, float) for field in farm.fields),
+        *(lane.line for lane in farm.lanes),
+        *(coordinates(thing.shape) for things in (farm.yards, farm.obstacles, farm.soils) for thing in things),
+        np.array([zone[1:] for zone in farm.soils]) * 100,
+        coordinates(farm.neighbours),
+        np.array(widths_m),
+    ]
+    names = [field.id for field in farm.fields] + [obstacle.kind.value for obstacle in farm.obstacles]
+    return digest(*names, *(np.rint(array * 100).astype("<i8").tobytes() for array in arrays))

@@ -1,0 +1,1 @@
+"""From the files that a farm has to one source."""

@@ -1,0 +1,142 @@
+"""Finds the reader for a file, and the files in a folder or an archive."""
+
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+
+from acres_ros.core.errors import BadInput
+from acres_ros.farm.readers.agopengps import read_boundary, without_working_layers
+from acres_ros.farm.readers.gdal import read_geojson, read_layers, read_osm, read_shapefile
+from acres_ros.farm.readers.isoxml import read_isoxml
+from acres_ros.farm.readers.layer import Layer, Part
+from acres_ros.farm.readers.markup import xml_root
+from acres_ros.farm.readers.parquet import read_parquet
+from acres_ros.farm.readers.ssurgo import with_drainage
+from acres_ros.farm.readers.wkt import read_wkt
+from acres_ros.farm.store import SUMMARY
+
+FORMATS = "GeoJSON, Shapefile, GeoPackage, GeoParquet, KML, KMZ, WKT, OpenStreetMap, ISOXML and AgOpenGPS"
+MAX_FILES, MAX_UNPACKED_BYTES = 20_000, 2 * 2**30
+
+Reader = Callable[[Path, Part], list[Layer]]
+
+
+def _read_archive(path: Path, part: Part) -> list[Layer]:
+    with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
+        members = archive.infolist()
+        if len(members) > MAX_FILES or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+            raise BadInput(f"it holds more than {MAX_FILES} files or {MAX_UNPACKED_BYTES >> 30} GB.")
+        if any(member.flag_bits & 1 for member in members):
+            raise BadInput("it has a password. Unpack it first.")
+        archive.extractall(folder)
+        return _read_folder(Path(folder), part, _IN_ARCHIVES)
+
+
+def _read_xml(path: Path, part: Part) -> list[Layer]:
+    root = xml_root(path, whole=False).tag.rpartition("}")[2]
+    if root not in _BY_ROOT:
+        raise BadInput(f"it is XML that starts with <{root}>, so neither task data, OpenStreetMap nor KML.")
+    return _BY_ROOT[root](path, part)
+
+
+def _read_kml(path: Path, part: Part) -> list[Layer]:
+    xml_root(path)  # Names the line at which a file breaks off.
+    return without_working_layers(read_layers(path, part))
+
+
+_BY_ROOT: dict[str, Reader] = {"ISO11783_TaskData": read_isoxml, "osm": read_osm, "kml": _read_kml}
+_IN_ARCHIVES: dict[str, Reader] = {
+    "taskdata.xml": read_isoxml,
+    "boundary.txt": read_boundary,
+    ".geojson": read_geojson,
+    ".gpkg": read_layers,
+    **dict.fromkeys((".parquet", ".geoparquet"), read_parquet),
+    **dict.fromkeys((".osm", ".pbf"), read_osm),
+    ".shp": read_shapefile,
+    ".kml": _read_kml,
+    ".wkt": read_wkt,
+}
+_IN_FOLDERS = _IN_ARCHIVES | dict.fromkeys((".zip", ".kmz"), _read_archive)
+_NAMED_ALONE = _IN_FOLDERS | {".json": read_geojson, ".xml": _read_xml}  # In a folder these may be anything.
+
+
+def _reader(path: Path, readers: dict[str, Reader]) -> Reader | None:
+    return readers.get(path.name.lower()) or readers.get(path.suffix.lower())
+
+
+def _files_under(folder: Path) -> list[Path]:
+    found = list(islice(folder.rglob("*"), MAX_FILES + 1))
+    if len(found) > MAX_FILES:
+        raise BadInput(f"it holds more than {MAX_FILES} files. Name the farm's own files.")
+    hidden, built = (".", "__MACOSX"), {path.parent for path in found if path.name == SUMMARY}
+    shown = (path for path in found if not any(name.startswith(hidden) for name in path.relative_to(folder).parts))
+    return sorted(path for path in shown if path.is_file() and path.parent not in built)
+
+
+def _read_folder(folder: Path, part: Part, readers: dict[str, Reader] = _IN_FOLDERS) -> list[Layer]:
+    files = _files_under(folder)
+    chosen = {path: reader for path in files if (reader := _reader(path, readers))}
+    # An AgOpenGPS field's folder holds the same boundary again, in its exports.
+    native = {path.parent for path, reader in chosen.items() if reader is read_boundary}
+    layers = []
+    for path, reader in chosen.items():
+        if reader is read_boundary or native.isdisjoint(path.parents):
+            layers += _read_named(reader, path, part, str(path.relative_to(folder)))
+    if not chosen:
+        raise BadInput(f"it holds no file of a known format: {FORMATS}.")
+    return with_drainage(layers, files)
+
+
+def _read_named(reader: Reader, path: Path, part: Part, name: str) -> list[Layer]:
+    """With the name put in front of each layer's origin and of any error."""
+    try:
+        if path.is_file() and path.stat().st_size == 0:
+            raise BadInput("it is empty.")
+        layers = reader(path.absolute(), part)
+    except BadInput as error:
+        raise BadInput(f"{name}: {error}") from error
+    except OSError as error:
+        raise BadInput(f"{name}: {error.strerror or error}.") from error
+    except UnicodeError as error:
+        raise BadInput(f"{name}: its text is not UTF-8. Save it as UTF-8.") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+        raise BadInput(f"{name}: it is cut short or damaged ({error}).") from error
+    for layer in layers:
+        inner = layer.origin or (layer.name if len(layers) > 1 else "")
+        layer.origin = f"{name}, {inner}" if inner else name
+    return layers
+
+
+def _main_file(path: Path) -> Path:
+    """A user may name any file of a shapefile or of an AgOpenGPS field."""
+    if path.suffix.lower() in (".dbf", ".shx", ".prj") or path.name.lower() == "field.txt":
+        wanted = "boundary.txt" if path.suffix.lower() == ".txt" else f"{path.stem.lower()}.shp"
+        return next((other for other in path.parent.iterdir() if other.name.lower() == wanted), path)
+    return path
+
+
+def files_of(path: Path) -> list[Path]:
+    """Every file that reading this path may open."""
+    if path.is_dir():
+        try:
+            return _files_under(path)
+        except BadInput as error:
+            raise BadInput(f"Cannot read {path}: {error}") from error
+    main = _main_file(path)
+    prefixes = {".shp": (f"{main.stem.lower()}.",), ".xml": ("pfd", "ctp"), ".txt": ("field.txt",)}
+    beside = prefixes.get(main.suffix.lower(), ())
+    return sorted({main, *(p for p in path.parent.iterdir() if p.name.lower().startswith(beside) and p.is_file())})
+
+
+def read_path(path: Path, part: Part) -> list[Layer]:
+    main = _main_file(path)
+    reader = _read_folder if path.is_dir() else _reader(main, _NAMED_ALONE)
+    if reader is None:
+        raise BadInput(f"Cannot read {path}: its name is not that of a known format: {FORMATS}.")
+    try:
+        return _read_named(reader, main, part, path.absolute().name)
+    except BadInput as error:
+        raise BadInput(f"Cannot read {error}") from error

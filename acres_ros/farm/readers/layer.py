@@ -1,0 +1,52 @@
+"""What every reader gives: shapes with properties, in the coordinates of the file."""
+
+import math
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from shapely import Geometry
+
+WGS84 = "EPSG:4326"
+
+Properties = dict[str, str]  # By lower-case name. Empty values are left out.
+
+
+class Part(NamedTuple):
+    """How much of a large file is wanted. A reader may give more."""
+
+    window: tuple[float, float, float, float] | None = None  # In longitude and latitude
+    at_most: int | None = None  # Features of each layer
+
+
+@dataclass
+class Layer:
+    name: str
+    crs: Any  # None if the file names none
+    shapes: list[Geometry | None]
+    properties: list[Properties]
+    origin: str = ""  # The file, and the layer if it has several, as messages name it
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(name for values in self.properties for name in values))
+
+
+def text_of(value: Any) -> str:
+    """A value as its author typed it, on one line: GDAL turns a column of whole numbers with gaps into floats."""
+    if isinstance(value, float | np.floating):
+        return "" if math.isnan(value) else f"{value:.15g}"
+    words = "" if value is None else " ".join(unicodedata.normalize("NFC", str(value)).split())
+    return words if words.isprintable() else "".join(filter(str.isprintable, words))
+
+
+def properties_of(values: Mapping[str, Any]) -> Properties:
+    return {text_of(name).lower(): text for name, value in values.items() if (text := text_of(value))}
+
+
+def layer_of(name: str, crs: Any, features: Iterable[tuple[Geometry | None, Mapping[str, Any]]]) -> Layer:
+    pairs = list(features)
+    return Layer(name, crs, [shape for shape, _ in pairs], [properties_of(values) for _, values in pairs])

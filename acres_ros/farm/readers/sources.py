@@ -1,0 +1,162 @@
+"""Combines any files into one source, in metres round the middle of its fields."""
+
+import math
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import scipy
+import shapely
+from shapely import Point
+
+from acres_ros.core.errors import BadInput
+from acres_ros.farm.readers.columns import number
+from acres_ros.farm.readers.coordinates import in_wgs84, transformed
+from acres_ros.farm.readers.features import Feature, features_of
+from acres_ros.farm.readers.files import read_path
+from acres_ros.farm.readers.layer import WGS84, Part, Properties
+from acres_ros.farm.readers.options import ReadOptions
+from acres_ros.farm.settings import FarmSettings
+from acres_ros.farm.shapes import coordinates, lines_of
+from acres_ros.farm.source import Boundary, Datum, GivenHome, Obstacle, ObstacleKind, SoilZone, Source, Track, Yard
+from acres_ros.farm.tidy import map_frame
+
+_SAMPLE = 3000  # Features of each layer. If these are spread too far already, the rest is not read.
+_MIN_SIDE_M = 1000.0  # For the extent, so that two fields due east of each other do not span a country
+_MAX_WIDTH_M = 100.0
+
+
+def _in_metres(features: list[Feature], datum: Datum) -> list[Feature]:
+    shapes = transformed([feature.shape for feature in features], WGS84, datum.crs())
+    return [feature._replace(shape=shape) for feature, shape in zip(features, shapes, strict=True)]
+
+
+def _bounds(fields: list[Feature], datum: Datum) -> tuple[float, ...]:
+    return tuple(shapely.total_bounds(transformed([field.shape for field in fields], WGS84, datum.crs())))
+
+
+def _datum(fields: list[Feature], name: str, settings: FarmSettings) -> Datum:
+    """The middle of the fields, which must not be spread too far."""
+    places = coordinates(shapely.centroid(shapely.envelope([field.shape for field in fields])))
+    busiest = Datum(*places[np.argmin(scipy.spatial.KDTree(places).query(places, [min(len(places), 8)])[0])].tolist())
+    west, south, east, north = _bounds(fields, busiest)
+    if not max(east - west, _MIN_SIDE_M) * max(north - south, _MIN_SIDE_M) <= settings.max_extent_km2 * 1e6:
+        raise BadInput(
+            f"The fields of {name} spread over at least {(east - west) / 1e3:.1f} by {(north - south) / 1e3:.1f} km, "
+            f"and a farm may cover {settings.max_extent_km2:g} km2. Choose a part with --around LON,LAT,RADIUS_M, "
+            f"as in `acres farm build --around {busiest.lon_deg:.5f},{busiest.lat_deg:.5f},1000`."
+        )
+    return Datum(
+        *(round(degrees, 4) for degrees in busiest.to_wgs84().transform((west + east) / 2, (south + north) / 2))
+    )
+
+
+def _own_fields(features: list[Feature], options: ReadOptions, notes: list[str]) -> list[Feature]:
+    """The farm's fields, in longitude and latitude. Other fields are neighbours."""
+    fields = [feature for feature in features if feature.kind == "field"]
+    if 0 < len(own := [field for field in fields if "osm" not in field.values]) < len(fields):
+        notes.append("OpenStreetMap's farmland counts as neighbours' crop, since another source gives the fields.")
+        fields = own
+    if options.around:
+        *centre, radius_m = options.around
+        local = _in_metres(fields, Datum(*centre))
+        within = [field for field, near in zip(fields, local, strict=True) if near.shape.dwithin(Point(0, 0), radius_m)]
+        notes.append(f"--around keeps the {len(within)} fields that come within {radius_m:g} m. Others are neighbours.")
+        return within
+    return fields
+
+
+def _width_m(values: Properties) -> float | None:
+    width_m = number(values, "width_m", above=0)
+    with suppress(BadInput):  # The tag of OpenStreetMap may be any text.
+        width_m = width_m or number(values, "width", above=0)
+    if "width_m" in values and (width_m or 0.0) > _MAX_WIDTH_M:
+        raise BadInput(f"its width_m must be at most {_MAX_WIDTH_M:g}, not {width_m:g}.")
+    return width_m if width_m and width_m <= _MAX_WIDTH_M else None
+
+
+def _soil(feature: Feature, settings: FarmSettings) -> SoilZone | None:
+    dry, wet = (number(feature.values, name, above=0) for name in ("dry_strength", "wet_strength"))
+    if dry or wet:
+        return SoilZone(feature.shape, dry or 1.0, wet or dry or 1.0)
+    drainage = next(filter(None, map(feature.values.get, settings.readers.drainage_columns)), "")
+    strengths = settings.readers.drainage_strengths.get(drainage.lower().replace(" ", "_"))
+    return SoilZone(feature.shape, *strengths) if strengths else None
+
+
+def _add(source: Source, feature: Feature, settings: FarmSettings) -> bool:
+    """Returns whether the feature could be used."""
+    kind, shape, values = feature[:3]
+    if kind == "field":
+        source.neighbours.append(shape)
+    elif kind == "lane":
+        source.tracks += [Track(line, _width_m(values)) for line in lines_of(shape)]
+    elif kind == "yard":
+        source.yards.append(Yard(values.get("name", ""), shape))
+    elif kind == "soil":
+        source.soils += filter(None, [zone := _soil(feature, settings)])
+        return zone is not None
+    elif kind != "home":
+        source.obstacles.append(Obstacle(ObstacleKind(kind), shape, _width_m(values)))
+    return True
+
+
+def _home(features: list[Feature], options: ReadOptions, datum: Datum) -> GivenHome | None:
+    homes = [feature for feature in features if feature.kind == "home"]
+    if options.home:
+        yaw_rad = math.radians(90 - options.home[2]) if len(options.home) > 2 else None
+        place = Point(options.home[:2])
+    elif len(homes) > 1:
+        raise BadInput(f"Feature {homes[1].number} of {homes[1].origin} is a second home. Choose one with --home.")
+    elif homes:
+        try:
+            place, yaw_rad = homes[0].shape.centroid, number(homes[0].values, "yaw_rad")
+        except BadInput as error:
+            raise BadInput(f"The home in {homes[0].origin}: {error}") from error
+    else:
+        return None
+    x_m, y_m = coordinates(transformed([place], WGS84, datum.crs()))[0].round(3).tolist()
+    return GivenHome(x_m, y_m, yaw_rad)
+
+
+def _read(paths: list[Path], options: ReadOptions, settings: FarmSettings, part: Part) -> tuple[Source, bool]:
+    """The source, and whether `part` may have left some of it out."""
+    files, name = [read_path(path, part) for path in paths], paths[0].absolute().stem
+    is_cut = any(len(layer.shapes) >= (part.at_most or math.inf) for layers in files for layer in layers)
+    features, notes = features_of(in_wgs84(files, options.crs), options, settings.readers)
+    if not (fields := _own_fields(features, options, notes)):
+        if is_cut:
+            return Source(name, Datum(0, 0)), True
+        if options.around:
+            raise BadInput(f"No field of {name} comes within the circle of --around. It takes the longitude first.")
+        raise BadInput(
+            f"{' and '.join(path.name for path in paths)}: no polygons of fields (in OpenStreetMap, landuse=farmland). "
+            "Give the field boundaries as a source too: `acres farm build FIELDS OTHERS...`."
+        )
+    source = Source(name, _datum(fields, name, settings), notes=notes)
+    source.boundaries = [
+        Boundary(f.values["name"], f.values["crop"], f.shape) for f in _in_metres(fields, source.datum)
+    ]
+    source.home = _home(features, options, source.datum)
+    frame, own = map_frame(source, settings), {id(field) for field in fields}
+    others, unused = _in_metres([f for f in features if id(f) not in own], source.datum), Counter[str]()
+    for feature in others:
+        try:
+            if not frame.intersects(feature.shape.envelope):
+                unused[f"{feature.origin}: {{}} lie beyond the map, which follows the fields."] += 1
+            elif not _add(source, feature, settings):
+                unused[f"{feature.origin}: {{}} soil areas have no drainage class or strength, and are left out."] += 1
+        except BadInput as error:
+            raise BadInput(f"Feature {feature.number} of {feature.origin}: {error}") from error
+    source.notes += [str(count).join(text.rsplit("{}", 1)) for text, count in unused.items()]
+    return source, is_cut
+
+
+def read_source(paths: list[Path], options: ReadOptions, settings: FarmSettings) -> Source:
+    window = None
+    if options.around:
+        reach_m = options.around[2] + 1e3 * math.sqrt(settings.max_extent_km2)
+        window = Datum(*options.around[:2]).to_wgs84().transform_bounds(-reach_m, -reach_m, reach_m, reach_m)
+    source, is_cut = _read(paths, options, settings, Part(window, _SAMPLE))
+    return _read(paths, options, settings, Part(window))[0] if is_cut else source

@@ -1,0 +1,103 @@
+"""The builder's settings."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from acres_ros.core.settings import Count, NonNegative, Positive, Section
+
+
+class LaneSettings(Section):
+    width_m: Positive
+    shoulder_m: NonNegative
+    side_m: NonNegative
+    min_gap_m: Positive
+    max_gap_m: Positive
+    offset_m: Positive
+    clearance_m: Positive
+    mapped_clearance_m: Positive
+    beside_mapped_m: Positive
+    min_spur_m: NonNegative
+    junction_m: NonNegative
+    link_band_cost: Positive
+    link_crop_cost: Positive
+    link_crop_depth_m: NonNegative
+
+
+class LoopSettings(Section):
+    checkpoint_spacing_m: float = Field(ge=1)
+    notch_m: Positive
+    min_area_m2: Positive
+    offset_m: Positive
+    turn_radii: float = Field(ge=1)
+    min_turn_radii: float = Field(ge=1)
+    preferred_clearance_m: Positive
+    clearances_m: list[Positive] = Field(min_length=1)
+    tracking_allowance_m: NonNegative
+    split_reach_m: Positive
+    split_spacing_m: float = Field(ge=5)
+    port_reach_m: Positive
+    max_entries: Count
+    entry_spacing_m: Positive
+    entry_straight_m: Positive
+
+
+class ReaderSettings(Section):
+    name_columns: list[str]
+    crop_words: list[str]
+    kind_words: dict[str, list[str]]
+    osm_tags: dict[str, list[str]]
+    drainage_columns: list[str]
+    drainage_strengths: dict[str, tuple[Positive, Positive]]
+
+
+class FarmSettings(Section):
+    demo_seed: int = Field(ge=0)
+    max_extent_km2: Positive
+    margin_m: float = Field(ge=20, le=500)
+    map_clearance_m: float = Field(ge=3, le=15)
+    edge_band_m: Positive
+    tree_radius_m: Positive
+    line_width_m: dict[str, Positive]
+    unmapped: Literal["verge", "blocked"]
+    kept_open_m: Positive
+    apron_m: Positive
+    readers: ReaderSettings
+    lanes: LaneSettings
+    loops: LoopSettings
+
+
+class Coverage(Section):
+    """When a field counts as scouted. The builder and the tracker share it."""
+
+    radius_m: Positive
+    share: float = Field(gt=0, le=1)
+
+
+class RowSettings(Section):
+    angle_rad: float | None
+    overlap_m: NonNegative
+    turn_depth_m: Positive
+    max_rings: int = Field(ge=1, le=10)
+    min_radius_m: Positive
+    smoothing_m: Positive
+    tolerance_m: Positive
+    min_side_m: Positive
+    through_rad: Positive
+    parallel_rad: NonNegative
+    obstacle_m: Positive
+    island_m: Positive
+    sliver_m: Positive
+    ramp_radius_m: Positive
+    ramp_clear_m: NonNegative
+
+
+class SiteSettings(Section):
+    lot_words: list[str]
+    pit_words: list[str]
+    apron_m: Positive
+    pit_m: Positive
+    max_fields: int = Field(ge=1)
+    max_area_ha: Positive
+    blocks: dict[str, dict[str, list[str]]]
+    block_fields: int = Field(ge=1)

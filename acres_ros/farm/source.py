@@ -1,0 +1,96 @@
+"""What is known of a farm before it is built, in metres east and north of its datum."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from pyproj import CRS, Transformer
+from shapely import Geometry, LineString
+
+
+class Datum(NamedTuple):
+    """The origin of the map frame, in WGS84."""
+
+    lon_deg: float
+    lat_deg: float
+
+    def crs(self) -> CRS:
+        return CRS(proj="tmerc", lon_0=self.lon_deg, lat_0=self.lat_deg, datum="WGS84", units="m")
+
+    def to_wgs84(self) -> Transformer:
+        return Transformer.from_crs(self.crs(), "EPSG:4326", always_xy=True)
+
+
+class ObstacleKind(StrEnum):
+    BUILDING = "building"
+    TREE = "tree"
+    WOOD = "wood"
+    BARRIER = "barrier"  # A fence, wall or hedge
+    WATER = "water"
+    HIGHWAY = "highway"  # A main road or a railway
+    CLOSED = "closed"  # Gardens, works, and unmapped ground if that is blocked
+    NO_GO = "no_go"
+
+    @property
+    def stands_up(self) -> bool:
+        """Whether the scan sees it."""
+        return self in (ObstacleKind.BUILDING, ObstacleKind.TREE, ObstacleKind.WOOD, ObstacleKind.BARRIER)
+
+    @property
+    def can_be_crossed(self) -> bool:
+        """Whether a lane that is mapped across it is a way through, such as a forest track or a bridge."""
+        return self not in (ObstacleKind.BUILDING, ObstacleKind.TREE, ObstacleKind.NO_GO)
+
+
+class Boundary(NamedTuple):
+    name: str
+    crop: str
+    shape: Geometry
+
+
+class Track(NamedTuple):
+    line: LineString
+    width_m: float | None = None
+
+
+class Yard(NamedTuple):
+    name: str
+    shape: Geometry
+
+
+class Obstacle(NamedTuple):
+    kind: ObstacleKind
+    shape: Geometry
+    width_m: float | None = None  # Of a line or a point, until it is made solid
+
+
+class SoilZone(NamedTuple):
+    """Ground whose strength differs from the farm's, by one factor when dry and another when wet."""
+
+    shape: Geometry
+    dry_strength: float
+    wet_strength: float
+
+
+class GivenHome(NamedTuple):
+    x_m: float
+    y_m: float
+    yaw_rad: float | None = None
+
+
+@dataclass
+class Source:
+    name: str
+    datum: Datum
+    boundaries: list[Boundary] = field(default_factory=list)
+    neighbours: list[Geometry] = field(default_factory=list)  # Crop that is not the farm's
+    tracks: list[Track] = field(default_factory=list)
+    yards: list[Yard] = field(default_factory=list)
+    obstacles: list[Obstacle] = field(default_factory=list)
+    soils: list[SoilZone] = field(default_factory=list)
+    home: GivenHome | None = None
+    notes: list[str] = field(default_factory=list)  # Every repair and assumption, for the build summary
+
+    @property
+    def crops(self) -> list[Geometry]:
+        return [boundary.shape for boundary in self.boundaries] + self.neighbours

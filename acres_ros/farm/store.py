@@ -1,0 +1,144 @@
+"""A built farm on disk: `farm.json` for people and programs, and the shapes and rasters in a file that it names."""
+
+import io
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from acres_ros.core.errors import BadInput
+from acres_ros.core.files import digest, drafting
+from acres_ros.farm.ground import make_ground
+from acres_ros.farm.model import Farm, Field, Lane, Port
+from acres_ros.farm.source import Datum, Obstacle, ObstacleKind, SoilZone, Yard
+from acres_ros.geometry.poses import Pose
+
+FORMAT = "acres-farm-1"
+SUMMARY, MAP_PICTURE, MAP_GEOJSON = "farm.json", "map.png", "map.geojson"
+
+
+def summary_of(farm: Farm) -> dict[str, Any]:
+    fields = [
+        {
+            "id": field.id,
+            "crop": field.crop,
+            "area_ha": round(field.shape.area / 1e4, 4),
+            "scoutable": field.scoutable,
+            "reason": field.reason,
+            "checkpoints": len(field.checkpoints),
+            "entries": sum(port.is_entry for port in field.ports),
+            "lane_share": field.lane_share,
+        }
+        for field in farm.fields
+    ]
+    return {
+        "format": FORMAT,
+        "hash": farm.hash,
+        "name": farm.name,
+        "datum": farm.datum._asdict(),
+        "bounds_m": farm.frame.bounds,
+        "home": farm.home._asdict(),
+        "loop_radius_m": farm.loop_radius_m,
+        "notes": farm.notes,
+        "fields": fields,
+        "built_with": farm.built_with,
+    }
+
+
+def _data(farm: Farm) -> bytes:
+    shapes = {
+        "home_node": farm.home_node,
+        "fields": [[f.shape.wkb_hex, f.checkpoints.tolist(), f.loop.tolist(), f.ports] for f in farm.fields],
+        "lanes": [[lane.start, lane.end, lane.line.tolist(), lane.mapped] for lane in farm.lanes],
+        "neighbours": [shape.wkb_hex for shape in farm.neighbours],
+        "yards": [[yard.name, yard.shape.wkb_hex] for yard in farm.yards],
+        "obstacles": [[obstacle.kind, obstacle.shape.wkb_hex] for obstacle in farm.obstacles],
+        "soils": [[zone.shape.wkb_hex, zone.dry_strength, zone.wet_strength] for zone in farm.soils],
+    }
+    text = np.frombuffer(json.dumps(shapes, separators=(",", ":")).encode(), np.uint8)
+    data = io.BytesIO()
+    np.savez_compressed(data, shapes=text, classes=farm.ground.classes, soil_zones=farm.ground.soil_zones)
+    return data.getvalue()
+
+
+def write_farm(farm: Farm, folder: Path) -> None:
+    """The data has a name of its own and the summary goes in last, so an earlier farm is whole up to that moment."""
+    data = _data(farm)
+    name = f"data-{digest(data)}.npz"
+    with drafting(folder, last=SUMMARY) as scratch:
+        (scratch / name).write_bytes(data)
+        summary = json.dumps(summary_of(farm) | {"data": name}, indent=1, ensure_ascii=False)
+        (scratch / SUMMARY).write_text(summary, encoding="utf-8")
+    for earlier in folder.iterdir():
+        if earlier.name != name and re.fullmatch(r"data-[0-9a-f]{16}\.npz", earlier.name):
+            earlier.unlink(missing_ok=True)
+
+
+def _field(summary: dict[str, Any], shape: str, checkpoints: Any, loop: Any, ports: Any) -> Field:
+    return Field(
+        id=summary["id"],
+        crop=summary["crop"],
+        shape=shapely.from_wkb(shape),
+        reason=summary["reason"],
+        checkpoints=np.array(checkpoints).reshape(-1, 2),
+        loop=np.array(loop).reshape(-1, 2),
+        ports=[Port(*port) for port in ports],
+        lane_share=summary["lane_share"],
+    )
+
+
+def _farm(summary: dict[str, Any], data_bytes: bytes) -> Farm:
+    frame = shapely.box(*summary["bounds_m"])
+    with np.load(io.BytesIO(data_bytes)) as data:
+        shapes = json.loads(data["shapes"].tobytes())
+        obstacles = [Obstacle(ObstacleKind(kind), shapely.from_wkb(shape)) for kind, shape in shapes["obstacles"]]
+        ground = make_ground(frame, data["classes"], data["soil_zones"], obstacles)
+    return Farm(
+        name=summary["name"],
+        datum=Datum(**summary["datum"]),
+        frame=frame,
+        fields=[_field(entry, *parts) for entry, parts in zip(summary["fields"], shapes["fields"], strict=True)],
+        lanes=[Lane(start, end, np.array(line), mapped) for start, end, line, mapped in shapes["lanes"]],
+        home=Pose(**summary["home"]),
+        home_node=shapes["home_node"],
+        neighbours=[shapely.from_wkb(shape) for shape in shapes["neighbours"]],
+        yards=[Yard(name, shapely.from_wkb(shape)) for name, shape in shapes["yards"]],
+        obstacles=obstacles,
+        soils=[SoilZone(shapely.from_wkb(shape), dry, wet) for shape, dry, wet in shapes["soils"]],
+        ground=ground,
+        loop_radius_m=summary["loop_radius_m"],
+        notes=summary["notes"],
+        hash=summary["hash"],
+        built_with=summary.get("built_with", {}),
+        packed=json.dumps(summary).encode() + b"\n" + data_bytes,
+    )
+
+
+def _opened(summary_bytes: bytes, data_of: Callable[[str], bytes], where: object) -> Farm:
+    damage = (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error)
+    try:
+        summary = json.loads(summary_bytes)
+        if summary["format"] != FORMAT:
+            raise BadInput(f"The farm in {where} has the format {summary['format']!r}. This version reads {FORMAT!r}.")
+        return _farm(summary, data_of(summary.get("data", "")))
+    except (*damage, shapely.errors.ShapelyError) as error:
+        raise BadInput(f"The built farm in {where} is damaged ({error!r}). Build it again.") from error
+
+
+def unpack_farm(packed: bytes, where: object) -> Farm:
+    summary, _, data = packed.partition(b"\n")
+    return _opened(summary, lambda _: data, where)
+
+
+def read_farm(folder: Path) -> Farm:
+    try:
+        summary = (folder / SUMMARY).read_bytes()
+    except OSError as error:
+        raise BadInput(f"{folder} is not a built farm: cannot read its {SUMMARY} ({error.strerror}).") from error
+    return _opened(summary, lambda name: (folder / Path(name).name).read_bytes(), folder)

@@ -1,0 +1,116 @@
+"""Makes a source fit to build on: valid shapes, one name for each field, and nothing beyond the map."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+import shapely
+from shapely import Geometry, Point, Polygon
+
+from acres_ros.core.errors import BadInput
+from acres_ros.farm.obstacles import with_solid_obstacles
+from acres_ros.farm.settings import FarmSettings
+from acres_ros.farm.shapes import Nearby, closed, lines_of, polygons_of, valid
+from acres_ros.farm.source import Boundary, SoilZone, Source, Track
+
+_NOTED_OVERLAP_M2 = 10.0
+
+
+def _pieces(boundary: Boundary, settings: FarmSettings, notes: list[str]) -> list[Boundary]:
+    """The boundary repaired, as one piece for each part that needs a loop of its own."""
+    # Rounded and put in order, the same outline gives the same farm however its vertices were listed.
+    shape = shapely.normalize(shapely.set_precision(valid(boundary.shape), 0.001))
+    shape = shapely.set_precision(shape, 0.0)
+    if not boundary.shape.is_valid:
+        notes.append(f"Field {boundary.name}: its outline crossed itself or collapsed, and was repaired.")
+    reach_m = settings.loops.notch_m / 2
+    groups = [shape & group.buffer(0.1) for group in polygons_of(closed(shape, reach_m))]
+    large = [group for group in groups if group.area >= settings.loops.min_area_m2]
+    if len(groups) < 2 or not large:
+        return [boundary._replace(shape=shape)]
+    notes.append(f"Field {boundary.name}: its {len(groups)} parts lie apart, so each is a field.")
+    return [boundary._replace(shape=group) for group in sorted(groups, key=lambda group: -group.area)]
+
+
+def _named_once(boundaries: list[Boundary], notes: list[str]) -> list[Boundary]:
+    uses = Counter(boundary.name for boundary in boundaries)
+    taken, renamed, result = set(uses), {name: list[str]() for name, count in uses.items() if count > 1}, []
+    for boundary in boundaries:
+        if boundary.name in renamed:
+            names = (f"{boundary.name}-{number}" for number in range(1, 2 * len(boundaries) + 1))
+            name = next(name for name in names if name not in taken)
+            taken.add(name)
+            renamed[boundary.name].append(name)
+            boundary = boundary._replace(name=name)
+        result.append(boundary)
+    notes += [f"Field {name}: the name repeats, so these are {', '.join(new)}." for name, new in renamed.items()]
+    return result
+
+
+def _note_overlaps(boundaries: list[Boundary], notes: list[str]) -> None:
+    shapes = [boundary.shape for boundary in boundaries]
+    for first, second in sorted(shapely.STRtree(shapes).query(shapes, "intersects").T.tolist()):
+        if first < second and (shared_m2 := (shapes[first] & shapes[second]).area) > _NOTED_OVERLAP_M2:
+            names = f"{boundaries[first].name} and {boundaries[second].name}"
+            notes.append(f"Fields {names} overlap by {shared_m2:.0f} m2; both are kept.")
+
+
+def map_frame(source: Source, settings: FarmSettings) -> Polygon:
+    """The map's rectangle, in whole metres: the fields and home, with a margin."""
+    home = [Point(source.home[:2])] if source.home else []
+    west, south, east, north = shapely.total_bounds([boundary.shape for boundary in source.boundaries] + home)
+    if home and not (east - west) * (north - south) <= settings.max_extent_km2 * 1e6:
+        away_km = home[0].distance(Point(0, 0)) / 1e3
+        raise BadInput(
+            f"Home is {away_km:.1f} km from the middle of {source.name}, and a farm may cover "
+            f"{settings.max_extent_km2:g} km2. --home takes the longitude first."
+        )
+    low = (math.floor(value - settings.margin_m) for value in (west, south))
+    high = (math.ceil(value + settings.margin_m) for value in (east, north))
+    return shapely.box(*low, *high)
+
+
+def _area(shape: Geometry, frame: Polygon) -> Geometry:
+    return shapely.union_all(polygons_of(valid(shape) & frame))
+
+
+def _soils(zones: list[SoilZone], frame: Polygon) -> list[SoilZone]:
+    """One zone for each pair of strengths, however many areas a survey has."""
+    areas = defaultdict(list)
+    for shape, *strengths in zones:
+        areas[tuple(strengths)].append(_area(shape, frame))
+    return [SoilZone(shapely.union_all(shapes), *strengths) for strengths, shapes in areas.items()]
+
+
+def tidy(source: Source, frame: Polygon, settings: FarmSettings) -> Source:
+    notes = list(source.notes)
+    if unnamed := sum(not boundary.name for boundary in source.boundaries):
+        notes.append(f"{unnamed} fields have no name, and go by their place in the file: field-1 is the first.")
+    boundaries = [
+        piece
+        for number, boundary in enumerate(source.boundaries, start=1)
+        for piece in _pieces(boundary._replace(name=boundary.name or f"field-{number}"), settings, notes)
+    ]
+    boundaries = _named_once(boundaries, notes)
+    _note_overlaps(boundaries, notes)
+    if repaired := sum(not thing.shape.is_valid for things in (source.obstacles, source.yards) for thing in things):
+        notes.append(f"The outlines of {repaired} obstacles or yards crossed themselves, and were repaired.")
+    own = Nearby([boundary.shape for boundary in boundaries])
+    neighbours = [_area(shape, frame) for shape in source.neighbours]
+    # Another survey of one of the farm's own fields is no neighbour.
+    neighbours = [(shape, shape - shapely.union_all(own.around(shape, 1.0))) for shape in neighbours if shape.area > 0]
+    yards = [yard._replace(shape=_area(yard.shape, frame)) for yard in source.yards]
+    source = replace(
+        source,
+        boundaries=boundaries,
+        neighbours=[rest for shape, rest in neighbours if rest.area > shape.area / 2],
+        tracks=[
+            Track(line, track.width_m or settings.lanes.width_m)
+            for track in source.tracks
+            for line in lines_of(shapely.clip_by_rect(track.line, *frame.bounds))
+        ],
+        yards=[yard for yard in yards if yard.shape.area > 0],
+        soils=_soils(source.soils, frame),
+        notes=notes,
+    )
+    return with_solid_obstacles(source, frame, settings)

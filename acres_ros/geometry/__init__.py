@@ -1,0 +1,1 @@
+"""Poses, paths of signed stretches, Dubins and Reeds-Shepp curves, boxes."""

@@ -1,0 +1,1 @@
+"""The vehicle's dimensions and limits, and the records of its commands and senses."""

@@ -1,0 +1,68 @@
+"""The vehicle's dimensions. Its pose is that of base_footprint, on the ground under the axle that does not steer."""
+
+import math
+from typing import Self
+
+from pydantic import model_validator
+
+from acres_ros.core.compiled import compiled
+from acres_ros.core.settings import NonNegative, Positive, Section
+from acres_ros.geometry.boxes import Box
+
+STEP_S = 0.1  # The control period. The task's rewards and the lockstep contract are defined on it.
+
+
+class Vehicle(Section):
+    wheelbase_m: Positive
+    length_m: Positive
+    width_m: Positive
+    track_m: Positive
+    front_m: Positive
+    min_turn_radius_m: Positive
+    rear_steered: bool
+    header_m: NonNegative
+    header_overhang_m: NonNegative
+
+    @model_validator(mode="after")
+    def _axles_lie_within_the_body(self) -> Self:
+        front_m, tail_m = self.front_m - self.header_m, self.length_m - self.front_m
+        is_long = min(front_m, tail_m) >= 0 and self.wheelbase_m <= (tail_m if self.rear_steered else front_m)
+        if not is_long or self.track_m > self.width_m - 2 * self.header_overhang_m:
+            raise ValueError(
+                "the wheels must lie within the body: wheelbase_m within front_m and length_m, and track_m"
+                " within width_m less a header's overhang"
+            )
+        return self
+
+
+@compiled
+def plan_box(vehicle: Vehicle, x_m: float, y_m: float, yaw_rad: float) -> Box:
+    cos_yaw, sin_yaw = math.cos(yaw_rad), math.sin(yaw_rad)
+    centre_m = vehicle.front_m - vehicle.length_m / 2.0
+    x_m, y_m = x_m + centre_m * cos_yaw, y_m + centre_m * sin_yaw
+    return Box(x_m, y_m, cos_yaw, sin_yaw, vehicle.length_m / 2.0, vehicle.width_m / 2.0)
+
+
+@compiled
+def body_box(vehicle: Vehicle, x_m: float, y_m: float, yaw_rad: float) -> Box:
+    """What crushes crop: all but a header."""
+    box, back_m = plan_box(vehicle, x_m, y_m, yaw_rad), vehicle.header_m / 2.0
+    x_m, y_m = box.x_m - back_m * box.cos_yaw, box.y_m - back_m * box.sin_yaw
+    half_width_m = box.half_width_m - vehicle.header_overhang_m
+    return Box(x_m, y_m, box.cos_yaw, box.sin_yaw, box.half_length_m - back_m, half_width_m)
+
+
+@compiled
+def wheel_position(
+    vehicle: Vehicle, wheel: int, x_m: float, y_m: float, cos_yaw: float, sin_yaw: float
+) -> tuple[float, float]:
+    """Where wheel 0 to 3 stands: left and right on the fixed axle, then on the steered one."""
+    ahead_m = (-vehicle.wheelbase_m if vehicle.rear_steered else vehicle.wheelbase_m) * (wheel // 2)
+    left_m = vehicle.track_m * (0.5 - wheel % 2)
+    return x_m + ahead_m * cos_yaw - left_m * sin_yaw, y_m + ahead_m * sin_yaw + left_m * cos_yaw
+
+
+@compiled
+def curvature_at(vehicle: Vehicle, wheel_deg: float, wheel_deg_per_rad: float) -> float:
+    """Of the arc that a steering wheel's angle gives at walking pace."""
+    return math.tan(wheel_deg / wheel_deg_per_rad) / vehicle.wheelbase_m

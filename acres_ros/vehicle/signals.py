@@ -1,0 +1,141 @@
+"""What a controller may send and sense. Fields keep the names, units and widths of the drive-by-wire messages."""
+
+import math
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from acres_ros.core.compiled import compiled
+from acres_ros.core.records import Float32, Record
+
+RAYS = 360  # Of the planar scan, anticlockwise from straight behind
+RAY_RAD = math.tau / RAYS
+RAY_AHEAD, RAY_LEFT = (part(np.arange(RAYS) * RAY_RAD - math.pi) for part in (np.cos, np.sin))
+Ranges = NDArray[np.float32]
+NO_FIX_M2 = 1e6  # With this variance or more, the pose is only the last that was known.
+
+
+class Gear(IntEnum):
+    NONE = 0
+    PARK = 1
+    REVERSE = 2
+    NEUTRAL = 3
+    DRIVE = 4
+    LOW = 5
+
+
+class GearReject(IntEnum):
+    NONE = 0
+    SHIFT_IN_PROGRESS = 3
+    VEHICLE_SPEED = 6
+
+
+class SteeringMode(IntEnum):
+    NONE = 0
+    ANGLE = 2
+    CURVATURE = 3
+
+
+class UlcMode(IntEnum):
+    NONE = 0
+    VELOCITY = 1
+
+
+class SteeringCmd(Record):
+    cmd: Float32
+    cmd_rate: Float32
+    cmd_accel: Float32
+    cmd_type: int
+    enable: bool
+    clear: bool
+    ignore: bool
+
+
+class GearCmd(Record):
+    cmd: int
+
+
+class UlcCmd(Record):
+    cmd: Float32
+    limit_accel: Float32
+    limit_decel: Float32
+    cmd_type: int
+    enable: bool
+    clear: bool
+
+
+class Commands(Record):
+    steering: SteeringCmd
+    gear: GearCmd
+    ulc: UlcCmd
+
+
+class SteeringReport(Record):
+    steering_wheel_angle: Float32
+    cmd: Float32
+    cmd_type: int
+    enabled: bool
+    override_active: bool
+    timeout: bool
+    fault: bool
+
+
+class GearReport(Record):
+    gear: int
+    cmd: int
+    reject: int
+
+
+class UlcReport(Record):
+    vel_ref: Float32
+    vel_meas: Float32
+    enabled: bool
+    override_active: bool
+    timeout: bool
+
+
+class Odometry(Record):
+    """The heading stays a quaternion, as on the wire: a round trip through an angle would change its last bits."""
+
+    x_m: float
+    y_m: float
+    quaternion_z: float
+    quaternion_w: float
+    speed_mps: float
+    yaw_rate_radps: float
+    position_variance_m2: float  # On each axis, as the receiver reports it
+
+
+class Senses(Record):
+    odometry: Odometry
+    steering: SteeringReport
+    gear: GearReport
+    ulc: UlcReport
+
+
+@compiled
+def gear_direction(gear: int) -> int:
+    """1 for a gear that drives forwards, -1 for reverse and 0 for one that does not drive."""
+    if gear == Gear.REVERSE:
+        return -1
+    return 1 if gear >= Gear.DRIVE else 0
+
+
+@compiled
+def heading_of(odometry: Odometry) -> tuple[float, float]:
+    """The cosine and sine of the yaw."""
+    z, w = odometry.quaternion_z, odometry.quaternion_w
+    return w * w - z * z, 2.0 * w * z
+
+
+@compiled
+def is_usable(odometry: Odometry) -> bool:
+    """Whether it holds numbers, and a heading."""
+    is_unit = abs(odometry.quaternion_z**2 + odometry.quaternion_w**2 - 1.0) < 0.01
+    return is_unit and math.isfinite(odometry.x_m + odometry.y_m + odometry.speed_mps)
+
+
+@compiled
+def has_fix(odometry: Odometry) -> bool:
+    return not odometry.position_variance_m2 >= NO_FIX_M2
