@@ -1,0 +1,1 @@
+"""Which field, entry and direction comes when."""

@@ -1,0 +1,1 @@
+"""Plans a harvest: passes, their order, unloading and waiting."""

@@ -1,0 +1,1 @@
+"""Turn-limited search over the lanes, manoeuvres and smoothing."""

@@ -1,0 +1,135 @@
+"""The turn-limited graph of a farm's lanes, loops and home.
+
+A vertex is a directed lane, so an arc is a turn and can be forbidden. Each loop direction adds two chains of vertices,
+one a port: the vehicle can only leave the lanes for the joining chain, and only come to them from the leaving chain.
+So a leg uses the loops at its two ends and no other.
+"""
+
+import math
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from acres_ros.core.records import Floats
+from acres_ros.farm.model import Farm, Field
+from acres_ros.geometry.lines import bearings, headings_at, length_of, points_at
+from acres_ros.geometry.poses import Pose
+from acres_ros.routing.settings import RoutingSettings
+
+_TANGENT_M = 2.0
+
+Arc = tuple[int, int]
+
+
+class Prices(NamedTuple):
+    """What driving costs, in any one unit. Infinity closes a lane or a loop."""
+
+    lanes: Floats  # For each lane, as drawn and against
+    loops: dict[tuple[str, int], float]  # A lap, by field and sense
+    per_m: float  # Of a typical lane: prices links and U-turns
+
+
+def length_prices(farm: Farm) -> Prices:
+    loops = {(field.id, sense): length_of(field.loop) for field in farm.fields if field.scoutable for sense in (1, -1)}
+    return Prices(np.array([[length_of(lane.line)] * 2 for lane in farm.lanes]), loops, 1.0)
+
+
+class Stop(NamedTuple):
+    """Home, or one way to scout a field."""
+
+    field: str
+    port: int
+    sense: int  # 1 anticlockwise, -1 clockwise
+    pose: Pose
+    leaves: int  # The vertices at which legs from here start, and legs to here end
+    joins: int
+
+
+def turn_size(from_rad: float, to_rad: float) -> float:
+    return abs(math.remainder(to_rad - from_rad, math.tau))
+
+
+def lane_headings(farm: Farm, settings: RoutingSettings) -> list[tuple[float, float]]:
+    """At the start and at the end of each lane, as drawn and against."""
+    over_m, headings = settings.heading_over_m, []
+    for lane in farm.lanes:
+        first, after, before, last = points_at(lane.line, [0, over_m, length_of(lane.line) - over_m, math.inf])
+        out, into = bearings(np.array([after - first, last - before])).tolist()
+        headings += [(out, into), (into + math.pi, out + math.pi)]
+    return headings
+
+
+def _loop_poses(field: Field, sense: int) -> list[Pose]:
+    at_m = np.array([port.s_m for port in field.ports])
+    headings = headings_at(field.loop, at_m, _TANGENT_M, closed=True) + (0.0 if sense > 0 else math.pi)
+    return [Pose(*pose) for pose in np.column_stack([points_at(field.loop, at_m), headings]).tolist()]
+
+
+class LaneGraph:
+    def __init__(self, farm: Farm, prices: Prices, settings: RoutingSettings) -> None:
+        self._prices, self._settings, self.per_m = prices, settings, prices.per_m
+        self.lines = [lane.line[::sense] for lane in farm.lanes for sense in (1, -1)]  # What each vertex drives
+        self.costs: dict[Arc, float] = {}
+        self.turns_rad: dict[Arc, float] = {}  # Where the vehicle changes from one line to another
+        self.loop_arcs: dict[Arc, tuple[Field, float, int, float]] = {}
+        self.chains: list[tuple[Field, int, list[int], list[int]]] = []  # A loop, a sense, and its two chains
+        self.options: dict[str, list[Stop]] = defaultdict(list)
+        self._leaving: dict[int, list[tuple[int, float]]] = defaultdict(list)  # By node: (lane vertex, heading)
+        self._arriving: dict[int, list[tuple[int, float]]] = defaultdict(list)
+        self._add_lanes(farm)
+        self.home = Stop("", 0, 0, farm.home, self._vertex(farm.home), self._vertex(farm.home))
+        self._add_exits(self.home.leaves, farm.home_node, farm.home.yaw_rad, 0.0)
+        for lane, _ in self._arriving[farm.home_node]:
+            self.add_move(lane, self.home.joins, 0.0, 0.0)
+        for (name, sense), price in prices.loops.items():
+            if math.isfinite(price):
+                self._add_loop(farm.field(name), sense)
+
+    def _vertex(self, pose: Pose) -> int:
+        self.lines.append(np.array([pose[:2]]))
+        return len(self.lines) - 1
+
+    def add_move(self, source: int, target: int, turn_rad: float, cost: float) -> None:
+        if self._settings.turn_cost_m_per_rad:
+            cost += turn_rad * self._settings.turn_cost_m_per_rad * self._prices.per_m
+        if turn_rad > self._settings.max_turn_rad:
+            cost += self._settings.u_turn_cost_m * self._prices.per_m
+        if math.isfinite(cost):
+            self.costs[source, target] = cost
+            self.turns_rad[source, target] = turn_rad
+
+    def _add_lanes(self, farm: Farm) -> None:
+        for vertex, (out, into) in enumerate(lane_headings(farm, self._settings)):
+            lane = farm.lanes[vertex // 2]
+            start, end = (lane.end, lane.start) if vertex % 2 else (lane.start, lane.end)
+            self._leaving[start].append((vertex, out))
+            self._arriving[end].append((vertex, into))
+        for node, arrivals in self._arriving.items():
+            for source, heading in arrivals:
+                for target, onward in self._leaving[node]:
+                    turn_rad = turn_size(heading, onward)
+                    if turn_rad <= self._settings.max_turn_rad or len(arrivals) == 1:  # A dead end needs a U-turn.
+                        self.add_move(source, target, turn_rad, self._prices.lanes.flat[target])
+
+    def _add_exits(self, source: int, node: int, heading: float, link_m: float) -> None:
+        for lane, onward in self._leaving[node]:
+            cost = link_m * self._prices.per_m + self._prices.lanes.flat[lane]
+            self.add_move(source, lane, turn_size(heading, onward), cost)
+
+    def _add_loop(self, field: Field, sense: int) -> None:
+        poses, lap_m = _loop_poses(field, sense), length_of(field.loop)
+        leaving, joining = [self._vertex(pose) for pose in poses], [self._vertex(pose) for pose in poses]
+        self.chains.append((field, sense, leaving, joining))
+        for index, (port, pose) in enumerate(zip(field.ports, poses, strict=True)):
+            self._add_exits(leaving[index], port.node, pose.yaw_rad, port.link_m)
+            for lane, heading in self._arriving[port.node]:  # A link keeps the heading of the lane that led to it.
+                turn_rad = turn_size(heading, pose.yaw_rad)
+                self.add_move(lane, joining[index], turn_rad, port.link_m * self._prices.per_m)
+            following = (index + sense) % len(poses)
+            arc_m = (sense * (field.ports[following].s_m - port.s_m)) % lap_m
+            for chain in (leaving, joining):
+                self.costs[chain[index], chain[following]] = arc_m / lap_m * self._prices.loops[field.id, sense]
+                self.loop_arcs[chain[index], chain[following]] = (field, port.s_m, sense, arc_m)
+            if port.is_entry:
+                self.options[field.id].append(Stop(field.id, index, sense, pose, leaving[index], joining[index]))
