@@ -1,0 +1,1 @@
+"""The speed profile, the reference driver and the gear manager."""

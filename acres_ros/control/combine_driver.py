@@ -1,0 +1,116 @@
+"""The scripted driver of the combine: it holds a path, and works the header, the auger and the differential lock."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from acres_ros.control.profile import speed_profile
+from acres_ros.control.reference_driver import DriverState, fill_request
+from acres_ros.control.settings import CombineDriverSettings, DriverSettings
+from acres_ros.control.tracking import pace_past_holds, slowed_mps, tracking_curvature
+from acres_ros.core.compiled import compiled
+from acres_ros.core.records import Floats, Record
+from acres_ros.geometry.paths import Path, to_stop_m
+from acres_ros.routing.route import LegKind, Route
+from acres_ros.vehicle.body import STEP_S, Vehicle, curvature_at
+from acres_ros.vehicle.combine import Combine, CombineCmd, CombineReport, Weather
+from acres_ros.vehicle.signals import Commands, Senses, is_usable
+
+
+class Cab(NamedTuple):
+    driver: DriverSettings
+    settings: CombineDriverSettings
+    vehicle: Vehicle
+    combine: Combine
+    wheel_deg_per_rad: float
+
+
+class Work(NamedTuple):
+    """A route, as this driver needs it."""
+
+    path: Path
+    profile_mps: Floats
+    cuts_m: Floats  # Where each pass starts and ends, in turn
+    unloads: bool
+
+
+class WorkState(Record):
+    """The fields of acres_msgs/WorkState, which describes them."""
+
+    progress_m: float
+    is_done: bool
+    is_full: bool
+
+
+class CombineDriver(Record):
+    pacing: DriverState
+    state: WorkState
+    must_stop: bool  # For a full tank
+    crawling_steps: int  # With the header down
+
+
+def work_of(route: Route, settings: DriverSettings, least_mps: float) -> Work:
+    profile_mps = speed_profile(
+        route.path, route.limits_on_path(), settings, np.where(route.is_cutting_at(route.path["s_m"]), least_mps, 0.0)
+    )
+    return Work(
+        route.path,
+        profile_mps,
+        np.array(route.spans_of(LegKind.CUT), float).ravel(),
+        route.legs[-1].kind == LegKind.UNLOAD,
+    )
+
+
+@compiled
+def _cuts_within(cuts_m: Floats, from_m: float, to_m: float) -> bool:
+    for index in range(0, len(cuts_m), 2):
+        if cuts_m[index] <= to_m and from_m <= cuts_m[index + 1]:
+            return True
+    return False
+
+
+@compiled
+def drive_combine(
+    cab: Cab,
+    work: Work,
+    driver: CombineDriver,
+    senses: Senses,
+    report: CombineReport,
+    weather: Weather,
+    request: Commands,
+    tools: CombineCmd,
+) -> None:
+    """One step."""
+    settings, odometry, path, place, state = cab.settings, senses.odometry, work.path, driver.pacing.place, driver.state
+    if not is_usable(odometry):
+        request.ulc.cmd = 0.0
+        return
+    arrived = pace_past_holds(cab.driver, settings, path, work.profile_mps, driver.pacing, odometry, senses.ulc)
+    direction, speed_mps = path[place.index].direction, abs(odometry.speed_mps)
+    stopped, limit = speed_mps < cab.driver.stopped_mps, 1.0 / cab.vehicle.min_turn_radius_m
+    settle_m = max(settings.settle_m, settings.settle_s * speed_mps)
+    curvature = min(max(tracking_curvature(path, place, odometry, settle_m, settings.delay_s), -limit), limit)
+    steered = curvature_at(cab.vehicle, senses.steering.steering_wheel_angle, cab.wheel_deg_per_rad)
+
+    ahead_m = place.s_m + min(
+        speed_mps * (cab.combine.header_s + STEP_S / 2.0), to_stop_m(path, place) - settings.lift_m
+    )
+    goes_on = direction > 0 and to_stop_m(path, place) > settings.lift_m
+    lowers = goes_on and _cuts_within(work.cuts_m, ahead_m - settings.early_m, ahead_m + settings.early_m)
+    driver.must_stop |= lowers and report.tank_kg >= cab.combine.tank_kg - settings.full_kg
+    state.is_full, state.progress_m = driver.must_stop and stopped, place.s_m
+    is_crawling = report.header_down and 0.0 < speed_mps < settings.crawl_mps
+    driver.crawling_steps = driver.crawling_steps + 1 if is_crawling else 0
+    tools.header_down = lowers and not state.is_full and driver.crawling_steps * STEP_S < settings.crawl_s
+    tools.auger_on = arrived and work.unloads and report.tank_kg > 0.0
+    tools.differential_locked = report.header_down and abs(path[place.index].curvature) < settings.lock_curvature
+    state.is_done = arrived and not tools.auger_on
+
+    is_ready = abs(curvature - steered) < settings.aligned_curvature and (report.header_down or not lowers)
+    sighted_mps = math.sqrt(2.0 * cab.driver.braking_mps2 * settings.sight_share * weather.visibility_m)
+    is_waiting = stopped and request.ulc.cmd * direction <= 0.0 and not is_ready
+    wanted_mps = 0.0 if driver.must_stop or is_waiting else min(driver.pacing.speed_mps, sighted_mps)
+    if not (lowers or stopped):
+        wanted_mps = slowed_mps(cab.driver, settings, wanted_mps, abs(curvature - steered))
+    fill_request(cab.driver, cab.vehicle, curvature, direction * wanted_mps, request)

@@ -1,0 +1,205 @@
+"""What the scan shows that the map does not, and the memory of it. Nothing here knows the truth."""
+
+import math
+from enum import IntEnum
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from acres_ros.control.settings import PerceptionSettings
+from acres_ros.core.compiled import compiled, compiled_apart
+from acres_ros.core.records import Floats, Ints, Record, fixed
+from acres_ros.farm.ground import Ground, buckets_around
+from acres_ros.geometry.boxes import squared_distance_to_segment
+from acres_ros.geometry.paths import SPACING_M
+from acres_ros.geometry.poses import to_body
+from acres_ros.vehicle.body import STEP_S
+from acres_ros.vehicle.signals import RAY_AHEAD, RAY_LEFT, RAY_RAD, RAYS, Odometry, Ranges, heading_of, is_usable
+
+SCANS = 9  # The oldest is compared with the newest.
+REMEMBERED, SIGNS, TRAIL = 2048, 128, 1024
+_BESIDE = 2  # The fewest rays on either side that must agree that a place is empty
+
+
+class Eyes(NamedTuple):
+    ground: Ground
+    settings: PerceptionSettings
+    lidar_ahead_m: float
+
+
+class Seen(IntEnum):
+    NOTHING = 0
+    THING = 1
+    PERSON = 2
+    MOVING_THING = 3
+    MOVING_PERSON = 4
+    MAPPED = 5
+
+
+class Sight(Record):
+    """All in the map's frame. Rings are indexed by a count, modulo their length."""
+
+    scans: int
+    ranges_m: Annotated[Ranges, fixed(SCANS * RAYS, np.float32)]
+    lidar_x_m: Annotated[Floats, fixed(SCANS)]
+    lidar_y_m: Annotated[Floats, fixed(SCANS)]
+    lidar_cos: Annotated[Floats, fixed(SCANS)]
+    lidar_sin: Annotated[Floats, fixed(SCANS)]
+    count: int  # Of the newest scan's unmapped returns
+    x_m: Annotated[Floats, fixed(RAYS)]
+    y_m: Annotated[Floats, fixed(RAYS)]
+    seen: Annotated[Ints, fixed(RAYS, np.int64)]
+    remembered: int  # Returns of things that stood still, until a ray passes through their place
+    kept_x_m: Annotated[Floats, fixed(REMEMBERED)]
+    kept_y_m: Annotated[Floats, fixed(REMEMBERED)]
+    signs: int  # Of motion: places that have filled or emptied
+    sign_x_m: Annotated[Floats, fixed(SIGNS)]
+    sign_y_m: Annotated[Floats, fixed(SIGNS)]
+    sign_scan: Annotated[Ints, fixed(SIGNS, np.int64)]
+    trail: int  # The driven track
+    trail_x_m: Annotated[Floats, fixed(TRAIL)]
+    trail_y_m: Annotated[Floats, fixed(TRAIL)]
+    trail_yaw_rad: Annotated[Floats, fixed(TRAIL)]
+
+
+@compiled
+def _is_mapped(ground: Ground, x_m: float, y_m: float, reach_m: float) -> bool:
+    first_row, end_row, first_column, end_column = buckets_around(ground, x_m, y_m, reach_m)
+    for row in range(first_row, end_row):
+        for index in range(ground.bucket_starts[row, first_column], ground.bucket_starts[row, end_column]):
+            edge = ground.edges[index]
+            if (
+                edge.stands_up
+                and squared_distance_to_segment(x_m, y_m, edge.x0_m, edge.y0_m, edge.x1_m, edge.y1_m) < reach_m**2
+            ):
+                return True
+    return False
+
+
+@compiled
+def unmapped_return(eyes: Eyes, sight: Sight, slot: int, ray: int) -> tuple[bool, float, float]:
+    """Whether a ray of a kept scan has one, and where."""
+    settings, range_m = eyes.settings, sight.ranges_m[slot * RAYS + ray]
+    if not range_m <= settings.range_m:
+        return False, 0.0, 0.0
+    east, north = to_body(RAY_AHEAD[ray], RAY_LEFT[ray], sight.lidar_cos[slot], -sight.lidar_sin[slot])
+    x_m, y_m = sight.lidar_x_m[slot] + range_m * east, sight.lidar_y_m[slot] + range_m * north
+    return (
+        not _is_mapped(eyes.ground, x_m, y_m, settings.mapped_reach_m + settings.mapped_reach_per_m * range_m),
+        x_m,
+        y_m,
+    )
+
+
+@compiled
+def _is_empty(settings: PerceptionSettings, sight: Sight, slot: int, x_m: float, y_m: float) -> bool:
+    """Whether a kept scan looked through this place."""
+    east_m, north_m = x_m - sight.lidar_x_m[slot], y_m - sight.lidar_y_m[slot]
+    if east_m**2 + north_m**2 > settings.motion_range_m**2:
+        return False
+    ahead_m, left_m = to_body(east_m, north_m, sight.lidar_cos[slot], sight.lidar_sin[slot])
+    middle = int((math.atan2(left_m, ahead_m) + math.pi) / RAY_RAD + 0.5)
+    range_m = math.sqrt(east_m**2 + north_m**2)
+    beside = max(_BESIDE, math.ceil(math.atan2(settings.see_beside_m, range_m) / RAY_RAD))
+    for ray in range(middle - beside, middle + beside + 1):
+        if sight.ranges_m[slot * RAYS + (ray + RAYS) % RAYS] < range_m + settings.see_through_m:
+            return False
+    return True
+
+
+@compiled
+def _note_motion(sight: Sight, x_m: float, y_m: float) -> None:
+    last = (sight.signs + SIGNS - 1) % SIGNS
+    if sight.sign_scan[last] != sight.scans or math.hypot(sight.sign_x_m[last] - x_m, sight.sign_y_m[last] - y_m) > 1.0:
+        slot = sight.signs % SIGNS
+        sight.sign_x_m[slot], sight.sign_y_m[slot], sight.sign_scan[slot] = x_m, y_m, sight.scans
+        sight.signs += 1
+
+
+@compiled
+def still_for_s(settings: PerceptionSettings, sight: Sight, x_m: float, y_m: float, at_most_s: float) -> float:
+    """The time since the last sign of motion near a place; infinite if that is longer than `at_most_s`."""
+    for number in range(sight.signs - 1, max(sight.signs - SIGNS, 0) - 1, -1):
+        slot = number % SIGNS
+        age_s = (sight.scans - sight.sign_scan[slot]) * STEP_S
+        if age_s > at_most_s:
+            break
+        if (sight.sign_x_m[slot] - x_m) ** 2 + (sight.sign_y_m[slot] - y_m) ** 2 < settings.same_thing_m**2:
+            return age_s
+    return math.inf
+
+
+@compiled
+def _is_small(settings: PerceptionSettings, sight: Sight, index: int) -> bool:
+    """By the extent of the returns around one. Remembered ones count: a tree seen end on is still a tree."""
+    x_m, y_m = sight.x_m[index], sight.y_m[index]
+    end_x_m, end_y_m, far_x_m, far_y_m = x_m, y_m, x_m, y_m
+    for _ in range(2):  # To the furthest return, and from there to the furthest again
+        most_m2 = 0.0
+        for other in range(sight.count + sight.remembered):
+            kept = other - sight.count
+            other_x_m = sight.x_m[other] if kept < 0 else sight.kept_x_m[kept]
+            other_y_m = sight.y_m[other] if kept < 0 else sight.kept_y_m[kept]
+            apart_m2 = (other_x_m - end_x_m) ** 2 + (other_y_m - end_y_m) ** 2
+            if apart_m2 > most_m2 and (other_x_m - x_m) ** 2 + (other_y_m - y_m) ** 2 < settings.same_thing_m**2:
+                if apart_m2 > settings.person_size_m**2:
+                    return False
+                most_m2, far_x_m, far_y_m = apart_m2, other_x_m, other_y_m
+        end_x_m, end_y_m = far_x_m, far_y_m
+    return True
+
+
+@compiled
+def _remember(settings: PerceptionSettings, sight: Sight, x_m: float, y_m: float) -> None:
+    for kept in range(sight.remembered - 1, -1, -1):
+        if (sight.kept_x_m[kept] - x_m) ** 2 + (sight.kept_y_m[kept] - y_m) ** 2 < settings.memory_spacing_m**2:
+            return
+    slot = sight.remembered if sight.remembered < REMEMBERED else sight.scans % REMEMBERED
+    sight.kept_x_m[slot], sight.kept_y_m[slot] = x_m, y_m
+    sight.remembered = min(sight.remembered + 1, REMEMBERED)
+
+
+@compiled
+def _extend_trail(sight: Sight, odometry: Odometry, cos_yaw: float, sin_yaw: float) -> None:
+    last, slot = (sight.trail + TRAIL - 1) % TRAIL, sight.trail % TRAIL
+    if (
+        sight.trail == 0
+        or math.hypot(odometry.x_m - sight.trail_x_m[last], odometry.y_m - sight.trail_y_m[last]) >= SPACING_M
+    ):
+        sight.trail_x_m[slot], sight.trail_y_m[slot] = odometry.x_m, odometry.y_m
+        sight.trail_yaw_rad[slot] = math.atan2(sin_yaw, cos_yaw)
+        sight.trail += 1
+
+
+@compiled_apart
+def look(eyes: Eyes, sight: Sight, odometry: Odometry, ranges_m: Ranges) -> None:
+    """Takes the next scan."""
+    if not is_usable(odometry):
+        return
+    settings, slot, oldest = eyes.settings, sight.scans % SCANS, (sight.scans + 1) % SCANS
+    cos_yaw, sin_yaw = heading_of(odometry)
+    _extend_trail(sight, odometry, cos_yaw, sin_yaw)
+    sight.lidar_x_m[slot] = odometry.x_m + eyes.lidar_ahead_m * cos_yaw
+    sight.lidar_y_m[slot] = odometry.y_m + eyes.lidar_ahead_m * sin_yaw
+    sight.lidar_cos[slot], sight.lidar_sin[slot] = cos_yaw, sin_yaw
+    sight.scans += 1
+    sight.count = 0
+    for ray in range(RAYS):
+        sight.ranges_m[slot * RAYS + ray] = ranges_m[ray]
+        found, x_m, y_m = unmapped_return(eyes, sight, slot, ray)
+        if found:
+            sight.x_m[sight.count], sight.y_m[sight.count] = x_m, y_m
+            sight.count += 1
+            if sight.scans >= SCANS and _is_empty(settings, sight, oldest, x_m, y_m):
+                _note_motion(sight, x_m, y_m)
+    for kept in range(sight.remembered - 1, -1, -1):
+        if _is_empty(settings, sight, slot, sight.kept_x_m[kept], sight.kept_y_m[kept]):
+            sight.remembered -= 1
+            sight.kept_x_m[kept] = sight.kept_x_m[sight.remembered]
+            sight.kept_y_m[kept] = sight.kept_y_m[sight.remembered]
+    for index in range(sight.count):
+        x_m, y_m = sight.x_m[index], sight.y_m[index]
+        is_moving = still_for_s(settings, sight, x_m, y_m, settings.moving_for_s) < math.inf
+        sight.seen[index] = Seen.THING.value + _is_small(settings, sight, index) + 2 * is_moving
+        if not is_moving and math.hypot(x_m - odometry.x_m, y_m - odometry.y_m) < settings.motion_range_m:
+            _remember(settings, sight, x_m, y_m)

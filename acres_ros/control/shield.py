@@ -1,0 +1,263 @@
+"""The shield: the last word on every motion, from the swept box and the stopping distance.
+
+Two checks run. The hard one sweeps the box along the arcs of the present and the requested steering, and brakes at the
+last step from which the vehicle still stops short. It holds for any driver. The gentle one follows the route, and
+brings the vehicle to rest well before anything unmapped on it.
+"""
+
+import math
+from typing import NamedTuple
+
+from acres_ros.control.perception import Eyes, Seen, Sight
+from acres_ros.control.settings import ShieldSettings
+from acres_ros.core.compiled import compiled, compiled_apart
+from acres_ros.core.records import Record
+from acres_ros.farm.ground import obstacle_distance_m
+from acres_ros.geometry.boxes import Box, distance_to_point
+from acres_ros.geometry.paths import Path, Place, has_next_stretch, project, start_next_stretch, to_stop_m
+from acres_ros.geometry.poses import Pose, along_arc
+from acres_ros.vehicle.body import STEP_S, Vehicle, curvature_at, plan_box
+from acres_ros.vehicle.signals import Commands, Senses, SteeringMode, heading_of, is_usable
+
+_SWEEP_M = 0.25
+_NEARER_M = 1e-3
+
+
+class Guard(NamedTuple):
+    eyes: Eyes
+    vehicle: Vehicle
+    settings: ShieldSettings
+    wheel_deg_per_rad: float
+
+
+class ShieldState(Record):
+    """The fields of acres_msgs/ShieldState, which describes them."""
+
+    blocked: bool
+    held_steps: int
+    cause: int
+    x_m: float
+    y_m: float
+    limit_mps: float
+    progress_m: float
+    index: int
+
+
+class Shield(Record):
+    state: ShieldState
+    place: Place
+    hold: bool  # On the recovery harness's word
+    free_steps: int
+    refused_mps: float  # Signed, until that way has been free for a moment; else 0
+    clear_steps: int
+
+
+class Hit(NamedTuple):
+    free_m: float
+    cause: int
+    x_m: float
+    y_m: float
+
+
+@compiled
+def stopping_m(settings: ShieldSettings, speed_mps: float) -> float:
+    return settings.rest_m + speed_mps * (settings.reaction_s + speed_mps / (2.0 * settings.braking_mps2))
+
+
+@compiled
+def _margin_m(settings: ShieldSettings, seen: int, still_m: float, speed_mps: float) -> float:
+    """What moves gets the room that it can cross while the vehicle stops."""
+    stopping_s = settings.reaction_s + speed_mps / settings.braking_mps2
+    if seen == Seen.MOVING_PERSON:
+        return max(settings.mover_margin_m + settings.person_speed_mps * stopping_s, settings.person_margin_m)
+    if seen == Seen.MOVING_THING:
+        return settings.mover_margin_m + settings.mover_speed_mps * stopping_s
+    return settings.person_margin_m if seen == Seen.PERSON else still_m
+
+
+@compiled
+def _has_come_up(settings: ShieldSettings, sight: Sight, now: Box, x_m: float, y_m: float) -> bool:
+    """Whether the person with this return stands nearer than the shield would have let the vehicle go."""
+    for index in range(sight.count):
+        is_same = math.hypot(sight.x_m[index] - x_m, sight.y_m[index] - y_m) < settings.person_beside_m
+        if is_same and distance_to_point(now, sight.x_m[index], sight.y_m[index]) < settings.person_came_m:
+            return True
+    return False
+
+
+@compiled_apart
+def _touched(settings: ShieldSettings, sight: Sight, now: Box, box: Box, still_m: float, speed_mps: float) -> int:
+    """The first return within its margin of the box, or -1. The speed is signed.
+
+    The vehicle may always draw away from one that is still, and may back out past one that it already stands beside.
+    It may also leave a person who has come up to it and stands, or each would wait for the other.
+    """
+    for index in range(sight.count):
+        x_m, y_m, seen = sight.x_m[index], sight.y_m[index], sight.seen[index]
+        distance_m = distance_to_point(box, x_m, y_m)
+        if distance_m >= _margin_m(settings, seen, still_m, abs(speed_mps)):
+            continue
+        now_m = distance_to_point(now, x_m, y_m)
+        least_m = now_m - _NEARER_M
+        if seen == Seen.THING and speed_mps < 0.0 and now_m < settings.route_margin_m:
+            least_m = min(least_m, settings.backing_margin_m)
+        if seen == Seen.PERSON and _has_come_up(settings, sight, now, x_m, y_m):
+            least_m = min(least_m, settings.person_beside_m)
+        if seen >= Seen.MOVING_THING or distance_m < least_m:
+            return index
+    return -1
+
+
+@compiled_apart
+def _on_arc(guard: Guard, sight: Sight, pose: Pose, curvature: float, speed_mps: float) -> Hit:
+    """Up to the stopping distance from this signed speed."""
+    settings, ground = guard.settings, guard.eyes.ground
+    now, reach_m = plan_box(guard.vehicle, pose.x_m, pose.y_m, pose.yaw_rad), stopping_m(settings, abs(speed_mps))
+    # No corner of the box goes twice as far as the axle.
+    mapped_m = obstacle_distance_m(ground, now, 2.0 * reach_m + settings.mapped_margin_m)
+    near_map = mapped_m < 2.0 * reach_m + settings.mapped_margin_m
+    least_m = min(settings.mapped_margin_m, mapped_m - _NEARER_M)
+    steps = math.ceil(reach_m / _SWEEP_M) if near_map or sight.count > 0 else 0
+    for step in range(1, steps + 1):
+        free_m = reach_m * (step - 1) / steps
+        at = along_arc(pose, curvature, math.copysign(reach_m * step / steps, speed_mps))
+        box = plan_box(guard.vehicle, at.x_m, at.y_m, at.yaw_rad)
+        index = _touched(settings, sight, now, box, settings.thing_margin_m, speed_mps)
+        if index >= 0:
+            return Hit(free_m, sight.seen[index], sight.x_m[index], sight.y_m[index])
+        if near_map and obstacle_distance_m(ground, box, settings.mapped_margin_m) < max(least_m, _NEARER_M):
+            ahead_m = math.copysign(box.half_length_m, speed_mps)
+            return Hit(free_m, Seen.MAPPED.value, box.x_m + ahead_m * box.cos_yaw, box.y_m + ahead_m * box.sin_yaw)
+    return Hit(math.inf, Seen.NOTHING.value, 0.0, 0.0)
+
+
+@compiled
+def _on_route(guard: Guard, sight: Sight, path: Path, place: Place, now: Box, speed_mps: float) -> Hit:
+    """Up to the next stop, and as far as gentle braking needs."""
+    settings = guard.settings
+    reach_m = (
+        settings.standoff_m + settings.resume_m + speed_mps * (1.0 + speed_mps / (2.0 * settings.gentle_braking_mps2))
+    )
+    for index in range(place.index + 1, path[place.index].stop + 1):
+        point = path[index]
+        if point.s_m - place.s_m > reach_m:
+            break
+        box = plan_box(guard.vehicle, point.x_m, point.y_m, point.yaw_rad)
+        found = _touched(settings, sight, now, box, settings.route_margin_m, point.direction * settings.creep_mps)
+        if found >= 0:
+            return Hit(point.s_m - place.s_m, sight.seen[found], sight.x_m[found], sight.y_m[found])
+    return Hit(math.inf, Seen.NOTHING.value, 0.0, 0.0)
+
+
+@compiled
+def _gentle_limit(
+    guard: Guard, sight: Sight, path: Path, shield: Shield, pose: Pose, signed_mps: float
+) -> tuple[float, Hit]:
+    settings, place, limit_mps = guard.settings, shield.place, guard.settings.max_speed_mps
+    hit, now = Hit(math.inf, Seen.NOTHING.value, 0.0, 0.0), plan_box(guard.vehicle, pose.x_m, pose.y_m, pose.yaw_rad)
+    for index in range(sight.count):
+        margin_m = _margin_m(settings, sight.seen[index], settings.route_margin_m, settings.wary_speed_mps)
+        if distance_to_point(now, sight.x_m[index], sight.y_m[index]) < margin_m + settings.wary_reach_m:
+            limit_mps = settings.wary_speed_mps
+    if (
+        sight.count > 0
+        and path[place.index].direction * signed_mps > 0.0
+        and abs(place.cross_track_m) < settings.corridor_m
+    ):
+        hit = _on_route(guard, sight, path, place, now, abs(signed_mps))
+        room_m = (
+            hit.free_m
+            - settings.standoff_m
+            - settings.reaction_s * abs(signed_mps)
+            - settings.resume_m * shield.state.blocked
+        )
+        limit_mps = min(limit_mps, math.sqrt(2.0 * settings.gentle_braking_mps2 * max(room_m, 0.0)))
+    return (limit_mps if limit_mps >= settings.creep_mps else 0.0), hit
+
+
+@compiled
+def _curvature(guard: Guard, wheel_deg: float) -> float:
+    return curvature_at(guard.vehicle, wheel_deg, guard.wheel_deg_per_rad)
+
+
+@compiled
+def _stays_held(settings: ShieldSettings, shield: Shield, asked_mps: float, is_refused: bool) -> bool:
+    """A return right at its margin comes and goes with the noise. The vehicle must not twitch with it."""
+    shield.clear_steps = 0 if is_refused else shield.clear_steps + 1
+    if is_refused and shield.state.held_steps > 0:
+        shield.refused_mps = asked_mps
+    elif shield.clear_steps * STEP_S > settings.release_s:
+        shield.refused_mps = 0.0
+    return shield.refused_mps * asked_mps > 0.0
+
+
+@compiled
+def _keep_count(settings: ShieldSettings, shield: Shield, speed_mps: float) -> None:
+    """A way that is free for a moment only does not end a hold."""
+    state = shield.state
+    shield.free_steps = 0 if state.blocked else shield.free_steps + 1
+    if shield.hold or shield.free_steps * STEP_S >= settings.release_s:
+        state.held_steps = 0
+    elif state.blocked and speed_mps < settings.standstill_mps:
+        state.held_steps += 1
+    state.progress_m, state.index = shield.place.s_m, shield.place.index
+
+
+@compiled_apart
+def protect(
+    guard: Guard, sight: Sight, path: Path, shield: Shield, senses: Senses, request: Commands, allowed: Commands
+) -> None:
+    """Fills `allowed`. While nothing is in the way it is the request, bit for bit."""
+    settings, state, odometry = guard.settings, shield.state, senses.odometry
+    allowed.steering, allowed.gear, allowed.ulc = request.steering, request.gear, request.ulc
+    if not (
+        is_usable(odometry)
+        and math.isfinite(request.ulc.cmd + request.steering.cmd + senses.steering.steering_wheel_angle)
+    ):
+        allowed.ulc.cmd, allowed.ulc.limit_decel, allowed.steering.enable = 0.0, settings.stop_decel_mps2, False
+        return
+    cos_yaw, sin_yaw = heading_of(odometry)
+    pose = Pose(odometry.x_m, odometry.y_m, math.atan2(sin_yaw, cos_yaw))
+    place = shield.place
+    asked_mps = float(request.ulc.cmd)
+    project(path, place, pose.x_m, pose.y_m, cos_yaw, sin_yaw, settings.projection_m)
+    if (
+        has_next_stretch(path, place)
+        and to_stop_m(path, place) < settings.corridor_m
+        and asked_mps * path[place.index].direction < 0.0
+    ):
+        start_next_stretch(path, place)
+
+    is_moving = abs(odometry.speed_mps) >= settings.standstill_mps
+    direction = math.copysign(1.0, odometry.speed_mps if is_moving else asked_mps)
+    speed_mps, wanted_mps = abs(odometry.speed_mps), max(asked_mps * direction, 0.0)
+    limit_mps, hit = _gentle_limit(guard, sight, path, shield, pose, direction * max(speed_mps, settings.creep_mps))
+    # The speed loop's reference runs ahead of the wheels, and they will follow it.
+    following_mps = min(wanted_mps, limit_mps, abs(senses.ulc.vel_ref) + settings.gain_mps)
+    coming_mps = max(speed_mps, following_mps, min(settings.creep_mps, max(wanted_mps, settings.gain_mps)))
+
+    present = steered = _curvature(guard, senses.steering.steering_wheel_angle)
+    if request.steering.enable and request.steering.cmd_type != SteeringMode.NONE:
+        is_angle = request.steering.cmd_type == SteeringMode.ANGLE
+        steered = _curvature(guard, request.steering.cmd) if is_angle else float(request.steering.cmd)
+    most = settings.max_lateral_accel_mps2 / coming_mps**2
+    steers, lock = abs(steered) > most, 1.0 / guard.vehicle.min_turn_radius_m
+    steered = min(max(steered, -min(most, lock)), min(most, lock))
+    on_present = _on_arc(guard, sight, pose, present, direction * coming_mps)
+    on_steered = _on_arc(guard, sight, pose, steered, direction * coming_mps)
+    if min(on_present.free_m, on_steered.free_m) < math.inf:
+        limit_mps, hit = 0.0, on_present if on_present.free_m < on_steered.free_m else on_steered
+        if is_moving and on_steered.free_m < on_present.free_m:
+            steers, steered = True, present
+        if is_moving or wanted_mps > 0.0:
+            allowed.ulc.limit_decel = settings.stop_decel_mps2
+    if _stays_held(settings, shield, direction * wanted_mps, limit_mps == 0.0):
+        limit_mps, hit = 0.0, hit if limit_mps == 0.0 else Hit(0.0, state.cause, state.x_m, state.y_m)
+    if steers:
+        allowed.steering.cmd, allowed.steering.cmd_type = steered, SteeringMode.CURVATURE.value
+    state.blocked, state.limit_mps = wanted_mps > 0.0 and limit_mps == 0.0, 0.0 if shield.hold else limit_mps
+    if wanted_mps > state.limit_mps or shield.hold:
+        allowed.ulc.cmd = direction * min(wanted_mps, state.limit_mps)
+    if state.blocked:
+        state.cause, state.x_m, state.y_m = hit.cause, hit.x_m, hit.y_m
+    _keep_count(settings, shield, speed_mps)

@@ -1,0 +1,1 @@
+"""The language-model client, and tools that a model can call."""

@@ -1,0 +1,12 @@
+"""Limits on a language model."""
+
+from pydantic import Field
+
+from acres_ros.core.settings import Count, Positive, Section
+
+
+class ModelSettings(Section):
+    timeout_s: Positive
+    max_tokens: Count
+    max_replies: Count
+    max_faults: int = Field(ge=0)

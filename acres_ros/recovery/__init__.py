@@ -1,0 +1,1 @@
+"""What a blocked vehicle reports, chooses and does."""

@@ -1,0 +1,101 @@
+"""Modes and local planners from outside. Each process of a run imports them."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from importlib import import_module
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from acres_ros.control.observations import SCOUTING
+from acres_ros.control.plugins import REFERENCE, Driver, class_of, is_onnx, load_driver
+from acres_ros.core.errors import BadInput
+from acres_ros.core.plugins import describe, is_plugin
+from acres_ros.recovery.lattice import Pass
+from acres_ros.recovery.scene import World
+from acres_ros.recovery.sources import LATTICE, Source
+from acres_ros.routing.route import LegKind
+
+__all__ = ["Pass", "local_planner"]
+MODULES, FOLDERS, GROUP = "ACRES_HARNESS_PLUGINS", "ACRES_HARNESS_PLUGIN_PATH", "acres_ros.harness_plugins"
+SKILLS = {LegKind.GOTO: "goto", LegKind.SCOUT: "scout", LegKind.RETURN: "return_home"}
+
+
+def _call(name: str, function: Callable[..., Any], *arguments: object) -> Any:
+    try:
+        return function(*arguments)
+    except (Exception, SystemExit) as error:
+        raise BadInput(f"The local planner's `{name}` raised {describe(error)}.") from error
+
+
+def _search(folder: Path) -> None:
+    if (path := str(folder.expanduser().absolute())) not in sys.path:
+        sys.path.append(path)
+
+
+class LocalPlanner(NamedTuple):
+    source: Callable[[Source], Any] | None = None
+    setup: Callable[[World], object] | None = None
+    skills_dir: Path = Path()
+    drive_as: Mapping[str, str] = {}
+
+    def _skill(self, name: str) -> Driver | None:
+        policy = self.skills_dir / (name if is_onnx(name) else f"{name}.onnx")
+        if not is_plugin(class_of(name)) and name != REFERENCE:
+            name = str(policy)
+        _search(self.skills_dir)
+        return load_driver(name, SCOUTING, [REFERENCE])
+
+    def skills(self) -> dict[LegKind, Driver | None]:
+        return {kind: self._skill(self.drive_as[skill]) for kind, skill in SKILLS.items() if skill in self.drive_as}
+
+    def source_for(self, world: World) -> Source:
+        if self.setup:
+            _call("setup", self.setup, world)
+        own, whole = _call("source", self.source, Source()) if self.source else None, Source()
+        for method in ("plan_pass", "fill", "judge"):
+            if hasattr(own, method):
+                setattr(whole, method, partial(_call, method, getattr(own, method)))
+        return whole
+
+
+LOCAL_PLANNERS = {LATTICE: LocalPlanner()}
+
+
+def local_planner(
+    name: str,
+    source: Callable[[Source], Any] | None = None,
+    setup: Callable[[World], object] | None = None,
+    skills_dir: str | Path = ".",
+    drive_as: Mapping[str, str] | None = None,
+) -> None:
+    """`source` gets our own as its base. `setup` is called once for each mission. `drive_as` names drivers."""
+    if name in LOCAL_PLANNERS:
+        raise ValueError(f"the name {name!r} of a local planner is taken")
+    if strange := set(drive_as or ()) - set(SKILLS.values()):
+        raise ValueError(f"drive_as has the skills {', '.join(SKILLS.values())}, not {strange.pop()!r}")
+    LOCAL_PLANNERS[name] = LocalPlanner(source, setup, Path(skills_dir).expanduser(), dict(drive_as or {}))
+
+
+@cache
+def _installed() -> list[str]:
+    return [point.module for point in entry_points(group=GROUP)]
+
+
+def named_plugins() -> list[str]:
+    return os.environ.get(MODULES, "").replace(",", " ").replace(os.pathsep, " ").split()
+
+
+def load_plugins(more: Sequence[str] = ()) -> None:
+    names = [*named_plugins(), *more]
+    for folder in [*filter(None, os.environ.get(FOLDERS, "").split(os.pathsep)), "."] if names else ():
+        _search(Path(folder))
+    for name in [*names, *_installed()]:
+        try:
+            import_module(name)
+        except (Exception, SystemExit) as error:
+            raise BadInput(
+                f"Cannot import the harness plugin {name!r}: {describe(error)}. See {MODULES} and {FOLDERS}."
+            ) from error
