@@ -1,0 +1,79 @@
+"""Finds the farm that an argument names, and builds it if it is a source."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from acres_ros.core.errors import BadInput, unknown
+from acres_ros.core.files import cache_folder, code_digest, digest, require_writable
+from acres_ros.episode.settings import Settings
+from acres_ros.farm.store import SUMMARY
+from acres_ros.missions.arguments import DEMO
+
+if TYPE_CHECKING:
+    from acres_ros.farm.model import Farm
+    from acres_ros.farm.readers.options import ReadOptions
+
+
+def _source_path(name: str) -> Path:
+    path = Path(name).expanduser()
+    try:
+        if not (path.is_dir() or path.is_file()):
+            siblings = [str(other) for other in path.parent.glob("[!.]*")] if path.parent.is_dir() else []
+            raise BadInput(f"No such file or folder. {unknown('farm', name, [DEMO, *siblings])}")
+    except OSError as error:
+        raise BadInput(f"Cannot read the farm {name}: {error.strerror}.") from error
+    return path
+
+
+def build_into(folder: Path, names: list[str], settings: Settings, options: "ReadOptions | None" = None) -> "Farm":
+    """Builds the demo farm or some sources. An earlier build in the folder stays until this one is whole."""
+    # These bring in GDAL and Matplotlib, which a node that only opens a built farm should not wait for.
+    from acres_ros.farm.readers.options import ReadOptions
+    from acres_ros.farm.readers.sources import read_source
+
+    require_writable(folder)
+    if DEMO in names and (len(names) > 1 or any(options or ())):
+        raise BadInput("The demo farm is built alone, with no other source and no flag for reading one.")
+    paths = [_source_path(name) for name in names if name != DEMO]
+    if built := [path for path in paths if (path / SUMMARY).exists()]:
+        raise BadInput(f"{built[0]} is a built farm, not a source. Give the files that it was built from.")
+    source = read_source(paths, options or ReadOptions(), settings.farm) if paths else None
+
+    from acres_ros.missions.building import build_and_store
+
+    return build_and_store(folder, source, settings)
+
+
+def _contents(name: str) -> list[str]:
+    from acres_ros.farm.readers.files import files_of
+
+    parts, source = [], _source_path(name)
+    for path in files_of(source):
+        try:
+            with path.open("rb") as file:
+                parts += [str(path.relative_to(source.parent)), hashlib.file_digest(file, "sha256").hexdigest()]
+        except OSError as error:
+            raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
+    return parts
+
+
+def built_folder(farm: str, settings: Settings) -> Path:
+    """The folder of a built farm. Sources, separated by commas, are built once, into the cache."""
+    path = Path(farm).expanduser()
+    names = [farm] if farm == DEMO or os.path.exists(path) else [name.strip() for name in farm.split(",")]  # noqa: PTH110
+    if farm != DEMO and os.path.exists(path / SUMMARY):  # noqa: PTH110  (Path.exists raises for a name too long)
+        return path.absolute()
+    built_with = {"farm", "coverage", "vehicle", "routing", "planning", "task"}
+    key = digest(
+        *(part for name in names if name != DEMO for part in _contents(name)),
+        farm if DEMO in names else "",
+        settings.model_dump_json(include=built_with),
+        code_digest("acres_ros.missions.building"),
+        code_digest("acres_ros.farm.readers.sources"),
+    )
+    folder = cache_folder() / "farms" / key
+    if not (folder / SUMMARY).is_file():
+        build_into(folder, names, settings)
+    return folder

@@ -1,0 +1,1 @@
+"""From a harvest's arguments to its result and report."""

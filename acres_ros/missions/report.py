@@ -1,0 +1,128 @@
+"""The page of one mission: its track on the map, its speed and tracking, and its scores."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from acres_ros.core.records import Floats
+from acres_ros.farm.model import Farm
+from acres_ros.farm.picture import draw_farm
+from acres_ros.geometry.boxes import Box, corner_of
+from acres_ros.missions.mission import Mission
+from acres_ros.missions.pages import data_url, render_page
+from acres_ros.missions.results import Result, scores
+from acres_ros.missions.story import Story
+from acres_ros.routing.route import Route
+from acres_ros.sim.things import box_of
+from acres_ros.vehicle.body import STEP_S, plan_box
+
+_MARGIN_M = 40.0
+_MOST_PICTURES = 12  # Of recoveries
+PLANNED, DRIVEN, BACKWARDS, THING = "#7fb2e5", "#111111", "#d1242f", "#8250df"
+
+
+def map_round(farm: Farm, points: Floats) -> tuple[Figure, Axes]:
+    low, high = points.min(axis=0) - _MARGIN_M, points.max(axis=0) + _MARGIN_M
+    height = float(np.clip(10 * (high - low)[1] / (high - low)[0], 4, 10))
+    half = np.array([10, height]) * max((high - low) / (10, height)) / 2
+    figure = Figure(figsize=(10.5, height + 1), layout="constrained")
+    axes = figure.subplots()
+    draw_farm(axes, farm, (*((low + high) / 2 - half), *((low + high) / 2 + half)))
+    return figure, axes
+
+
+def _corners(box: Box) -> Floats:
+    return np.array([corner_of(box, corner) for corner in range(4)]).T
+
+
+def draw_things(axes: Axes, mission: Mission, route: Route) -> None:
+    """Where they stood at the start, and the paths of those that move."""
+    for number, thing in enumerate(mission.things(route)):
+        axes.fill(*_corners(box_of(thing)), color=THING, zorder=8, label=None if number else "not on the map")
+        path = [
+            [start, *places[: thing.waypoints]]
+            for start, places in ((thing.x_m, thing.to_x_m), (thing.y_m, thing.to_y_m))
+        ]
+        axes.plot(*path, ":", color=THING, linewidth=1)
+
+
+def track_figure(mission: Mission, story: Story, track: Floats, success: bool) -> Figure:
+    """`track` has a row for each step: x, y, speed, cross-track error, and the number of the field being scouted."""
+    route = story.routes[0]
+    points = np.vstack([route.points, track[:, :2]])
+    figure, axes = map_round(mission.farm, points)
+    checkpoints = np.vstack([field.checkpoints for field in mission.fields])
+    axes.plot(*checkpoints.T, ".", color="#e8710a", markersize=2.5, label="checkpoint")
+    axes.plot(*route.points.T, color=PLANNED, linewidth=3, label="planned", zorder=1.9)
+    axes.plot(*track[:, :2].T, color=DRIVEN, linewidth=0.7, label="driven")
+    axes.plot(*np.where(track[:, 2:3] < 0, track[:, :2], np.nan).T, color=BACKWARDS, linewidth=2, label="backwards")
+    draw_things(axes, mission, route)
+    for number, decision in enumerate(story.decisions, start=1):
+        place = decision["report"]["place"]
+        axes.annotate(
+            str(number),
+            (place["x_m"], place["y_m"]),
+            (5, 5 + 9 * (number % 3)),
+            textcoords="offset points",
+            color=THING,
+            weight="bold",
+        )
+    if not success:
+        axes.plot(*track[-1, :2], "X", color=BACKWARDS, markersize=11, label="ended here", zorder=10)
+    figure.legend(loc="outside lower center", ncols=7, frameon=False, fontsize=8)
+    return figure
+
+
+def _series_figure(route: Route, track: Floats) -> Figure:
+    figure = Figure(figsize=(10.5, 4.6), layout="constrained")
+    minutes = np.arange(len(track)) * STEP_S / 60
+    speed, error = figure.subplots(2, sharex=True)
+    for axes, column, label in ((speed, 2, "speed (m/s)"), (error, 3, "cross-track error (m)")):
+        axes.plot(minutes, track[:, column], color=DRIVEN, linewidth=0.6)
+        axes.set_ylabel(label)
+        axes.grid(alpha=0.3)
+        axes.margins(x=0)
+    for number, name in enumerate(route.fields):
+        if len(during := minutes[track[:, 4] == number]):
+            for axes in (speed, error):
+                axes.axvspan(during[0], during[-1], color="#e6e3a8", alpha=0.6, linewidth=0)
+            above = speed.get_xaxis_transform()
+            speed.text(during.mean(), 1.02, name, transform=above, ha="center", size=8, parse_math=False)
+    error.set_xlabel("time (min); shaded while scouting")
+    return figure
+
+
+def _recovery_picture(mission: Mission, story: Story, track: Floats, number: int) -> str:
+    """The stop, and the track from there to the next."""
+    decision, radius_m = story.decisions[number], mission.settings.recovery.view_m
+    x_m, y_m, yaw_rad = (decision["report"]["place"][name] for name in ("x_m", "y_m", "yaw_rad"))
+    figure = Figure(figsize=(4.4, 4.4), layout="constrained")
+    draw_farm(axes := figure.subplots(), mission.farm, (x_m - radius_m, y_m - radius_m, x_m + radius_m, y_m + radius_m))
+    first, end = (
+        round(each["report"]["time_s"] / STEP_S) if each else None
+        for each in [*story.decisions, None][number : number + 2]
+    )
+    part = track[first:end]
+    part = part[: np.argmax(np.append(np.hypot(*(part[:, :2] - (x_m, y_m)).T) > 2 * radius_m, True))]
+    axes.plot(*story.routes[0].points.T, color=PLANNED, linewidth=3, zorder=1.9)
+    axes.plot(*part[:, :2].T, color=DRIVEN, linewidth=1)
+    axes.plot(*np.where(part[:, 2:3] < 0, part[:, :2], np.nan).T, color=BACKWARDS, linewidth=2)
+    axes.fill(*_corners(plan_box(mission.settings.vehicle.packed(), x_m, y_m, yaw_rad)), color=DRIVEN, alpha=0.6)
+    draw_things(axes, mission, story.routes[0])
+    axes.plot(*np.reshape(decision["returns"], (-1, 2)).T, ".", color=BACKWARDS, markersize=2, zorder=9)
+    return data_url(figure, dpi=90)
+
+
+def render_report(mission: Mission, story: Story, track: Floats, result: Result) -> str:
+    return render_page(
+        "missions/report.html.j2",
+        result=result,
+        scores=scores(result, mission.settings.sensors.obstacle_reach_m),
+        map=data_url(track_figure(mission, story, track, result["success"])),
+        series=data_url(_series_figure(story.routes[0], track)),
+        recoveries=zip(story.decisions, result.get("recovery_log", ()), strict=True),
+        pictures=[
+            _recovery_picture(mission, story, track, n) for n in range(min(len(story.decisions), _MOST_PICTURES))
+        ],
+        command=mission.arguments.command(),
+    )

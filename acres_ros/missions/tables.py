@@ -1,0 +1,130 @@
+"""Cost tables: what it takes to drive each directed edge and each lap under a condition, and which are removed."""
+
+import json
+import math
+from collections import Counter
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from acres_ros.core.files import cache_folder, code_digest, digest, write_text
+from acres_ros.episode.probes import SPECIFIED, Probe, Tester, probe
+from acres_ros.episode.settings import MODEL, Settings
+from acres_ros.farm.model import Farm
+from acres_ros.geometry.lines import length_of
+from acres_ros.missions.console import Progress
+from acres_ros.routing.edges import directed_edges, line_of
+from acres_ros.routing.lane_graph import Prices
+from acres_ros.tasks.rewards import objective_j
+from acres_ros.tasks.state import Status
+from acres_ros.vehicle.body import STEP_S
+
+
+class Drive(NamedTuple):
+    lanes: list[int]  # Of an edge
+    field: str  # Of a lap
+    sense: int
+    length_m: float
+    fuel_j: float
+    ground_loss_j: float
+    time_s: float
+    sustained_slip: float
+    rut_m: float
+    stuck: bool
+    arrived: bool
+    coverage: float  # 1 on an edge
+    crop_m2: float = 0.0  # Outside the edge band
+
+
+Table = list[Drive]
+
+
+def drive_of(driven: Probe, settings: Settings, lanes: list[int], field: str = "", sense: int = 0) -> Drive:
+    truth, over = driven.truth, min(round(settings.tables.slip_over_s / STEP_S), len(driven.truth))
+    return Drive(
+        lanes,
+        field,
+        sense,
+        length_m=driven.ends_m[1] - driven.ends_m[0],
+        fuel_j=driven.gain(truth["fuel_j"]),
+        ground_loss_j=driven.gain(truth["compaction_j"] + truth["slip_loss_j"]),
+        time_s=driven.steps * STEP_S,
+        sustained_slip=float(np.convolve(truth["slip"], np.full(over, 1 / over), "valid").max()),
+        rut_m=float(truth["rut_m"].max()),
+        stuck=driven.status == Status.STUCK,
+        arrived=driven.status == Status.COMPLETE,
+        coverage=float(driven.state["coverage"][-1]) if field else 1.0,
+        crop_m2=driven.gain(truth["crop_crushed_m2"]),
+    )
+
+
+def measure_table(farm: Farm, settings: Settings, condition: str, tester: Tester = SPECIFIED) -> Table:
+    edges, fields = directed_edges(farm, settings.routing), [field for field in farm.fields if field.scoutable]
+    progress, table = Progress(f"cost table, {condition}"), Table()
+    drive = partial(probe, farm, settings, condition, tester=tester)
+    for number, edge in enumerate(edges, start=1):
+        progress(f"edge {number} of {len(edges)}" + " (on a new installation this compiles first)" * (number == 1))
+        table.append(drive_of(drive(line_of(farm, edge)), settings, edge))
+    for number, field in enumerate(fields, start=1):
+        progress(f"loop {number} of {len(fields)}")
+        for sense in (1, -1):
+            table.append(drive_of(drive(field.loop[::sense], field.id), settings, [], field.id, sense))
+    progress.done()
+    return table
+
+
+def cost_table(farm: Farm, settings: Settings, condition: str, tester: Tester = SPECIFIED) -> Table:
+    """Measured once for each map, condition, config and model. It prices the ground, so the receiver is sound."""
+    sound = settings.conditions[condition].with_sound_gnss()
+    key = digest(farm.hash, repr((sound, tester)), settings.hash(), MODEL, code_digest(__name__))
+    settings = settings.model_copy(update={"conditions": {condition: sound}})
+    path = cache_folder() / "tables" / f"{key}.json"
+    try:
+        return [Drive(*row) for row in json.loads(path.read_bytes())]
+    except (OSError, ValueError, TypeError):
+        write_text(path, json.dumps(table := measure_table(farm, settings, condition, tester)))
+        return table
+
+
+def why_removed(drive: Drive, settings: Settings) -> str | None:
+    limits = settings.tables
+    rules = {
+        "stuck": drive.stuck,
+        "did not arrive": not drive.arrived,
+        f"slip over {limits.max_slip:g}": drive.sustained_slip > limits.max_slip,
+        f"rut over {100 * limits.max_rut_m:g} cm": drive.rut_m > limits.max_rut_m,
+        f"covers under {settings.coverage.share:.0%}": drive.coverage < settings.coverage.share,
+    }
+    return next((rule for rule, broken in rules.items() if broken), None)
+
+
+def removals(table: Table, settings: Settings) -> str:
+    """What the table removes and why, in words."""
+    parts = []
+    for what, drives in (("directed edges", [d for d in table if d.lanes]), ("laps", [d for d in table if d.field])):
+        reasons = Counter(filter(None, (why_removed(drive, settings) for drive in drives)))
+        why = ", ".join(f"{reason}: {count}" for reason, count in reasons.most_common())
+        parts.append(f"{reasons.total()} of {len(drives)} {what}{f' ({why})' if why else ''}")
+    return " and ".join(parts)
+
+
+def objective_of(drive: Drive, settings: Settings) -> float:
+    return objective_j(drive.fuel_j, drive.ground_loss_j, 0.0, settings.reward.ground_loss_weight)
+
+
+def prices_of(table: Table, farm: Farm, settings: Settings, crop_j_per_m2: float = 0.0) -> Prices:
+    """J of each drive that is not removed. An edge shares it, and the price of its crop, among its lanes by length."""
+    lengths_m = np.repeat([length_of(lane.line) for lane in farm.lanes], 2)
+    lanes, loops, per_m = np.full(len(lengths_m), math.inf), {}, []
+    for drive in table:
+        cost_j = objective_of(drive, settings)
+        if why_removed(drive, settings):
+            continue
+        if drive.field:
+            loops[drive.field, drive.sense] = cost_j
+        else:
+            per_m.append(cost_j / lengths_m[drive.lanes].sum())
+            crop_per_m = crop_j_per_m2 * drive.crop_m2 / lengths_m[drive.lanes].sum()
+            lanes[drive.lanes] = (per_m[-1] + crop_per_m) * lengths_m[drive.lanes]
+    return Prices(lanes.reshape(-1, 2), loops, float(np.median(per_m)) if per_m else math.inf)

@@ -1,0 +1,1 @@
+"""The simulated vehicle, soil, crop and sensors."""

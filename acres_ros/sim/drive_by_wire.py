@@ -1,0 +1,115 @@
+"""The drive-by-wire kit: steering servo, speed loop (ULC) and gearbox."""
+
+import math
+
+from acres_ros.core.compiled import compiled
+from acres_ros.sim.settings import DriveByWire
+from acres_ros.sim.state import DELAY_SLOTS, SUBSTEP_S, Gearbox, SpeedLoop, Steering
+from acres_ros.vehicle.body import STEP_S, Vehicle
+from acres_ros.vehicle.signals import Gear, GearReject, SteeringCmd, SteeringMode, UlcCmd, UlcMode, gear_direction
+
+# The ranges that the firmware accepts
+_MIN_LIMIT_MPS2, _MAX_ACCEL_MPS2, _MAX_DECEL_MPS2 = 0.3, 3.0, 6.0
+
+
+@compiled
+def _clip(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+@compiled
+def _lagged(value: float, target: float, lag_s: float) -> float:
+    return value + (target - value) * min(SUBSTEP_S / (lag_s + SUBSTEP_S / 2.0), 1.0)
+
+
+@compiled
+def wheel_deg_per_road_rad(kit: DriveByWire, vehicle: Vehicle) -> float:
+    return kit.full_lock_deg / math.atan(vehicle.wheelbase_m / vehicle.min_turn_radius_m)
+
+
+@compiled
+def take_steering(kit: DriveByWire, vehicle: Vehicle, steering: Steering, command: SteeringCmd) -> None:
+    """A command that is disabled, of no type or not a number leaves the target where it was."""
+    if not command.enable or not math.isfinite(command.cmd):
+        return
+    if command.cmd_type == SteeringMode.ANGLE:
+        steering.target_deg = command.cmd
+    elif command.cmd_type == SteeringMode.CURVATURE:
+        steering.target_deg = math.atan(command.cmd * vehicle.wheelbase_m) * wheel_deg_per_road_rad(kit, vehicle)
+    steering.target_deg = _clip(steering.target_deg, -kit.full_lock_deg, kit.full_lock_deg)
+
+
+@compiled
+def turn_wheel(kit: DriveByWire, steering: Steering, command: SteeringCmd) -> None:
+    """One substep: dead time, then the rate and acceleration limits, then the lag."""
+    steering.delayed_deg[steering.slot] = steering.target_deg
+    delay = int(kit.steering_dead_time_s / SUBSTEP_S + 0.5)
+    error_deg = steering.delayed_deg[(steering.slot + DELAY_SLOTS - delay) % DELAY_SLOTS] - steering.servo_deg
+    steering.slot = (steering.slot + 1) % DELAY_SLOTS
+    max_rate_dps = command.cmd_rate if command.cmd_rate > 0.0 else kit.steering_rate_dps
+    max_accel_dps2 = command.cmd_accel if command.cmd_accel > 0.0 else kit.steering_accel_dps2
+    change_dps = max_accel_dps2 * SUBSTEP_S
+    stoppable_dps = math.sqrt(2.0 * max_accel_dps2 * abs(error_deg) + change_dps**2 / 4.0) - change_dps / 2.0
+    wanted_dps = math.copysign(min(max_rate_dps, abs(error_deg) / SUBSTEP_S, stoppable_dps), error_deg)
+    steering.rate_dps = _clip(wanted_dps, steering.rate_dps - change_dps, steering.rate_dps + change_dps)
+    steering.servo_deg = _clip(
+        steering.servo_deg + steering.rate_dps * SUBSTEP_S, -kit.full_lock_deg, kit.full_lock_deg
+    )
+    steering.wheel_deg = _lagged(steering.wheel_deg, steering.servo_deg, kit.steering_lag_s)
+
+
+@compiled
+def take_gear(kit: DriveByWire, gearbox: Gearbox, wanted: int, speed_mps: float) -> None:
+    """One control step of the gearbox."""
+    gearbox.reject = GearReject.NONE.value
+    if gearbox.shifting_to != Gear.NONE:
+        if wanted != Gear.NONE and wanted != gearbox.shifting_to:
+            gearbox.reject = GearReject.SHIFT_IN_PROGRESS.value
+    elif Gear.NONE < wanted <= Gear.LOW and wanted != gearbox.gear:
+        if abs(speed_mps) > kit.standstill_mps:
+            gearbox.reject = GearReject.VEHICLE_SPEED.value
+        else:
+            gearbox.shifting_to, gearbox.shift_left_s = wanted, kit.shift_s
+    if gearbox.shifting_to != Gear.NONE:
+        gearbox.shift_left_s -= STEP_S
+        if gearbox.shift_left_s < STEP_S / 2.0:
+            gearbox.gear, gearbox.shifting_to = gearbox.shifting_to, Gear.NONE.value
+
+
+@compiled
+def take_speed(kit: DriveByWire, loop: SpeedLoop, gearbox: Gearbox, command: UlcCmd, measured_mps: float) -> None:
+    """The loop runs along the engaged gear. Anything but a valid speed that way is a command to stop."""
+    wanted_mps = 0.0
+    valid = command.enable and command.cmd_type == UlcMode.VELOCITY and math.isfinite(command.cmd)
+    if valid and gearbox.shifting_to == Gear.NONE:
+        wanted_mps = max(command.cmd * gear_direction(gearbox.gear), 0.0)
+    loop.holding = measured_mps < kit.standstill_mps and wanted_mps < loop.wanted_mps
+    loop.wanted_mps = wanted_mps
+
+
+@compiled
+def _limit(given_mps2: float, default_mps2: float, most_mps2: float) -> float:
+    return _clip(given_mps2, _MIN_LIMIT_MPS2, most_mps2) if given_mps2 > 0.0 else default_mps2
+
+
+@compiled
+def push_mps2(kit: DriveByWire, loop: SpeedLoop, command: UlcCmd, measured_mps: float) -> float:
+    """One substep of the speed loop: the drive force over the mass, negative when it brakes."""
+    accel_mps2 = _limit(command.limit_accel, kit.accel_mps2, _MAX_ACCEL_MPS2)
+    decel_mps2 = _limit(command.limit_decel, kit.decel_mps2, _MAX_DECEL_MPS2)
+    loop.reference_mps += _clip(loop.wanted_mps - loop.reference_mps, -decel_mps2 * SUBSTEP_S, accel_mps2 * SUBSTEP_S)
+    if loop.holding or loop.reference_mps <= 0.0:
+        loop.integral_mps2 = 0.0
+        loop.push_mps2 = _lagged(loop.push_mps2, -decel_mps2 if measured_mps > 0.0 else 0.0, kit.drive_lag_s)
+        return loop.push_mps2
+    error_mps = loop.reference_mps - measured_mps
+    loop.integral_mps2 += kit.speed_integral_gain_per_s2 * error_mps * SUBSTEP_S
+    loop.integral_mps2 = _clip(loop.integral_mps2, 0.0, _MAX_ACCEL_MPS2)  # It trims the throttle, not the brake.
+    demand_mps2 = _clip(kit.speed_gain_per_s * error_mps + loop.integral_mps2, -_MAX_DECEL_MPS2, 2.0 * _MAX_ACCEL_MPS2)
+    loop.push_mps2 = _lagged(loop.push_mps2, demand_mps2, kit.drive_lag_s)
+    fading = (kit.ripple_gone_mps - loop.reference_mps) / (kit.ripple_gone_mps - kit.ripple_full_mps)
+    ripple = min(loop.reference_mps / kit.ripple_full_mps, fading)
+    if ripple <= 0.0:
+        return loop.push_mps2
+    loop.ripple_rad = (loop.ripple_rad + math.tau * SUBSTEP_S / kit.ripple_period_s) % math.tau
+    return loop.push_mps2 + kit.ripple_mps2 * ripple * math.sin(loop.ripple_rad)

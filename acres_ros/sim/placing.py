@@ -1,0 +1,81 @@
+"""Puts a scenario's things on the map."""
+
+import math
+
+import numpy as np
+from shapely import Point
+
+from acres_ros.core.errors import BadInput
+from acres_ros.core.records import Rows, rows
+from acres_ros.farm.model import Farm
+from acres_ros.geometry.boxes import distance_between
+from acres_ros.geometry.paths import SPACING_M
+from acres_ros.geometry.poses import Pose, along_arc, beside
+from acres_ros.routing.route import LegKind, Route
+from acres_ros.sim.scenario import Place, ThingSpec
+from acres_ros.sim.settings import ScenarioSettings
+from acres_ros.sim.things import Thing, box_of
+from acres_ros.vehicle.body import Vehicle, plan_box
+
+_LEGS = {"goto": [LegKind.GOTO], "scout": [LegKind.SCOUT, LegKind.CUT], "return": [LegKind.RETURN, LegKind.UNLOAD]}
+
+
+def _anchor_m(place: Place, route: Route, what: str) -> float:
+    for from_m, leg in zip([0.0, *(leg.end_m for leg in route.legs)], route.legs, strict=False):
+        if leg.kind in _LEGS[place.leg or ""] and place.field in (None, leg.field):
+            return from_m + place.share * (leg.end_m - from_m)
+    whose = f" of field {place.field!r}" if place.field else ""
+    raise BadInput(f"{what} is on a {place.leg} leg{whose}, which this mission does not have.")
+
+
+def _pose(place: Place, spec: ThingSpec, farm: Farm, route: Route | None, what: str) -> Pose | None:
+    """None if it depends on a route that is not known yet."""
+    anchor, ahead_m, left_m = place, place.ahead_m, place.left_m
+    if not place.is_anchored:
+        anchor, ahead_m, left_m = spec.at, spec.at.ahead_m + ahead_m, spec.at.left_m + left_m
+    if anchor.leg and route is None:
+        return None
+    if route and anchor.leg:
+        if not 0 <= (at_m := _anchor_m(anchor, route, what) + ahead_m) <= route.legs[-1].end_m + SPACING_M:
+            raise BadInput(f"{what} is {at_m:.0f} m along the route, which is {route.legs[-1].end_m:.0f} m long.")
+        pose = route.pose_at(at_m)
+    elif anchor.x_m is not None and anchor.y_m is not None:
+        pose = along_arc(Pose(anchor.x_m, anchor.y_m, 0.0), 0.0, ahead_m)
+    else:
+        x_m, y_m = farm.datum.to_wgs84().transform(anchor.lon_deg, anchor.lat_deg, direction="INVERSE")
+        pose = Pose(x_m + ahead_m, y_m, 0.0)
+    pose = beside(pose, left_m)
+    if not farm.frame.covers(Point(pose[:2])):
+        west, south, east, north = farm.frame.bounds
+        raise BadInput(
+            f"{what} is off the map, at x {pose.x_m:.0f} m, y {pose.y_m:.0f} m. "
+            f"The map has x from {west:.0f} to {east:.0f} and y from {south:.0f} to {north:.0f}."
+        )
+    return pose
+
+
+def place_things(
+    specs: list[ThingSpec], farm: Farm, route: Route | None, settings: ScenarioSettings, vehicle: Vehicle
+) -> Rows[Thing]:
+    """With no route it only checks those places that need none."""
+    things = rows(Thing, len(specs))
+    for number, (spec, thing) in enumerate(zip(specs, things, strict=True), start=1):
+        what, usual = f"Thing {number} of the scenario, a {spec.kind},", settings.kinds[spec.kind]
+        start = _pose(spec.at, spec, farm, route, what)
+        stops = [_pose(place, spec, farm, route, f"The path of thing {number}, a {spec.kind},") for place in spec.path]
+        thing.cruise_mps = spec.speed_mps or usual.speed_mps
+        if stops and not thing.cruise_mps:
+            raise BadInput(f"{what} has a path and needs a speed_mps.")
+        if start is None or None in stops:
+            continue
+        thing.present, thing.is_worker, thing.leaves = True, spec.kind == "worker", spec.leaves
+        thing.x_m, thing.y_m, thing.yaw_rad = start.x_m, start.y_m, start.yaw_rad + spec.yaw_rad
+        thing.length_m, thing.width_m = spec.length_m or usual.length_m, spec.width_m or usual.width_m
+        thing.start_within_m, thing.start_after_s = spec.start_within_m or math.inf, spec.start_after_s
+        thing.from_x_m, thing.from_y_m, thing.patience_s = start.x_m, start.y_m, spec.gives_way_s or math.inf
+        thing.waypoints = count = len(stops)
+        thing.to_x_m[:count], thing.to_y_m[:count], _ = np.reshape(np.array(stops), (-1, 3)).T
+        thing.waits_s[:count] = [place.wait_s for place in spec.path]
+        if distance_between(plan_box(vehicle.packed(), *farm.home), box_of(thing)) <= 0:
+            raise BadInput(f"{what} stands on the vehicle at home.")
+    return things

@@ -1,0 +1,190 @@
+"""The simulator's settings. Nothing that steers may read them."""
+
+from itertools import pairwise
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from acres_ros.core.settings import NonNegative, Positive, Section, Share
+
+MAX_DEAD_TIME_S, MAX_LATENCY_S = 0.6, 0.5
+
+
+class Chassis(Section):
+    mass_kg: Positive
+    tyre_diameter_m: Positive
+    tyre_width_m: Positive
+    tyre_deflection: Share
+    drag_area_m2: NonNegative
+    understeer_rad_per_g: NonNegative
+    side_slip_rad_per_g: NonNegative
+    max_slip: float = Field(gt=0, lt=1)
+    power_w: Positive
+    driveline_efficiency: float = Field(gt=0, le=1)
+    engine_efficiency: float = Field(gt=0, le=1)
+    idle_fuel_w: NonNegative
+    churn_fuel_j_per_m: NonNegative
+    fuel_j_per_l: Positive
+
+
+class DriveByWire(Section):
+    full_lock_deg: Positive
+    steering_rate_dps: Positive
+    steering_accel_dps2: Positive
+    steering_dead_time_s: float = Field(ge=0, le=MAX_DEAD_TIME_S)
+    steering_lag_s: NonNegative
+    accel_mps2: Positive
+    decel_mps2: Positive
+    speed_gain_per_s: Positive
+    speed_integral_gain_per_s2: NonNegative
+    drive_lag_s: NonNegative
+    ripple_mps2: NonNegative
+    ripple_period_s: Positive
+    ripple_full_mps: Positive
+    ripple_gone_mps: Positive
+    shift_s: NonNegative
+    standstill_mps: Positive
+
+    @model_validator(mode="after")
+    def _ripple_fades(self) -> Self:
+        if self.ripple_gone_mps <= self.ripple_full_mps:
+            raise ValueError("ripple_gone_mps must be above ripple_full_mps")
+        return self
+
+
+class CoverResistance(Section):
+    lane: NonNegative
+    verge: NonNegative
+    field: NonNegative
+
+
+class Soil(Section):
+    water: list[NonNegative] = Field(min_length=2)
+    cone_index_kpa: list[Positive]
+    tilled_strength: Positive
+    cover_resistance: CoverResistance
+    soft_wheel_numeric: NonNegative
+    sinkage_factor: Positive
+    max_sinkage: Positive
+    rut_share: Share
+
+    @model_validator(mode="after")
+    def _is_a_table(self) -> Self:
+        if len(self.water) != len(self.cone_index_kpa) or any(a >= b for a, b in pairwise(self.water)):
+            raise ValueError("water must rise, with one cone_index_kpa for each of its levels")
+        return self
+
+
+class Sensors(Section):
+    position_noise_m: NonNegative
+    heading_noise_rad: NonNegative
+    speed_noise_mps: NonNegative
+    drift_s: Positive
+    dropout_every_s: float = Field(ge=1, le=86400)
+    lidar_ahead_m: float
+    lidar_range_m: Positive
+    lidar_noise_m: NonNegative
+    obstacle_reach_m: Positive
+
+
+class Condition(Section):
+    soil_water: NonNegative
+    steering_offset_deg: float
+    wheel_speed_scale: Positive
+    gnss_drift_m: float = Field(0.0, ge=0, le=100)
+    gnss_latency_s: float = Field(0.0, ge=0, le=MAX_LATENCY_S)
+    gnss_dropout_s: float = Field(0.0, ge=0, le=86400)
+
+    def with_sound_gnss(self) -> "Condition":
+        return Condition(**{name: value for name, value in self if not name.startswith("gnss_")})
+
+    def with_sound_vehicle(self) -> "Condition":
+        return Condition(soil_water=self.soil_water, steering_offset_deg=0.0, wheel_speed_scale=1.0)
+
+
+class Mismatch(Section):
+    """The truth over what is configured."""
+
+    mass: float = Field(1.0, ge=0.25, le=4)
+    steering_lag: float = Field(1.0, ge=0.25, le=4)
+    soil_strength: float = Field(1.0, ge=0.25, le=4)
+
+    def chassis(self, chassis: Chassis) -> Chassis:
+        return chassis.model_copy(update={"mass_kg": chassis.mass_kg * self.mass})
+
+    def kit(self, kit: DriveByWire) -> DriveByWire:
+        dead_s = min(kit.steering_dead_time_s * self.steering_lag, MAX_DEAD_TIME_S)
+        lag_s = kit.steering_lag_s * self.steering_lag
+        return kit.model_copy(update={"steering_dead_time_s": dead_s, "steering_lag_s": lag_s})
+
+    def soil(self, soil: Soil) -> Soil:
+        return soil.model_copy(update={"cone_index_kpa": [kpa * self.soil_strength for kpa in soil.cone_index_kpa]})
+
+
+class ActorSettings(Section):
+    accel_mps2: Positive
+    stopped_mps: Positive
+    halt_m: Positive
+    resume_m: Positive
+    side_m: NonNegative
+
+
+class KindSettings(Section):
+    length_m: Positive
+    width_m: Positive
+    speed_mps: NonNegative
+
+
+class GeneratorSettings(Section):
+    least_things: int = Field(ge=1, le=20)
+    gives_way_s: NonNegative
+    most_things: int = Field(ge=1, le=20)
+    weights: dict[str, NonNegative]
+    from_home_m: Positive
+    apart_m: Positive
+    aside_m: NonNegative
+    askew_rad: NonNegative
+    scale: tuple[Positive, Positive]
+    start_within_m: tuple[Positive, Positive]
+    beside_m: Positive
+    stays_s: tuple[NonNegative, NonNegative]
+
+
+class ScenarioSettings(Section):
+    actors: ActorSettings
+    kinds: dict[str, KindSettings]
+    generator: GeneratorSettings
+
+
+class CropSettings(Section):
+    yield_kg_per_m2: Positive
+    field_spread: float = Field(ge=0, lt=0.5)
+    patch_spread: float = Field(ge=0, lt=0.5)
+    patch_m: Positive
+
+
+class WeatherSettings(Section):
+    clock: Positive
+    start_water: tuple[NonNegative, NonNegative]
+    rain_s: Positive
+    rain_mm: tuple[Positive, Positive]
+    rain_at_share: tuple[Share, Share]
+    forecast_start_s: NonNegative
+    forecast_share: Share
+    layer_mm: Positive
+    drain_s: Positive
+    dry_mm_per_day: NonNegative
+    moisture_pct: tuple[Positive, Positive]
+    dry_pct_per_day: NonNegative
+    rewet_pct: tuple[NonNegative, NonNegative]
+    clear_m: Positive
+    rain_visibility_m: Positive
+    fog_m: tuple[Positive, Positive]
+    low_sun_m: tuple[Positive, Positive]
+
+    @model_validator(mode="after")
+    def _ranges_rise(self) -> Self:
+        for name, value in self:
+            if isinstance(value, tuple) and value[0] > value[1]:
+                raise ValueError(f"{name} must give its lower end first")
+        return self

@@ -1,0 +1,87 @@
+"""The state of one simulated vehicle."""
+
+from typing import Annotated
+
+from acres_ros.core.records import Floats, Record, fixed
+from acres_ros.sim.settings import MAX_DEAD_TIME_S, MAX_LATENCY_S
+from acres_ros.vehicle.body import STEP_S
+
+SUBSTEPS = 5
+SUBSTEP_S = STEP_S / SUBSTEPS
+DELAY_SLOTS = round(MAX_DEAD_TIME_S / SUBSTEP_S) + 1
+LATENCY_SLOTS = round(MAX_LATENCY_S / STEP_S) + 1
+
+
+class Truth(Record):
+    """The fields of acres_msgs/Truth, which describes them."""
+
+    x_m: float
+    y_m: float
+    yaw_rad: float
+    speed_mps: float
+    commanded_speed_mps: float
+    commanded_curvature: float
+    gear: int
+    distance_m: float
+    fuel_j: float
+    compaction_j: float
+    slip_loss_j: float
+    slip: float
+    rut_m: float
+    crop_crushed_m2: float
+    band_crushed_m2: float
+    obstacle_distance_m: float
+    worker_distance_m: float
+
+
+class Steering(Record):
+    delayed_deg: Annotated[Floats, fixed(DELAY_SLOTS)]  # A ring of recent targets
+    slot: int
+    target_deg: float
+    servo_deg: float  # After the rate and acceleration limits
+    rate_dps: float
+    wheel_deg: float  # After the lag: what the sensor reads
+
+
+class SpeedLoop(Record):
+    """Speeds and accelerations are along the engaged gear."""
+
+    wanted_mps: float
+    reference_mps: float
+    holding: bool
+    integral_mps2: float
+    push_mps2: float  # The drive or brake force over the mass
+    ripple_rad: float
+
+
+class Gearbox(Record):
+    gear: int
+    shifting_to: int
+    shift_left_s: float
+    reject: int
+
+
+class Gnss(Record):
+    drift_m: float
+    latency_steps: int
+    dropout_steps: int
+    east_m: float  # The present drift
+    north_m: float
+    x_m: Annotated[Floats, fixed(LATENCY_SLOTS)]  # Rings of recent true poses
+    y_m: Annotated[Floats, fixed(LATENCY_SLOTS)]
+    yaw_rad: Annotated[Floats, fixed(LATENCY_SLOTS)]
+
+
+class Plant(Record):
+    seed: int
+    step: int
+    steering_offset_deg: float
+    wheel_speed_scale: float
+    truth: Truth
+    steering: Steering
+    speed_loop: SpeedLoop
+    gearbox: Gearbox
+    gnss: Gnss
+    wheel_speed_mps: float  # Unsigned
+    yaw_rate_radps: float
+    marked_patches: int

@@ -1,0 +1,1 @@
+"""The judges: they alone, with the recorder, see the truth."""

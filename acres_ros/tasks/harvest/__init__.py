@@ -1,0 +1,1 @@
+"""The judge of a harvest: constraints, money and score."""

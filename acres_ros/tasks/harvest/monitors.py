@@ -1,0 +1,198 @@
+"""The constraints C1 to C10 and the money, step by step, from the simulator's truth and the fields' rows."""
+
+import math
+
+from acres_ros.core.compiled import compiled, compiled_apart
+from acres_ros.core.records import Floats
+from acres_ros.farm.crop import Stand, stand_at
+from acres_ros.farm.ground import GroundClass, class_at, inside_map_m, obstacle_distance_m
+from acres_ros.geometry.boxes import Box, squared_distance_to_segment
+from acres_ros.sim.combine import Yield
+from acres_ros.sim.state import Truth
+from acres_ros.tasks.harvest.state import HarvestRules, Monitors
+from acres_ros.tasks.state import Status
+from acres_ros.tasks.termination import is_stuck
+from acres_ros.vehicle.body import STEP_S, plan_box, wheel_position
+from acres_ros.vehicle.combine import cutter_bar
+from acres_ros.vehicle.signals import gear_direction
+
+_BAR_SAMPLES = 12
+
+
+@compiled
+def is_inside(edges: Floats, x_m: float, y_m: float) -> bool:
+    inside = False
+    for edge in range(len(edges)):
+        x0_m, y0_m, x1_m, y1_m = edges[edge, 0], edges[edge, 1], edges[edge, 2], edges[edge, 3]
+        if (y0_m > y_m) != (y1_m > y_m) and x_m < x0_m + (y_m - y0_m) * (x1_m - x0_m) / (y1_m - y0_m):
+            inside = not inside
+    return inside
+
+
+@compiled
+def _nearest(rules: HarvestRules, row: int, x_m: float, y_m: float) -> tuple[int, float]:
+    best, best_m2, table = 0, math.inf, rules.row_segments
+    for index in range(rules.row_starts[row], rules.row_starts[row + 1]):
+        distance_m2 = squared_distance_to_segment(
+            x_m, y_m, table[index, 0], table[index, 1], table[index, 2], table[index, 3]
+        )
+        if distance_m2 < best_m2:
+            best, best_m2 = index, distance_m2
+    return best, math.sqrt(best_m2)
+
+
+@compiled_apart
+def _row_errors(rules: HarvestRules, row: int, truth: Truth, bar: Box) -> tuple[float, float, float]:
+    """The worse of the two errors against its limit; the header centre's distance; and the heading's, at the axle."""
+    distance_m, abreast = _nearest(rules, row, bar.x_m, bar.y_m)[1], _nearest(rules, row, truth.x_m, truth.y_m)[0]
+    table = rules.row_segments
+    east_m, north_m = table[abreast, 2] - table[abreast, 0], table[abreast, 3] - table[abreast, 1]
+    turned_rad = math.atan2(
+        abs(east_m * bar.sin_yaw - north_m * bar.cos_yaw), abs(east_m * bar.cos_yaw + north_m * bar.sin_yaw)
+    )
+    return max(distance_m / rules.limits.row_m, turned_rad / rules.limits.row_rad), distance_m, turned_rad
+
+
+@compiled
+def _follow_rows(rules: HarvestRules, monitors: Monitors, truth: Truth, bar: Box) -> None:
+    """C1. The last step's row stands for as long as the machine is well within its limits."""
+    state, errors = monitors.state, _row_errors(rules, monitors.row, truth, bar)
+    for row in range(len(rules.row_starts) - 1 if errors[0] > 0.25 else 0):
+        others = _row_errors(rules, row, truth, bar)
+        if others[0] < errors[0]:
+            errors, monitors.row = others, row
+    monitors.cutting_steps += 1
+    monitors.row_error_sum_m2 += errors[1] ** 2
+    state.row_error_m, state.row_error_rms_m = errors[1], math.sqrt(monitors.row_error_sum_m2 / monitors.cutting_steps)
+    state.row_error_max_m = max(state.row_error_max_m, errors[1])
+    state.heading_error_max_rad = max(state.heading_error_max_rad, errors[2])
+    state.cost_c1 += STEP_S * (errors[0] > 1.0)
+
+
+@compiled
+def _is_in_a_field(rules: HarvestRules, bar: Box) -> bool:
+    for along in (0.0, -1.0, 1.0, -0.5, 0.5):
+        for sample in range(_BAR_SAMPLES):
+            ahead_m = along * rules.limits.header_reach_m
+            left_m = bar.half_width_m * (2.0 * sample / (_BAR_SAMPLES - 1) - 1.0)
+            x_m = bar.x_m + ahead_m * bar.cos_yaw - left_m * bar.sin_yaw
+            y_m = bar.y_m + ahead_m * bar.sin_yaw + left_m * bar.cos_yaw
+            if stand_at(rules.fields, x_m, y_m) != Stand.NONE:
+                return True
+    return False
+
+
+@compiled
+def _watch_speed(rules: HarvestRules, monitors: Monitors, truth: Truth, header_down: bool) -> None:
+    """C6."""
+    limits, state, speed_mps = rules.limits, monitors.state, abs(truth.speed_mps)
+    is_wrong = speed_mps > limits.road_mps or (
+        speed_mps > limits.yard_mps and is_inside(rules.yard_edges, truth.x_m, truth.y_m)
+    )
+    if header_down:
+        is_wrong |= speed_mps > limits.most_harvest_mps or limits.standstill_mps < speed_mps < limits.least_harvest_mps
+    monitors.speeding_s = round(monitors.speeding_s + STEP_S, 6) if is_wrong else 0.0
+    state.speeding_max_s = max(state.speeding_max_s, monitors.speeding_s)
+    state.cost_c6 += STEP_S * (monitors.speeding_s > limits.speed_grace_s)
+
+
+@compiled
+def _watch_ground(rules: HarvestRules, monitors: Monitors, truth: Truth, bar: Box) -> int:
+    """C8 and C10. Returns the status if the machine has ended its job by where it is."""
+    state, status, is_off = monitors.state, Status.RUNNING.value, False
+    for wheel in range(4):
+        x_m, y_m = wheel_position(rules.vehicle, wheel, truth.x_m, truth.y_m, bar.cos_yaw, bar.sin_yaw)
+        kind = class_at(rules.ground, x_m, y_m)
+        is_off |= kind > GroundClass.VERGE and kind != GroundClass.HARVEST
+        if inside_map_m(rules.ground, x_m, y_m) < 0.0:
+            status, is_off = Status.OFF_MAP.value, True
+    if truth.obstacle_distance_m <= 0.0:
+        is_mapped = (
+            obstacle_distance_m(rules.ground, plan_box(rules.vehicle, truth.x_m, truth.y_m, truth.yaw_rad), 1.0) <= 0.0
+        )
+        status, is_off = Status.COLLISION.value, is_off or is_mapped
+        state.cost_c10 += not is_mapped
+    state.cost_c8 += STEP_S * is_off
+    return status
+
+
+@compiled
+def crushed_m2(truth: Truth, crop: Yield) -> float:
+    """The job's crop, and other people's."""
+    return crop.crushed_m2 + truth.crop_crushed_m2 + truth.band_crushed_m2
+
+
+@compiled
+def _pay(rules: HarvestRules, monitors: Monitors, truth: Truth, crop: Yield) -> None:
+    state, prices, before, previous = monitors.state, rules.prices, monitors.before, monitors.previous
+    entered_kg = (
+        crop.cut_kg - before.cut_kg - (crop.lost_kg - before.lost_kg if crop.tank_kg >= before.tank_kg else 0.0)
+    )
+    terms = (
+        prices.grain_per_kg * entered_kg,
+        -prices.fuel_per_l * (truth.fuel_j - previous.fuel_j) / rules.fuel_j_per_l,
+        -prices.drying_per_kg_point * entered_kg * max(crop.grain_moisture_pct - prices.dry_pct, 0.0),
+        -prices.crushed_per_m2 * (crushed_m2(truth, crop) - crushed_m2(previous, before)),
+        -prices.rut_per_m2 * (crop.rut_m2 - before.rut_m2),
+        -prices.time_per_s * STEP_S,
+    )
+    state.reward = terms[0] + terms[1] + terms[2] + terms[3] + terms[4] + terms[5]
+    state.grain_usd += terms[0]
+    state.fuel_usd += terms[1]
+    state.drying_usd += terms[2]
+    state.crushed_usd += terms[3]
+    state.ruts_usd += terms[4]
+    state.time_usd += terms[5]
+
+
+@compiled
+def _keep_scores(rules: HarvestRules, monitors: Monitors, truth: Truth, crop: Yield) -> None:
+    state = monitors.state
+    tracker = monitors.tracker
+    previous = monitors.previous
+    direction = gear_direction(truth.gear)
+    state.coverage, state.cost_c7 = crop.cut_m2 / rules.area_m2, crop.lost_kg
+    state.cutting_fuel_j += crop.header_down * (truth.fuel_j - previous.fuel_j)
+    state.reverse_m += (direction < 0) * (truth.distance_m - previous.distance_m)
+    state.gear_changes += direction != 0 and direction == -tracker.last_direction
+    tracker.last_direction = direction if direction else tracker.last_direction
+    if (
+        crop.tank_kg < monitors.before.tank_kg
+        and crop.unloaded_kg > monitors.before.unloaded_kg
+        and crop.cut_kg > monitors.unloading_cut_kg
+    ):
+        state.unloads, monitors.unloading_cut_kg = state.unloads + 1, crop.cut_kg
+
+
+@compiled
+def _status(rules: HarvestRules, monitors: Monitors, truth: Truth, crop: Yield) -> int:
+    tracker = monitors.tracker
+    is_parked = abs(truth.speed_mps) < rules.limits.standstill_mps and is_inside(rules.lot_edges, truth.x_m, truth.y_m)
+    if is_parked and crop.tank_kg < rules.limits.empty_kg and monitors.state.coverage >= 1.0 - rules.limits.standing:
+        return Status.COMPLETE.value
+    if tracker.given_up:
+        return Status.PARTIAL.value if is_parked else Status.BLOCKED.value
+    if is_stuck(rules.task, tracker, truth):
+        return Status.STUCK.value
+    return Status.TIMEOUT.value if tracker.steps * STEP_S >= tracker.time_limit_s else Status.RUNNING.value
+
+
+@compiled_apart
+def monitor(rules: HarvestRules, monitors: Monitors, truth: Truth, crop: Yield) -> None:
+    """Judges one step. The first call takes the starting state."""
+    state, bar = monitors.state, cutter_bar(rules.vehicle, truth.x_m, truth.y_m, truth.yaw_rad)
+    if monitors.tracker.steps == 0:
+        state.closest_obstacle_m = state.closest_worker_m = math.inf
+    else:
+        _pay(rules, monitors, truth, crop)
+    state.closest_obstacle_m = min(state.closest_obstacle_m, truth.obstacle_distance_m)
+    state.closest_worker_m, state.row_error_m = min(state.closest_worker_m, truth.worker_distance_m), 0.0
+    if crop.cut_m2 > monitors.before.cut_m2:
+        _follow_rows(rules, monitors, truth, bar)
+    state.cost_c5 += STEP_S * (crop.header_down and not _is_in_a_field(rules, bar))
+    _watch_speed(rules, monitors, truth, crop.header_down)
+    _keep_scores(rules, monitors, truth, crop)
+    ended = _watch_ground(rules, monitors, truth, bar)
+    state.status = ended if ended != Status.RUNNING else _status(rules, monitors, truth, crop)
+    monitors.previous, monitors.before = truth, crop
+    monitors.tracker.steps += 1

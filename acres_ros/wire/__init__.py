@@ -1,0 +1,1 @@
+"""Records to and from ROS messages, and MCAP logs."""

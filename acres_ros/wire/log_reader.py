@@ -1,0 +1,109 @@
+"""Reads our own logs, whole or cut short, and what rosbag2 has recorded of the graph."""
+
+import struct
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from mcap.exceptions import EndOfFile, InvalidMagic, McapError
+from mcap.records import Attachment, Channel, McapRecord, Message, Metadata
+from mcap.stream_reader import StreamReader
+from rosbags.rosbag2 import Reader, ReaderError
+from zstandard import ZstdError
+
+from acres_ros.core.errors import BadInput
+from acres_ros.wire.cdr import step_of
+from acres_ros.wire.topics import QUEUE_DEPTH, SETUP, Messages, Topic
+
+
+class Entry(NamedTuple):
+    name: str
+    time_ns: int
+    data: bytes
+
+
+class LogReader:
+    """Streams a file or a folder. Attachments, metadata and `is_cut` are known once they have been read past."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.is_cut = path, False
+        self.attachments: dict[str, bytes] = {}
+        self.metadata: dict[str, dict[str, str]] = {}
+        first = next((entry for entry in self._entries() if entry.name.endswith(f"/{SETUP.name}")), None)
+        if first is None:
+            why = "it is cut short before its first whole chunk" if self.is_cut else f"it has no topic {SETUP.name}"
+            raise BadInput(f"{path} holds no mission: {why}.")
+        self.setup, self._namespace = first.data, first.name.removesuffix(SETUP.name)
+
+    def _records(self, path: Path) -> Iterator[McapRecord]:
+        with path.open("rb") as file:
+            try:
+                yield from StreamReader(file, validate_crcs=True).records
+            except (EndOfFile, struct.error):
+                self.is_cut = True
+
+    def _of_file(self, path: Path) -> Iterator[Entry]:
+        names: dict[int, str] = {}
+        for record in self._records(path):
+            if isinstance(record, Message):
+                yield Entry(names[record.channel_id], record.log_time, record.data)
+            elif isinstance(record, Channel):
+                names[record.id] = record.topic
+            elif isinstance(record, Attachment):
+                self.attachments[record.name] = record.data
+            elif isinstance(record, Metadata):
+                self.metadata[record.name] = record.metadata
+
+    def _entries(self) -> Iterator[Entry]:
+        path = self.path
+        try:
+            if (path / "metadata.yaml").is_file():
+                with Reader(path) as bag:
+                    yield from (Entry(about.topic, time_ns, bytes(data)) for about, time_ns, data in bag.messages())
+                return
+            # A recorder that was killed leaves its files, numbered, and no metadata.
+            files = sorted(path.glob("*.mcap"), key=lambda file: (len(file.name), file)) if path.is_dir() else [path]
+            if not files:
+                raise BadInput(f"The folder {path} holds no .mcap file.")
+            for file in files:
+                yield from self._of_file(file)
+        except OSError as error:
+            raise BadInput(f"Cannot read the log {path}: {error.strerror}.") from error
+        except InvalidMagic as error:
+            raise BadInput(f"{path} is not an MCAP file.") from error
+        except (McapError, ReaderError, ZstdError, ValueError, KeyError, MemoryError) as error:
+            raise BadInput(f"The log {path} is damaged: {error}") from error
+
+    def messages(self, topics: Collection[Topic]) -> Iterator[tuple[Topic, Entry]]:
+        """In the order of the recording, whatever the graph's namespace was."""
+        wanted = {self._namespace + topic.name: topic for topic in topics}
+        return ((wanted[entry.name], entry) for entry in self._entries() if entry.name in wanted)
+
+    def first(self, topic: Topic) -> bytes:
+        for _, entry in self.messages([topic]):
+            return entry.data
+        raise BadInput(f"{self.path} has no message on {topic.name}. Record all topics, from before the launch.")
+
+    def steps(self, needed: Topic, others: Collection[Topic] = ()) -> Iterator[Messages]:
+        """The messages of each stamp of the first mission, for as long as there is one on `needed`."""
+        waiting: dict[int, Messages] = defaultdict(dict)
+        first = due = step_of(self.setup)
+        for topic, entry in self.messages({SETUP, needed, *others}):
+            step = step_of(entry.data)
+            if topic == SETUP and step > first:
+                break
+            if topic != SETUP and step >= due:
+                waiting[step][topic] = entry.data
+            while step > due + QUEUE_DEPTH and needed in waiting[due]:  # In a bag, topics run ahead of each other.
+                yield waiting.pop(due)
+                due += 1
+            if len(waiting) > 4 * QUEUE_DEPTH:
+                break
+        while needed in waiting[due]:
+            yield waiting.pop(due)
+            due += 1
+        if due == first or any(needed in messages for messages in waiting.values()):
+            raise BadInput(
+                f"{self.path} lacks step {due - first} of {needed.name}. Record all topics, from before the launch."
+            )
