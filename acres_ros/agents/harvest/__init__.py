@@ -1,0 +1,1 @@
+"""Gymnasium environments of the harvest, and the reference harvest as an expert for them."""

@@ -1,0 +1,191 @@
+"""The scouting task as a Gymnasium vector environment. docs/training.md is its contract."""
+
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, count, pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from gymnasium.utils.seeding import np_random
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from acres_ros.agents.missions import Draw, Missions, SingleFieldMissions, Syllabus
+from acres_ros.agents.top_view import top_view
+from acres_ros.control.actions import Reins
+from acres_ros.control.observations import SCOUTING, Observed, blank_observed
+from acres_ros.control.plugins import Observation, checked_actions, checked_residual
+from acres_ros.core.errors import BadInput, unknown
+from acres_ros.core.files import require_writable
+from acres_ros.core.records import Floats, dtype_of
+from acres_ros.episode.training import REWARDS, Stepped, Trainees
+from acres_ros.evaluation.pools import cores
+from acres_ros.missions.arguments import Arguments, listed
+from acres_ros.missions.mission import checked_settings, open_farm
+from acres_ros.missions.results import REWARD_TERMS, Result, driven_scores
+from acres_ros.missions.run import write_log
+from acres_ros.tasks.state import Status
+from acres_ros.vehicle.body import STEP_S
+from acres_ros.vehicle.signals import Commands
+
+_TRUNCATES = np.array([status == Status.TIMEOUT for status in Status])
+_TERMINATES = np.array([status not in (Status.RUNNING, Status.TIMEOUT) for status in Status])
+_MASKS = [f"_{name}" for name in REWARD_TERMS]
+# Handing work to a thread costs about as much as stepping this many vehicles, without and with the map.
+_LEAST_PER_THREAD = (128, 8)
+
+
+def _space(name: str) -> spaces.Box:
+    shape, kind = SCOUTING.groups[name]
+    low, high = {"map": (0, 255), "lidar": (0, 1)}.get(name, (-1, 1))
+    return spaces.Box(low, high, shape, kind)
+
+
+class _Seat:
+    """One environment's own sequence of episodes."""
+
+    def __init__(self, seed: int | None) -> None:
+        self.random, first = np_random(seed)
+        self.turns, self.requests = count(first), bytearray()
+        self.draw: Draw
+
+
+class ScoutingVecEnv(VectorEnv[Observation, Any, NDArray[Any]]):
+    """Vehicles that each scout a mission of their own on one farm, judged as in the evaluation."""
+
+    metadata = {  # noqa: RUF012
+        "autoreset_mode": AutoresetMode.SAME_STEP,
+        "render_modes": ["rgb_array"],
+        "render_fps": round(1 / STEP_S),
+    }
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        missions: Missions | None = None,
+        *,
+        farm: str | Path = "demo",
+        observations: Iterable[str] = tuple(SCOUTING.groups),
+        energy_ref_j: float | None = None,
+        seed: int | None = None,
+        config: str | Path = "",
+        log_dir: str | Path | None = None,
+        threads: int | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        self._groups = (observations,) if isinstance(observations, str) else tuple(dict.fromkeys(observations))
+        for name in self._groups or ("",):
+            if name not in SCOUTING.groups:
+                raise unknown("observation", name, SCOUTING.groups)
+        if num_envs < 1 or (threads is not None and threads < 1) or render_mode not in (None, "rgb_array"):
+            raise BadInput("num_envs and threads must be at least 1, and render_mode None or 'rgb_array'.")
+        if energy_ref_j is not None and not energy_ref_j > 0:
+            raise BadInput(f"energy_ref_j must be above 0, not {energy_ref_j}.")
+        self._log_dir = None if log_dir is None else Path(log_dir).expanduser()
+        if self._log_dir:
+            require_writable(self._log_dir)
+        settings = checked_settings(given := Arguments.parse({"farm": str(farm), "config": str(config)}))
+        reward = settings.reward.model_copy(
+            update={"energy_ref_j": float(energy_ref_j or settings.reward.energy_ref_j)}
+        )
+        task = settings.task.model_copy(update={"end_when_lost": True})
+        self._settings = settings.model_copy(update={"task": task, "reward": reward})
+        self._farm = open_farm(given.farm, settings)
+        self._syllabus = Syllabus(self._farm, settings, self._settings, missions or SingleFieldMissions(), given)
+        self._reins = Reins(settings.driver.packed(), settings.vehicle.packed())
+
+        self.num_envs, self.render_mode, self._first_seed = num_envs, render_mode, seed
+        self._all = np.ones(num_envs, bool)
+        self.single_observation_space = spaces.Dict({name: _space(name) for name in self._groups})
+        self.single_action_space = spaces.Box(-1, 1, (SCOUTING.actions,), np.float32)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        threads = min(threads or min(cores(), max(num_envs // _LEAST_PER_THREAD["map" in self._groups], 1)), num_envs)
+        self._spans = [range(*ends) for ends in pairwise(num_envs * part // threads for part in range(threads + 1))]
+        self._pool, self._seats, self._parts = ThreadPoolExecutor(threads), list[_Seat](), list[Trainees]()
+
+    def _correct_the_reference(self, residual: Any) -> None:
+        self._reins = self._reins.correcting(checked_residual(residual))
+
+    def _part_of(self, index: int) -> Trainees:
+        return next(part for part in self._parts if index in part.rows)
+
+    def _begin(self, index: int, seen: Observed) -> None:
+        seat = self._seats[index]
+        seat.draw = self._syllabus.draw(seat.random, next(seat.turns))
+        seat.requests.clear()
+        prepared = seat.draw.prepared
+        self._parts = self._parts or [Trainees(self._farm, self._settings, prepared, span) for span in self._spans]
+        self._part_of(index).begin(index, prepared, seat.draw.seed, seen)
+
+    def reset(
+        self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Environment i takes `seed + i`, or its own from a list."""
+        seed = self._first_seed if seed is None and not self._seats else seed
+        seeds = seed if isinstance(seed, list) else [None if seed is None else seed + i for i in range(self.num_envs)]
+        if len(seeds) != self.num_envs:
+            raise ValueError(f"{len(seeds)} seeds were given for {self.num_envs} environments.")
+        super().reset(seed=seeds[0])
+        self._seats = [self._seats[i] if self._seats and own is None else _Seat(own) for i, own in enumerate(seeds)]
+        seen = blank_observed(self._groups, self.num_envs)
+        for index in range(self.num_envs):
+            self._begin(index, seen)
+        return seen.groups(self._groups), {}
+
+    def _step(self, actions: Any) -> tuple[Observed, Floats, NDArray[Any], NDArray[Any], dict[str, Floats]]:
+        """With no reset."""
+        if not self._parts:
+            raise ResetNeeded("Call reset() before step().")
+        size, (own, *others) = self.num_envs, self._parts
+        actions = checked_actions(actions, (size, SCOUTING.actions))
+        out = Stepped(blank_observed(self._groups, size), np.empty((size, len(REWARDS))), np.empty(size, np.int64))
+        started = [self._pool.submit(part.step, self._reins, actions, out) for part in others]
+        own.step(self._reins, actions, out)
+        for other in started:
+            other.result()
+        if self._log_dir:
+            for seat, request in zip(self._seats, chain(*(part.requests for part in self._parts)), strict=True):
+                seat.requests += request.tobytes()  # type: ignore[attr-defined]
+        (reward, *terms), ends = out.rewards.T.copy(), (_TERMINATES[out.statuses], _TRUNCATES[out.statuses])
+        return out.seen, reward, *ends, dict(zip(REWARD_TERMS, terms, strict=True))
+
+    def _conclude(self, index: int) -> Result:
+        part, seat = self._part_of(index), self._seats[index]
+        end, (mission, prepared, seed) = part.batch.episodes[part.rows.index(index)], seat.draw
+        result = driven_scores(self._settings, int(end.plant.step), end.plant.truth, end.tracker.state)
+        result |= {"fields": listed(mission.fields), "condition": mission.condition, "seed": seed}
+        if self._log_dir:
+            paths = (self._log_dir / f"env{index:03}-episode{number:05}.mcap" for number in count())
+            path, requests = next(path for path in paths if not path.exists()), bytes(seat.requests)
+            given: Any = np.frombuffer(requests, dtype_of(Commands))
+            write_log(path, self._syllabus.mission_of(seat.draw), prepared.start.route, {}, given, result)
+            result["log"] = str(path)
+        return result
+
+    def step(self, actions: Any) -> tuple[Observation, Floats, NDArray[Any], NDArray[Any], dict[str, Any]]:
+        seen, reward, terminated, truncated, terms = self._step(actions)
+        observation, has = seen.groups(self._groups), self._all.copy()
+        infos: dict[str, Any] = {"reward_terms": terms | dict.fromkeys(_MASKS, has), "_reward_terms": has}
+        for index in (terminated | truncated).nonzero()[0].tolist():
+            last = {name: group[index].copy() for name, group in observation.items()}
+            infos = self._add_info(infos, {"final_obs": last, "final_info": self._conclude(index)}, index)
+            self._begin(index, seen)
+        return observation, reward, terminated, truncated, infos
+
+    def render(self) -> Any:
+        if self.render_mode is None or not self._parts:
+            return None
+        episodes = (episode for part in self._parts for episode in part.batch.episodes)
+        return tuple(
+            top_view(self._farm.ground, self._settings.vehicle, seat.draw.prepared.start.route, episode.plant.truth)
+            for seat, episode in zip(self._seats, episodes, strict=True)
+        )
+
+    def close_extras(self, **_: Any) -> None:
+        if hasattr(self, "_pool"):
+            self._pool.shutdown()

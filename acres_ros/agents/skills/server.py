@@ -1,0 +1,89 @@
+"""The tools as an MCP server on standard input and output."""
+
+import base64
+import os
+import signal
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import anyio
+import anyio.to_thread
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from acres_ros.agents.skills.session import Answer, HarvestSkills
+from acres_ros.agents.skills.tools import INSTRUCTIONS, TOOLS
+from acres_ros.core.errors import BadInput
+from acres_ros.missions.console import say
+from acres_ros.missions.harvest.mission import HarvestMission
+from acres_ros.missions.results import INTERRUPTED, exit_code
+from acres_ros.missions.stopping import Exit
+
+
+class _Service:
+    """The job is prepared at the first call, so that the handshake does not wait for it."""
+
+    def __init__(self, prepare: Callable[[], HarvestSkills]) -> None:
+        self._prepare, self._lock = prepare, anyio.Lock()
+        self._skills: HarvestSkills | None = None
+        self._code = Exit.SUCCESS
+
+    def _call(self, name: str, arguments: object) -> Answer:
+        try:
+            self._skills = self._skills or self._prepare()
+        except BadInput as error:
+            say(f"error: {error}")
+            self._code = Exit.BAD_INPUT
+            return Answer({"refused": f"This job cannot be run: {error}"}, [])
+        return self._skills.call(name, arguments)
+
+    async def list_tools(self, *_: Any) -> types.ListToolsResult:
+        tools = [
+            types.Tool(name=tool.name, description=tool.description, input_schema=tool.arguments.model_json_schema())
+            for tool in TOOLS
+        ]
+        return types.ListToolsResult(tools=tools)
+
+    async def call_tool(self, _: Any, request: types.CallToolRequestParams) -> types.CallToolResult:
+        async with self._lock:
+            answer = await anyio.to_thread.run_sync(self._call, request.name, request.arguments)
+        pictures = [
+            types.ImageContent(data=base64.b64encode(each.png).decode(), mime_type="image/png")
+            for each in answer.pictures
+        ]
+        return types.CallToolResult(
+            content=[types.TextContent(text=answer.text), *pictures], is_error="refused" in answer.data
+        )
+
+    async def close(self, reason: str) -> Exit:
+        if self._skills:
+            self._skills.interrupted.set()
+        async with self._lock:
+            return exit_code(self._skills.end(INTERRUPTED, reason)) if self._skills else self._code
+
+    async def watch_signals(self) -> None:
+        with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
+            await anext(signals)
+            await self.close("the server was stopped")
+            os._exit(Exit.INTERRUPTED)  # The SDK's reader of standard input cannot be cancelled.
+
+
+async def _serve(prepare: Callable[[], HarvestSkills]) -> Exit:
+    service = _Service(prepare)
+    server: Server[Any] = Server(
+        "acres-harvest", instructions=INSTRUCTIONS, on_list_tools=service.list_tools, on_call_tool=service.call_tool
+    )
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(service.watch_signals)
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+        code = await service.close("the client left before the job had ended")
+        tasks.cancel_scope.cancel()
+    return code
+
+
+def serve(mission: HarvestMission, pictures: bool = True, files: bool = True) -> Exit:
+    """One job, until the client leaves."""
+    return anyio.run(_serve, partial(HarvestSkills, mission, pictures, files))

@@ -1,0 +1,1 @@
+"""Seeded sets of missions, run at scale and scored."""

@@ -1,0 +1,76 @@
+"""Jobs on Dask distributed. The workers need acres_ros, and no file of ours or of the user's."""
+
+import logging
+import pickle
+import uuid
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+from acres_ros.core.errors import BadInput
+from acres_ros.core.plugins import module_file
+from acres_ros.evaluation.jobs import Kit, Outcome, run_job
+from acres_ros.evaluation.pools import TRIES
+from acres_ros.missions.arguments import Arguments
+from acres_ros.missions.console import say
+
+_CONNECT_S = 10
+_AHEAD = 2  # Jobs handed over for each thread. With more, a death would put many under suspicion.
+_kit_in = lru_cache(1)(pickle.loads)
+
+
+def _work(kit: bytes, job: Arguments) -> Outcome:
+    return run_job(_kit_in(kit), job)
+
+
+def connect(address: str, plugins: list[str]) -> Any:
+    """A client. The file of each plugin that is not part of a package goes to every worker, present or to come."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise BadInput("--scheduler needs an extra: pip install 'acres_ros[dask]'") from error
+    try:
+        client = Client(address, timeout=_CONNECT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise BadInput(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+    logging.getLogger("distributed.client").setLevel(logging.ERROR)
+    for plugin in plugins:
+        if module_file(plugin).stem == plugin.partition(":")[0]:
+            client.upload_file(str(module_file(plugin)), load=False)
+    return client
+
+
+class DaskPool:
+    def __init__(self, kit: Kit, client: Any) -> None:
+        self._client, self._name = client, f"acres-{uuid.uuid4().hex}"
+        # A task and not scattered data: the scheduler can make it again when the workers that hold it die.
+        with warnings.catch_warnings(action="ignore"):
+            self._kit = client.submit(bytes, pickle.dumps(kit), key=self._name)
+
+    def run(self, jobs: Sequence[Arguments]) -> Iterator[tuple[Arguments, Outcome | None]]:
+        from distributed import KilledWorker, as_completed
+
+        waiting, running = [(job, 1) for job in reversed(jobs)], dict[str, tuple[Arguments, int]]()
+        finished = as_completed(loop=self._client.loop)
+        if waiting and not self._client.nthreads():
+            say("waiting for a Dask worker")
+        while waiting or running:
+            room = _AHEAD * max(sum(self._client.nthreads().values()), 1)
+            while waiting and len(running) < room:
+                key = f"{self._name}-{uuid.uuid4().hex}"
+                finished.add(self._client.submit(_work, self._kit, waiting[-1][0], key=key))
+                running[key] = waiting.pop()
+            future = next(finished)
+            job, tries = running.pop(future.key)
+            if future.cancelled():
+                raise BadInput("The Dask scheduler has gone. Run the same command again to resume.")
+            if not isinstance(future.exception(), KilledWorker):
+                yield job, future.result()
+            elif tries < TRIES:
+                waiting.insert(0, (job, tries + 1))
+            else:
+                yield job, None
+
+    def close(self) -> None:
+        self._kit.release()

@@ -1,0 +1,170 @@
+"""The harvest evaluation: each level over many seeds, the reference beside the baseline."""
+
+from contextlib import ExitStack, closing
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from acres_ros.control.plugins import class_of, is_class, is_onnx, read_policy
+from acres_ros.core.files import digest, write_json
+from acres_ros.core.plugins import module_file
+from acres_ros.episode.settings import MODEL
+from acres_ros.evaluation.checks import Check
+from acres_ros.evaluation.cluster import DaskPool, connect
+from acres_ros.evaluation.jobs import Kit, own_code
+from acres_ros.evaluation.journal import Journal
+from acres_ros.evaluation.pools import LocalPool, Pool, check_workers, cores
+from acres_ros.evaluation.report import RESULTS, RESULTS_FORMAT
+from acres_ros.evaluation.runner import run_jobs
+from acres_ros.evaluation.statistics import Estimate, bootstrap, interval
+from acres_ros.missions.arguments import HarvestArguments, names_in
+from acres_ros.missions.harvest.mission import (
+    BASELINE,
+    DRIVERS,
+    LEVELS,
+    PLANNERS,
+    REFERENCE,
+    HarvestMission,
+    harvest_on,
+    harvest_settings_of,
+    resolve_harvest,
+)
+from acres_ros.missions.harvest.results import broken_in
+from acres_ros.missions.results import Result
+from acres_ros.missions.text_tables import TextTable
+
+_MEANS = {
+    "score": ("Score", 3),
+    "fuel_l": ("Fuel (L)", 1),
+    "cutting_fuel_l_per_ha": ("Cutting (L/ha)", 1),
+    "grain_t": ("Grain (t)", 2),
+    "unloads": ("Unloads", 1),
+    "minutes": ("Time (min)", 0),
+    "ruts_m2": ("Ruts (m2)", 0),
+    "reward_usd": ("Money ($)", 0),
+}
+
+
+def _is_clean(run: Result) -> bool:
+    return bool(run["success"]) and not broken_in(run)
+
+
+def _means(runs: list[Result], samples: int) -> dict[str, Estimate | None]:
+    """Of the runs that were driven."""
+    rows = [
+        run
+        | {
+            "grain_t": run["grain_kg"]["cut"] / 1e3,
+            "minutes": run["time_s"] / 60,
+            "ruts_m2": run["constraints"]["C9"]["value"],
+        }
+        for run in runs
+        if "score" in run
+    ]
+    values = np.array([[row[name] for name in _MEANS] for row in rows], float)
+    return dict(
+        zip(
+            _MEANS,
+            bootstrap(values, [row["mission"] for row in rows], samples) if rows else [None] * len(_MEANS),
+            strict=True,
+        )
+    )
+
+
+def _saving(runs: list[Result], samples: int) -> Estimate | None:
+    """The share of the baseline's fuel that the reference saves, over the seeds that both complete."""
+    fuel_l = {(run["mission"], run["planner"]): run["fuel_l"] for run in runs if run["success"]}
+    shares = {
+        name: 100 * (1 - fuel_l[name, REFERENCE] / each)
+        for (name, planner), each in fuel_l.items()
+        if planner == BASELINE and (name, REFERENCE) in fuel_l
+    }
+    return bootstrap(np.c_[list(shares.values())], list(shares), samples)[0] if shares else None
+
+
+def _check(runs: list[Result], samples: int) -> Check:
+    levels: dict[str, dict[str, Any]] = {}
+    rows = []
+    for level, planner in dict.fromkeys((run["level"], run["planner"]) for run in runs):
+        own = [run for run in runs if (run["level"], run["planner"]) == (level, planner)]
+        counts = {"runs": len(own), "complete": sum(run["success"] for run in own), "all_met": sum(map(_is_clean, own))}
+        levels.setdefault(level, {})[planner] = counts | (means := _means(own, samples))
+        rows.append(
+            [
+                level,
+                planner,
+                *map(str, counts.values()),
+                *(f"{mean['mean']:.{_MEANS[name][1]}f}" if mean else "-" for name, mean in means.items()),
+            ]
+        )
+    savings = {level: _saving([run for run in runs if run["level"] == level], samples) for level in levels}
+    failed = [
+        [run["mission"], run["planner"], run["status"], run.get("reason") or ", ".join(broken_in(run)), run["command"]]
+        for run in runs
+        if not _is_clean(run)
+    ]
+    saved = TextTable(
+        "Fuel that the reference saves",
+        ["Level", "% of the baseline's, with its 95 % interval"],
+        [[level, interval(each, 1)] for level, each in savings.items()],
+    )
+    tables = [
+        TextTable(
+            "Means", ["Level", "Planner", "Runs", "Complete", "All met", *(title for title, _ in _MEANS.values())], rows
+        ),
+        *[saved] * any(run["planner"] == BASELINE for run in runs),
+        *[TextTable("Runs that fall short", ["Run", "Planner", "Status", "Why", "Command"], failed)] * bool(failed),
+    ]
+    verdict = f"{len(runs) - len(failed)} of {len(runs)} runs complete with every constraint met."
+    passed = all(_is_clean(run) for run in runs if run["planner"] == REFERENCE)
+    return Check("harvest", passed, verdict, tables, {"levels": levels, "fuel_saved_pct": savings})
+
+
+def evaluate_harvest(
+    given: dict[str, object], levels: str, planners: str, seeds: int | None, workers: int | None, scheduler: str
+) -> tuple[Check, HarvestMission]:
+    """`given` are the arguments that all runs share. Their seed is the first."""
+    check_workers(workers, scheduler)
+    driver = HarvestArguments.parse(given).driver
+    usual = PLANNERS if driver in DRIVERS else (REFERENCE,)
+    choices = [
+        HarvestArguments.parse(given | {"level": level, "planner": planner})
+        for level, planner in product(names_in(levels) or LEVELS, names_in(planners) or usual)
+    ]
+    for choice in choices:
+        harvest_settings_of(choice)
+    first = resolve_harvest(choices[0])
+    farm, settings = first.farm, first.settings
+    jobs = [
+        harvest_on(farm, settings, choice, Path()).arguments.model_copy(update={"seed": choice.seed + number})
+        for choice in choices
+        for number in range(seeds or settings.harvest.seeds)
+    ]
+    plugins = [name for name in (class_of(driver),) if is_class(name)]
+    policy = read_policy(driver) if is_onnx(driver) else b""
+    sources = [module_file(name).read_bytes() for name in plugins]
+    kit = Kit(own_code(), farm.packed, settings, {}, False, False, policy=policy)
+    with ExitStack() as resources:
+        client = resources.enter_context(closing(connect(scheduler, plugins))) if scheduler else None
+        journal = Journal(first.out, digest(own_code(), farm.hash, farm.name, settings.hash(), policy, *sources))
+        resources.push(lambda error, *_: journal.close(finished=error is None))
+        pool: Pool = DaskPool(kit, client) if client else LocalPool(kit, workers or cores())
+        resources.callback(pool.close)
+        outcomes = run_jobs("harvests", jobs, kit, pool, journal, lambda _, outcome: outcome)
+        runs = [
+            {"mission": f"{job.level}-{job.seed}", "level": job.level}
+            | outcomes[job].result
+            | {"command": job.command()}
+            for job in jobs
+        ]
+        head = {
+            "kind": "harvest",
+            "farm": farm.name,
+            "farm_hash": farm.hash,
+            "config_hash": settings.hash(),
+            "model": MODEL,
+        }
+        write_json(first.out / RESULTS, {"format": RESULTS_FORMAT, **head, "runs": runs})
+    return _check(runs, settings.evaluation.bootstrap_samples), first

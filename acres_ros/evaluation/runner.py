@@ -1,0 +1,177 @@
+"""Runs an evaluation: the reference runs first, and then the others against them."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
+from itertools import product, starmap
+from typing import NamedTuple
+
+from acres_ros.control.plugins import REFERENCE, class_of, is_class, is_onnx, read_policy
+from acres_ros.core.files import digest, drafting
+from acres_ros.core.plugins import module_file
+from acres_ros.evaluation.cluster import DaskPool, connect
+from acres_ros.evaluation.jobs import Bench, Kit, Outcome, own_code
+from acres_ros.evaluation.journal import Journal
+from acres_ros.evaluation.pools import LocalPool, Pool, cores
+from acres_ros.evaluation.references import NAME, Key, Reference, write_references
+from acres_ros.evaluation.study import SINGLE_FIELD, Study
+from acres_ros.evaluation.suite import Task
+from acres_ros.missions.arguments import Arguments, listed
+from acres_ros.missions.console import Progress, say
+from acres_ros.missions.plans import Survey, survey_for
+from acres_ros.missions.results import ERROR
+from acres_ros.missions.tables import removals
+from acres_ros.planning.planners import OPTIMAL
+from acres_ros.recovery.plugins import named_plugins
+from acres_ros.sim.scenario import RANDOM, load_scenario
+
+
+class Evaluation(NamedTuple):
+    outcomes: list[Outcome]
+    removed: dict[str, str]  # By the cost table of each condition
+
+
+def run_jobs(
+    title: str,
+    jobs: Iterable[Arguments],
+    kit: Kit,
+    pool: Pool,
+    journal: Journal,
+    keep: Callable[[Arguments, Outcome], Outcome],
+) -> dict[Arguments, Outcome]:
+    """Those that the journal has are not run again."""
+    jobs, progress = list(dict.fromkeys(jobs)), Progress(title)
+    done = {job: outcome for job in jobs if (outcome := journal.get(job))}
+    if done:
+        say(f"{title}: resuming after {len(done)} of {len(jobs)}")
+    for job, outcome in pool.run([job for job in jobs if job not in done]):
+        done[job] = keep(job, outcome or Bench(kit).not_driven(job, ERROR, "Its worker died."))
+        if done[job].result["status"] != ERROR:
+            journal.add(job, done[job])
+        progress(f"{len(done)} of {len(jobs)}")
+    progress.done()
+    return done
+
+
+class Runner:
+    """Use it as a context. Its journal goes only if the block ends well, so write the results within."""
+
+    def __init__(self, study: Study) -> None:
+        self._study, self._resources = study, ExitStack()
+
+    def __enter__(self) -> "Runner":
+        study, request = self._study, self._study.request
+        harness_plugins = named_plugins() if any(study.modes) else []
+        plugins = [name for name in (*study.planners, class_of(request.driver)) if is_class(name)] + harness_plugins
+        policy = read_policy(request.driver) if is_onnx(request.driver) else b""
+        scenario = None if study.scenario in ("", RANDOM) else load_scenario(study.scenario, 0)
+        with ExitStack() as resources:
+            client = (
+                resources.enter_context(closing(connect(request.scheduler, plugins))) if request.scheduler else None
+            )
+            inputs = (study.kind, study.farm.hash, study.farm.name, study.settings.hash(), str(request.log_episodes))
+            identity = digest(
+                own_code(), *inputs, repr(scenario), policy, *(module_file(name).read_bytes() for name in plugins)
+            )
+            self._journal = Journal(study.out, identity)
+            resources.push(lambda error, *_: self._journal.close(finished=error is None))
+            choices = product(study.conditions, [OPTIMAL, *study.planners], [request.driver])
+            tables = {key: key.table(study.farm, study.settings) for key in dict.fromkeys(starmap(survey_for, choices))}
+            all_tracks = study.kind == SINGLE_FIELD
+            self._kit = Kit(
+                own_code(),
+                study.farm.packed,
+                study.settings,
+                tables,
+                all_tracks,
+                request.log_episodes,
+                scenario,
+                tuple(harness_plugins),
+                policy,
+            )
+            self._pool: Pool = (
+                DaskPool(self._kit, client) if client else LocalPool(self._kit, request.workers or cores())
+            )
+            resources.callback(self._pool.close)
+            self._resources = resources.pop_all()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._resources.__exit__(*error)  # type: ignore[arg-type]
+
+    def _job(
+        self, task: Task, condition: str, planner: str, driver: str, t_ref_s: float | None = None, mode: str = ""
+    ) -> Arguments:
+        is_reference, request = (planner, driver, mode) == (OPTIMAL, REFERENCE, ""), self._study.request
+        recovery = {
+            "scenario": self._study.scenario,
+            "recovery_mode": mode,
+            "model": request.model,
+            "model_url": request.model_url,
+        }
+        return Arguments(
+            farm=self._study.request.farm,
+            config=self._study.request.config,
+            fields=listed(task.fields),
+            planner=planner,
+            driver=driver,
+            condition=condition,
+            seed=task.seed,
+            t_ref_s=0.0 if is_reference else t_ref_s or 0.0,
+            out="",
+        ).model_copy(update=recovery if mode else {})
+
+    def _keep_log(self, job: Arguments, outcome: Outcome) -> Outcome:
+        if not outcome.log:
+            return outcome
+        words = re.sub(
+            r"\W+", "_", f"{job.fields[:60]} {job.planner} {job.condition} {job.recovery_mode}", flags=re.ASCII
+        )
+        name = f"{words}_{digest(job.model_dump_json(exclude={'farm', 'config'}))[:6]}.mcap"
+        with drafting(self._study.out / "episodes") as scratch:
+            (scratch / name).write_bytes(outcome.log)
+        return outcome._replace(result=outcome.result | {"log": f"episodes/{name}"}, log=b"")
+
+    def _run(self, title: str, jobs: Iterable[Arguments]) -> dict[Arguments, Outcome]:
+        return run_jobs(title, jobs, self._kit, self._pool, self._journal, self._keep_log)
+
+    def _references(self) -> tuple[dict[Key, Reference], dict[Arguments, Outcome]]:
+        study, references = self._study, dict(self._study.references)
+        jobs = {
+            key: self._job(task, condition, OPTIMAL, REFERENCE)
+            for condition, task in product(study.conditions, study.tasks)
+            if (key := (task.fields, condition, task.seed)) not in references or study.request.freeze
+        }
+        outcomes = self._run("reference runs", jobs.values())
+        for (fields, condition, seed), job in jobs.items():
+            result, plan = outcomes[job][:2]
+            t_ref_s, j_star_j = (result["time_s"], result["objective_j"]) if result["success"] else (None, None)
+            if result["status"] != ERROR:
+                references[fields, condition, seed] = Reference(
+                    fields=fields, condition=condition, seed=seed, t_ref_s=t_ref_s, j_star_j=j_star_j, plan=plan
+                )
+        if study.request.freeze:
+            for path in (study.references_file, study.out / NAME):
+                write_references(path, study.farm, study.settings, references)
+            say(f"froze {len(references)} references in {study.references_file}")
+        return references, outcomes
+
+    def evaluate(self) -> Evaluation:
+        study, (references, outcomes) = self._study, self._references()
+        runs = []
+        for condition, task, planner, mode in product(study.conditions, study.tasks, study.planners, study.modes):
+            reference = references.get((task.fields, condition, task.seed))
+            t_ref_s, j_star_j = (reference.t_ref_s, reference.j_star_j) if reference else (None, None)
+            runs.append(
+                (self._job(task, condition, planner, study.request.driver, t_ref_s, mode), task, t_ref_s, j_star_j)
+            )
+        outcomes |= self._run("runs", (job for job, *_ in runs if job not in outcomes))
+        scored = []
+        for job, task, t_ref_s, j_star_j in runs:
+            result = outcomes[job].result
+            regret = result["objective_j"] / j_star_j - 1 if j_star_j and result["success"] else None
+            against = {"t_ref_s": t_ref_s, "j_star_j": j_star_j, "regret": regret, "command": job.command()}
+            scored.append(outcomes[job]._replace(result={"mission": task.id, "mix": task.mix} | result | against))
+        return Evaluation(
+            scored, {name: removals(self._kit.tables[Survey(name)], study.settings) for name in study.conditions}
+        )
