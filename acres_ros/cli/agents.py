@@ -1,0 +1,121 @@
+"""`acres agent` for the waypoint tasks, and `acres eval budget`."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from acres_ros.cli.evaluation import conclude, eval_app
+from acres_ros.cli.missions import option
+from acres_ros.core.errors import BadInput
+from acres_ros.core.plugins import describe, is_plugin
+from acres_ros.missions.arguments import names_in
+from acres_ros.missions.stopping import Exit
+
+agent_app = typer.Typer(help="Let a language model drive.", no_args_is_help=True)
+
+Model = Annotated[str, typer.Option(help="The language model's name; or, with no address, scripted or idle")]
+Url = Annotated[str, typer.Option(help="Its OpenAI-compatible address. A key comes from OPENAI_API_KEY.")]
+Scenarios = Annotated[str, typer.Option(help="Comma-separated; by default all")]
+Seeds = Annotated[list[int] | None, typer.Option(min=0, max=2**62, help="May be repeated; by default 0 to 3")]
+Turns = Annotated[int | None, typer.Option(help="The most replies; by default the body's")]
+MaxHold = Annotated[int | None, typer.Option(help="The most steps of one; by default the body's")]
+Farm = Annotated[str, typer.Option(help="For ranger-nav; by default the demo farm")]
+Config = Annotated[Path | None, typer.Option(help="A YAML file whose `model` section sets time-outs and tokens")]
+
+
+@contextmanager
+def _users_body(name: str) -> Iterator[None]:
+    """An exception from a user's class is theirs to mend."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, BadInput) or not is_plugin(name):
+            raise
+        raise BadInput(f"The body {name!r} raised {describe(error)}.") from error
+
+
+def _navigate(
+    context: typer.Context,
+    body: Annotated[str, typer.Argument(help="module:Class, or the name of an entry point in acres_ros.bodies")],
+    model: Model = "",
+    model_url: Url = "",
+    scenario: Scenarios = "",
+    seed: Seeds = None,
+    turns: Turns = None,
+    max_hold: MaxHold = None,
+    farm: Farm = "",
+    out: str = option("out"),
+    config: Config = None,
+) -> None:
+    from acres_ros.agents.turns.playing import Played, play, player_of
+    from acres_ros.agents.turns.report import write_report
+    from acres_ros.agents.turns.task import load_task
+    from acres_ros.episode.settings import load_settings
+    from acres_ros.missions.mission import out_folder
+
+    task, player = load_task(body, farm, turns, max_hold), player_of(model, model_url, load_settings(config).model)
+    episodes = task.episodes(names_in(scenario), list(dict.fromkeys(seed or ())))
+    folder, played, code = out_folder(out, context.command.name or ""), list[Played](), Exit.SUCCESS
+    with _users_body(body):
+        try:
+            play(task, episodes, player, played)
+        except KeyboardInterrupt:
+            code = Exit.INTERRUPTED
+        if played:
+            print(write_report(task, model, played, folder))
+    raise typer.Exit(code or any(result["reason"] or not result["replay_ok"] for _, result in played))
+
+
+def _of_body(body: str) -> Callable[..., None]:
+    """The same command with its body given."""
+
+    def command(**values: Any) -> None:
+        _navigate(body=body, **values)
+
+    signature = inspect.signature(_navigate)
+    kept = [parameter for parameter in signature.parameters.values() if parameter.name != "body"]
+    command.__signature__ = signature.replace(parameters=kept)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in kept}
+    return command
+
+
+agent_app.command("ranger-nav", help="Drive the Ranger to a waypoint, on a budget of replies.")(_of_body("ranger-nav"))
+agent_app.command("crow-nav", help="Fly a crow to a waypoint, on a budget of replies.")(_of_body("crow-nav"))
+agent_app.command("body", help="The same with a body of your own.")(_navigate)
+
+
+@agent_app.command("replay")
+def replay_command(
+    results: Annotated[Path, typer.Argument(help="The folder of a waypoint task, or its results.json")],
+    body: Annotated[str, typer.Option(help="The class, if it was a module:Class")] = "",
+) -> None:
+    """Play stored replies again, with no model, and compare each turn."""
+    from acres_ros.agents.turns.playing import replay
+
+    with _users_body(body):
+        count, differences = replay(results, body)
+    print(*differences, f"{count - len(differences)} of {count} transcripts replay exactly.", sep="\n")
+    raise typer.Exit(bool(differences))
+
+
+@eval_app.command("budget")
+def budget_command(
+    body: Annotated[str, typer.Argument(help="ranger-nav, crow-nav or module:Class")],
+    turns: Turns = None,
+    max_hold: MaxHold = None,
+    farm: Farm = "",
+    out: str = option("out"),
+) -> None:
+    """The return and arrival of a body's scripted controller, by hold and by number of turns."""
+    from acres_ros.agents.turns.budget import measure_budget
+    from acres_ros.agents.turns.task import load_task
+    from acres_ros.missions.mission import out_folder
+
+    task, folder = load_task(body, farm, turns, max_hold), out_folder(out, "budget")
+    with _users_body(body):
+        check = measure_budget(task)
+    conclude(check, body, "", folder)

@@ -1,0 +1,78 @@
+"""`acres farm`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from acres_ros.farm.model import Farm
+
+farm_app = typer.Typer(help="Build a farm's map products and look at them.", no_args_is_help=True)
+
+Config = Annotated[Path | None, typer.Option(help="A YAML file laid over the default settings")]
+
+
+def _describe(farm: "Farm", folder: Path) -> None:
+    from acres_ros.farm.store import MAP_GEOJSON, MAP_PICTURE
+    from acres_ros.missions.arguments import listed
+
+    scoutable = [field.id for field in farm.fields if field.scoutable]
+    print(f"{farm.name}: {len(scoutable)} of {len(farm.fields)} fields can be scouted. Hash {farm.hash}.")
+    print(f"Fields: {listed(scoutable)}")
+    for line in (*farm.notes, *(f"Field {f.id} cannot be scouted: {f.reason}." for f in farm.fields if f.reason)):
+        print(f"- {line}")
+    print(f"Map: {folder / MAP_PICTURE}\nFor QGIS: {folder / MAP_GEOJSON}")
+
+
+class Unmapped(StrEnum):
+    VERGE = "verge"
+    BLOCKED = "blocked"
+
+
+@farm_app.command()
+def build(
+    sources: Annotated[list[str], typer.Argument(help="Files or folders of fields, roads, obstacles or soil; or demo")],
+    out: Annotated[Path, typer.Option(help="The folder to build into")],
+    home: Annotated[str, typer.Option(metavar="LON,LAT[,HEADING]", help="The heading is in compass degrees")] = "",
+    crs: Annotated[str, typer.Option(help="For files that name none: such as EPSG:25832, or latlon if swapped")] = "",
+    name_column: Annotated[str, typer.Option(help="The column of field names")] = "",
+    crop_column: Annotated[str, typer.Option(help="The column of crops")] = "",
+    unmapped: Annotated[Unmapped | None, typer.Option(help="Whether unmapped ground is open; by default verge")] = None,
+    around: Annotated[
+        str, typer.Option(metavar="LON,LAT,RADIUS_M", help="Only the fields that reach this circle")
+    ] = "",
+    config: Config = None,
+) -> None:
+    """Build lanes, loops and ground classes from the files that a farm has."""
+    from acres_ros.episode.settings import load_settings
+    from acres_ros.farm.readers.options import parse_options
+    from acres_ros.missions.farms import build_into
+
+    options, settings = parse_options(home, around, crs, name_column, crop_column), load_settings(config)
+    if unmapped:
+        settings = settings.model_copy(update={"farm": settings.farm.model_copy(update={"unmapped": unmapped.value})})
+    _describe(build_into(out, sources, settings, options), out)
+
+
+@farm_app.command()
+def show(
+    farm: Annotated[str, typer.Argument(help="demo, a built farm's folder, or sources separated by commas")],
+    out: Annotated[Path | None, typer.Option(help="A folder for the maps; by default they stay with the farm")] = None,
+    config: Config = None,
+) -> None:
+    """List a farm's fields, repairs and assumptions, and give its map as a picture and as GeoJSON."""
+    from acres_ros.core.files import drafting, require_writable
+    from acres_ros.episode.settings import load_settings
+    from acres_ros.farm.store import MAP_GEOJSON, MAP_PICTURE, read_farm
+    from acres_ros.missions.building import write_maps
+    from acres_ros.missions.farms import built_folder
+
+    folder = built_folder(farm, load_settings(config))
+    built = read_farm(folder)
+    if out or not all((folder / name).exists() for name in (MAP_PICTURE, MAP_GEOJSON)):
+        require_writable(folder := out or folder)
+        with drafting(folder) as scratch:
+            write_maps(built, scratch)
+    _describe(built, folder)

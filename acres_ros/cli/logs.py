@@ -1,0 +1,53 @@
+"""`acres replay` and `acres export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from acres_ros.cli.graphs import launch_graph
+from acres_ros.cli.missions import option
+from acres_ros.missions.arguments import ReplayArguments
+from acres_ros.missions.stopping import Exit
+
+Log = Annotated[Path, typer.Argument(help=ReplayArguments.model_fields["log"].description)]
+FarmOfBag = Annotated[str, typer.Option(help="The mission's farm, for a bag that does not hold it")]
+
+
+def replay(
+    log: Log,
+    rate: float = option("rate", ReplayArguments),
+    delay_s: float = option("delay_s", ReplayArguments),
+    namespace: str = option("namespace", ReplayArguments),
+    foxglove: bool = option("foxglove", ReplayArguments),
+    rescore: Annotated[bool, typer.Option("--rescore", help="Derive result.json and report.html instead")] = False,
+    verify: Annotated[bool, typer.Option("--verify", help="Drive the commands through the simulator instead")] = False,
+    farm: FarmOfBag = "",
+    out: str = option("out"),
+) -> None:
+    """Play a log onto the topics, score it again, or check that it repeats."""
+    if not (rescore or verify):
+        given = {"log": str(log), "rate": rate, "delay_s": delay_s, "namespace": namespace, "foxglove": foxglove}
+        raise typer.Exit(launch_graph("replay", ReplayArguments.parse(given)))
+
+    from acres_ros.missions import rescoring, verifying
+    from acres_ros.missions.logs import LoggedMission
+    from acres_ros.missions.mission import out_folder
+
+    logged = LoggedMission(log, farm)
+    if rescore:
+        rescoring.rescore(logged, out_folder(out, "rescore"))
+    if verify:
+        verdict = verifying.verify(logged)
+        print(verdict.text)
+        raise typer.Exit(Exit.SUCCESS if verdict.same else Exit.FAILED)
+
+
+def export(log: Log, farm: FarmOfBag = "", out: str = option("out")) -> None:
+    """Write a log's route as WGS84 GeoJSON and its steps as CSV."""
+    from acres_ros.missions import exporting
+    from acres_ros.missions.logs import LoggedMission
+    from acres_ros.missions.mission import out_folder
+
+    exporting.export(LoggedMission(log, farm), folder := out_folder(out, "export"))
+    print(f"Route: {folder / exporting.ROUTE}\nSteps: {folder / exporting.STEPS}")

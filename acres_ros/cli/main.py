@@ -1,0 +1,42 @@
+"""The `acres` command. Each command imports what it needs when it runs, so that help and errors come at once."""
+
+import sys
+
+import typer
+
+from acres_ros.cli.agents import agent_app
+from acres_ros.cli.evaluation import eval_app
+from acres_ros.cli.farm import farm_app
+from acres_ros.cli.graphs import bridge_app, env, launch_app
+from acres_ros.cli.logs import export, replay
+from acres_ros.cli.missions import plan, run_app
+from acres_ros.cli.skills import harvest, mcp
+from acres_ros.core.errors import BadInput
+from acres_ros.core.garbage import collect_seldom
+from acres_ros.missions.console import say
+from acres_ros.missions.stopping import Exit
+
+app = typer.Typer(
+    help="Plans, drives and scores farm missions.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(launch_app, name="launch")
+app.add_typer(run_app, name="run")
+app.add_typer(farm_app, name="farm")
+app.add_typer(eval_app, name="eval")
+app.add_typer(agent_app, name="agent")
+app.add_typer(bridge_app, name="bridge")
+agent_app.command()(harvest)
+for command in (plan, replay, export, env, mcp):
+    app.command()(command)
+
+
+def main() -> None:
+    collect_seldom()
+    try:
+        app()
+    except BadInput as error:
+        say(f"error: {error}")
+        sys.exit(Exit.BAD_INPUT)

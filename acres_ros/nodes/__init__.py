@@ -1,0 +1,1 @@
+"""The ROS 2 nodes and the description of their graph."""

@@ -1,0 +1,1 @@
+"""The nodes that a harvest has in place of scouting's."""

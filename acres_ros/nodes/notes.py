@@ -1,0 +1,35 @@
+"""What a launch and its processes tell each other in files, which outlive a process that is killed."""
+
+import os
+from pathlib import Path
+from typing import Self
+
+from acres_ros.core.files import write_text
+
+VARIABLE = "ACRES_NOTES"
+
+
+def _note(name: str) -> property:
+    def read(notes: "Notes") -> str:
+        return (notes.folder / name).read_text("utf-8") if notes.folder and (notes.folder / name).exists() else ""
+
+    def write(notes: "Notes", text: str) -> None:
+        if notes.folder and notes.folder.is_dir():
+            write_text(notes.folder / name, text)
+
+    return property(read, write)
+
+
+class Notes:
+    farm = _note("farm")  # Its built folder, so that no node has to read the sources
+    failure = _note("failure")  # Why the graph must stop
+    mission = _note("mission")  # The arguments of the mission that is being recorded, or was last, as JSON
+    finished = _note("finished")  # Not empty once the last node has done its work
+
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder
+
+    @classmethod
+    def of_launch(cls) -> Self:
+        """A node that was started by hand has nobody to tell."""
+        return cls(Path(os.environ[VARIABLE]) if VARIABLE in os.environ else None)

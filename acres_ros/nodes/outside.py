@@ -1,0 +1,182 @@
+"""An external simulator or vehicle, driven by the bridge contract."""
+
+import math
+import time
+from typing import Any
+
+from acres_ros.core.errors import BadInput
+from acres_ros.core.records import new
+from acres_ros.episode.settings import Settings
+from acres_ros.farm.model import Farm
+from acres_ros.geometry.poses import wrap
+from acres_ros.missions.console import say
+from acres_ros.nodes.contract import Contract
+from acres_ros.nodes.link import REQUIRED, Link
+from acres_ros.vehicle.body import STEP_S
+from acres_ros.vehicle.signals import Commands, Senses, heading_of, is_usable
+from acres_ros.wire import topics
+from acres_ros.wire.cdr import MAP_FRAME, STEP_NS, encode, header
+from acres_ros.wire.messages import encode_fix, encode_pose, fill_odometry, fill_record
+from acres_ros.wire.topics import Topic
+
+_OK, _ALREADY_THERE, _BAD_TRANSITION = 1, 101, 103
+_PLAYING, _PAUSED = 1, 2
+_RESETS = 3  # The start pose may still be on its way when the first one arrives.
+
+
+class Outside:
+    def __init__(self, contract: Contract, farm: Farm, settings: Settings) -> None:
+        self.link, self._steps, self._farm = Link(contract), contract.steps, farm
+        self._bridge, self.senses = settings.graph.bridge, new(Senses)
+        self.time_ns = 0  # The simulator's own, at the present step
+        self.awaited: tuple[Topic, ...] = REQUIRED
+        start = encode(topics.START_POSE, header=header(0, MAP_FRAME), pose=encode_pose(farm.home))
+        self.link.told[topics.START_POSE].publish(start)
+        self.link.told[topics.DATUM].publish(encode_fix(0, *farm.datum, settings.sensors.position_noise_m**2))
+
+    def stamp_ns(self, topic: Topic) -> int:
+        message = self.link.latest.get(topic)
+        return -1 if message is None else message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
+
+    def read(self) -> Senses:
+        senses, latest = self.senses, self.link.latest
+        fill_odometry(senses.odometry, latest[topics.ODOMETRY])
+        for topic, record in zip(topics.REPORTS, (senses.steering, senses.gear, senses.ulc), strict=True):
+            fill_record(record, latest[topic])
+        senses.steering.fault |= getattr(latest[topics.GEAR_REPORT], "fault", False)
+        return senses
+
+    def connect(self, in_lockstep: bool, timeout_s: float) -> None:
+        link = self.link
+        if not link.wait(lambda: not link.problems(in_lockstep), min(timeout_s, self._bridge.silence_s)):
+            say(f"waiting for the simulator, for {timeout_s:g} s in all")
+            link.wait(lambda: not link.problems(in_lockstep), timeout_s - self._bridge.silence_s)
+        if problems := link.problems(in_lockstep):
+            where = f"ROS domain {link.node.context.get_domain_id()}"
+            raise BadInput("\n  ".join([f"No simulator in {where} meets the bridge contract.", *problems]))
+        self._settle()
+
+    def _settle(self) -> None:
+        self.link.wait(lambda: False, self._bridge.settle_s)
+
+    def _check(self, service: str, future: Any, allowed: tuple[int, ...] = ()) -> int:
+        answer = future.result().result
+        if answer.result not in (_OK, *allowed):
+            why = answer.error_message or "no message"
+            raise BadInput(f"{service} answers {answer.result} ({why}). OK is {_OK}.")
+        return answer.result
+
+    def _call(self, service: str, request: Any, allowed: tuple[int, ...] = ()) -> int:
+        """Only for a service that may be called twice, since a first answer can be lost."""
+        for _ in range(2):
+            future = self.link.clients[service].call_async(request)
+            if self.link.wait(future.done, self._bridge.silence_s):
+                return self._check(service, future, allowed)
+        raise BadInput(f"{service} does not answer.")
+
+    def _set_state(self, state: int) -> None:
+        request = self.link.clients[topics.STATE_SERVICE].srv_type.Request()
+        request.state.state = state
+        if self._call(topics.STATE_SERVICE, request, (_ALREADY_THERE, _BAD_TRANSITION)) == _BAD_TRANSITION:
+            for request.state.state in (_PLAYING, state):
+                self._call(topics.STATE_SERVICE, request, (_ALREADY_THERE,))
+
+    def _request_step(self) -> Any:
+        client = self.link.clients[topics.STEP_SERVICE]
+        return client.call_async(client.srv_type.Request(steps=self._steps))
+
+    def _silent(self, since_ns: int) -> list[Topic]:
+        return [topic for topic in self.awaited if self.stamp_ns(topic) < since_ns]
+
+    def _silence(self, silent: list[Topic], after: str) -> BadInput:
+        return BadInput(f"The simulator sent nothing on {', '.join(map(self.link.name, silent))} {after}.")
+
+    def _reset(self, in_lockstep: bool) -> None:
+        link = self.link
+        self._set_state(_PAUSED)
+        self._settle()
+        link.latest.clear()
+        self._call(topics.RESET_SERVICE, link.clients[topics.RESET_SERVICE].srv_type.Request())
+        self._set_state(_PAUSED if in_lockstep else _PLAYING)
+        self._settle()
+        if in_lockstep and self._silent(0):  # Many publish only when they step.
+            future = self._request_step()
+            if link.wait(future.done, self._bridge.silence_s):
+                self._check(topics.STEP_SERVICE, future)
+            self._settle()
+
+    def _why_not_at_home(self) -> str:
+        odometry, home, frame = self.read().odometry, self._farm.home, self.link.latest[topics.ODOMETRY].header.frame_id
+        if not is_usable(odometry):
+            return "The odometry holds NaN, or no unit quaternion."
+        yaw_rad = math.atan2(*heading_of(odometry)[::-1])
+        is_near = math.dist((odometry.x_m, odometry.y_m), home[:2]) <= self._bridge.start_reach_m
+        if not is_near or abs(wrap(yaw_rad - home.yaw_rad)) > self._bridge.start_heading_rad:
+            pose = "x {:.1f} m, y {:.1f} m, yaw {:.2f} rad".format
+            return (
+                f"The vehicle starts at {pose(odometry.x_m, odometry.y_m, yaw_rad)} in the frame {frame!r}. "
+                f"It must start at home: {pose(*home)} in {MAP_FRAME!r}, as on {self.link.name(topics.START_POSE)}."
+            )
+        if fix := self.link.latest.get(topics.FIX):
+            place = self._farm.datum.to_wgs84().transform(fix.longitude, fix.latitude, direction="INVERSE")
+            if not (off_m := math.dist(place, home[:2])) <= self._bridge.start_reach_m:
+                return f"The GNSS fix is {off_m:.1f} m from home. Use the datum on {self.link.name(topics.DATUM)}."
+        return ""
+
+    def start(self, in_lockstep: bool, also_needed: tuple[Topic, ...] = ()) -> None:
+        """Brings the vehicle to its start. One with no services, such as a real one, must stand there already."""
+        link, self.awaited = self.link, (*REQUIRED, *also_needed)
+        can_reset = in_lockstep or not link.service_problems()
+        for _ in range(_RESETS if can_reset else 1):
+            if can_reset:
+                self._reset(in_lockstep)
+            if not link.wait(lambda: not self._silent(0), self._bridge.silence_s):
+                raise self._silence(self._silent(0), "at the start")
+            if not (why := self._why_not_at_home()):
+                break
+        else:
+            raise BadInput(why)
+        self.time_ns = self.stamp_ns(topics.ODOMETRY)
+        self.awaited += (topics.LEDGER,) * (topics.LEDGER in link.latest)
+        if in_lockstep:  # In real time the gear manager decides.
+            link.told[topics.ENABLE].publish(encode(topics.ENABLE))
+
+    def step(self, commands: Commands) -> None:
+        """The request is never repeated, and the new stamp is the proof: a simulator may answer before it has moved."""
+        link, silence_s = self.link, self._bridge.silence_s
+        link.command(commands, self.time_ns)
+        if not link.is_acknowledged(silence_s):
+            raise BadInput(f"The simulator has not acknowledged the commands for {silence_s:g} s.")
+        before_ns, tolerance_ns = self.time_ns, round(self._bridge.stamp_tolerance_s * 1e9)
+        self.time_ns += STEP_NS
+        future = self._request_step()
+
+        def has_moved() -> bool:
+            if future.done():
+                self._check(topics.STEP_SERVICE, future)
+            return not self._silent(self.time_ns - tolerance_ns)
+
+        in_time = link.wait(has_moved, silence_s)
+        moved_ns = self.stamp_ns(topics.ODOMETRY) - before_ns
+        if moved_ns > tolerance_ns and abs(moved_ns - STEP_NS) > tolerance_ns:
+            raise BadInput(
+                f"A request for {self._steps} steps moved the odometry on by {moved_ns / 1e9:g} s, not {STEP_S} s. "
+                "Set `steps` in the bridge file, and stamp with simulated time."
+            )
+        if not in_time:
+            raise self._silence(self._silent(self.time_ns - tolerance_ns), f"for {silence_s:g} s after a step")
+        if not link.wait(future.done, self._bridge.settle_s):
+            link.clients[topics.STEP_SERVICE].remove_pending_request(future)
+
+    def poll(self, timeout_s: float) -> bool:
+        """In real time: whether the next step has come, with no report older than the timeout."""
+        self.link.drain()
+        now_s, stamp_ns = time.monotonic(), self.stamp_ns(topics.ODOMETRY)
+        if silent := [topic for topic in self.awaited if now_s - self.link.heard_s[topic] > self._bridge.silence_s]:
+            raise self._silence(silent, f"for {self._bridge.silence_s:g} s")
+        if stamp_ns < self.time_ns + STEP_NS * 3 // 4 or any(
+            now_s - self.link.heard_s[t] > timeout_s for t in self.awaited
+        ):
+            return False
+        self.time_ns = max(self.time_ns + STEP_NS, stamp_ns - STEP_NS // 2)
+        return True

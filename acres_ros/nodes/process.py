@@ -1,0 +1,88 @@
+"""A process that holds the nodes named on its command line."""
+
+import gc
+import sys
+import time
+from contextlib import suppress
+from importlib import import_module
+from importlib.util import find_spec
+from itertools import takewhile
+from pathlib import Path
+from threading import Event
+
+import rclpy
+from rclpy.executors import Executor
+from rclpy.experimental import EventsExecutor
+from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
+
+from acres_ros.core.errors import BadInput
+from acres_ros.core.garbage import collect_seldom
+from acres_ros.missions.console import say
+from acres_ros.missions.stopping import Exit, stop_requests
+from acres_ros.nodes.base import GraphNode
+from acres_ros.nodes.network import confine_to_loopback
+
+_WAKE_S = 0.05
+_HARVEST = "harvest"  # Before the names
+
+
+def _make(name: str, is_harvest: bool) -> GraphNode:
+    """The node `gear_manager` is the class GearManager in the module of its name. A harvest has some of its own."""
+    own = f"acres_ros.nodes.{_HARVEST}.{name}"
+    module = import_module(own if is_harvest and find_spec(own) else f"acres_ros.nodes.{name}")
+    return getattr(module, name.title().replace("_", ""))()
+
+
+def _spin(executor: Executor, nodes: list[GraphNode], stop: Event) -> None:
+    ended, stopping_since_s = Future(), 0.0
+
+    def look() -> None:
+        nonlocal stopping_since_s
+        if stop.is_set() or any(node.exit is not None for node in nodes):
+            stopping_since_s = stopping_since_s or time.monotonic()
+            for node in nodes:
+                node.is_stopping = True
+            if all(node.can_end(time.monotonic() - stopping_since_s) for node in nodes) and not ended.done():
+                ended.set_result(None)
+
+    nodes[0].every(_WAKE_S, look)  # A timer, since an executor that is never idle never times out.
+    gc.freeze()  # Or each full collection would walk all of Numba's compiler.
+    while not ended.done():
+        executor.spin_until_future_complete(ended, timeout_sec=_WAKE_S)
+
+
+def run_nodes(names: list[str]) -> int:
+    collect_seldom()
+    confine_to_loopback()
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    executor, nodes, is_spinning = EventsExecutor(), list[GraphNode](), False
+    with stop_requests(lambda: is_spinning) as stop:  # An interrupt in a callback would be logged as fatal.
+        try:
+            with suppress(KeyboardInterrupt):
+                nodes.extend(_make(name, _HARVEST in names) for name in names if name != _HARVEST)
+                for node in reversed(nodes):  # The vehicle is first in the list, and must not wait for a plan.
+                    node.open()
+                for node in nodes:
+                    executor.add_node(node)
+                is_spinning = True
+                _spin(executor, nodes, stop)
+        except BadInput as error:
+            say(f"error: {error}")
+            return Exit.BAD_INPUT
+        finally:
+            codes = [node.finish() for node in nodes]
+            executor.shutdown()
+            for node in nodes:
+                node.destroy_node()
+            rclpy.shutdown()
+    return max(codes, default=Exit.SUCCESS)
+
+
+def run_named_node() -> int:
+    """The entry point of each node's own executable, for `ros2 run`."""
+    return run_nodes([Path(sys.argv[0]).name])
+
+
+if __name__ == "__main__":
+    sys.exit(run_nodes(list(takewhile(lambda word: word != "--ros-args", sys.argv[1:]))))
