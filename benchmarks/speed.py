@@ -1,0 +1,116 @@
+"""The batch loop, the graph and the suite, each beside its floor. All but the suite are the median of three runs."""
+
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import numba
+
+from acres_ros.episode.batch import Batch, Start
+from acres_ros.evaluation.pools import cores
+from acres_ros.missions.arguments import Arguments
+from acres_ros.missions.mission import resolve
+from acres_ros.nodes.interfaces import has_ros
+from acres_ros.nodes.network import claim_domain
+from acres_ros.sim.state import SUBSTEPS
+from acres_ros.vehicle.body import STEP_S
+
+ACRES = Path(sys.executable).with_name("acres")
+FIELDS = "F53,F34"
+EMPTY_STEPS = 3000
+EPISODES = 64
+
+
+def graph_steps_per_s(composed: bool, scenario: str = "") -> float:
+    with tempfile.TemporaryDirectory() as out:
+        arguments = [f"fields:={FIELDS}", f"composed:={composed}", f"scenario:={scenario}", f"out:={out}"]
+        subprocess.run([ACRES, "launch", "scouting", *arguments], check=True, capture_output=True)
+        result = json.loads(Path(out, "result.json").read_bytes())
+    return result["time_s"] / STEP_S / result["wall_s"]
+
+
+def empty_steps_per_s(composed: bool) -> float:
+    domain = claim_domain(claim := ExitStack())
+    env = os.environ | {"ROS_DOMAIN_ID": str(domain)}
+    command = [sys.executable, str(Path(__file__).with_name("empty_graph.py")), str(EMPTY_STEPS)]
+    others = [] if composed else [subprocess.Popen([*command, number], env=env) for number in "12345"]
+    try:
+        return float(subprocess.check_output([*command, *("012345" if composed else "0")], env=env))
+    finally:
+        claim.close()
+        for other in others:
+            other.kill()
+            other.wait()
+
+
+def batch_steps_per_s(batch_of: Callable[[], Batch]) -> float:
+    batch, started_s = batch_of(), time.perf_counter()
+    batch.advance(10**6)
+    return batch.episodes["plant"]["step"].sum() / (time.perf_counter() - started_s)
+
+
+def _bicycle(steps: int) -> float:
+    x_m = y_m = yaw_rad = 0.0
+    for _ in range(steps * SUBSTEPS):
+        x_m, y_m = x_m + 0.08 * math.cos(yaw_rad), y_m + 0.08 * math.sin(yaw_rad)
+        yaw_rad += 0.08 * math.tan(math.atan2(-y_m, 8.0) + 0.01 - yaw_rad) / 2.87
+    return x_m + y_m
+
+
+def bicycle_steps_per_s() -> float:
+    """The floor: a compiled kinematic bicycle that follows a line at our rate, with no soil, sensors or scores."""
+    (bicycle := numba.njit(_bicycle))(1)
+    started_s = time.perf_counter()
+    bicycle(10**6)
+    return 10**6 / (time.perf_counter() - started_s)
+
+
+def time_the_suite(steps_per_s: float) -> None:
+    with tempfile.TemporaryDirectory() as out:
+        started_s = time.perf_counter()
+        subprocess.run([ACRES, "eval", "suite", "--fresh", f"--out={out}"], check=True, capture_output=True)
+        wall_s, runs = time.perf_counter() - started_s, json.loads(Path(out, "results.json").read_bytes())["runs"]
+    floor_s = sum(run["time_s"] for run in runs) / STEP_S / steps_per_s / cores()
+    print(f"suite, {len(runs)} runs on {cores()} cores: {wall_s:.0f} s; its steps alone {floor_s:.0f} s")
+
+
+def typical(measure: Callable[[], float]) -> float:
+    return median(measure() for _ in range(3))
+
+
+def main() -> None:
+    mission = resolve(Arguments.parse({"fields": FIELDS}))
+    route = mission.plan()
+    floor, rates = typical(bicycle_steps_per_s), {}
+    for driver in ("reference", "precise"):
+        starts = [Start(route, "dry", seed, is_precise=driver == "precise") for seed in range(EPISODES)]
+        rate = rates[driver] = typical(
+            partial(batch_steps_per_s, partial(Batch, mission.farm, mission.settings, starts))
+        )
+        print(
+            f"batch loop, {driver}: {rate:,.0f} steps/s on one core; bicycle {floor:,.0f}; ratio {rate / floor:.2f}",
+            flush=True,
+        )
+    for composed, name in ((True, "composed graph"), (False, "one process a node")) if has_ros() else ():
+        ours, floor = (typical(partial(measure, composed)) for measure in (graph_steps_per_s, empty_steps_per_s))
+        print(
+            f"{name}, recording: {ours * STEP_S:.0f} times real time; "
+            f"empty graph {floor * STEP_S:.0f} times; ratio {ours / floor:.2f}",
+            flush=True,
+        )
+        blocked = typical(partial(graph_steps_per_s, composed, "parked_truck"))
+        print(f"  with shield and harness: {blocked * STEP_S:.0f} times; ratio {blocked / floor:.2f}", flush=True)
+    time_the_suite(rates["reference"])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+import os
+from pathlib import Path
+
+os.environ["ACRES_CACHE"] = str(Path(__file__).parent.parent / ".pytest_cache" / "acres")
+os.environ["ROS_DOMAIN_ID"] = str(40 + os.getpid() % 50)  # Parallel workers have neighbouring numbers.
+os.environ.pop("ACRES_NETWORK", None)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # The tests start hundreds of processes.
+
+import hypothesis
+import pytest
+from graph_support import Probe
+from support import MISSION, SHARED, acres, small_features, write_geojson
+
+from acres_ros.episode.settings import load_settings
+from acres_ros.farm.store import read_farm
+from acres_ros.missions.farms import built_folder
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """The installs take minutes on one worker, so they must not come last."""
+    items.sort(key=lambda item: item.path.name != "test_install.py")
+
+
+@pytest.fixture(scope="session")
+def settings():
+    return load_settings()
+
+
+@pytest.fixture(scope="session")
+def small_file(tmp_path_factory):
+    return write_geojson(tmp_path_factory.mktemp("small") / "small.geojson", small_features())
+
+
+@pytest.fixture(scope="session")
+def small(small_file, settings):
+    return read_farm(built_folder(str(small_file), settings))
+
+
+@pytest.fixture(scope="session")
+def demo(settings):
+    return read_farm(built_folder("demo", settings))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip(f"the real farm files are not in {SHARED}")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def acre(shared, settings):
+    return read_farm(built_folder(str(shared / "farms" / "acre.geojson"), settings))
+
+
+@pytest.fixture(scope="session")
+def batch_run(small_file, tmp_path_factory):
+    """The folder of a mission that the graph must repeat."""
+    out = tmp_path_factory.mktemp("batch")
+    done = acres("run", "scouting", *(f"--{k}={v}" for k, v in {**MISSION, "farm": small_file, "out": out}.items()))
+    assert done.returncode == 0, done.stderr
+    return out
+
+
+@pytest.fixture
+def probe(monkeypatch):
+    probe = Probe(monkeypatch)
+    yield probe
+    probe.close()

@@ -1,0 +1,47 @@
+"""The `acres` command, in a fork of a process that has done the imports, which take longer than most commands."""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(
+    [
+        "acres_ros.cli.main",
+        "acres_ros.evaluation.runner",
+        "acres_ros.farm.readers.sources",
+        "acres_ros.missions.harvest.report",
+        "acres_ros.missions.harvest.run",
+        "acres_ros.missions.run",
+        "acres_ros.nodes.graph",
+        "numba.np.arraymath",
+    ]
+)
+
+
+def _main(command, cwd, env, outputs):
+    from acres_ros.cli.main import main
+
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(env)
+    for stream, path in zip((sys.stdout, sys.stderr), outputs, strict=True):
+        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), stream.fileno())
+    sys.argv = command
+    main()
+
+
+def run_forked(command, timeout, cwd="."):
+    with tempfile.TemporaryDirectory() as folder:
+        outputs = [Path(folder, name) for name in ("stdout", "stderr")]
+        process = _FORKS.Process(target=_main, args=(command, Path(cwd).absolute(), dict(os.environ), outputs))
+        process.start()
+        try:
+            process.join(timeout)
+            assert process.exitcode is not None, f"{command} has not ended"
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(command, process.exitcode, *(path.read_text("utf-8") for path in outputs))

@@ -1,0 +1,71 @@
+"""Small harvests on open ground, and drivers that misbehave."""
+
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import shapely
+from support import plain
+
+from acres_ros.core.records import rows
+from acres_ros.episode.harvest import Given
+from acres_ros.episode.harvest_settings import harvest_settings_with
+from acres_ros.farm.ground import CELL_M, GroundClass
+from acres_ros.farm.model import Field
+from acres_ros.farm.raster import Raster
+from acres_ros.geometry.poses import Pose
+from acres_ros.missions.arguments import HarvestArguments
+from acres_ros.missions.harvest.foreman import Foreman
+from acres_ros.missions.harvest.mission import harvest_on
+from acres_ros.missions.harvest.results import broken_in
+from acres_ros.missions.harvest.run import answer, batch_of, drive_harvest, result_of
+
+PLOT = shapely.box(0, 0, 60, 27)
+
+
+def mission_of(*shapes, others=None, soils=(), config=None, scenario=None, **arguments):
+    """The fields are A, B and so on. `others` is other people's crop."""
+    farm, nothing = plain(GroundClass.VERGE, soils=soils, half_m=200), np.empty((0, 2))
+    raster = Raster(farm.frame, CELL_M, GroundClass.VERGE)
+    for shape in filter(None, (*shapes, others)):
+        raster.paint(shape, GroundClass.CROP)
+    fields = [Field("ABCDEF"[n], "corn", shape, None, nothing, nothing, [], 1.0) for n, shape in enumerate(shapes)]
+    farm = replace(
+        farm,
+        fields=fields,
+        neighbours=[others] if others else [],
+        home=Pose(-50.0, -20.0, 0.0),
+        ground=farm.ground._replace(classes=raster.cells),
+    )
+    given = HarvestArguments.parse({"fields": "all", "level": "L0", **arguments})
+    return harvest_on(farm, harvest_settings_with(config or {}), given, Path(), scenario)
+
+
+def harvested(mission):
+    foreman = Foreman(mission)
+    batch, track = batch_of(mission, foreman), []
+    truth = batch.harvester.own.plant.truth
+    for _ in drive_harvest(batch, foreman):
+        track.append((truth.x_m, truth.y_m, truth.yaw_rad))
+    result = result_of(mission, foreman.route, batch, None)
+    return SimpleNamespace(result=result, broken=broken_in(result), foreman=foreman, batch=batch, track=np.array(track))
+
+
+def misdriven(mission, fault, steps=6000, shielded=True):
+    """`fault(given, own)` changes what the reference driver has asked for."""
+    foreman = Foreman(mission)
+    batch, given = batch_of(mission, foreman), rows(Given, 1)
+    batch.crew.is_shielded &= shielded
+    own = batch.harvester.own
+    while own.plant.step < steps and batch.advance(0):
+        given[0].request, given[0].tools = batch.crew.request, own.tools
+        fault(given[0], own)
+        batch.obey(answer(batch, foreman))
+        batch.decide(given)
+        batch.advance(1, given)
+    return result_of(mission, foreman.route, batch, None)
+
+
+def harvest_config(**sections):
+    return {"harvest": sections}

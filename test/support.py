@@ -1,0 +1,135 @@
+"""Farms, paths and commands that many tests share."""
+
+import json
+import platform
+import subprocess
+import sys
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+import shapely
+from forked import run_forked
+from pyproj import Transformer
+from shapely import Point, box
+
+from acres_ros.core.records import rows
+from acres_ros.episode.batch import Batch, Start
+from acres_ros.episode.settings import load_settings
+from acres_ros.farm.ground import GroundClass, make_ground
+from acres_ros.farm.model import Farm
+from acres_ros.farm.source import Datum
+from acres_ros.geometry.paths import Stretch, make_path, points_of
+from acres_ros.geometry.poses import Pose
+from acres_ros.nodes.interfaces import has_ros
+from acres_ros.routing.route import Leg, LegKind, Route
+from acres_ros.vehicle.signals import Commands, SteeringMode, UlcMode
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+MISSION = {"fields": "3,22E5,1.0", "condition": "hardware_shift", "seed": 4}
+ACRES = str(Path(sys.executable).with_name("acres"))
+
+# Where the ROS wheels exist, a missing ROS is a failure and not a reason to skip.
+needs_ros = pytest.mark.skipif(
+    not has_ros() and (sys.platform, platform.machine()) != ("linux", "x86_64"),
+    reason="no ROS 2 is sourced, and it has no wheels for this platform",
+)
+
+_TO_WGS84 = Transformer.from_crs("+proj=tmerc +lon_0=11 +lat_0=48 +datum=WGS84", "EPSG:4326", always_xy=True)
+
+
+def lon_lat(shape):
+    """A shape in metres, placed in Bavaria."""
+    return shapely.transform(shape, _TO_WGS84.transform, interleaved=False)
+
+
+def write_geojson(path, features):
+    collection = [
+        {"type": "Feature", "geometry": lon_lat(shape).__geo_interface__, "properties": properties}
+        for shape, properties in features
+    ]
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": collection}, ensure_ascii=False), "utf-8")
+    return path
+
+
+def small_features():
+    """Three fields and a barn. The names would all be numbers to a YAML parser."""
+    return [
+        (box(-70, -50, -4, -3), {"name": "3"}),
+        (box(4, -50, 70, -3), {"name": "22E5"}),
+        (box(-70, 3, -4, 50), {"name": "1.0"}),
+        (box(30, 10, 50, 20), {"kind": "building"}),
+        (Point(40, 24), {"kind": "home", "yaw_rad": 1.5708}),
+    ]
+
+
+def plain(kind=GroundClass.LANE, obstacles=(), soils=(), half_m=400):
+    """A square of one ground class, with no fields or lanes. Its first soil zone, if any, covers it all."""
+    frame = box(-half_m, -half_m, half_m, half_m)
+    classes, zones = np.full((4 * half_m,) * 2, kind, np.uint8), np.full((half_m,) * 2, len(soils), np.uint8)
+    return Farm(
+        name="plain",
+        datum=Datum(11, 48),
+        frame=frame,
+        fields=[],
+        lanes=[],
+        home=Pose(-half_m + 20.0, -half_m + 20.0, 0.0),
+        home_node=0,
+        neighbours=[],
+        yards=[],
+        obstacles=list(obstacles),
+        soils=list(soils),
+        ground=make_ground(frame, classes, zones, list(obstacles)),
+        loop_radius_m=5.5,
+        notes=[],
+        hash="",
+    )
+
+
+def route_along(*stretches, time_limit_s=600.0):
+    """A route of one Return leg. Each stretch is (points, direction)."""
+    path = make_path(Stretch(np.array(points, float), direction) for points, direction in stretches)
+    legs, limits_mps = [Leg(LegKind.RETURN, "", path["s_m"][-1])], np.full(len(path), 5.0, np.float32)
+    return Route(points_of(path), path["direction"].astype(np.int8), limits_mps, legs, time_limit_s=time_limit_s)
+
+
+def pose_on(route, index):
+    point = route.path[index]
+    return Pose(float(point.x_m), float(point.y_m), float(point.yaw_rad))
+
+
+def drive(route, settings=None, seed=0):
+    """Every step of the reference driver, from the start of the route to home at its end, and the final state."""
+    farm = replace(plain(), home=pose_on(route, -1))
+    batch = Batch(farm, settings or load_settings(), [Start(route, "dry", seed, pose_on(route, 0))])
+    return batch.traced(7000)[0], batch.episodes[0]
+
+
+def parked(farm, settings=None, condition="dry", pose=(-300.0, 0.0, 0.0), seed=0):
+    """A batch of one vehicle, for a test to command."""
+    route = route_along(([(-300, 0), (300, 0)], 1))
+    return Batch(farm, settings or load_settings(), [Start(route, condition, seed, Pose(*pose))])
+
+
+def request(speed_mps, curvature=0.0, rate_dps=0.0):
+    commands = rows(Commands, 1)
+    steering, ulc = commands[0].steering, commands[0].ulc
+    steering.cmd, steering.cmd_type, steering.cmd_rate, steering.enable = curvature, SteeringMode.CURVATURE, rate_dps, 1
+    ulc.cmd, ulc.cmd_type, ulc.enable = speed_mps, UlcMode.VELOCITY, True
+    return commands
+
+
+def acres(*words, **options):
+    """With an `env` it starts a new Python, which reads PYTHONPATH and has its own hash seed."""
+    run = partial(subprocess.run, capture_output=True, text=True) if "env" in options else run_forked
+    return run([ACRES, *map(str, words)], timeout=600, **options)
+
+
+def result_in(folder):
+    """Without the one value that differs from run to run."""
+    result = json.loads((folder / "result.json").read_text("utf-8"))
+    assert result.pop("wall_s") > 0
+    return result

@@ -1,0 +1,77 @@
+import subprocess
+import sys
+
+import pytest
+from support import acres, result_in
+
+from acres_ros.core.errors import BadInput
+from acres_ros.episode.settings import load_settings
+
+
+@pytest.mark.parametrize(
+    ("argument", "words"),
+    [
+        ("fields:=22E", "Unknown field '22E'. Nearest valid names: 22E5"),
+        ("fields:=3,3", "listed twice"),
+        ("farm:=nowhere.geojson", "No such file"),
+        ("farm:=cut.geojson", "Cannot read"),
+        ("planner:=optimum", "Nearest valid names: optimal"),
+        ("condition:=moist", "Unknown condition"),
+        ("feilds:=3", "Nearest valid names: fields"),
+        ("seed:=-1", "seed"),
+        ("composed:=perhaps", "composed"),
+        ("fields=3", "name:=value"),
+        ("config:=none.yaml", "Cannot read the config file"),
+        ("out:=cut.geojson/x", "is a file"),
+    ],
+)
+def test_bad_input_gives_one_message_and_starts_no_node(small, small_file, tmp_path, argument, words):
+    (tmp_path / "cut.geojson").write_bytes(small_file.read_bytes()[:400])
+    done = acres("launch", "scouting", f"farm:={small_file}", argument, cwd=tmp_path)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 2
+    assert words in line
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("vehicle: {widht_m: 2}", "'vehicle.widht_m'. Nearest valid names: vehicle.width_m"),
+        ("vehicle: {width_m: -2}", "vehicle.width_m"),
+        ("vehicle: {width_m: '2,5'}", "vehicle.width_m"),
+        ("vehicle: {wheelbase_m: 9}", "within the body"),
+        ("vehicle: [", "not valid YAML"),
+        ("- 3", "sections"),
+    ],
+)
+def test_a_bad_config_is_refused_by_name(tmp_path, text, words):
+    (tmp_path / "lab.yaml").write_text(text)
+    with pytest.raises(BadInput, match=words):
+        load_settings(tmp_path / "lab.yaml")
+
+
+def test_a_lab_drives_its_own_vehicle(small_file, tmp_path):
+    config = tmp_path / "lab.yaml"
+    config.write_text(
+        "vehicle: {wheelbase_m: 1.5, length_m: 2.4, front_m: 2, min_turn_radius_m: 3}\nchassis: {mass_kg: 500}"
+    )
+    for out, options in (("ranger", []), ("own", ["--config", config])):
+        assert acres("run", "scouting", "--farm", small_file, "--out", tmp_path / out, *options).returncode == 0
+    ranger, own = result_in(tmp_path / "ranger"), result_in(tmp_path / "own")
+    assert own["config_hash"] != ranger["config_hash"]
+    assert own["fuel_l"] / own["distance_m"] < 0.9 * ranger["fuel_l"] / ranger["distance_m"]
+
+
+def test_a_failed_mission_exits_1_and_still_reports(small_file, tmp_path):
+    assert acres("run", "scouting", "--farm", small_file, "--out", tmp_path, "--t-ref-s", "10").returncode == 1
+    assert result_in(tmp_path)["status"] == "timeout"
+    assert "timeout" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_building_the_messages_names_a_missing_compiler_and_cmake(tmp_path):
+    done = subprocess.run(
+        [sys.executable, "-m", "acres_ros.nodes.interfaces"], env={"PATH": tmp_path}, capture_output=True
+    )
+    assert done.returncode == 1
+    assert b"CMake (cmake) and a C compiler (cc) and a C++ compiler (c++), not found" in done.stderr

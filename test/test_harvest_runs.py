@@ -1,0 +1,97 @@
+"""A harvest from the command line: the batch loop, the graph, the log and the evaluation."""
+
+import csv
+import json
+import time
+
+import pytest
+import shapely
+from graph_support import launched, messages_in, pairs, process_of
+from support import acres, needs_ros, result_in, write_geojson
+
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory):
+    """Two loads from one small field, in rain and traffic."""
+    folder = tmp_path_factory.mktemp("harvest")
+    features = [(shapely.box(0, 0, 45, 18), {"name": "<b>7"}), (shapely.Point(-22, 9), {"kind": "home", "yaw_rad": 0})]
+    (folder / "config.yaml").write_text(
+        "harvest: {combine: {tank_kg: 600}}\nscenarios: {generator: {stays_s: [5, 10]}}"
+    )
+    return {"farm": write_geojson(folder / "plot.geojson", features), "level": "L3", "config": folder / "config.yaml"}
+
+
+@pytest.fixture(scope="module")
+def run(job, tmp_path_factory):
+    out = tmp_path_factory.mktemp("run")
+    done = acres("run", "harvest", *(f"--{name}={value}" for name, value in job.items()), "--out", out)
+    assert done.returncode == 0, done.stderr
+    return out
+
+
+def test_the_result_has_its_keys_and_the_page_keeps_a_name_as_text(run):
+    result, page = result_in(run), (run / "report.html").read_text("utf-8")
+    assert [name for name, each in result["constraints"].items() if each["ok"] and each["value"] >= 0] == [
+        f"C{n}" for n in range(1, 11)
+    ]
+    assert (result["unloads"], result["fields"], 0.5 < result["score"] < 1) == (2, ["<b>7"], True)
+    assert "&lt;b&gt;7" in page
+    assert "<b>7" not in page
+
+
+def test_the_log_rescores_verifies_and_exports(run, tmp_path):
+    assert acres("replay", run, "--rescore", "--verify", "--out", tmp_path).returncode == 0
+    assert result_in(tmp_path) == result_in(run)
+    assert acres("export", run, "--out", tmp_path).returncode == 0
+    with (tmp_path / "steps.csv").open(encoding="utf-8") as file:
+        *_, last = csv.DictReader(file)
+    assert float(last["unloaded_kg"]) == result_in(run)["grain_kg"]["unloaded"]
+
+
+@needs_ros
+def test_the_graph_agrees_with_the_batch_to_the_bit(job, run, tmp_path):
+    done = acres("launch", "harvest", *pairs(**job, composed=False, out=tmp_path))
+    assert done.returncode == 0, done.stderr
+    assert result_in(tmp_path) == result_in(run)
+    assert messages_in(tmp_path) == messages_in(run)
+
+
+@needs_ros
+def test_a_killed_recorder_still_leaves_a_result(job, run, tmp_path):
+    with launched("harvest", "harvest:", **job, composed=False, out=tmp_path) as launcher:
+        time.sleep(3)
+        process_of(launcher, "evaluation_recorder").kill()
+        assert launcher.wait(20) == 1
+    result = json.loads((tmp_path / "result.json").read_bytes())
+    assert (result["status"], result["time_s"] > 0, "C1" in result["constraints"]) == ("node_failed", True, True)
+
+
+def test_the_evaluation_repeats_a_run_and_sets_it_beside_the_baseline(job, run, tmp_path):
+    done = acres(
+        "eval", "harvest", *(f"--{name}={value}" for name, value in job.items()), "--seeds=2", "--out", tmp_path
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    runs = json.loads((tmp_path / "results.json").read_bytes())["runs"]
+    assert result_in(run).items() <= runs[0].items()
+    assert "Fuel (L)" in acres("eval", "compare", tmp_path, tmp_path).stdout
+    saved = [100 * (1 - ours["fuel_l"] / naive["fuel_l"]) for ours, naive in zip(runs[:2], runs[2:], strict=True)]
+    assert json.loads((tmp_path / "report.json").read_bytes())["fuel_saved_pct"]["L3"]["mean"] == pytest.approx(
+        sum(saved) / 2
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        (["run", "harvest", "--level=L9"], "L9"),
+        (["run", "harvest", "--planner=nearest_first"], "baseline"),
+        (["run", "harvest", "--fields=F99"], "F99"),
+        (["run", "harvest", "--fields=all"], "at most 20 fields"),
+        (["run", "harvest", "--fields=F13"], "'F13' cannot be harvested"),
+        (["launch", "harvest", "sim:=external"], "sim"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_moves(demo, tmp_path, words, named):
+    done = acres(*words, cwd=tmp_path)
+    assert (done.returncode, named in done.stderr, "Traceback" in done.stderr) == (2, True, False), done.stderr
+    assert not list(tmp_path.rglob("episode.mcap"))

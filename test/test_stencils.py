@@ -1,0 +1,65 @@
+"""The quick encoders against rosbags, which writes and reads the same messages field by field."""
+
+import numpy as np
+import pytest
+from rosbags.typesys import Stores, get_typestore
+
+from acres_ros.control.shield import ShieldState
+from acres_ros.core.records import new, values_of
+from acres_ros.sim.combine import Yield
+from acres_ros.sim.state import Truth
+from acres_ros.tasks.harvest.state import HarvestState
+from acres_ros.tasks.state import MissionState
+from acres_ros.vehicle.signals import GearReport, Odometry, SteeringCmd, SteeringReport, UlcCmd
+from acres_ros.wire import topics
+from acres_ros.wire.cdr import decode, serialised, step_of
+from acres_ros.wire.messages import (
+    decode_odometry,
+    encode_odometry,
+    encode_record,
+    fill_odometry,
+    fill_record,
+    record_in,
+)
+from acres_ros.wire.views import encode_transform
+
+KINDS = {
+    topics.TRUTH: Truth,
+    topics.STATE: MissionState,
+    topics.SHIELD: ShieldState,
+    topics.GEAR_REPORT: GearReport,
+    topics.STEERING_REPORT: SteeringReport,
+    topics.COMMANDS.steering: SteeringCmd,
+    topics.COMMANDS.ulc: UlcCmd,
+    topics.HARVEST_TRUTH: Yield,
+    topics.HARVEST_STATE: HarvestState,
+}
+
+
+def filled(kind):
+    record = new(kind)
+    for name, value in zip(record.dtype.names, np.random.default_rng(0).uniform(1, 100, 99), strict=False):
+        record[name] = value
+    return record
+
+
+@pytest.mark.parametrize("frame", ["", "map", "base_footprint"])
+@pytest.mark.parametrize("topic", KINDS, ids=lambda topic: topic.name)
+def test_a_record_has_the_bytes_that_rosbags_gives_it(topic, frame):
+    record, again = filled(KINDS[topic]), new(KINDS[topic])
+    data = encode_record(topic, 1234, record, frame)
+    fill_record(again, message := decode(topic, data))
+    assert (serialised(message), message.header.frame_id, step_of(data)) == (data, frame, 1234)
+    assert values_of(again) == values_of(record) == values_of(record_in({topic: data}, topic, KINDS[topic]))
+
+
+def test_odometry_is_read_in_either_byte_order_and_gives_its_transform(settings):
+    odometry, by_fields, quickly = filled(Odometry), new(Odometry), new(Odometry)
+    message = decode(topics.ODOMETRY, data := encode_odometry(7, odometry, settings.sensors))
+    fill_odometry(by_fields, message)
+    big = get_typestore(Stores.ROS2_JAZZY).serialize_cdr(message, topics.ODOMETRY.type, little_endian=False)
+    decode_odometry(bytes(big), quickly)
+    assert values_of(by_fields) == values_of(quickly) == values_of(odometry)
+    (moved,) = decode(topics.TF, encode_transform(data)).transforms
+    assert (moved.header, moved.transform.rotation) == (message.header, message.pose.pose.orientation)
+    assert (moved.transform.translation.x, moved.transform.translation.y) == (odometry.x_m, odometry.y_m)
