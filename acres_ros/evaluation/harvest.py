@@ -1,6 +1,5 @@
 """The harvest evaluation: each level over many seeds, the reference beside the baseline."""
 
-from contextlib import ExitStack, closing
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -8,17 +7,14 @@ from typing import Any
 import numpy as np
 
 from acres_ros.control.plugins import class_of, is_class, is_onnx, read_policy
-from acres_ros.core.files import digest, write_json
-from acres_ros.core.plugins import module_file
+from acres_ros.core.files import write_json
 from acres_ros.episode.settings import MODEL
 from acres_ros.evaluation.checks import Check
-from acres_ros.evaluation.cluster import DaskPool, connect
 from acres_ros.evaluation.jobs import Kit, own_code
-from acres_ros.evaluation.journal import Journal
-from acres_ros.evaluation.pools import LocalPool, Pool, check_workers, cores
+from acres_ros.evaluation.pools import check_workers
 from acres_ros.evaluation.report import RESULTS, RESULTS_FORMAT
-from acres_ros.evaluation.runner import run_jobs
 from acres_ros.evaluation.statistics import Estimate, bootstrap, interval
+from acres_ros.evaluation.workers import open_workers
 from acres_ros.missions.arguments import HarvestArguments, names_in
 from acres_ros.missions.harvest.mission import (
     BASELINE,
@@ -144,15 +140,10 @@ def evaluate_harvest(
     ]
     plugins = [name for name in (class_of(driver),) if is_class(name)]
     policy = read_policy(driver) if is_onnx(driver) else b""
-    sources = [module_file(name).read_bytes() for name in plugins]
     kit = Kit(own_code(), farm.packed, settings, {}, False, False, policy=policy)
-    with ExitStack() as resources:
-        client = resources.enter_context(closing(connect(scheduler, plugins))) if scheduler else None
-        journal = Journal(first.out, digest(own_code(), farm.hash, farm.name, settings.hash(), policy, *sources))
-        resources.push(lambda error, *_: journal.close(finished=error is None))
-        pool: Pool = DaskPool(kit, client) if client else LocalPool(kit, workers or cores())
-        resources.callback(pool.close)
-        outcomes = run_jobs("harvests", jobs, kit, pool, journal, lambda _, outcome: outcome)
+    inputs = (farm.hash, farm.name, settings.hash(), policy)
+    with open_workers(first.out, inputs, plugins, lambda: kit, workers, scheduler) as opened:
+        outcomes = opened.run("harvests", jobs, lambda _, outcome: outcome)
         runs = [
             {"mission": f"{job.level}-{job.seed}", "level": job.level}
             | outcomes[job].result

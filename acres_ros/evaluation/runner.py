@@ -1,23 +1,20 @@
 """Runs an evaluation: the reference runs first, and then the others against them."""
 
 import re
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Iterable
+from contextlib import ExitStack
 from itertools import product, starmap
 from typing import NamedTuple
 
 from acres_ros.control.plugins import REFERENCE, class_of, is_class, is_onnx, read_policy
 from acres_ros.core.files import digest, drafting
-from acres_ros.core.plugins import module_file
-from acres_ros.evaluation.cluster import DaskPool, connect
-from acres_ros.evaluation.jobs import Bench, Kit, Outcome, own_code
-from acres_ros.evaluation.journal import Journal
-from acres_ros.evaluation.pools import LocalPool, Pool, cores
+from acres_ros.evaluation.jobs import Kit, Outcome, own_code
 from acres_ros.evaluation.references import NAME, Key, Reference, write_references
 from acres_ros.evaluation.study import SINGLE_FIELD, Study
 from acres_ros.evaluation.suite import Task
+from acres_ros.evaluation.workers import open_workers
 from acres_ros.missions.arguments import Arguments, listed
-from acres_ros.missions.console import Progress, say
+from acres_ros.missions.console import say
 from acres_ros.missions.plans import Survey, survey_for
 from acres_ros.missions.results import ERROR
 from acres_ros.missions.tables import removals
@@ -29,28 +26,6 @@ from acres_ros.sim.scenario import RANDOM, load_scenario
 class Evaluation(NamedTuple):
     outcomes: list[Outcome]
     removed: dict[str, str]  # By the cost table of each condition
-
-
-def run_jobs(
-    title: str,
-    jobs: Iterable[Arguments],
-    kit: Kit,
-    pool: Pool,
-    journal: Journal,
-    keep: Callable[[Arguments, Outcome], Outcome],
-) -> dict[Arguments, Outcome]:
-    """Those that the journal has are not run again."""
-    jobs, progress = list(dict.fromkeys(jobs)), Progress(title)
-    done = {job: outcome for job in jobs if (outcome := journal.get(job))}
-    if done:
-        say(f"{title}: resuming after {len(done)} of {len(jobs)}")
-    for job, outcome in pool.run([job for job in jobs if job not in done]):
-        done[job] = keep(job, outcome or Bench(kit).not_driven(job, ERROR, "Its worker died."))
-        if done[job].result["status"] != ERROR:
-            journal.add(job, done[job])
-        progress(f"{len(done)} of {len(jobs)}")
-    progress.done()
-    return done
 
 
 class Runner:
@@ -65,20 +40,12 @@ class Runner:
         plugins = [name for name in (*study.planners, class_of(request.driver)) if is_class(name)] + harness_plugins
         policy = read_policy(request.driver) if is_onnx(request.driver) else b""
         scenario = None if study.scenario in ("", RANDOM) else load_scenario(study.scenario, 0)
-        with ExitStack() as resources:
-            client = (
-                resources.enter_context(closing(connect(request.scheduler, plugins))) if request.scheduler else None
-            )
-            inputs = (study.kind, study.farm.hash, study.farm.name, study.settings.hash(), str(request.log_episodes))
-            identity = digest(
-                own_code(), *inputs, repr(scenario), policy, *(module_file(name).read_bytes() for name in plugins)
-            )
-            self._journal = Journal(study.out, identity)
-            resources.push(lambda error, *_: self._journal.close(finished=error is None))
+
+        def make_kit() -> Kit:
             choices = product(study.conditions, [OPTIMAL, *study.planners], [request.driver])
             tables = {key: key.table(study.farm, study.settings) for key in dict.fromkeys(starmap(survey_for, choices))}
             all_tracks = study.kind == SINGLE_FIELD
-            self._kit = Kit(
+            return Kit(
                 own_code(),
                 study.farm.packed,
                 study.settings,
@@ -89,11 +56,13 @@ class Runner:
                 tuple(harness_plugins),
                 policy,
             )
-            self._pool: Pool = (
-                DaskPool(self._kit, client) if client else LocalPool(self._kit, request.workers or cores())
+
+        inputs = (study.kind, study.farm.hash, study.farm.name, study.settings.hash(), str(request.log_episodes))
+        self._workers = self._resources.enter_context(
+            open_workers(
+                study.out, (*inputs, repr(scenario), policy), plugins, make_kit, request.workers, request.scheduler
             )
-            resources.callback(self._pool.close)
-            self._resources = resources.pop_all()
+        )
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -133,7 +102,7 @@ class Runner:
         return outcome._replace(result=outcome.result | {"log": f"episodes/{name}"}, log=b"")
 
     def _run(self, title: str, jobs: Iterable[Arguments]) -> dict[Arguments, Outcome]:
-        return run_jobs(title, jobs, self._kit, self._pool, self._journal, self._keep_log)
+        return self._workers.run(title, jobs, self._keep_log)
 
     def _references(self) -> tuple[dict[Key, Reference], dict[Arguments, Outcome]]:
         study, references = self._study, dict(self._study.references)
@@ -173,5 +142,6 @@ class Runner:
             against = {"t_ref_s": t_ref_s, "j_star_j": j_star_j, "regret": regret, "command": job.command()}
             scored.append(outcomes[job]._replace(result={"mission": task.id, "mix": task.mix} | result | against))
         return Evaluation(
-            scored, {name: removals(self._kit.tables[Survey(name)], study.settings) for name in study.conditions}
+            scored,
+            {name: removals(self._workers.kit.tables[Survey(name)], study.settings) for name in study.conditions},
         )
