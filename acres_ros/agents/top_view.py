@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw
 from acres_ros.control.observations import paint
 from acres_ros.core.records import Bytes, Floats
 from acres_ros.farm.ground import CLASSES, Ground
-from acres_ros.geometry.boxes import Box, corner_of
+from acres_ros.geometry.boxes import Box, corners_of
 from acres_ros.routing.route import Route
 from acres_ros.sim.state import Truth
 from acres_ros.vehicle.body import Vehicle, plan_box
@@ -26,7 +26,7 @@ def top_view(ground: Ground, vehicle: Vehicle, route: Route, truth: Truth) -> By
 
     draw = ImageDraw.Draw(picture := Image.fromarray(pixels))
     draw.line(placed(route.points), (40, 90, 200), 2)
-    box = plan_box(vehicle.packed(), truth.x_m, truth.y_m, truth.yaw_rad)
-    draw.polygon(placed(np.array([corner_of(box, corner) for corner in range(4)])), (200, 50, 40))
-    draw.line(placed(np.array([corner_of(box, corner) for corner in (0, 3)])), (255, 230, 80), 3)
+    corners = corners_of(plan_box(vehicle.packed(), truth.x_m, truth.y_m, truth.yaw_rad))
+    draw.polygon(placed(corners), (200, 50, 40))
+    draw.line(placed(corners[[0, 3]]), (255, 230, 80), 3)
     return np.array(picture)

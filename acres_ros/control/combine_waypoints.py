@@ -15,7 +15,7 @@ from acres_ros.geometry.lines import distances_along, even_steps
 from acres_ros.geometry.paths import Path, Place, Stretch, make_path
 from acres_ros.geometry.poses import Pose, turn_between
 from acres_ros.vehicle.combine import CombineCmd, CombineReport, Weather
-from acres_ros.vehicle.signals import Commands, Odometry, Senses, heading_of
+from acres_ros.vehicle.signals import Commands, Odometry, Senses, heading_of, pose_in
 
 _WAYPOINTS, _REACH_M = 16, 32.0  # These are part of the interface's version.
 WAYPOINT_ACTIONS = 2 * _WAYPOINTS + 5
@@ -81,7 +81,7 @@ class WaypointTracker:
         is_near = last is not None and math.dist(last[:2], target[:2]) < settings.same_m
         if last and is_near and turn_between(last.yaw_rad, target.yaw_rad) < settings.same_rad:
             return
-        start = Pose(float(odometry.x_m), float(odometry.y_m), math.atan2(*heading_of(odometry)[::-1]))
+        start = pose_in(odometry)
         curves = curves_between(REEDS_SHEPP, start, target, settings.turn_radii * self._cab.vehicle.min_turn_radius_m)
         segments = sample_curve(start, curves[np.argmin(curve_lengths(curves))], _SAMPLE_M)
         self._follow([Stretch(*segment) for segment in segments], odometry)

@@ -26,7 +26,7 @@ from acres_ros.tasks.harvest.score import COSTED, costs_of
 from acres_ros.tasks.harvest.state import HarvestState
 from acres_ros.vehicle.body import STEP_S, body_box
 from acres_ros.vehicle.combine import CombineReport, Weather, cutter_bar
-from acres_ros.vehicle.signals import RAYS, Gear, Ranges, Senses, gear_direction, heading_of
+from acres_ros.vehicle.signals import RAYS, Gear, Ranges, Senses, gear_direction, pose_in
 
 # The value that each entry has at 1. These scales are part of the interface's version.
 STATE = {
@@ -151,7 +151,7 @@ class HarvestObserver:
         """`is_held` is the shield's answer to the stamp before."""
         senses, report, weather, account, *_ = self._instruments
         odometry, vehicle, limits = senses.odometry, self._cab.vehicle, self._harvest.limits
-        self._pose = Pose(float(odometry.x_m), float(odometry.y_m), math.atan2(*heading_of(odometry)[::-1]))
+        self._pose = pose_in(odometry)
         bar = cutter_bar(vehicle, *self._pose)
         if step and report.header_down:
             for field in range(len(self._cut_m2)):

@@ -13,13 +13,14 @@ from acres_ros.core.settings import Count, NonNegative, Positive, Section, check
 from acres_ros.episode.settings import Settings, defaults, settings_with
 from acres_ros.farm.job import Job
 from acres_ros.farm.settings import RowSettings, SiteSettings
+from acres_ros.farm.shapes import edges_of
 from acres_ros.planning.harvest.settings import PassSettings
 from acres_ros.routing.route import Route
 from acres_ros.routing.settings import SearchSettings
 from acres_ros.sim.camera import CameraSettings
 from acres_ros.sim.settings import CropSettings, Mismatch, WeatherSettings
 from acres_ros.tasks.harvest.settings import Limits, Prices, ScoreSettings
-from acres_ros.tasks.harvest.state import HarvestRules, edges_of, row_table
+from acres_ros.tasks.harvest.state import HarvestRules, row_table
 from acres_ros.vehicle.combine import Combine
 
 

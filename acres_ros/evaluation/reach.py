@@ -2,7 +2,7 @@
 
 import shapely
 
-from acres_ros.geometry.boxes import corner_of
+from acres_ros.geometry.boxes import corners_of
 from acres_ros.missions.mission import Mission
 from acres_ros.routing.reroute import Closure
 from acres_ros.routing.route import Route
@@ -17,7 +17,7 @@ def reachable_fields(mission: Mission, route: Route) -> list[str]:
     closures = []
     for thing in mission.things(route):
         if not thing.leaves:
-            shape = shapely.Polygon([corner_of(box_of(thing), corner) for corner in range(4)])
+            shape = shapely.Polygon(corners_of(box_of(thing)))
             closures.append(Closure(shape.buffer(mission.settings.vehicle.width_m / 2), shapely.Polygon()))
     farm = mission.farm
     planner = mission.plans.planner.from_pose(farm.home, closures, farm.ground, mission.settings.recovery.attach_m)

@@ -9,7 +9,7 @@ from shapely import Geometry, Polygon
 
 from acres_ros.core.compiled import compiled_allocating
 from acres_ros.core.records import Floats
-from acres_ros.farm.shapes import polygons_of, rings_of
+from acres_ros.farm.shapes import edges_of, polygons_of
 
 
 @compiled_allocating
@@ -46,5 +46,4 @@ class Raster:
 
     def paint(self, shape: Geometry, value: int) -> None:
         for polygon in polygons_of(shape):
-            rings = [(ring - self.corner) / self.cell_m for ring in rings_of(polygon)]
-            _fill(self.cells, np.vstack([np.hstack([ring[:-1], ring[1:]]) for ring in rings]), int(value))
+            _fill(self.cells, (edges_of(polygon) - np.tile(self.corner, 2)) / self.cell_m, int(value))

@@ -13,7 +13,7 @@ from shapely.affinity import rotate
 from acres_ros.core.records import Floats
 from acres_ros.farm.headlands import Side, beside_line, ramps_onto, round_island, sides_of
 from acres_ros.farm.settings import RowSettings
-from acres_ros.farm.shapes import coordinates, outline_points, polygons_of, rings_of, without_holes
+from acres_ros.farm.shapes import coordinates, edges_of, outline_points, polygons_of, rings_of, without_holes
 from acres_ros.geometry.lines import bearings, length_of, points_at
 
 _KEPT_M = 0.004  # A row is stored to this tolerance.
@@ -76,7 +76,7 @@ def _straight_rows(area: Geometry, angle_rad: float, width_m: float, sliver_m: f
     turned = rotate(area, -angle_rad, origin=(0, 0), use_radians=True)
     west, south, east, north = turned.bounds
     count = max(math.ceil((north - south - sliver_m / 2) / width_m), 1)
-    edges = np.vstack([np.hstack([ring[:-1], ring[1:]]) for ring in rings_of(turned)])
+    edges = edges_of(turned)
     flush = edges[np.argmax(np.abs(edges[:, 2] - edges[:, 0]) - 10 * np.abs(edges[:, 3] - edges[:, 1]))]
     layouts = []
     for start_m in (south, north - count * width_m, south - (south - flush[[1, 3]].mean()) % width_m):

@@ -30,6 +30,11 @@ def rings_of(shape: Geometry) -> list[Floats]:
     return [coordinates(ring) for polygon in polygons_of(shape) for ring in shapely.get_rings(polygon)]
 
 
+def edges_of(shape: Geometry) -> Floats:
+    """Rows of x0, y0, x1, y1."""
+    return np.vstack([np.hstack([ring[:-1], ring[1:]]) for ring in rings_of(shape)])
+
+
 def outline_points(shape: Geometry, spacing_m: float) -> Floats:
     return np.vstack([np.empty((0, 2)), *(resample(ring, spacing_m)[:-1] for ring in rings_of(shape))])
 

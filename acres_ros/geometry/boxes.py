@@ -3,7 +3,10 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from acres_ros.core.compiled import compiled
+from acres_ros.core.records import Floats
 from acres_ros.geometry.poses import to_body
 
 
@@ -72,6 +75,10 @@ def corner_of(box: Box, corner: int) -> tuple[float, float]:
         box.x_m + ahead_m * box.cos_yaw - left_m * box.sin_yaw,
         box.y_m + ahead_m * box.sin_yaw + left_m * box.cos_yaw,
     )
+
+
+def corners_of(box: Box) -> Floats:
+    return np.array([corner_of(box, corner) for corner in range(4)])
 
 
 @compiled

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from acres_ros.core.records import Floats
 from acres_ros.farm.model import Farm
 from acres_ros.farm.picture import draw_farm
-from acres_ros.geometry.boxes import Box, corner_of
+from acres_ros.geometry.boxes import corners_of
 from acres_ros.missions.mission import Mission
 from acres_ros.missions.pages import data_url, render_page
 from acres_ros.missions.results import Result, scores
@@ -31,14 +31,10 @@ def map_round(farm: Farm, points: Floats) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def _corners(box: Box) -> Floats:
-    return np.array([corner_of(box, corner) for corner in range(4)]).T
-
-
 def draw_things(axes: Axes, mission: Mission, route: Route) -> None:
     """Where they stood at the start, and the paths of those that move."""
     for number, thing in enumerate(mission.things(route)):
-        axes.fill(*_corners(box_of(thing)), color=THING, zorder=8, label=None if number else "not on the map")
+        axes.fill(*corners_of(box_of(thing)).T, color=THING, zorder=8, label=None if number else "not on the map")
         path = [
             [start, *places[: thing.waypoints]]
             for start, places in ((thing.x_m, thing.to_x_m), (thing.y_m, thing.to_y_m))
@@ -107,7 +103,7 @@ def _recovery_picture(mission: Mission, story: Story, track: Floats, number: int
     axes.plot(*story.routes[0].points.T, color=PLANNED, linewidth=3, zorder=1.9)
     axes.plot(*part[:, :2].T, color=DRIVEN, linewidth=1)
     axes.plot(*np.where(part[:, 2:3] < 0, part[:, :2], np.nan).T, color=BACKWARDS, linewidth=2)
-    axes.fill(*_corners(plan_box(mission.settings.vehicle.packed(), x_m, y_m, yaw_rad)), color=DRIVEN, alpha=0.6)
+    axes.fill(*corners_of(plan_box(mission.settings.vehicle.packed(), x_m, y_m, yaw_rad)).T, color=DRIVEN, alpha=0.6)
     draw_things(axes, mission, story.routes[0])
     axes.plot(*np.reshape(decision["returns"], (-1, 2)).T, ".", color=BACKWARDS, markersize=2, zorder=9)
     return data_url(figure, dpi=90)

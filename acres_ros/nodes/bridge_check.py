@@ -13,7 +13,7 @@ from acres_ros.nodes.link import OPTIONAL
 from acres_ros.nodes.mission_node import MissionNode
 from acres_ros.nodes.outside import Outside
 from acres_ros.vehicle.body import STEP_S
-from acres_ros.vehicle.signals import Commands, Gear, SteeringMode, UlcMode, gear_direction, heading_of
+from acres_ros.vehicle.signals import Commands, Gear, SteeringMode, UlcMode, gear_direction, pose_in
 from acres_ros.wire import topics
 
 _SETTLE_STEPS, _MEASURE_STEPS = 50, 25
@@ -39,7 +39,7 @@ class BridgeCheck(MissionNode):
             manage_gear(self.settings.gears.packed(), request, senses.gear, senses.ulc, commands)
             self._outside.step(commands)
             self._outside.read()
-        return Pose(senses.odometry.x_m, senses.odometry.y_m, math.atan2(*heading_of(senses.odometry)[::-1]))
+        return pose_in(senses.odometry)
 
     def _require(self, name: str, found: float, wanted: float, hint: str) -> None:
         if not abs(found - wanted) <= self._bridge.check_tolerance * abs(wanted):

@@ -13,7 +13,7 @@ from acres_ros.missions.console import say
 from acres_ros.nodes.contract import Contract
 from acres_ros.nodes.link import REQUIRED, Link
 from acres_ros.vehicle.body import STEP_S
-from acres_ros.vehicle.signals import Commands, Senses, heading_of, is_usable
+from acres_ros.vehicle.signals import Commands, Senses, is_usable, pose_in
 from acres_ros.wire import topics
 from acres_ros.wire.cdr import MAP_FRAME, STEP_NS, encode, header
 from acres_ros.wire.messages import encode_fix, encode_pose, fill_odometry, fill_record
@@ -109,7 +109,7 @@ class Outside:
         odometry, home, frame = self.read().odometry, self._farm.home, self.link.latest[topics.ODOMETRY].header.frame_id
         if not is_usable(odometry):
             return "The odometry holds NaN, or no unit quaternion."
-        yaw_rad = math.atan2(*heading_of(odometry)[::-1])
+        yaw_rad = pose_in(odometry).yaw_rad
         is_near = math.dist((odometry.x_m, odometry.y_m), home[:2]) <= self._bridge.start_reach_m
         if not is_near or abs(wrap(yaw_rad - home.yaw_rad)) > self._bridge.start_heading_rad:
             pose = "x {:.1f} m, y {:.1f} m, yaw {:.2f} rad".format

@@ -30,7 +30,7 @@ from acres_ros.routing.checks import Misfit, Room, misfit_at
 from acres_ros.routing.route import Route
 from acres_ros.routing.settings import RoutingSettings
 from acres_ros.vehicle.body import STEP_S, plan_box
-from acres_ros.vehicle.signals import RAY_AHEAD, RAY_LEFT, RAYS, Odometry, heading_of
+from acres_ros.vehicle.signals import RAY_AHEAD, RAY_LEFT, RAYS, Odometry, pose_in
 
 _SKIN_M = 0.03  # Gives a row of returns an area
 _SAME_TRACK_M, _SAME_TRACK_RAD = 1.0, 0.4
@@ -87,7 +87,7 @@ class Scene:
     def __init__(self, world: World, route: Route, view: View) -> None:
         self.world, self.route, self.step, self._sight = world, route, view.step, view.sight
         odometry, state = view.odometry, view.state
-        self.pose = Pose(float(odometry.x_m), float(odometry.y_m), math.atan2(*heading_of(odometry)[::-1]))
+        self.pose = pose_in(odometry)
         self.index, self.progress_m = int(state.index), float(state.progress_m)
         self.leg = min(sum(leg.end_m <= self.progress_m for leg in route.legs), len(route.legs) - 1)
         self.contact = Point(state.x_m, state.y_m)  # What the shield stopped for

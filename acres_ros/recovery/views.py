@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from acres_ros.core.records import Floats
 from acres_ros.farm.picture import draw_farm
-from acres_ros.geometry.boxes import corner_of
+from acres_ros.geometry.boxes import corners_of
 from acres_ros.geometry.paths import points_of
 from acres_ros.llm.tools import Picture
 from acres_ros.recovery.scene import Scene
@@ -26,7 +26,7 @@ def _draw(axes: Axes, scene: Scene, seen_from: Floats | None) -> None:
     box, route = plan_box(scene.world.guard.vehicle, *scene.pose), scene.route
     ahead = points_of(route.path[scene.index : route.index_at(scene.progress_m + 4 * scene.world.settings.view_m)])
     axes.plot(*placed(ahead), color=_ROUTE, linewidth=1.5, label="route")
-    corners = np.array([corner_of(box, corner) for corner in range(4)])
+    corners = corners_of(box)
     axes.fill(*placed(corners), color=_VEHICLE, label="vehicle", zorder=5)
     axes.plot(*placed(corners[[0, 3]]), color="#ffd400", linewidth=3, label="its front", zorder=6)
     returns = np.vstack([np.empty((0, 2)), *(each.points for each in scene.sightings)])

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from acres_ros.core.compiled import compiled
 from acres_ros.core.records import Float32, Record
+from acres_ros.geometry.poses import Pose
 
 RAYS = 360  # Of the planar scan, anticlockwise from straight behind
 RAY_RAD = math.tau / RAYS
@@ -127,6 +128,11 @@ def heading_of(odometry: Odometry) -> tuple[float, float]:
     """The cosine and sine of the yaw."""
     z, w = odometry.quaternion_z, odometry.quaternion_w
     return w * w - z * z, 2.0 * w * z
+
+
+def pose_in(odometry: Odometry) -> Pose:
+    cos_yaw, sin_yaw = heading_of(odometry)
+    return Pose(float(odometry.x_m), float(odometry.y_m), math.atan2(sin_yaw, cos_yaw))
 
 
 @compiled

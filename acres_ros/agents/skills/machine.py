@@ -9,7 +9,7 @@ from acres_ros.agents.skills.card import SkillsCard, Transcript
 from acres_ros.core.records import Bytes, rows
 from acres_ros.episode.harvest import HarvestBatch, Stamp
 from acres_ros.episode.harvest_observer import HarvestObserver, Instruments
-from acres_ros.missions.harvest.foreman import is_held_too_long
+from acres_ros.missions.harvest.foreman import is_held_too_long, steps_between_wakes
 from acres_ros.missions.harvest.mission import HarvestMission, Sheet
 from acres_ros.missions.harvest.run import result_of, stamp_messages
 from acres_ros.missions.logs import encode_plan
@@ -18,7 +18,6 @@ from acres_ros.missions.results import Ending, Result
 from acres_ros.recovery.directive import Directive
 from acres_ros.routing.route import Route
 from acres_ros.sim.camera import Camera
-from acres_ros.vehicle.body import STEP_S
 from acres_ros.wire import topics
 from acres_ros.wire.outputs import SimulatorOutputs
 from acres_ros.wire.routes import encode_directive
@@ -32,7 +31,7 @@ class Machine:
         harvester, guard = mission.harvester(sheet, reference), mission.guard() if mission.is_shielded else None
         parked = parked.with_figures(time_limit_s=reference.time_limit_s)
         self._batch = HarvestBatch(mission.settings, sheet.job, harvester, parked, guard)
-        self._steps = round(mission.settings.harvest.passes.wake_s / STEP_S)
+        self._steps = steps_between_wakes(mission.settings.harvest.passes)
         self._batch.trace, self._stamps = rows(Stamp, self._steps + 1), rows(Stamp, 1)
         self._stamp, self._directive = self._stamps[0], Directive(route=parked)
         own, self.driver = self._stamp.own, self._stamp.crew.driver

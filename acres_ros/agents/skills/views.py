@@ -15,7 +15,7 @@ from acres_ros.missions.results import measured
 from acres_ros.planning.harvest.orders import Orders
 from acres_ros.planning.harvest.passes import Pass
 from acres_ros.vehicle.body import STEP_S
-from acres_ros.vehicle.signals import heading_of
+from acres_ros.vehicle.signals import pose_in
 
 SENSES = {"a": 1, "b": -1}
 _KINDS = (RowKind.HEADLAND, RowKind.STRAIGHT, RowKind.RAMP)
@@ -58,7 +58,7 @@ def state_view(machine: Machine) -> dict[str, Any]:
     return {
         "time_s": round(machine.step * STEP_S, 1),
         "place": _point(Pose(odometry.x_m, odometry.y_m, 0.0)),
-        "heading_deg_from_east": round(math.degrees(math.atan2(*heading_of(odometry)[::-1]))),
+        "heading_deg_from_east": round(math.degrees(pose_in(odometry).yaw_rad)),
         "tank_kg": round(float(machine.report.tank_kg)),
         **measured({name: round(state[name], 3) for name in _OF_THE_STATE}),
         **{name: bool(state[name]) for name in _FLAGS},

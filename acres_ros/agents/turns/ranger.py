@@ -19,7 +19,7 @@ from acres_ros.core.records import Floats, new, rows
 from acres_ros.episode.settings import load_settings
 from acres_ros.farm.ground import CELL_M, GroundClass, classes_at, deep_in_crop, inside_map_m
 from acres_ros.farm.model import Farm
-from acres_ros.geometry.boxes import corner_of
+from acres_ros.geometry.boxes import corners_of
 from acres_ros.geometry.poses import wrap
 from acres_ros.missions.arguments import DEMO
 from acres_ros.missions.mission import open_farm
@@ -161,5 +161,5 @@ class RangerNav(Body):
 
         (west_m, east_m), (south_m, north_m) = axes.get_xlim(), axes.get_ylim()
         draw_farm(axes, self._farm, (west_m, south_m, east_m, north_m))
-        boxes = [shapely.Polygon([corner_of(box_of(bale), corner) for corner in range(4)]) for bale in self._bales]
+        boxes = [shapely.Polygon(corners_of(box_of(bale))) for bale in self._bales]
         fill(axes, boxes, "#bc4c00", "Bale")

@@ -30,7 +30,7 @@ from acres_ros.sim.soil import FLEX_RESISTANCE, GRAVITY_MPS2
 from acres_ros.sim.weather import weather_at
 from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.combine import CombineReport, Weather
-from acres_ros.vehicle.signals import Odometry, heading_of
+from acres_ros.vehicle.signals import Odometry, pose_in
 
 _SPARE_ROOM_M = (3.0, 1.5, 0.5, 0.0)  # Round the machine where it parks: the most that can be had
 _UNSEEN_SHARE = 0.002  # Of a field: hairlines that the planner takes to be cut
@@ -124,12 +124,12 @@ class Survey:
         )
 
 
-def _wake_steps(settings: PassSettings) -> int:
+def steps_between_wakes(settings: PassSettings) -> int:
     return round(settings.wake_s / STEP_S)
 
 
 def is_held_too_long(settings: PassSettings, step: int, held_steps: int) -> bool:
-    return step % _wake_steps(settings) == 0 and held_steps * STEP_S > settings.blocked_s
+    return step % steps_between_wakes(settings) == 0 and held_steps * STEP_S > settings.blocked_s
 
 
 class Foreman:
@@ -157,7 +157,7 @@ class Foreman:
             planned_time_s=outlook.time_s, planned_objective_j=outlook.fuel_j, time_limit_s=limit_s
         )
         self.sheet = Sheet(job, day.climate._replace(rain_start_s=rain_s))
-        self.wake_steps, self._passes = _wake_steps(settings.passes), settings.passes
+        self.wake_steps, self._passes = steps_between_wakes(settings.passes), settings.passes
 
     def looks_at(self, step: int) -> bool:
         return step > 0 and step % self.wake_steps == 0
@@ -169,7 +169,7 @@ class Foreman:
             return Directive()
         if self.harvest.is_over or is_held_too_long(self._passes, step, held_steps):
             return Directive(ends=True)
-        pose = Pose(float(odometry.x_m), float(odometry.y_m), math.atan2(*heading_of(odometry)[::-1]))
+        pose = pose_in(odometry)
         glance = Glance(
             step * STEP_S,
             pose,

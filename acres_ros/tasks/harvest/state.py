@@ -3,13 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from shapely import Geometry
 
 from acres_ros.core.records import Floats, Ints, Record
 from acres_ros.farm.crop import Crop
 from acres_ros.farm.ground import Ground
 from acres_ros.farm.rows import Row
-from acres_ros.farm.shapes import rings_of
 from acres_ros.geometry.lines import extended
 from acres_ros.sim.combine import Yield
 from acres_ros.sim.state import Truth
@@ -75,10 +73,6 @@ class Monitors(Record):
     row_error_sum_m2: float
     speeding_s: float
     unloading_cut_kg: float  # What had been cut at the last unload
-
-
-def edges_of(shape: Geometry) -> Floats:
-    return np.vstack([np.hstack([ring[:-1], ring[1:]]) for ring in rings_of(shape)])
 
 
 def row_table(rows: list[Row], beyond_m: float) -> tuple[Floats, Ints]:
