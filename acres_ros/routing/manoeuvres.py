@@ -63,13 +63,13 @@ class Shaper:
                 yield self._fit_on(way, DUBINS, radii, (way.at_m == 0, ahead))
         yield self._fit_on(way, REEDS_SHEPP, settings.three_point_turn_radii, ends)
 
-    def _turn(self, way: Way, corner: int, free_from: int) -> Manoeuvre:
+    def _turn(self, way: Way, corner: int, free_from: int, clear: Bools) -> Manoeuvre:
         corner_m, reach_m = way.at_m[corner], self._settings.manoeuvre_reach_m
         before = way.calm_places(max(corner_m - reach_m, way.at_m[free_from]), corner_m)
         before[free_from] |= corner_m - way.at_m[free_from] <= reach_m
         after = way.calm_places(corner_m, corner_m + reach_m)
         after[: min(corner + 1, way.last)] = False
-        for goals in (after & way.clear_of_corners(1), after):
+        for goals in (after & clear, after):
             for manoeuvre in self._attempts(way, corner, before, goals):
                 if manoeuvre is not _NONE:
                     return manoeuvre
@@ -77,10 +77,10 @@ class Shaper:
 
     def shape(self, way: Way) -> list[Stretch]:
         """The way with a manoeuvre in place of each corner and reversal."""
-        stretches, done = [], 0
+        stretches, done, clear = [], 0, way.clear_of_corners(1)
         for corner in way.corners.tolist():
             if done == 0 or (done < corner and done < way.last):
-                turn = self._turn(way, corner, done)
+                turn = self._turn(way, corner, done, clear)
                 stretches += [Stretch(way.between(done, turn.leaves), 1), *turn.stretches]
                 done = turn.rejoins
         return join([*stretches, Stretch(way.between(done, way.last), 1)])
