@@ -1,8 +1,10 @@
 """A harvest mission. `ros2 launch acres_ros harvest.launch.py --show-args` lists its arguments."""
 
-from acres_ros.nodes.ros_launch import harvest_description
+import runpy
+from pathlib import Path
+
 from launch import LaunchDescription
 
 
 def generate_launch_description() -> LaunchDescription:
-    return harvest_description()
+    return runpy.run_path(str(Path(__file__).with_name("graph_description.py")))["description_of"]("harvest")

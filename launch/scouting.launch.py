@@ -1,8 +1,10 @@
 """A scouting mission. `ros2 launch acres_ros scouting.launch.py --show-args` lists its arguments."""
 
-from acres_ros.nodes.ros_launch import scouting_description
+import runpy
+from pathlib import Path
+
 from launch import LaunchDescription
 
 
 def generate_launch_description() -> LaunchDescription:
-    return scouting_description()
+    return runpy.run_path(str(Path(__file__).with_name("graph_description.py")))["description_of"]("scouting")

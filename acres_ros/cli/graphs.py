@@ -14,6 +14,13 @@ from acres_ros.missions.arguments import GraphArguments, HarvestArguments, Named
 launch_app = typer.Typer(help="Start a ROS 2 graph.", no_args_is_help=True)
 bridge_app = typer.Typer(help="Attach an external simulator.", no_args_is_help=True)
 
+_GRAPHS: dict[str, tuple[type[Named], str]] = {
+    "scouting": (GraphArguments, "Scout fields, with the arguments of scouting.launch.py."),
+    "harvest": (HarvestArguments, "Harvest fields, with the arguments of harvest.launch.py."),
+    "replay": (ReplayArguments, "Play a log, with the arguments of replay.launch.py."),
+    "sim": (GraphArguments, "Our simulator alone, as an external one: takes farm, condition, seed, rate and config."),
+}
+
 
 def launch_graph(name: str, arguments: Named, quiet: bool = False) -> int:
     from acres_ros.nodes import graph
@@ -38,17 +45,21 @@ def _launcher(name: str, kind: type[Named]) -> Callable[..., None]:
     return command
 
 
-for _name, _kind, _help in (
-    ("scouting", GraphArguments, "Scout fields, with the arguments of scouting.launch.py."),
-    ("harvest", HarvestArguments, "Harvest fields, with the arguments of harvest.launch.py."),
-    ("replay", ReplayArguments, "Play a log, with the arguments of replay.launch.py."),
-    ("sim", GraphArguments, "Our simulator alone, as an external one: takes farm, condition, seed, rate and config."),
-):
+for _name, (_kind, _help) in _GRAPHS.items():
     _epilog = "\n\n".join(
         f"{key}:={'' if field.is_required() else field.default}  {field.description}"
         for key, field in _kind.offered().items()
     )
     launch_app.command(_name, help=_help, epilog=_epilog)(_launcher(_name, _kind))
+
+
+@launch_app.command(hidden=True)
+def helper(name: str) -> None:
+    """Started by the launch files."""
+    from acres_ros.nodes import graph
+    from acres_ros.nodes.ros_launch import serve_launch_file
+
+    raise typer.Exit(serve_launch_file(_GRAPHS[name][0], getattr(graph, f"{name}_graph")))
 
 
 @bridge_app.command()

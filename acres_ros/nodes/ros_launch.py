@@ -1,80 +1,82 @@
-"""The graphs as launch descriptions. Only this module needs the `launch` packages."""
+"""Serves a launch file, which `ros2` may run under a Python that cannot import this package.
 
-import atexit
+Standard input is a socket to `launch/helper_process.py`, and each message is a line of JSON. We send the arguments
+that exist, receive their values and send the graph. Then we hear of each process that starts or ends, until the socket
+closes.
+"""
+
+import json
+import os
+import select
+import signal
+import socket
+import sys
+import time
 from collections.abc import Callable
-from contextlib import ExitStack
-from functools import partial
-from typing import Any
+from contextlib import ExitStack, suppress
+from typing import Any, TextIO
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
-from launch_ros.actions import Node
+from acres_ros.missions.arguments import Named
+from acres_ros.missions.stopping import stop_requests
+from acres_ros.nodes.graph import Graph
 
-from acres_ros.core.errors import BadInput
-from acres_ros.missions.arguments import GraphArguments, HarvestArguments, Named, ReplayArguments
-from acres_ros.missions.console import say
-from acres_ros.missions.stopping import Exit
-from acres_ros.nodes.graph import Graph, harvest_graph, replay_graph, scouting_graph
-from launch import LaunchContext, LaunchDescription
-
-_Describe = Callable[[Any, ExitStack], Graph]
+_DEFAULTS = {"composed": False}  # One process a node is usual under `ros2 launch`.
 
 
-def _on_exit(
-    graph: Graph, running: set[str], resources: ExitStack, name: str, event: Any, context: LaunchContext
-) -> list[Any]:
-    if not context.is_shutdown:
-        graph.watch.process_ended(name, event.returncode)
-    running.discard(name)
-    if not running:  # One launch service may run several graphs in turn.
-        resources.close()
-    return [] if context.is_shutdown else [Shutdown(reason=f"{name} has ended")]
-
-
-def _start_nodes(kind: type[Named], describe: _Describe, context: LaunchContext) -> list[Any]:
-    resources = ExitStack()
-    atexit.register(resources.close)
-    try:
-        graph = describe(kind.parse({name: context.launch_configurations[name] for name in kind.offered()}), resources)
-    except BadInput as error:
-        say(f"error: {error}")
-        raise SystemExit(Exit.BAD_INPUT) from None
-    resources.callback(graph.watch.conclude)
-    running = {name for name, _ in graph.processes}
-    return [
-        Node(
-            executable=executable,
-            arguments=arguments,
-            exec_name=name,
-            additional_env=graph.environment,
-            output="screen",
-            sigterm_timeout=str(graph.shutdown_s),
-            sigkill_timeout="1",
-            on_exit=partial(_on_exit, graph, running, resources, name),
-        )
-        for name, (executable, *arguments) in graph.processes
-    ]
-
-
-def _description(kind: type[Named], describe: _Describe, **defaults: object) -> LaunchDescription:
-    declarations = [
-        DeclareLaunchArgument(
-            name,
-            default_value=None if field.is_required() else str(defaults.get(name, field.default)),
-            description=field.description,
-        )
+def _declarations(kind: type[Named]) -> dict[str, dict[str, str | None]]:
+    return {
+        name: {
+            "default_value": None if field.is_required() else str(_DEFAULTS.get(name, field.default)),
+            "description": field.description,
+        }
         for name, field in kind.offered().items()
-    ]
-    return LaunchDescription([*declarations, OpaqueFunction(function=partial(_start_nodes, kind, describe))])
+    }
 
 
-def scouting_description() -> LaunchDescription:
-    """One process a node by default, as is usual under `ros2 launch`."""
-    return _description(GraphArguments, scouting_graph, composed=False)
+def _exchange(channel: TextIO, message: object) -> Any:
+    """Sends a message and returns the next one, or None once the launch has closed the socket."""
+    with suppress(OSError):
+        print(json.dumps(message), file=channel, flush=True)
+        return json.loads(channel.readline() or "null")
+    return None
 
 
-def harvest_description() -> LaunchDescription:
-    return _description(HarvestArguments, harvest_graph, composed=False)
+def _stop_orphans(pidfds: list[int], within_s: float) -> None:
+    """A launch that is terminated or killed leaves its nodes running, and they must not drive on."""
+
+    def send(number: int) -> None:
+        for pidfd in pidfds:
+            with suppress(ProcessLookupError):
+                signal.pidfd_send_signal(pidfd, number)
+
+    send(signal.SIGTERM)
+    deadline_s = time.monotonic() + within_s
+    for pidfd in pidfds:
+        select.select([pidfd], [], [], max(deadline_s - time.monotonic(), 0.0))
+    send(signal.SIGKILL)
 
 
-def replay_description() -> LaunchDescription:
-    return _description(ReplayArguments, replay_graph)
+def _follow(graph: Graph, channel: TextIO) -> int:
+    pidfds = []
+    told = {"commands": dict(graph.processes), "environment": graph.environment, "shutdown_s": graph.shutdown_s}
+    event = _exchange(channel, told)
+    while event:
+        if "started" in event:
+            with suppress(ProcessLookupError):
+                pidfds.append(os.pidfd_open(event["started"]))
+        else:
+            graph.watch.process_ended(event["ended"], event["code"])
+        event = _exchange(channel, "noted")
+    _stop_orphans(pidfds, graph.shutdown_s)
+    return graph.watch.conclude()
+
+
+def serve_launch_file(kind: type[Named], describe: Callable[[Any, ExitStack], Graph]) -> int:
+    """Returns the exit code of the mission."""
+    channel = socket.socket(fileno=os.dup(sys.stdin.fileno())).makefile("rw", encoding="utf-8")
+    if (given := _exchange(channel, _declarations(kind))) is None:
+        return 0
+    graph = None
+    with stop_requests(lambda: graph is not None), ExitStack() as resources:
+        graph = describe(kind.parse(given), resources)
+        return _follow(graph, channel)
