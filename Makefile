@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# For test-oldest: the readers of farms and logs, and missions
+TESTS ?= $(shell grep -lE 'farm_files|osm_files|farm\.readers' test/test_*.py) test/test_logs.py test/test_missions.py
 
-.PHONY: setup setup-test demo lint test bench clean
+.PHONY: setup setup-test demo lint test test-oldest bench clean
 
 setup:
 	@$(PYTHON) tools/setup_venv.py
@@ -23,6 +25,10 @@ test: lint
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder -m 'not real_time'
 	$(BIN)/pytest -m real_time
 
+test-oldest:
+	@$(PYTHON) tools/setup_venv.py --oldest
+	ACRES_TEST_CACHE=$(CURDIR)/.venv-oldest/cache .venv-oldest/bin/pytest $(TESTS)
+
 bench:
 	@$(PYTHON) tools/setup_venv.py --test --bench
 	$(BIN)/python benchmarks/speed.py
@@ -35,4 +41,4 @@ bench:
 	$(if $(FIELDS),$(BIN)/python benchmarks/harvest_fields.py $(FIELDS) harvest_fields.png)
 
 clean:
-	rm -rf .venv build install log *.egg-info
+	rm -rf .venv .venv-oldest build install log *.egg-info

@@ -15,8 +15,39 @@ PLUGINS = {"acres_crow": "examples", "acres_crow_nav": "tasksets", "acres_ranger
 ROS = """rclpy rmw-fastrtps-cpp common-interfaces ament-cmake ament-package ament-cmake-include-directories
 ament-cmake-ros ament-cmake-gmock ament-cmake-gtest ament-cmake-pytest python-cmake-module rosidl-core-generators
 rosidl-default-generators""".split()  # noqa: SIM905
-WHEELS = [*(f"ros-jazzy-{name}" for name in ROS), "catkin-pkg", "empy", "setuptools"]
+WHEELS = [*(f"ros-jazzy-{name}" for name in ROS), "catkin-pkg>=1.0", "empy>=3.3.4", "setuptools>=68"]
 HAS_WHEELS = "sys_platform == 'linux' and platform_machine == 'x86_64' and python_version < '3.14'"
+
+# No extra names `acres_ros[...]`, for which an installer might ask an index.
+EXTRAS = {
+    "dask": ["dask[distributed]>=2024.8"],
+    "foxglove": ["foxglove-sdk>=0.14"],
+    "gym": ["gymnasium>=1.1"],
+    "llm": ["openai>=2.0"],
+    "mcp": ["mcp>=2.0"],
+    "onnx": ["onnxruntime>=1.19"],
+    "parquet": ["pyarrow>=16"],
+    "verifiers": ["verifiers>=0.4"],
+}
+EXTRAS["test"] = [
+    *(library for libraries in EXTRAS.values() for library in libraries),
+    "build",
+    "hypothesis",
+    "import-linter",
+    "jsonschema",
+    "mcap-ros2-support",
+    "mypy",
+    "ompl; sys_platform == 'linux' and platform_machine == 'x86_64'",
+    "onnx",
+    "psutil",
+    "pytest",
+    "pytest-xdist",
+    "ruff",
+    "uv",
+    "websockets",
+]
+EXTRAS["bench"] = [*EXTRAS["test"], "highway-env"]
+EXTRAS["train"] = [*EXTRAS["gym"], *EXTRAS["onnx"], "onnx>=1.17", "stable-baselines3>=2.6"]
 
 
 class FreshBuild(build_py):
@@ -50,62 +81,35 @@ setup(
         ("share/acres_ros", ["package.xml"]),
         ("share/acres_ros/hook", ["resource/command_path.dsv"]),
         ("share/acres_ros/viewers", glob("config/viewers/*")),
-        ("share/acres_ros/launch", glob("launch/*.launch.py")),
+        ("share/acres_ros/launch", glob("launch/*.py")),
     ],
     python_requires=">=3.11",
+    # `make test-oldest` tries these bounds. Those of compiled libraries work with NumPy 1 and 2 alike.
     install_requires=[
-        "jinja2",
-        "matplotlib",
-        "mcap",
-        "numba",
-        "numpy",
-        "ortools",
-        "pillow",
-        "pydantic",
-        "pyogrio",
-        "pyproj",
-        "rich",
-        "rosbags",
-        "ruamel.yaml",
-        "scipy",
-        "shapely",
-        "typer",
-        "zstandard",
+        "jinja2>=3.1.2",
+        "matplotlib>=3.8.4",
+        "mcap>=1.1.1",
+        "numba>=0.60",
+        "numpy>=1.26.4",
+        "ortools>=9.8.3296",
+        "pillow>=10.2",
+        "pydantic>=2.10",
+        "pyogrio>=0.12",
+        "pyproj>=3.6.1",
+        "rich>=13.7.1",
+        "rosbags>=0.11",
+        "ruamel.yaml>=0.17.21",
+        "scipy>=1.15",
+        "shapely>=2.1",
+        "typer>=0.16",
+        "zstandard>=0.22",
         *(f"{name}; {HAS_WHEELS}" for name in WHEELS if "ROS_DISTRO" not in os.environ),
     ],
-    extras_require={
-        "dask": ["dask[distributed]"],
-        "foxglove": ["foxglove-sdk"],
-        "gym": ["gymnasium"],
-        "llm": ["openai"],
-        "mcp": ["mcp"],
-        "onnx": ["onnxruntime"],
-        "parquet": ["pyarrow"],
-        "train": ["acres_ros[gym,onnx]", "onnx", "stable-baselines3"],
-        "verifiers": ["verifiers>=0.4"],
-        "bench": ["acres_ros[test]", "highway-env"],
-        "test": [
-            "acres_ros[dask,foxglove,gym,llm,mcp,onnx,parquet,verifiers]",
-            "build",
-            "hypothesis",
-            "import-linter",
-            "jsonschema",
-            "mcap-ros2-support",
-            "mypy",
-            "ompl; sys_platform == 'linux' and platform_machine == 'x86_64'",
-            "onnx",
-            "psutil",
-            "pytest",
-            "pytest-xdist",
-            "ruff",
-            "uv",
-            "websockets",
-        ],
-    },
+    extras_require=EXTRAS,
     entry_points={
         "console_scripts": [
             "acres = acres_ros.cli.main:main",
-            *(f"{node} = acres_ros.nodes.process:run_named_node" for node in NODES),
+            *(f"{node} = acres_ros.nodes.executable:main" for node in NODES),
         ],
         "acres_ros.bodies": ["ranger-nav = acres_ros.agents.turns.ranger:RangerNav", "crow-nav = acres_crow:CrowNav"],
     },

@@ -1,7 +1,7 @@
 import os
 from pathlib import Path
 
-os.environ["ACRES_CACHE"] = str(Path(__file__).parent.parent / ".pytest_cache" / "acres")
+os.environ["ACRES_CACHE"] = os.getenv("ACRES_TEST_CACHE", str(Path(__file__).parent.parent / ".pytest_cache" / "acres"))
 os.environ["ROS_DOMAIN_ID"] = str(40 + os.getpid() % 50)  # Parallel workers have neighbouring numbers.
 os.environ.pop("ACRES_NETWORK", None)
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # The tests start hundreds of processes.

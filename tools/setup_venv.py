@@ -1,5 +1,6 @@
 """Makes .venv: the Python libraries, ROS 2 from wheels unless one is sourced, and the compiled messages.
 
+With --oldest it makes .venv-oldest, in which each library is at its lower bound in setup.py.
 Each stage is skipped while its inputs are unchanged. Only the standard library may be imported here.
 """
 
@@ -12,10 +13,14 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-VENV = ROOT / ".venv"
+OLDEST = "--oldest" in sys.argv
+VENV = ROOT / (".venv-oldest" if OLDEST else ".venv")
 PYTHON = VENV / "bin" / "python"
 PINS = ROOT / "constraints.txt"
 BUILDER = "acres_ros.nodes.interfaces"
+# The other extras are left out because they would lift NumPy and pydantic above our bounds.
+OLDEST_EXTRAS = "dask,foxglove,gym,llm,onnx,parquet"
+OLDEST_TOOLS = ("hypothesis", "jsonschema", "mcap-ros2-support", "onnx", "psutil", "pytest<8.4", "websockets")
 SOURCED = "ROS_DISTRO" in os.environ
 HAS_WHEELS = sys.platform == "linux" and platform.machine() == "x86_64" and sys.version_info < (3, 14)
 
@@ -40,21 +45,37 @@ def stage(name: str, title: str, inputs: Iterable[Path], work: Callable[[], obje
         stamp.write_text(digest)
 
 
+def uv_pip(command: str, *words: object) -> str:
+    return run(PYTHON, "-m", "uv", "pip", command, "--python", PYTHON, *words)
+
+
 def install(wanted: str) -> None:
-    run(PYTHON, "-m", "uv", "pip", "install", "--python", PYTHON, "-c", PINS, "-e", wanted)
+    uv_pip("install", "-c", PINS, "-e", wanted)
+
+
+def install_oldest() -> None:
+    (VENV / ".gitignore").write_text("*\n")
+    uv_pip("install", "--resolution", "lowest-direct", "-e", f".[{OLDEST_EXTRAS}]")
+    installed = VENV / "installed.txt"  # The tests' own tools must not lift any of them.
+    installed.write_text(uv_pip("freeze", "--exclude-editable"))
+    uv_pip("install", "-c", installed, *OLDEST_TOOLS)
 
 
 def install_package() -> None:
-    run(sys.executable, "-m", "venv", *(["--system-site-packages"] if SOURCED else []), VENV)
+    options = ["--system-site-packages"] if SOURCED else []
+    run(sys.executable, "-m", "venv", *options, *(["--clear"] if OLDEST else []), VENV)
     run(PYTHON, "-m", "pip", "install", "-c", PINS, "uv")  # Pip itself takes minutes over the ROS wheels.
-    install(".")
+    if OLDEST:
+        install_oldest()
+    else:
+        install(".")
     # Without bytecode each command starts slowly. Some libraries ship templates that do not compile.
     sources = [*VENV.glob("lib/python3*/site-packages"), ROOT / "acres_ros"]
     subprocess.run([PYTHON, "-m", "compileall", "-qq", "-j0", "-x", "/tests?/", *sources], check=False)
     # An editable install leaves out what `ros2 launch` and `ros2 run` look for.
     links = {
         "lib/acres_ros": VENV / "bin",
-        **{f"share/acres_ros/launch/{path.name}": path for path in (ROOT / "launch").glob("*.launch.py")},
+        **{f"share/acres_ros/launch/{path.name}": path for path in (ROOT / "launch").glob("*.py")},
         "share/acres_ros/package.xml": ROOT / "package.xml",
         "share/ament_index/resource_index/packages/acres_ros": ROOT / "resource" / "acres_ros",
     }
@@ -69,7 +90,7 @@ def main() -> None:
         sys.exit(f"setup: Python 3.11 or newer is needed, not {platform.python_version()}. Try: make PYTHON=python3.12")
     with_ros = SOURCED or HAS_WHEELS
     pins = [PINS, ROOT / "setup.py", Path(__file__).resolve()]
-    stage("package", "installing the libraries into .venv (about a minute)", pins, install_package)
+    stage("package", f"installing the libraries into {VENV.name} (about a minute)", pins, install_package)
     if "--test" in sys.argv:
         stage("test", "installing the test tools", pins, lambda: install(".[test]"))
     if "--bench" in sys.argv:

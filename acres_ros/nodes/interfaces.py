@@ -23,6 +23,20 @@ def has_ros() -> bool:
     return find_spec("rclpy") is not None
 
 
+def require_rclpy() -> None:
+    """The nodes run on the EventsExecutor, which came to Jazzy with rclpy 7.1.4."""
+    if (found := find_spec("rclpy")) is None:
+        raise BadInput(
+            "The graph needs rclpy, which has wheels for Linux x86-64 only. Source a ROS 2 Jazzy, or use `acres run`."
+        )
+    folder = Path(found.origin or "").parent
+    if not (folder / "experimental" / "events_executor.py").exists():
+        raise BadInput(
+            f"The graph needs rclpy 7.1.4 or newer, and the one in {folder} is older: it has no EventsExecutor. "
+            "Update ROS 2 Jazzy (on Ubuntu: sudo apt update && sudo apt upgrade), or use `acres run`."
+        )
+
+
 def _has_messages() -> bool:
     """From a checkout's root, `acres_msgs` alone would import as an empty namespace package."""
     try:
@@ -102,10 +116,7 @@ def _cached_messages() -> Path:
 
 def ros_environment() -> dict[str, str]:
     """The variables with which a process finds ROS and our messages."""
-    if not has_ros():
-        raise BadInput(
-            "The graph needs rclpy, which has wheels for Linux x86-64 only. Source a ROS 2 Jazzy, or use `acres run`."
-        )
+    require_rclpy()
     built = [] if _has_messages() else [_cached_messages()]
     packages = [folder.parent for prefix in built for folder in prefix.glob("**/*-packages/acres_msgs")]
     prefixes = [*built, _VENV]

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from acres_ros.core.errors import BadInput
+from acres_ros.core.extras import install_command
 from acres_ros.missions.console import say
 from acres_ros.missions.logs import LOGGED
 from acres_ros.wire import topics
@@ -16,7 +17,7 @@ _HOST = "127.0.0.1"
 
 def require_live_view(port: int) -> None:
     if find_spec("foxglove") is None:
-        raise BadInput("The live view needs foxglove-sdk: pip install 'acres_ros[foxglove]'.")
+        raise BadInput(f"The live view needs an extra: {install_command('foxglove')}")
     try:
         socket.create_server((_HOST, port)).close()
     except OSError as error:
