@@ -104,6 +104,13 @@ def test_the_viewers_configs_name_topics_that_exist():
     assert shown <= names
 
 
+def test_the_foxglove_map_is_translucent():
+    """Foxglove applies `alpha` only to its fixed palettes, and its default mode is `custom`."""
+    layout = json.loads((ROOT / "config" / "viewers" / "foxglove.json").read_text())
+    ground = layout["configById"]["3D!farm"]["topics"]["/map"]
+    assert ground["colorMode"] in ("map", "costmap", "raw") and ground["alpha"] < 1
+
+
 def test_the_log_alone_gives_the_live_result_and_repeats(batch_run, log, tmp_path):
     (copy := tmp_path / "copy.mcap").write_bytes(log.read_bytes())
     done = acres("replay", copy, "--rescore", "--verify", "--out", tmp_path, env=os.environ)  # Another hash seed
