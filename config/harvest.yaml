@@ -201,8 +201,8 @@ harvest:
     max_turns: 600  # calls, refused ones included
     max_tokens: 8000000  # of a run, sent and received
     kept_turns: 8  # of the conversation
-    max_faults: 5  # replies in a row that fail or call no tool
-    retry_s: 2.0  # after a fault of the server
+    max_faults: 5  # tries of a request that fails, and replies in a row that are of no use
+    retry_s: 2.0  # after an answer that is empty or no chat completion
 
   camera:  # assumed
     height_m: 3.6

@@ -74,10 +74,11 @@ recovery:
   stall_m: 50.0  # specified
 
 model:
-  timeout_s: 60.0
-  max_tokens: 512  # of a reply
-  max_replies: 8  # for one decision,
-  max_faults: 2  # of which so many may be errors, time-outs or bad calls
+  timeout_s: 180.0  # of one try. A reasoning model may think for minutes.
+  max_tokens: null  # of a reply, its reasoning included; null leaves it to the server
+  temperature: null  # null leaves it to the server. Hosted reasoning models refuse any other.
+  max_replies: 8  # for one decision
+  max_faults: 2  # retries of a request that fails, and bad replies that one decision may take
 
 scenarios:
   actors:

@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
 
 from acres_ros.evaluation.jobs import drive_job
 from acres_ros.missions.arguments import Arguments
@@ -34,20 +35,33 @@ def call(name, arguments):
     return {"tool_calls": [{"id": "1", "type": "function", "function": {"name": name, "arguments": text}}]}
 
 
+class Refusal(NamedTuple):
+    status: int
+    body: object
+    headers: dict
+
+
 @contextmanager
 def model_server(*script):
-    """Gives each reply in turn, then the last: a message, a status, a raw body, or a delay and a reply."""
+    """Gives each reply in turn, then the last: a message, a status, a raw body, or a delay and a reply.
+
+    A function is called with the request, and returns one of those or a `Refusal`.
+    """
     requests = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            requests.append(body | {"key": self.headers["Authorization"]})
+            requests.append(body | {"key": self.headers["Authorization"], "time_s": time.monotonic()})
             reply, status = script[min(len(requests), len(script)) - 1], 200
+            reply, headers = reply(body) if callable(reply) else reply, {}
+            if isinstance(reply, Refusal):
+                status, headers, reply = reply.status, reply.headers, json.dumps(reply.body).encode()
             if isinstance(reply, tuple):
                 time.sleep(reply[0])
                 reply = reply[1]
             if isinstance(reply, int):
+                headers = {"retry-after-ms": "1"}  # Or the SDK would wait for seconds.
                 status, reply = reply, json.dumps({"error": {"message": self.headers["Authorization"]}}).encode()
             elif isinstance(reply, dict):
                 choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", **reply}}
@@ -55,6 +69,8 @@ def model_server(*script):
                 reply = json.dumps(head | {"choices": [choice]}).encode()
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
+            for name, value in headers.items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(reply)
 

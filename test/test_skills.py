@@ -170,7 +170,7 @@ def test_the_conversation_stays_bounded_and_a_model_out_of_turns_is_scored(small
     monkeypatch.setenv("OPENAI_API_KEY", key := "sk-never-to-be-logged")
     wild = [500, {"content": f"{MARKUP} {key} \ud800" + "x" * 2_000_000}, b"<html>", call(MARKUP, "{" + MARKUP)]
     result, requests = model_run(small_file, tmp_path, *wild, call("wait", {"seconds": 1}), max_turns=24, kept_turns=3)
-    assert (result["status"], result["score"], result["turns"], result["time_s"]) == ("out_of_turns", 0, 24, 18)
+    assert (result["status"], result["score"], result["turns"], result["time_s"]) == ("out_of_turns", 0, 24, 19)
     assert len({len(request["messages"]) for request in requests[8:]}) == 1
     assert {json.dumps(request).count("data:image/png") for request in requests} == {2}
     assert max(len(json.dumps(request)) for request in requests) < 150_000

@@ -1,14 +1,15 @@
 """A conversation with any OpenAI-compatible endpoint. The key comes from the environment, and goes nowhere else."""
 
-import base64
 import json
 import os
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from acres_ros.core.errors import BadInput
+from acres_ros.core.extras import install_command
+from acres_ros.llm.conversation import Call, Conversation, Reply
 from acres_ros.llm.settings import ModelSettings
 from acres_ros.llm.tools import MAX_ARGUMENT_CHARS, BadCall, Part, Tool, find_tool
 
@@ -16,6 +17,8 @@ KEY = "OPENAI_API_KEY"
 NO_CALL = "The reply calls no tool. Answer with one tool call."
 _ERROR_CHARS = 300
 _TOKEN_CHARS, _PICTURE_TOKENS = 3, 1000  # For a server that reports no usage; both err on the high side.
+# Gemini's signatures; the thoughts of DeepSeek and llama.cpp; those of Ollama and vLLM; those of OpenRouter
+_REASONING_FIELDS = ("extra_content", "reasoning_content", "reasoning", "reasoning_details")
 Answer = TypeVar("Answer")
 
 
@@ -27,10 +30,8 @@ class Fault(Exception):
     """Of the server or the connection. Its text never holds the key."""
 
 
-class Call(NamedTuple):
-    id: str
-    name: str
-    arguments: str
+class RequestFailed(Fault):
+    """The SDK has made the retries that make sense, with the waits that the server asked for. Do not ask again."""
 
 
 def check_endpoint(url: str, name: str) -> None:
@@ -46,34 +47,17 @@ def check_endpoint(url: str, name: str) -> None:
     if parts.username or parts.password or parts.query or parts.fragment:
         raise BadInput(f"model_url is written to the log, so it may hold no password and no query. Put a key in {KEY}.")
     if find_spec("openai") is None:
-        raise BadInput("A language model needs an extra: pip install 'acres_ros[llm]'")
+        raise BadInput(f"A language model needs an extra: {install_command('llm')}")
 
 
-def _user(parts: Sequence[Part]) -> dict[str, Any]:
-    if all(isinstance(part, str) for part in parts):  # Some servers take no list.
-        return {"role": "user", "content": "\n\n".join(map(str, parts))}
-    content = [
-        {"type": "text", "text": part}
-        if isinstance(part, str)
-        else {"type": "image_url", "image_url": {"url": "data:image/png;base64," + base64.b64encode(part.png).decode()}}
-        for part in parts
-    ]
-    return {"role": "user", "content": content}
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
-def _plain(text: object) -> str:
-    """Bounded, and with nothing that cannot be written as UTF-8."""
-    return str(text or "")[: MAX_ARGUMENT_CHARS + 1].encode(errors="replace").decode()
-
-
-def _echoed(call: Call) -> dict[str, Any]:
-    """Some servers refuse a history with arguments that are no JSON object."""
-    try:
-        is_object = isinstance(json.loads(call.arguments), dict)
-    except (ValueError, RecursionError):
-        is_object = False
-    function = {"name": call.name, "arguments": call.arguments if is_object else "{}"}
-    return {"id": call.id, "type": "function", "function": function}
+def _reasoning_of(part: Any) -> dict[str, Any]:
+    """Of a message or a tool call. A server may refuse a field that it did not send, so none is added or renamed."""
+    sent = {name: value for name in _REASONING_FIELDS if (value := getattr(part, name, None)) is not None}
+    return json.loads(_encodable(json.dumps(sent, ensure_ascii=False)))
 
 
 def _estimated_tokens(value: object) -> int:
@@ -82,86 +66,78 @@ def _estimated_tokens(value: object) -> int:
     return sum(map(_estimated_tokens, value)) if isinstance(value, list) else len(str(value)) // _TOKEN_CHARS + 1
 
 
-class Conversation:
-    """With `kept_turns`, it keeps the question, only so many turns, and only the newest of their pictures."""
-
-    def __init__(self, system: str, question: Sequence[Part], kept_turns: int | None = None) -> None:
-        self._system, self._question, self._kept_turns = system, list(question), kept_turns
-        self._first: list[Part] = []
-        self._turns: list[tuple[list[dict[str, Any]], list[Part]]] = []  # Its messages, and what the user then says
-
-    def tell(self, parts: Sequence[Part]) -> None:
-        """Adds to the question, until the oldest turn is dropped."""
-        self._first += parts
-
-    def add(self, text: str, calls: list[Call], result: list[Part]) -> None:
-        """A reply, and the result of its first call."""
-        messages: list[dict[str, Any]] = [{"role": "assistant", "content": text}]
-        if calls:  # A tool's message takes no picture.
-            words = "\n".join(part for part in result if isinstance(part, str))
-            messages[0]["tool_calls"] = [_echoed(calls[0])]
-            messages.append({"role": "tool", "tool_call_id": calls[0].id, "content": words})
-            result = [part for part in result if not isinstance(part, str)]
-        if self._kept_turns:
-            if len(self._turns) >= self._kept_turns:
-                self._first, self._turns = [], self._turns[1:]
-            if not all(isinstance(part, str) for part in result):
-                for parts in (self._first, *(parts for _, parts in self._turns)):
-                    parts[:] = [part for part in parts if isinstance(part, str)]
-        self._turns.append((messages, list(result)))
-
-    def messages(self) -> list[dict[str, Any]]:
-        messages = [{"role": "system", "content": self._system}, _user(self._question + self._first)]
-        for said, parts in self._turns:
-            messages += [*said, *([_user(parts)] if parts else [])]
-        return messages
-
-
 class Model:
     def __init__(self, url: str, name: str, settings: ModelSettings, tell: Callable[[str], None]) -> None:
         import openai
 
         self._tell, self.tokens = tell, 0  # Sent and received so far
         self._name, self._settings, self._key = name, settings, os.environ.get(KEY, "").strip()
+        self._cap_name = "max_tokens"
         self._client = openai.OpenAI(
-            base_url=url, api_key=self._key or "none", timeout=settings.timeout_s, max_retries=0
+            base_url=url, api_key=self._key or "none", timeout=settings.timeout_s, max_retries=settings.max_faults
         )
 
-    def _hidden(self, text: object) -> str:
-        return _plain(str(text or "").replace(self._key, "[key]") if len(self._key) > 5 else text)
+    def _hidden(self, value: object) -> str:
+        """Without the key, and bounded. The end is kept, since a model that thinks aloud answers last."""
+        text = str(value or "")
+        if len(self._key) > 5:
+            text = text.replace(self._key, "[key]")
+        return _encodable(text[-MAX_ARGUMENT_CHARS - 1 :])
 
-    def reply(self, messages: list[Any], tools: list[Tool]) -> tuple[str, list[Call]]:
-        """One try. Raises `Fault`."""
+    def _complete(self, messages: list[Any], definitions: list[Any]) -> Any:
+        """Ollama and DeepSeek ignore `max_completion_tokens`, so the cap gets that name only when a server asks."""
         import openai
 
-        definitions: list[Any] = [tool.definition() for tool in tools]
+        wanted = {
+            "tools": definitions or None,
+            "temperature": self._settings.temperature,
+            self._cap_name: self._settings.max_tokens,
+        }
+        options: dict[str, Any] = {name: value for name, value in wanted.items() if value is not None}
         try:
-            response = self._client.chat.completions.create(
-                model=self._name,
-                messages=messages,
-                tools=definitions or openai.omit,
-                temperature=0,
-                max_tokens=self._settings.max_tokens,
+            return self._client.chat.completions.create(model=self._name, messages=messages, **options)
+        except openai.BadRequestError as error:
+            if "max_tokens" not in options or "max_completion_tokens" not in error.message:
+                raise
+        self._cap_name = "max_completion_tokens"
+        return self._complete(messages, definitions)
+
+    def _read(self, message: Any) -> Reply:
+        calls = [
+            Call(
+                self._hidden(call.id),
+                self._hidden(call.function.name),
+                self._hidden(call.function.arguments),
+                _reasoning_of(call),
             )
-            message: Any = response.choices[0].message
-            calls = [(call.id, call.function.name, call.function.arguments) for call in (message.tool_calls or ())[:1]]
-            text, said = self._hidden(message.content), [Call(*map(self._hidden, call)) for call in calls]
+            for call in (message.tool_calls or ())[:1]
+        ]
+        return Reply(self._hidden(message.content), calls, _reasoning_of(message))
+
+    def reply(self, messages: list[Any], tools: list[Tool]) -> Reply:
+        """Raises `Fault`."""
+        import openai
+
+        definitions = [tool.definition() for tool in tools]
+        try:
+            response = self._complete(messages, definitions)
+            reply = self._read(response.choices[0].message)
             used = getattr(response.usage, "total_tokens", None)
             is_told = isinstance(used, int) and 0 < used < 2**32
-            self.tokens += used if used and is_told else _estimated_tokens([messages, definitions, text, said])
-            if response.choices[0].finish_reason == "length" and not (text.strip() or said):
-                raise Fault(
-                    f"the reply was cut off while still empty: raise model.max_tokens ({self._settings.max_tokens})"
-                )
-            return text, said
+            self.tokens += used if used and is_told else _estimated_tokens([messages, definitions, *reply])
+            if response.choices[0].finish_reason == "length" and not (reply.text.strip() or reply.calls):
+                cap = self._settings.max_tokens
+                limit = f"model.max_tokens ({cap})" if cap else "the server's limit, or set a higher model.max_tokens"
+                raise Fault(f"the reply was cut off while still empty: raise {limit}")
+            return reply
         except openai.APITimeoutError:
-            raise Fault("the model timed out") from None
+            raise RequestFailed("the model timed out") from None
         except openai.APIStatusError as error:
             # A refusal of the key may quote a part of it.
             words = "" if error.status_code in (401, 403) else f": {self._hidden(error.message)[:_ERROR_CHARS]}"
-            raise Fault(f"the server answered with status {error.status_code}{words}") from None
+            raise RequestFailed(f"the server answered with status {error.status_code}{words}") from None
         except openai.OpenAIError:
-            raise Fault("the server cannot be reached") from None
+            raise RequestFailed("the server cannot be reached") from None
         except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
             raise Fault("the server's answer is no chat completion") from None
 
@@ -178,7 +154,8 @@ class Model:
         self._tell(f"asking {self._name}")
         for _ in range(self._settings.max_replies):
             try:
-                text, calls = self.reply(talk.messages(), tools)
+                reply = self.reply(talk.messages(), tools)
+                text, calls = reply.text, reply.calls
                 transcript.append(" ".join([text, *(f"{call.name} {call.arguments}" for call in calls)]).strip()[:500])
                 if not calls:
                     raise BadCall(NO_CALL)
@@ -187,10 +164,10 @@ class Model:
                     return result
             except (Fault, BadCall) as fault:
                 transcript.append(f"fault: {fault}")
-                if (faults := faults + 1) > self._settings.max_faults:
+                if isinstance(fault, RequestFailed) or (faults := faults + 1) > self._settings.max_faults:
                     raise NoAnswer(str(fault).split(". ")[0].rstrip(".")) from None
                 if isinstance(fault, Fault):
                     continue
                 result = [str(fault)]
-            talk.add(text, calls, result)
+            talk.add(reply, result)
         raise NoAnswer(f"no decision in {self._settings.max_replies} replies")

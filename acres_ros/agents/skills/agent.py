@@ -3,7 +3,8 @@
 from acres_ros.agents.skills.session import HarvestSkills
 from acres_ros.agents.skills.tools import INSTRUCTIONS, TOOLS
 from acres_ros.episode.harvest_settings import SkillSettings
-from acres_ros.llm.client import NO_CALL, Conversation, Fault, Model
+from acres_ros.llm.client import NO_CALL, Fault, Model, RequestFailed
+from acres_ros.llm.conversation import Conversation
 from acres_ros.missions.console import say
 from acres_ros.missions.harvest.mission import HarvestMission
 from acres_ros.missions.results import INTERRUPTED, Result
@@ -30,7 +31,11 @@ class _Agent:
         skills = self._skills
         try:
             self.is_asking = True
-            words, calls = self._model.reply(self._talk.messages(), TOOLS)
+            reply = self._model.reply(self._talk.messages(), TOOLS)
+        except RequestFailed as fault:
+            self.is_asking = False
+            skills.end(MODEL_FAILED, str(fault))
+            return
         except Fault as fault:
             self.is_asking = False
             say(f"no reply: {fault}")
@@ -38,19 +43,20 @@ class _Agent:
             skills.interrupted.wait(self._settings.retry_s * (skills.result is None))
             return
         self.is_asking, skills.notes["tokens"] = False, self._model.tokens
-        if calls:
-            answer, self._faults = skills.call(calls[0].name, calls[0].arguments, words), 0
-            self._talk.add(words, calls, [answer.text, *answer.pictures])
+        if calls := reply.calls:
+            answer, self._faults = skills.call(calls[0].name, calls[0].arguments, reply.text), 0
+            self._talk.add(reply, [answer.text, *answer.pictures])
         else:
-            self._fail(words, NO_CALL)
-            self._talk.add(words, calls, [NO_CALL])
+            self._fail(reply.text, NO_CALL)
+            self._talk.add(reply, [NO_CALL])
         if self._model.tokens >= self._settings.max_tokens:
             skills.end(OUT_OF_TOKENS, f"the model has used its {self._settings.max_tokens} tokens")
 
 
 def run_agent(mission: HarvestMission, url: str, name: str, pictures: bool = True) -> Result:
     """Whatever the model does, the run ends with a scored result."""
-    model = Model(url, name, mission.settings.model, say)
+    retries = mission.settings.harvest.skills.max_faults - 1
+    model = Model(url, name, mission.settings.model.model_copy(update={"max_faults": retries}), say)
     with HarvestSkills(mission, pictures) as skills:
         skills.notes.update(language_model=name, tokens=0)
         agent = _Agent(skills, model, mission.settings.harvest.skills)
