@@ -18,10 +18,11 @@ from typing import NamedTuple
 import shapely
 from shapely.affinity import translate
 
+from acres_ros.core.outputs import Output
 from acres_ros.episode.settings import load_settings
 from acres_ros.farm.demo import demo_source
 from acres_ros.farm.source import Source, Track
-from acres_ros.farm.store import read_farm
+from acres_ros.farm.store import FILES, read_farm
 from acres_ros.missions.building import build_and_store
 from acres_ros.missions.farms import build_into
 
@@ -65,7 +66,8 @@ def tiled(tile: Source, columns: int, rows: int) -> Source:
 
 def build_tiles(columns: int, rows: int, folder: Path) -> None:
     settings = load_settings()
-    build_and_store(folder, tiled(demo_source(settings.farm.demo_seed), columns, rows), settings)
+    with Output(folder, FILES) as output:
+        build_and_store(output, tiled(demo_source(settings.farm.demo_seed), columns, rows), settings)
 
 
 def build_file(name: str, folder: Path) -> None:

@@ -5,7 +5,10 @@ python examples/train_residual.py --out residual.onnx
 """
 
 import argparse
+import io
+import sys
 import warnings
+from pathlib import Path
 
 import onnx
 import torch
@@ -13,6 +16,8 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from acres_ros.agents import ScoutingVecEnv, SingleFieldMissions, VectorResidual
+from acres_ros.core.errors import BadInput
+from acres_ros.core.outputs import Output
 
 GROUPS = ("proprioception", "path")
 
@@ -66,14 +71,7 @@ class Exported(torch.nn.Module):
         return self.policy.action_net(self.policy.mlp_extractor.forward_actor(features))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--farm", default="demo")
-    parser.add_argument("--steps", type=int, default=3_000_000)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", default="residual.onnx")
-    options = parser.parse_args()
-
+def train(options):
     torch.set_num_threads(1)
     missions = SingleFieldMissions("train", conditions=["dry", "hardware_shift"])
     env = VectorResidual(ScoutingVecEnv(64, missions, farm=options.farm, observations=GROUPS))
@@ -93,11 +91,29 @@ def main():
 
     example = tuple(torch.zeros(1, *env.single_observation_space[name].shape) for name in GROUPS)
     exported = Exported(model.policy, normalised).eval()
+    file = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # The newer exporter would need another package.
-        torch.onnx.export(exported, example, options.out, input_names=GROUPS, output_names=["action"], dynamo=False)
-    policy = onnx.load(options.out)
+        torch.onnx.export(exported, example, file, input_names=GROUPS, output_names=["action"], dynamo=False)
+    policy = onnx.load_from_string(file.getvalue())
     onnx.helper.set_model_props(policy, {"acres_residual": ",".join(map(str, env.residual))})
-    onnx.save(policy, options.out)
+    return policy
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--farm", default="demo")
+    parser.add_argument("--steps", type=int, default=3_000_000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", type=Path, default="residual.onnx")
+    options = parser.parse_args()
+
+    try:
+        with Output(options.out.parent, [options.out.name]) as output:  # Refuses a file that is not its own, at once.
+            (output.draft / options.out.name).write_bytes(train(options).SerializeToString())
+            output.commit()
+    except BadInput as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
     print(f"Wrote {options.out}. Drive it with: acres launch scouting driver:={options.out}")
 
 

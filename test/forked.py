@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -11,7 +12,7 @@ _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
         "acres_ros.cli.main",
-        "acres_ros.evaluation.runner",
+        "acres_ros.evaluation.report",
         "acres_ros.farm.readers.sources",
         "acres_ros.missions.harvest.report",
         "acres_ros.missions.harvest.run",
@@ -22,7 +23,7 @@ _FORKS.set_forkserver_preload(
 )
 
 
-def _main(command, cwd, env, outputs):
+def _main(command, cwd, env, outputs, max_file_bytes, stdin):
     from acres_ros.cli.main import main
 
     os.chdir(cwd)
@@ -30,14 +31,21 @@ def _main(command, cwd, env, outputs):
     os.environ.update(env)
     for stream, path in zip((sys.stdout, sys.stderr), outputs, strict=True):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), stream.fileno())
+    if stdin:
+        os.dup2(os.open(stdin, os.O_RDONLY), 0)
+        sys.stdin = os.fdopen(0)
+    if max_file_bytes:  # Past it a write fails, as on a full disk, for this process and all that it starts.
+        sys.dont_write_bytecode, os.environ["PYTHONDONTWRITEBYTECODE"] = True, "1"
+        resource.setrlimit(resource.RLIMIT_FSIZE, (max_file_bytes, max_file_bytes))
     sys.argv = command
     main()
 
 
-def run_forked(command, timeout, cwd="."):
+def run_forked(command, timeout, cwd=".", max_file_bytes=0, stdin=None):
     with tempfile.TemporaryDirectory() as folder:
         outputs = [Path(folder, name) for name in ("stdout", "stderr")]
-        process = _FORKS.Process(target=_main, args=(command, Path(cwd).absolute(), dict(os.environ), outputs))
+        given = (command, Path(cwd).absolute(), dict(os.environ), outputs, max_file_bytes, stdin)
+        process = _FORKS.Process(target=_main, args=given)
         process.start()
         try:
             process.join(timeout)

@@ -7,8 +7,9 @@ from shapely import LineString, Point
 from support import small_features, write_geojson
 
 from acres_ros.core.errors import BadInput
+from acres_ros.core.outputs import Output
 from acres_ros.farm.ground import GroundClass, classes_at
-from acres_ros.farm.store import read_farm, write_farm
+from acres_ros.farm.store import FILES, read_farm, write_farm
 from acres_ros.geometry.lines import curvatures
 from acres_ros.missions.farms import build_into
 from acres_ros.missions.tables import cost_table, prices_of
@@ -76,7 +77,8 @@ def test_the_hash_follows_the_geometry_and_not_the_order_of_vertices(small, sett
 
 
 def test_a_stored_farm_opens_whole_and_a_damaged_or_newer_one_is_refused(small, tmp_path):
-    write_farm(small, tmp_path)
+    with Output(tmp_path, FILES) as output:
+        write_farm(small, output)
     again = read_farm(tmp_path)
     assert (again.hash, again.home, again.notes) == (small.hash, small.home, small.notes)
     assert np.array_equal(again.ground.classes, small.ground.classes)

@@ -64,7 +64,7 @@ def assert_same(folder, other):
 
 
 def wait_for_runs(folder, count):
-    journal, deadline_s = folder / "unfinished.jsonl", time.monotonic() + 120
+    journal, deadline_s = folder / ".acres" / "unfinished" / "runs.jsonl", time.monotonic() + 120
     while not journal.exists() or journal.read_text().count("\n") <= count:
         assert time.monotonic() < deadline_s
         time.sleep(0.02)

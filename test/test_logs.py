@@ -26,6 +26,7 @@ from acres_ros.missions.results import Ending
 from acres_ros.missions.verifying import verify
 from acres_ros.wire import topics
 from acres_ros.wire.cdr import decode, encode
+from acres_ros.wire.log_reader import LogReader
 
 
 @pytest.fixture(scope="module")
@@ -126,6 +127,14 @@ def test_a_rosbag2_folder_gives_the_same_result_with_its_farm(batch_run, log, sm
         LoggedMission(tmp_path / "bag")
     with pytest.raises(BadInput, match="has the hash"):
         LoggedMission(tmp_path / "bag", "demo")
+    if storage == "sqlite3":  # The file alone, and the folder of a recorder that was killed
+        (tmp_path / "bag" / "metadata.yaml").unlink()
+        (bare,) = (tmp_path / "bag").iterdir()
+        assert rescored(bare, tmp_path, small_file) == result_in(batch_run) | {"wall_s": None}
+        assert LoggedMission(tmp_path / "bag", str(small_file)).log.setup == LoggedMission(log).log.setup
+        bare.write_bytes(bare.read_bytes()[:500_000])
+        with pytest.raises(BadInput, match="damaged"):
+            rescored(bare, tmp_path, small_file)
 
 
 def test_a_bag_may_have_a_namespace_repeats_disorder_and_a_false_verdict(batch_run, log, small_file, tmp_path):
@@ -167,9 +176,28 @@ def test_a_cut_log_is_read_to_its_last_whole_chunk_and_can_be_closed(log, tmp_pa
     assert result["status"] == "interrupted"
     assert result["time_s"] == pytest.approx(chunks[number - 1].message_end_time / 1e9, abs=0.11)
 
-    salvage(LoggedMission(cut).writing_to(tmp_path), Ending("node_failed", "why"), has_log=True)
+    salvage(LoggedMission(cut).writing_to(tmp_path), Ending("node_failed", "why"), cut)
     assert json.loads((tmp_path / "result.json").read_bytes()) == result | {"status": "node_failed", "reason": "why"}
     assert dict(read_by_rosbags(cut))["/sim/truth"].distance_m == result["distance_m"]
+
+
+@pytest.mark.parametrize("words", [["export"], ["replay", "--rescore"], ["replay", "--verify"]])
+def test_a_command_on_a_cut_log_says_where_it_stops_and_exits_1(log, tmp_path, words):
+    with log.open("rb") as file:
+        chunks = make_reader(file).get_summary().chunk_indexes
+    (tmp_path / "cut.mcap").write_bytes(log.read_bytes()[: chunks[4].chunk_start_offset + 10])
+    done = acres(*words, "cut.mcap", cwd=tmp_path)
+    assert done.returncode == 1
+    stop_s = float(done.stderr.partition("cut.mcap is cut short: it stops at ")[2].split()[0])
+    assert stop_s == pytest.approx(chunks[3].message_end_time / 1e9, abs=0.11)
+
+
+def test_a_bag_is_cut_short_only_if_it_stops_before_its_mission(log, tmp_path):
+    for end_ns, is_cut in ((10**9, True), (10**15, False)):
+        bag = rewritten(log, tmp_path / "a.mcap", lambda entries, end_ns=end_ns: [e for e in entries if e[1] < end_ns])
+        reader = LogReader(bag)
+        assert [*reader.steps(topics.TRUTH)]
+        assert bool(reader.shortfall()) == is_cut
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What other ROS programs meet: the action, the services, replay and the live view."""
 
 import json
+import shutil
 import socket
 import subprocess
 import sys
@@ -29,6 +30,9 @@ def test_a_serving_graph_takes_cancels_and_refuses_missions(batch_run, small_fil
     def end(handle):
         return probe.result(handle.get_result_async()).result
 
+    earlier = 0 if composed else 2  # The missions of a server that has been restarted
+    for number in range(1, earlier + 1):
+        shutil.copytree(batch_run, tmp_path / f"mission-{number}")
     with launched(until="serving", farm=small_file, out=tmp_path, serve=True, composed=composed) as launcher:
         probe.until(client.server_is_ready)
         probe.spin(0.5)
@@ -41,15 +45,16 @@ def test_a_serving_graph_takes_cancels_and_refuses_missions(batch_run, small_fil
         assert end(start()).error_code == codes.BUSY
         first.cancel_goal_async()
         assert end(first).error_code == codes.CANCELLED
-        assert result_in(tmp_path / "mission-1")["status"] == "cancelled"
+        assert result_in(tmp_path / f"mission-{earlier + 1}")["status"] == "cancelled"
 
         second = end(start(**MISSION | {"fields": MISSION["fields"].split(",")}))
-        assert (second.error_code, second.out) == (codes.NONE, str(tmp_path / "mission-2"))
-        assert result_in(tmp_path / "mission-2") == result_in(batch_run)
+        assert (second.error_code, second.out) == (codes.NONE, str(tmp_path / f"mission-{earlier + 2}"))
+        assert result_in(tmp_path / f"mission-{earlier + 2}") == result_in(batch_run)
         if composed:
             example = subprocess.run([sys.executable, ROOT / "examples" / "run_mission.py", "1.0"], timeout=120)
             assert (example.returncode, result_in(tmp_path / "mission-3")["fields"]) == (0, ["1.0"])
         assert launcher.poll() is None
+    assert all(result_in(tmp_path / f"mission-{number + 1}") == result_in(batch_run) for number in range(earlier))
 
 
 def test_a_graph_can_be_paused_stepped_and_watched(batch_run, small_file, tmp_path, probe):

@@ -21,6 +21,7 @@ from acres_ros.control.observations import SCOUTING, Observed, blank_observed
 from acres_ros.control.plugins import Observation, checked_actions, checked_residual
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.files import require_writable
+from acres_ros.core.outputs import Output
 from acres_ros.core.records import Floats, dtype_of
 from acres_ros.episode.training import REWARDS, Stepped, Trainees
 from acres_ros.evaluation.pools import cores
@@ -160,11 +161,12 @@ class ScoutingVecEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         result = driven_scores(self._settings, int(end.plant.step), end.plant.truth, end.tracker.state)
         result |= {"fields": listed(mission.fields), "condition": mission.condition, "seed": seed}
         if self._log_dir:
-            paths = (self._log_dir / f"env{index:03}-episode{number:05}.mcap" for number in count())
-            path, requests = next(path for path in paths if not path.exists()), bytes(seat.requests)
-            given: Any = np.frombuffer(requests, dtype_of(Commands))
-            write_log(path, self._syllabus.mission_of(seat.draw), prepared.start.route, {}, given, result)
-            result["log"] = str(path)
+            given: Any = np.frombuffer(bytes(seat.requests), dtype_of(Commands))
+            with Output(self._log_dir, ()) as output:
+                draft = output.draft / "episode.mcap"
+                write_log(draft, self._syllabus.mission_of(seat.draw), prepared.start.route, {}, given, result)
+                names = (f"env{index:03}-episode{number:05}.mcap" for number in count())
+                result["log"] = str(output.add_as_new(draft, names))
         return result
 
     def step(self, actions: Any) -> tuple[Observation, Floats, NDArray[Any], NDArray[Any], dict[str, Any]]:

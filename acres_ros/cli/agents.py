@@ -11,6 +11,7 @@ import typer
 from acres_ros.cli.evaluation import conclude, eval_app
 from acres_ros.cli.missions import option
 from acres_ros.core.errors import BadInput
+from acres_ros.core.outputs import Output, is_out_of_room, out_folder
 from acres_ros.core.plugins import describe, is_plugin
 from acres_ros.missions.arguments import names_in
 from acres_ros.missions.stopping import Exit
@@ -33,7 +34,7 @@ def _users_body(name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if isinstance(error, BadInput) or not is_plugin(name):
+        if isinstance(error, BadInput) or is_out_of_room(error) or not is_plugin(name):
             raise
         raise BadInput(f"The body {name!r} raised {describe(error)}.") from error
 
@@ -52,21 +53,21 @@ def _navigate(
     config: Config = None,
 ) -> None:
     from acres_ros.agents.turns.playing import Played, play, player_of
-    from acres_ros.agents.turns.report import write_report
+    from acres_ros.agents.turns.report import FILES, write_report
     from acres_ros.agents.turns.task import load_task
     from acres_ros.episode.settings import load_settings
-    from acres_ros.missions.mission import out_folder
 
     task, player = load_task(body, farm, turns, max_hold), player_of(model, model_url, load_settings(config).model)
     episodes = task.episodes(names_in(scenario), list(dict.fromkeys(seed or ())))
     folder, played, code = out_folder(out, context.command.name or ""), list[Played](), Exit.SUCCESS
-    with _users_body(body):
+    with Output(folder, FILES) as output, _users_body(body):
         try:
             play(task, episodes, player, played)
         except KeyboardInterrupt:
             code = Exit.INTERRUPTED
         if played:
-            print(write_report(task, model, played, folder))
+            is_whole = len(played) == len(episodes) and not played[-1].result["reason"]
+            print(write_report(task, model, played, output, is_whole))
     raise typer.Exit(code or any(result["reason"] or not result["replay_ok"] for _, result in played))
 
 
@@ -113,9 +114,10 @@ def budget_command(
     """The return and arrival of a body's scripted controller, by hold and by number of turns."""
     from acres_ros.agents.turns.budget import measure_budget
     from acres_ros.agents.turns.task import load_task
-    from acres_ros.missions.mission import out_folder
+    from acres_ros.evaluation.checks import REPORTS
 
     task, folder = load_task(body, farm, turns, max_hold), out_folder(out, "budget")
-    with _users_body(body):
-        check = measure_budget(task)
-    conclude(check, body, "", folder)
+    with Output(folder, REPORTS) as output:
+        with _users_body(body):
+            check = measure_budget(task)
+        conclude(check, body, "", output)

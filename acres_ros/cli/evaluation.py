@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +11,7 @@ import typer
 
 from acres_ros.cli.graphs import launch_graph
 from acres_ros.cli.missions import option
+from acres_ros.core.outputs import Output, out_folder
 from acres_ros.missions.arguments import Arguments, GraphArguments, HarvestArguments, names_in
 from acres_ros.missions.console import say
 from acres_ros.missions.stopping import Exit
@@ -56,18 +57,21 @@ def _evaluation(kind: str) -> Callable[..., None]:
         model: str = option("model"),
         model_url: str = option("model_url"),
     ) -> None:
+        from acres_ros.evaluation.checks import REPORTS
+        from acres_ros.evaluation.recovery_report import write_recovery_reports
+        from acres_ros.evaluation.report import CONTACT_SHEET, RESULTS, write_reports
         from acres_ros.evaluation.runner import Runner
         from acres_ros.evaluation.study import RECOVERY, SINGLE_FIELD, Request, make_study
         from acres_ros.missions.results import ERROR
 
         study = make_study(kind, Request(**context.params))
-        with _resumable(study.out), Runner(study) as runner:
+        names = (CONTACT_SHEET, *REPORTS, RESULTS) if kind == SINGLE_FIELD else (*REPORTS, RESULTS)
+        with _resumable(study.out), Output(study.out, names) as output, Runner(study, output) as runner:
             evaluation = runner.evaluate()
             say("writing the reports")
-            from acres_ros.evaluation.recovery_report import write_recovery_reports
-            from acres_ros.evaluation.report import write_reports
-
-            print((write_recovery_reports if kind == RECOVERY else write_reports)(study, evaluation))
+            summary = (write_recovery_reports if kind == RECOVERY else write_reports)(study, evaluation, output.draft)
+            runner.commit()
+        print(summary)
         # The suite measures how often missions fail. Each single field is meant to complete.
         runs = [outcome.result for outcome in evaluation.outcomes]
         raise typer.Exit(any(not run["success"] if kind == SINGLE_FIELD else run["status"] == ERROR for run in runs))
@@ -80,8 +84,13 @@ eval_app.command("suite", help="200 seeded missions, with three planners in thre
 eval_app.command("recovery", help="200 seeded blocked missions: each mode against none.")(_evaluation("recovery"))
 
 
-def conclude(check: "Check", farm_name: str, farm_hash: str, out: Path) -> None:
-    check.write(out, farm_name, farm_hash)
+def conclude(check: "Check", farm_name: str, farm_hash: str, output: Output) -> None:
+    check.draft(output, farm_name, farm_hash)
+    output.commit()
+    _announce(check, output.folder)
+
+
+def _announce(check: "Check", out: Path) -> None:
     print(*(table.plain() for table in check.tables), f"{check.verdict}\nReport: {out / 'report.html'}", sep="\n\n")
     raise typer.Exit(Exit.SUCCESS if check.passed else Exit.FAILED)
 
@@ -96,32 +105,32 @@ def regret_check_command(
     config: str = option("config"),
 ) -> None:
     """The exact planner against brute force, on random subsets of 2 to 7 fields."""
+    from acres_ros.evaluation.checks import REPORTS
     from acres_ros.evaluation.regret_check import regret_check
     from acres_ros.missions.mission import resolve
 
     mission = resolve(
         Arguments.parse({"farm": farm, "out": out, "condition": condition, "config": config}), "regret-check"
     )
-    conclude(
-        regret_check(mission.farm, mission.settings, condition, subsets, seed),
-        mission.farm.name,
-        mission.farm.hash,
-        mission.out,
-    )
+    with Output(mission.out, REPORTS) as output:
+        check = regret_check(mission.farm, mission.settings, condition, subsets, seed)
+        conclude(check, mission.farm.name, mission.farm.hash, output)
 
 
 @eval_app.command("reward-check")
 def reward_check_command(farm: str = option("farm"), out: str = option("out"), config: str = option("config")) -> None:
     """E_ref, and the reward's terms on a lane, in crop, on the edge band and over single-field missions."""
+    from acres_ros.evaluation.checks import REPORTS
     from acres_ros.evaluation.reward_check import reward_check
     from acres_ros.evaluation.runner import Runner
     from acres_ros.evaluation.study import SINGLE_FIELD, Request, make_study
-    from acres_ros.missions.mission import out_folder
 
     study = make_study(SINGLE_FIELD, Request(farm, str(out_folder(out, "reward-check")), config, fresh=True))
-    with Runner(study) as runner:
-        episodes = [outcome.result for outcome in runner.evaluate().outcomes]
-    conclude(reward_check(study.farm, study.settings, episodes), study.farm.name, study.farm.hash, study.out)
+    with _resumable(study.out), Output(study.out, REPORTS) as output, Runner(study, output) as runner:
+        check = reward_check(study.farm, study.settings, [outcome.result for outcome in runner.evaluate().outcomes])
+        check.draft(output, study.farm.name, study.farm.hash)
+        runner.commit()
+    _announce(check, study.out)
 
 
 @eval_app.command("crosscheck")
@@ -145,6 +154,7 @@ def crosscheck_command(
 ) -> None:
     """The same missions in the batch loop and through the graph, with their differences."""
     from acres_ros.core.files import write_json
+    from acres_ros.evaluation.checks import REPORTS
     from acres_ros.evaluation.crosscheck import FORMAT, crosscheck
     from acres_ros.missions.mission import resolve
 
@@ -153,9 +163,10 @@ def crosscheck_command(
     conditions = names_in(condition) or (
         [arguments.condition] if arguments.is_external else whole.settings.evaluation.conditions
     )
-    check, runs = crosscheck(whole, arguments, conditions, partial(launch_graph, "scouting", quiet=True))
-    write_json(whole.out / "results.json", {"format": FORMAT, "runs": runs})
-    conclude(check, whole.farm.name, whole.farm.hash, whole.out)
+    with Output(whole.out, (*REPORTS, "results.json")) as output:
+        check, runs = crosscheck(whole, arguments, conditions, partial(launch_graph, "scouting", quiet=True))
+        write_json(output.draft / "results.json", {"format": FORMAT, "runs": runs})
+        conclude(check, whole.farm.name, whole.farm.hash, output)
 
 
 @eval_app.command("harvest")
@@ -175,14 +186,15 @@ def harvest_command(
     scheduler: Scheduler = "",
 ) -> None:
     """Each level of the harvest over many seeds: the reference against the baseline."""
+    from acres_ros.evaluation.checks import REPORTS
     from acres_ros.evaluation.harvest import evaluate_harvest
-    from acres_ros.missions.mission import out_folder
+    from acres_ros.evaluation.report import RESULTS
 
-    folder = str(out_folder(out, HarvestArguments.TASK))
+    folder = out_folder(out, HarvestArguments.TASK)
     given = {name: context.params[name] for name in ("farm", "fields", "driver", "condition", "seed", "config")}
-    with _resumable(folder):
-        check, mission = evaluate_harvest(given | {"out": folder}, level, planner, seeds, workers, scheduler)
-    conclude(check, mission.farm.name, mission.farm.hash, mission.out)
+    with _resumable(folder), Output(folder, (*REPORTS, RESULTS)) as output:
+        check = evaluate_harvest(given | {"out": str(folder)}, level, planner, seeds, workers, scheduler, output)
+    _announce(check, folder)
 
 
 @eval_app.command("compare")
@@ -192,6 +204,7 @@ def compare_command(
     out: Annotated[Path | None, typer.Option(help="A folder for comparison.json and comparison.md")] = None,
 ) -> None:
     """The paired difference B - A of every score, with its interval."""
-    from acres_ros.evaluation.compare import compare
+    from acres_ros.evaluation.compare import FILES, compare
 
-    print(compare(a, b, out))
+    with Output(out, FILES) if out else nullcontext() as output:
+        print(compare(a, b, output))

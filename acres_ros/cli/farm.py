@@ -1,5 +1,6 @@
 """`acres farm`."""
 
+from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -63,16 +64,19 @@ def show(
     config: Config = None,
 ) -> None:
     """List a farm's fields, repairs and assumptions, and give its map as a picture and as GeoJSON."""
-    from acres_ros.core.files import drafting, require_writable
+    from acres_ros.core.outputs import Output
     from acres_ros.episode.settings import load_settings
-    from acres_ros.farm.store import MAP_GEOJSON, MAP_PICTURE, read_farm
+    from acres_ros.farm.store import MAPS, read_farm
     from acres_ros.missions.building import write_maps
-    from acres_ros.missions.farms import built_folder
+    from acres_ros.missions.farms import built_folder, source_paths
 
-    folder = built_folder(farm, load_settings(config))
-    built = read_farm(folder)
-    if out or not all((folder / name).exists() for name in (MAP_PICTURE, MAP_GEOJSON)):
-        require_writable(folder := out or folder)
-        with drafting(folder) as scratch:
-            write_maps(built, scratch)
-    _describe(built, folder)
+    settings = load_settings(config)
+    with ExitStack() as resources:
+        output = resources.enter_context(Output(out, MAPS, source_paths(farm))) if out else None
+        built = read_farm(folder := built_folder(farm, settings))
+        if not (output or all((folder / name).exists() for name in MAPS)):
+            output = resources.enter_context(Output(folder, MAPS))
+        if output:
+            write_maps(built, output.draft)
+            output.commit()
+    _describe(built, out or folder)

@@ -7,11 +7,19 @@ import typer
 
 from acres_ros.cli.graphs import launch_graph
 from acres_ros.cli.missions import option
+from acres_ros.core.outputs import out_folder
 from acres_ros.missions.arguments import ReplayArguments
+from acres_ros.missions.console import say
 from acres_ros.missions.stopping import Exit
 
 Log = Annotated[Path, typer.Argument(help=ReplayArguments.model_fields["log"].description)]
 FarmOfBag = Annotated[str, typer.Option(help="The mission's farm, for a bag that does not hold it")]
+
+
+def _fail_if_cut(shortfall: str) -> None:
+    if shortfall:
+        say(f"error: {shortfall} Only that part has been used.")
+        raise typer.Exit(Exit.FAILED)
 
 
 def replay(
@@ -32,7 +40,6 @@ def replay(
 
     from acres_ros.missions import rescoring, verifying
     from acres_ros.missions.logs import LoggedMission
-    from acres_ros.missions.mission import out_folder
 
     logged = LoggedMission(log, farm)
     if rescore:
@@ -40,14 +47,16 @@ def replay(
     if verify:
         verdict = verifying.verify(logged)
         print(verdict.text)
-        raise typer.Exit(Exit.SUCCESS if verdict.same else Exit.FAILED)
+        if not verdict.same:
+            raise typer.Exit(Exit.FAILED)
+    _fail_if_cut(logged.log.shortfall())
 
 
 def export(log: Log, farm: FarmOfBag = "", out: str = option("out")) -> None:
     """Write a log's route as WGS84 GeoJSON and its steps as CSV."""
     from acres_ros.missions import exporting
     from acres_ros.missions.logs import LoggedMission
-    from acres_ros.missions.mission import out_folder
 
-    exporting.export(LoggedMission(log, farm), folder := out_folder(out, "export"))
+    exporting.export(logged := LoggedMission(log, farm), folder := out_folder(out, "export"))
     print(f"Route: {folder / exporting.ROUTE}\nSteps: {folder / exporting.STEPS}")
+    _fail_if_cut(logged.log.shortfall())

@@ -13,6 +13,7 @@ from acres_ros.cli.missions import plan, run_app
 from acres_ros.cli.skills import harvest, mcp
 from acres_ros.core.errors import BadInput
 from acres_ros.core.garbage import collect_seldom
+from acres_ros.core.outputs import as_refusal
 from acres_ros.missions.console import say
 from acres_ros.missions.stopping import Exit
 
@@ -37,6 +38,6 @@ def main() -> None:
     collect_seldom()
     try:
         app()
-    except BadInput as error:
-        say(f"error: {error}")
+    except (BadInput, OSError) as error:
+        say(f"error: {as_refusal(error)}")
         sys.exit(Exit.BAD_INPUT)

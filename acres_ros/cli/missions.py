@@ -78,7 +78,11 @@ def plan(
     """Print and draw a scouting plan, and export it as GeoJSON."""
     arguments = Arguments.parse(context.params)
 
+    from acres_ros.core.outputs import Output
+    from acres_ros.missions.farms import source_paths
     from acres_ros.missions.mission import resolve
-    from acres_ros.missions.plan_report import report_plan
+    from acres_ros.missions.plan_report import FILES, report_plan
 
-    print(report_plan(resolve(arguments, "plan")))
+    mission = resolve(arguments, "plan")
+    with Output(mission.out, FILES, source_paths(farm)) as output:
+        print(report_plan(mission, output))

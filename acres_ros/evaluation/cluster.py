@@ -11,6 +11,7 @@ from typing import Any
 from acres_ros.core.errors import BadInput
 from acres_ros.core.plugins import module_file
 from acres_ros.evaluation.jobs import Kit, Outcome, run_job
+from acres_ros.evaluation.plugin_files import Versions, changed_files
 from acres_ros.evaluation.pools import TRIES
 from acres_ros.missions.arguments import Arguments
 from acres_ros.missions.console import say
@@ -21,7 +22,18 @@ _kit_in = lru_cache(1)(pickle.loads)
 
 
 def _work(kit: bytes, job: Arguments) -> Outcome:
-    return run_job(_kit_in(kit), job)
+    from distributed import get_worker
+
+    outcome, own = run_job(_kit_in(kit), job), get_worker().local_directory  # Which holds the files that were sent
+    files = outcome.files or {}
+    return outcome._replace(files={path: files[path] for path in files if not path.startswith(own)})
+
+
+def changed_on_workers(client: Any, files: Versions) -> list[str]:
+    """The plugins' files are those on the workers' disks."""
+    if files and not client.nthreads():
+        say("waiting for a Dask worker")
+    return client.submit(changed_files, files, pure=False).result() if files else []
 
 
 def connect(address: str, plugins: list[str]) -> Any:

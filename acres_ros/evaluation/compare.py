@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from acres_ros.core.errors import BadInput
-from acres_ros.core.files import drafting, read_json, require_writable, write_json
+from acres_ros.core.files import read_json, write_json
+from acres_ros.core.outputs import Output
 from acres_ros.episode.settings import load_settings
 from acres_ros.evaluation.report import RESULTS, RESULTS_FORMAT
 from acres_ros.evaluation.scores import SCORES, in_words, values_of
@@ -13,6 +14,7 @@ from acres_ros.missions.results import ERROR, Result
 from acres_ros.missions.text_tables import TextTable, as_markdown
 
 FORMAT = "acres-comparison-1"
+PAGE, SUMMARY = FILES = ("comparison.md", "comparison.json")
 Runs = dict[str, dict[tuple[Any, ...], Result]]  # By planner, and by what makes a pair
 
 
@@ -34,11 +36,9 @@ def _pairs_of_planners(first: Runs, second: Runs) -> list[tuple[str, str]]:
     return [(planner if planner in first else next(iter(first)), planner) for planner in second if first]
 
 
-def compare(first_path: Path, second_path: Path, out: Path | None) -> str:
+def compare(first_path: Path, second_path: Path, output: Output | None) -> str:
     """Returns the tables for the terminal."""
     (first_head, first), (second_head, second) = _read(first_path), _read(second_path)
-    if out:
-        require_writable(out)
     if first_head["farm_hash"] != second_head["farm_hash"]:
         maps = " and ".join(f"{head['farm']} ({head['farm_hash']})" for head in (first_head, second_head))
         raise BadInput(f"The two evaluations are of different maps, {maps}, so their runs cannot be paired.")
@@ -70,12 +70,10 @@ def compare(first_path: Path, second_path: Path, out: Path | None) -> str:
         tables.append(TextTable(f"A: {planner_a}; B: {planner_b}", ["Score", "A", "B", "B - A", "Pairs"], rows))
     if not tables:
         raise BadInput("The two evaluations have no run in common: a pair has the same mission, condition and seed.")
-    if out:
-        with drafting(out) as scratch:
-            write_json(
-                scratch / "comparison.json",
-                {"format": FORMAT, "a": first_head, "b": second_head, "comparisons": comparisons},
-            )
-            parts = ["# Comparison", *map(as_markdown, notes), *(table.markdown() for table in tables)]
-            (scratch / "comparison.md").write_text("\n\n".join(parts) + "\n", "utf-8")
+    if output:
+        content = {"format": FORMAT, "a": first_head, "b": second_head, "comparisons": comparisons}
+        write_json(output.draft / SUMMARY, content)
+        parts = ["# Comparison", *map(as_markdown, notes), *(table.markdown() for table in tables)]
+        (output.draft / PAGE).write_text("\n\n".join(parts) + "\n", "utf-8")
+        output.commit()
     return "\n\n".join(["\n".join(notes), *(table.plain() for table in tables)])

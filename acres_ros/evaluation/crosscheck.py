@@ -8,12 +8,14 @@ from pathlib import Path
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.files import read_json
+from acres_ros.core.outputs import Output
 from acres_ros.evaluation.checks import Check
 from acres_ros.missions import results
 from acres_ros.missions.arguments import GraphArguments, listed
 from acres_ros.missions.console import say
 from acres_ros.missions.differences import first_difference
 from acres_ros.missions.mission import Mission, mission_on, scoutable_fields
+from acres_ros.missions.recording import FILES
 from acres_ros.missions.results import LOG, RESULT, Result
 from acres_ros.missions.run import run_mission
 from acres_ros.missions.stopping import Exit
@@ -61,7 +63,7 @@ def _in_graph(arguments: GraphArguments, launch: Callable[[GraphArguments], int]
     if (code := launch(arguments)) == Exit.INTERRUPTED:
         raise KeyboardInterrupt
     if code == Exit.BAD_INPUT:
-        raise BadInput("The graph did not start, so the cross-check stops.")
+        raise BadInput("The graph could not run its mission, so the cross-check stops.")
     return read_json(Path(arguments.out, RESULT), "result", results.FORMAT)
 
 
@@ -82,6 +84,8 @@ def crosscheck(
         given = arguments.model_copy(update={"fields": listed([name]), "condition": condition})
         folder, embedded = whole.out / "runs" / f"{number}-{condition}", given.model_copy(update={"sim": "embedded"})
         cases.append((given, folder, mission_on(whole.farm, whole.settings, embedded, folder / "batch")))
+    for (_, folder, _), way in itertools.product(cases, ["batch", *ways]):
+        Output(folder / way, FILES).close()  # Refuses a folder that cannot be used before any mission is driven.
     rows, runs, failed = [], [], 0
     for number, (given, folder, mission) in enumerate(cases, start=1):
         say(f"cross-check {number} of {len(cases)}: {given.fields}, {given.condition}")

@@ -8,6 +8,7 @@ import numpy as np
 
 from acres_ros.control.plugins import class_of, is_class, is_onnx, read_policy
 from acres_ros.core.files import write_json
+from acres_ros.core.outputs import Output
 from acres_ros.episode.settings import MODEL
 from acres_ros.evaluation.checks import Check
 from acres_ros.evaluation.jobs import Kit, own_code
@@ -22,7 +23,6 @@ from acres_ros.missions.harvest.mission import (
     LEVELS,
     PLANNERS,
     REFERENCE,
-    HarvestMission,
     harvest_on,
     harvest_settings_of,
     resolve_harvest,
@@ -119,9 +119,15 @@ def _check(runs: list[Result], samples: int) -> Check:
 
 
 def evaluate_harvest(
-    given: dict[str, object], levels: str, planners: str, seeds: int | None, workers: int | None, scheduler: str
-) -> tuple[Check, HarvestMission]:
-    """`given` are the arguments that all runs share. Their seed is the first."""
+    given: dict[str, object],
+    levels: str,
+    planners: str,
+    seeds: int | None,
+    workers: int | None,
+    scheduler: str,
+    output: Output,
+) -> Check:
+    """Commits the results and the reports. `given` are the arguments that all runs share. Their seed is the first."""
     check_workers(workers, scheduler)
     driver = HarvestArguments.parse(given).driver
     usual = PLANNERS if driver in DRIVERS else (REFERENCE,)
@@ -142,7 +148,7 @@ def evaluate_harvest(
     policy = read_policy(driver) if is_onnx(driver) else b""
     kit = Kit(own_code(), farm.packed, settings, {}, False, False, policy=policy)
     inputs = (farm.hash, farm.name, settings.hash(), policy)
-    with open_workers(first.out, inputs, plugins, lambda: kit, workers, scheduler) as opened:
+    with open_workers(output, inputs, plugins, driver, lambda: kit, workers, scheduler) as opened:
         outcomes = opened.run("harvests", jobs, lambda _, outcome: outcome)
         runs = [
             {"mission": f"{job.level}-{job.seed}", "level": job.level}
@@ -157,5 +163,7 @@ def evaluate_harvest(
             "config_hash": settings.hash(),
             "model": MODEL,
         }
-        write_json(first.out / RESULTS, {"format": RESULTS_FORMAT, **head, "runs": runs})
-    return _check(runs, settings.evaluation.bootstrap_samples), first
+        write_json(output.draft / RESULTS, {"format": RESULTS_FORMAT, **head, "runs": runs})
+        (check := _check(runs, settings.evaluation.bootstrap_samples)).draft(output, farm.name, farm.hash)
+        output.commit()
+    return check

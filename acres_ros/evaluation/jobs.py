@@ -12,10 +12,12 @@ import shapely
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.files import code_digest
+from acres_ros.core.outputs import cannot_write, is_out_of_room
 from acres_ros.core.plugins import describe
 from acres_ros.core.records import Floats, Rows, dtype_of
 from acres_ros.episode.harvest_settings import HarvestSettings
 from acres_ros.episode.settings import Settings
+from acres_ros.evaluation.plugin_files import Versions, watcher
 from acres_ros.evaluation.reach import reachable_fields
 from acres_ros.farm.store import unpack_farm
 from acres_ros.missions.arguments import Arguments, HarvestArguments
@@ -50,6 +52,8 @@ class Kit(NamedTuple):
     scenario: Scenario | None = None  # From a file, which a worker may not have
     harness_plugins: tuple[str, ...] = ()
     policy: bytes = b""  # The ONNX file of the driver under test
+    watched: tuple[str, ...] = ()  # The users' plugins, whose files a worker reports
+    evaluation: str = ""  # A name that no other has, since a cluster's workers outlive one
 
     def __hash__(self) -> int:
         return hash(self.packed_farm)
@@ -61,6 +65,7 @@ class Outcome(NamedTuple):
     planned: Line
     driven: Line
     log: bytes = b""
+    files: Versions | None = None  # Those that its worker has read since its last job
 
 
 def _thinned(points: np.ndarray) -> Line:
@@ -142,6 +147,8 @@ class Bench:
         except BadInput as error:
             return self.not_driven(job, ERROR, str(error))
         except Exception as error:
+            if isinstance(error, OSError) and is_out_of_room(error):  # No fault of this run
+                raise cannot_write(error) from error
             return self.not_driven(job, ERROR, describe(error))
 
 
@@ -155,4 +162,9 @@ _bench = lru_cache(1)(Bench)
 def run_job(kit: Kit, job: Arguments) -> Outcome:
     if kit.code != own_code():
         raise BadInput("A worker has another version of acres_ros. Install the same one on every machine.")
-    return _bench(kit).run(job)
+    bench = _bench(kit)
+    if not kit.watched:
+        return bench.run(job)
+    with watcher().watching(kit.evaluation, kit.watched) as files:
+        outcome = bench.run(job)
+    return outcome._replace(files=files)

@@ -69,7 +69,7 @@ def contact_sheet(farm: Farm, outcomes: list[Outcome]) -> Figure:
     pixel_m, columns = (east - west) / image.shape[1], min(math.ceil(math.sqrt(len(outcomes))), 8)
     rows = math.ceil(len(outcomes) / columns)
     figure = Figure(figsize=np.array([columns, 1.1 * rows]) * max(_PANEL_INCHES, 8 / columns))
-    for number, (result, _, _, driven, _) in enumerate(outcomes):
+    for number, (result, _, _, driven, *_) in enumerate(outcomes):
         row, column = divmod(number, columns)
         axes = figure.add_axes(((column + 0.02) / columns, 1 - (row + 0.99) / rows, 0.96 / columns, 0.88 / rows))
         rings = rings_of(shape := farm.field(result["fields"][0]).shape)
@@ -108,7 +108,7 @@ def _view_box(line: Line, margin_m: float) -> str:
 
 
 def failure_view(outcome: Outcome) -> dict[str, Any]:
-    result, _, planned, driven, _ = outcome
+    result, _, planned, driven, *_ = outcome
     lines = {"planned": _svg_points(planned), "driven": _svg_points(driven), "end": _svg_points(driven[-1:])}
     boxes = (
         {"whole": _view_box(planned + driven, _MARGIN_M), "close": _view_box(driven[-1:], _CLOSE_M)} if driven else {}

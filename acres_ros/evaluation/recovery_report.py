@@ -1,11 +1,12 @@
 """The report of a recovery evaluation: each mode beside no recovery."""
 
 from collections import Counter
+from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
 
-from acres_ros.core.files import drafting, write_json
+from acres_ros.core.files import write_json
 from acres_ros.evaluation.report import REPORT_FORMAT, RESULTS, RESULTS_FORMAT, head_of, write_pages
 from acres_ros.evaluation.runner import Evaluation
 from acres_ros.evaluation.statistics import bootstrap, interval, wilson
@@ -80,7 +81,7 @@ def _tables(title: str, by_mode: dict[str, dict[str, Any]]) -> list[TextTable]:
     ]
 
 
-def write_recovery_reports(study: Study, evaluation: Evaluation) -> str:
+def write_recovery_reports(study: Study, evaluation: Evaluation, draft: Path) -> str:
     """Returns the summary for the terminal."""
     runs, head = [outcome.result for outcome in evaluation.outcomes], head_of(study)
     scored = {
@@ -101,10 +102,9 @@ def write_recovery_reports(study: Study, evaluation: Evaluation) -> str:
     failed = [
         each for each in evaluation.outcomes if not each.result["success"] and each.result["recovery_mode"] != NONE
     ]
-    with drafting(study.out, last=RESULTS) as scratch:
-        write_pages(scratch, study, title, lines, tables, failed)
-        write_json(scratch / "report.json", {"format": REPORT_FORMAT, **head, "errors": len(errors), "modes": by_mode})
-        write_json(scratch / RESULTS, {"format": RESULTS_FORMAT, **head, "runs": runs})
+    write_pages(draft, study, title, lines, tables, failed)
+    write_json(draft / "report.json", {"format": REPORT_FORMAT, **head, "errors": len(errors), "modes": by_mode})
+    write_json(draft / RESULTS, {"format": RESULTS_FORMAT, **head, "runs": runs})
     return "\n\n".join(
         [*(table.plain() for table in tables), "\n".join([*verdict, f"Report: {study.out / 'report.html'}"])]
     )

@@ -8,7 +8,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from acres_ros.core.errors import BadInput
-from acres_ros.core.files import CONFIG, read_json, write_text
+from acres_ros.core.files import CONFIG, read_json
+from acres_ros.core.outputs import Output
 from acres_ros.core.settings import Positive, checked
 from acres_ros.episode.settings import MODEL, Settings
 from acres_ros.farm.model import Farm
@@ -100,4 +101,12 @@ def write_references(path: Path, farm: Farm, settings: Settings, references: dic
         "settings": settings.of_missions(),
     }
     lines = ",\n".join(references[key].model_dump_json() for key in sorted(references))
-    write_text(path, f'{json.dumps(head, ensure_ascii=False)[:-1]}, "missions": [\n{lines}\n]}}\n')
+    path.write_text(f'{json.dumps(head, ensure_ascii=False)[:-1]}, "missions": [\n{lines}\n]}}\n', "utf-8")
+
+
+def freeze(path: Path, farm: Farm, settings: Settings, references: dict[Key, Reference], adds: bool) -> None:
+    """With `adds` the file keeps what it has, also what another evaluation has frozen meanwhile."""
+    with Output(path.parent, [path.name], wait=True, merges=True) as output:
+        earlier = read_references(path, farm, settings) if adds and path.exists() else {}
+        write_references(output.draft / path.name, farm, settings, earlier | references)
+        output.commit()

@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from acres_ros.core.files import drafting, write_json
+from acres_ros.core.files import write_json
 from acres_ros.episode.settings import MODEL
 from acres_ros.evaluation.jobs import Outcome
 from acres_ros.evaluation.pictures import contact_sheet, failure_view, farm_backdrop, score_plots
@@ -122,7 +122,7 @@ def write_pages(
     (folder / "report.md").write_text(_markdown(title, lines, tables, [each.result for each in failed]), "utf-8")
 
 
-def write_reports(study: Study, evaluation: Evaluation) -> str:
+def write_reports(study: Study, evaluation: Evaluation, draft: Path) -> str:
     """Returns the summary for the terminal."""
     runs, farm, is_single = [outcome.result for outcome in evaluation.outcomes], study.farm, study.kind == SINGLE_FIELD
     head = head_of(study)
@@ -154,12 +154,11 @@ def write_reports(study: Study, evaluation: Evaluation) -> str:
         f"Farm hash {farm.hash}, config hash {head['config_hash']}, {MODEL}.",
     ]
     failed = [outcome for outcome in evaluation.outcomes if not outcome.result["success"]]
-    with drafting(study.out, last=RESULTS) as scratch:
-        figure = contact_sheet(farm, evaluation.outcomes) if is_single else score_plots(groups)
-        picture = data_url(figure, also_to=scratch / CONTACT_SHEET if is_single else None)
-        write_pages(scratch, study, title, lines, tables, failed, picture)
-        write_json(scratch / "report.json", {"format": REPORT_FORMAT, **head, **aggregates})
-        write_json(scratch / RESULTS, {"format": RESULTS_FORMAT, **head, "runs": runs})
+    figure = contact_sheet(farm, evaluation.outcomes) if is_single else score_plots(groups)
+    picture = data_url(figure, also_to=draft / CONTACT_SHEET if is_single else None)
+    write_pages(draft, study, title, lines, tables, failed, picture)
+    write_json(draft / "report.json", {"format": REPORT_FORMAT, **head, **aggregates})
+    write_json(draft / RESULTS, {"format": RESULTS_FORMAT, **head, "runs": runs})
     first = tables[0] if is_single else _score_table(title, GROUPINGS[1], groups[GROUPINGS[1]], _HEADLINE[:3])
     return "\n\n".join(
         [

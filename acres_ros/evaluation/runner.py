@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable
 from contextlib import ExitStack
 from itertools import product, starmap
+from pathlib import Path
 from typing import NamedTuple
 
 from acres_ros.control.plugins import REFERENCE, class_of, is_class, is_onnx, read_policy
-from acres_ros.core.files import digest, drafting
+from acres_ros.core.files import digest, require_writable
+from acres_ros.core.outputs import Output
 from acres_ros.evaluation.jobs import Kit, Outcome, own_code
-from acres_ros.evaluation.references import NAME, Key, Reference, write_references
+from acres_ros.evaluation.references import NAME, Key, Reference, freeze, write_references
 from acres_ros.evaluation.study import SINGLE_FIELD, Study
 from acres_ros.evaluation.suite import Task
 from acres_ros.evaluation.workers import open_workers
@@ -22,6 +24,8 @@ from acres_ros.planning.planners import OPTIMAL
 from acres_ros.recovery.plugins import named_plugins
 from acres_ros.sim.scenario import RANDOM, load_scenario
 
+_EPISODES, _LOG_NAMES = "episodes", f"*_{'[0-9a-f]' * 6}.mcap"
+
 
 class Evaluation(NamedTuple):
     outcomes: list[Outcome]
@@ -29,10 +33,25 @@ class Evaluation(NamedTuple):
 
 
 class Runner:
-    """Use it as a context. Its journal goes only if the block ends well, so write the results within."""
+    """Use it as a context. Its journal goes only if the block ends well, so draft the results and commit within."""
 
-    def __init__(self, study: Study) -> None:
-        self._study, self._resources = study, ExitStack()
+    def __init__(self, study: Study, output: Output) -> None:
+        self._study, self._output, self._resources = study, output, ExitStack()
+        self._logs: dict[str, Path] = {}
+        request = study.request
+        if request.freeze:
+            with Output(study.references_file.parent, [study.references_file.name], wait=True, merges=True):
+                output.check([] if self._freezes_into_out else [NAME])
+        if request.log_episodes:
+            require_writable(study.out / _EPISODES)
+            output.check(f"{_EPISODES}/{path.name}" for path in (study.out / _EPISODES).glob(_LOG_NAMES))
+
+    @property
+    def _freezes_into_out(self) -> bool:
+        return self._study.references_file.resolve() == (self._study.out / NAME).resolve()
+
+    def commit(self) -> None:
+        self._output.commit(self._logs)
 
     def __enter__(self) -> "Runner":
         study, request = self._study, self._study.request
@@ -57,11 +76,10 @@ class Runner:
                 policy,
             )
 
-        inputs = (study.kind, study.farm.hash, study.farm.name, study.settings.hash(), str(request.log_episodes))
+        of_study = (study.kind, study.farm.hash, study.farm.name, study.settings.hash(), str(request.log_episodes))
+        inputs = (*of_study, repr(scenario), policy)
         self._workers = self._resources.enter_context(
-            open_workers(
-                study.out, (*inputs, repr(scenario), policy), plugins, make_kit, request.workers, request.scheduler
-            )
+            open_workers(self._output, inputs, plugins, request.driver, make_kit, request.workers, request.scheduler)
         )
         return self
 
@@ -97,12 +115,14 @@ class Runner:
             r"\W+", "_", f"{job.fields[:60]} {job.planner} {job.condition} {job.recovery_mode}", flags=re.ASCII
         )
         name = f"{words}_{digest(job.model_dump_json(exclude={'farm', 'config'}))[:6]}.mcap"
-        with drafting(self._study.out / "episodes") as scratch:
-            (scratch / name).write_bytes(outcome.log)
-        return outcome._replace(result=outcome.result | {"log": f"episodes/{name}"}, log=b"")
+        self._workers.journal.log_of(name).write_bytes(outcome.log)
+        return outcome._replace(result=outcome.result | {"log": f"{_EPISODES}/{name}"}, log=b"")
 
     def _run(self, title: str, jobs: Iterable[Arguments]) -> dict[Arguments, Outcome]:
-        return self._workers.run(title, jobs, self._keep_log)
+        outcomes = self._workers.run(title, jobs, self._keep_log)
+        names = [outcome.result["log"] for outcome in outcomes.values() if "log" in outcome.result]
+        self._logs |= {name: self._workers.journal.log_of(name) for name in names}
+        return outcomes
 
     def _references(self) -> tuple[dict[Key, Reference], dict[Arguments, Outcome]]:
         study, references = self._study, dict(self._study.references)
@@ -120,8 +140,9 @@ class Runner:
                     fields=fields, condition=condition, seed=seed, t_ref_s=t_ref_s, j_star_j=j_star_j, plan=plan
                 )
         if study.request.freeze:
-            for path in (study.references_file, study.out / NAME):
-                write_references(path, study.farm, study.settings, references)
+            freeze(study.references_file, study.farm, study.settings, references, adds=not study.request.fresh)
+            if not self._freezes_into_out:
+                write_references(self._output.draft / NAME, study.farm, study.settings, references)
             say(f"froze {len(references)} references in {study.references_file}")
         return references, outcomes
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from acres_ros.core.errors import BadInput, unknown
+from acres_ros.core.outputs import out_folder
 from acres_ros.episode.settings import Settings
 from acres_ros.evaluation.pools import check_workers
 from acres_ros.evaluation.references import NAME, Key, Reference, read_references, shipped_references
@@ -13,7 +14,7 @@ from acres_ros.evaluation.suite import Task, recovery_tasks, single_field_tasks,
 from acres_ros.farm.model import Farm
 from acres_ros.missions.arguments import Arguments, names_in
 from acres_ros.missions.farms import built_folder
-from acres_ros.missions.mission import checked_settings, open_farm, out_folder, scoutable_fields
+from acres_ros.missions.mission import checked_settings, open_farm, scoutable_fields
 from acres_ros.missions.recovering import checked_mode
 from acres_ros.planning.planners import BASELINES, OPTIMAL, make_solver
 from acres_ros.recovery.modes.base import NONE
@@ -114,8 +115,6 @@ def make_study(kind: str, request: Request) -> Study:
     for planner in planners:
         make_solver(planner, max(len(task.fields) for task in tasks), settings.planning)
     path = Path(request.references).expanduser() if request.references else built_folder(request.farm, settings) / NAME
-    if request.freeze:
-        out_folder(str(path.parent), kind)
     references, more_notes = _frozen(request, path, farm, settings)
     notes += more_notes
     return Study(

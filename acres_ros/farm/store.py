@@ -2,10 +2,9 @@
 
 import io
 import json
-import re
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,9 @@ import numpy as np
 import shapely
 
 from acres_ros.core.errors import BadInput
-from acres_ros.core.files import digest, drafting
+from acres_ros.core.files import digest
+from acres_ros.core.outputs import Output
+from acres_ros.core.ownership import is_own_output
 from acres_ros.farm.ground import make_ground
 from acres_ros.farm.model import Farm, Field, Lane, Port
 from acres_ros.farm.source import Datum, Obstacle, ObstacleKind, SoilZone, Yard
@@ -21,6 +22,8 @@ from acres_ros.geometry.poses import Pose
 
 FORMAT = "acres-farm-1"
 SUMMARY, MAP_PICTURE, MAP_GEOJSON = "farm.json", "map.png", "map.geojson"
+MAPS = (MAP_PICTURE, MAP_GEOJSON)
+FILES = (*MAPS, SUMMARY)
 
 
 def summary_of(farm: Farm) -> dict[str, Any]:
@@ -67,17 +70,15 @@ def _data(farm: Farm) -> bytes:
     return data.getvalue()
 
 
-def write_farm(farm: Farm, folder: Path) -> None:
-    """The data has a name of its own and the summary goes in last, so an earlier farm is whole up to that moment."""
+def write_farm(farm: Farm, output: Output, more: Mapping[str, Any] | None = None) -> None:
+    """Commits it with what else the draft holds. `more` are further keys of the summary."""
     data = _data(farm)
     name = f"data-{digest(data)}.npz"
-    with drafting(folder, last=SUMMARY) as scratch:
-        (scratch / name).write_bytes(data)
-        summary = json.dumps(summary_of(farm) | {"data": name}, indent=1, ensure_ascii=False)
-        (scratch / SUMMARY).write_text(summary, encoding="utf-8")
-    for earlier in folder.iterdir():
-        if earlier.name != name and re.fullmatch(r"data-[0-9a-f]{16}\.npz", earlier.name):
-            earlier.unlink(missing_ok=True)
+    (output.draft / name).write_bytes(data)
+    summary = json.dumps(summary_of(farm) | {"data": name, **(more or {})}, indent=1, ensure_ascii=False)
+    (output.draft / SUMMARY).write_text(summary, encoding="utf-8")
+    earlier = (path for path in output.folder.glob("data-*.npz") if is_own_output(path))
+    output.commit(outdated=[path.name for path in earlier if path.name == f"data-{digest(path.read_bytes())}.npz"])
 
 
 def _field(summary: dict[str, Any], shape: str, checkpoints: Any, loop: Any, ports: Any) -> Field:

@@ -1,9 +1,12 @@
 """Builds a source, checks that a route reaches each field, and stores the farm with its maps."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from acres_ros.core.files import digest, drafting
+from acres_ros.core.files import digest
+from acres_ros.core.outputs import Output
 from acres_ros.episode.settings import Settings
 from acres_ros.farm.builder import NO_WAY, Progress, build_farm
 from acres_ros.farm.demo import demo_source
@@ -38,17 +41,19 @@ def write_maps(farm: Farm, folder: Path) -> None:
     (folder / MAP_GEOJSON).write_text(geojson_text(map_features(farm), farm.datum), encoding="utf-8")
 
 
-def build_and_store(folder: Path, source: Source | None, settings: Settings) -> Farm:
-    """With no source it builds the demo farm."""
+def build_and_store(
+    output: Output, source: Source | None, settings: Settings, more: Mapping[str, Any] | None = None
+) -> Farm:
+    """With no source it builds the demo farm. `more` are further keys of its summary."""
     source = source or demo_source(settings.farm.demo_seed)
     progress = console.Progress(f"building {source.name}")
     try:
         farm = build_farm(source, settings.farm, settings.coverage, settings.vehicle.min_turn_radius_m, progress)
         farm = _with_routes_checked(farm, settings, progress)
         progress("map")
-        with drafting(folder) as scratch:
-            write_maps(farm, scratch)
-            write_farm(farm, folder)
+        write_maps(farm, output.draft)
+        progress.done()
+        write_farm(farm, output, more)
     finally:
         progress.done()
     return farm

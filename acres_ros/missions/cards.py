@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from acres_ros.core.files import write_json, write_text
+from acres_ros.core.files import write_json
+from acres_ros.core.outputs import Output, writing_to
 from acres_ros.core.records import Floats
 from acres_ros.missions.console import Progress, say
 from acres_ros.missions.harvest.mission import HarvestMission, Sheet
@@ -49,12 +50,14 @@ class Card:
         """The page and the summary."""
         raise NotImplementedError
 
-    def publish(self, result: Result) -> None:
+    def publish(self, result: Result, output: Output, keep_earlier: bool = False) -> None:
         self._progress.done()
-        out = self.mission.out
-        write_json(out / RESULT, result)
+        out = output.folder
         page, summary = self._report(np.array(self._track, float).reshape(self.step + 1, -1), result)
-        write_text(out / REPORT, page)
+        with writing_to(out):
+            write_json(output.draft / RESULT, result)
+            (output.draft / REPORT).write_text(page, "utf-8")
+        output.commit(keep_earlier=keep_earlier)
         lines = (f"  {name:<13}{value}" for name, value in (summary | {"Report": out / REPORT}).items())
         print(f"Mission {result['status']}", *lines, sep="\n", flush=True)
 

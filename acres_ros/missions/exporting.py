@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from shapely import LineString
 
-from acres_ros.core.files import drafting
+from acres_ros.core.outputs import Output
 from acres_ros.core.records import dtype_of
 from acres_ros.farm.geojson import geojson_text
 from acres_ros.missions.console import Progress
@@ -71,8 +71,8 @@ def _rows(logged: LoggedMission, story: Story) -> Iterator[dict[str, Any]]:
 def export(logged: LoggedMission, out: Path) -> None:
     track, progress = array("d"), Progress("exporting")
     more = [*chain(*_harvest_columns().values())] if logged.setup.job else ["leg", "phase", "field", *_OF_STATE]
-    with drafting(out) as scratch:
-        with (scratch / STEPS).open("w", encoding="utf-8", newline="") as file:
+    with Output(out, (ROUTE, STEPS), [logged.log.path]) as output:
+        with (output.draft / STEPS).open("w", encoding="utf-8", newline="") as file:
             table = csv.DictWriter(file, dict.fromkeys([*_COLUMNS, *more]))
             table.writeheader()
             for row in _rows(logged, story := Story(logged.route)):
@@ -86,5 +86,6 @@ def export(logged: LoggedMission, out: Path) -> None:
             for line, values in leg_features(route)
         ]
         features = [*planned, (driven, {"kind": "driven", "length_m": round(driven.length, 1)})]
-        (scratch / ROUTE).write_text(geojson_text(features, logged.mission.farm.datum), "utf-8")
-    progress.done()
+        (output.draft / ROUTE).write_text(geojson_text(features, logged.mission.farm.datum), "utf-8")
+        progress.done()
+        output.commit(keep_earlier=bool(logged.log.shortfall()))

@@ -1,15 +1,17 @@
 """Finds the farm that an argument names, and builds it if it is a source."""
 
-import hashlib
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from acres_ros.core.errors import BadInput, unknown
-from acres_ros.core.files import cache_folder, code_digest, digest, require_writable
+from acres_ros.core.files import cache_folder, code_digest, digest
+from acres_ros.core.outputs import Output
+from acres_ros.core.ownership import file_hash
 from acres_ros.episode.settings import Settings
-from acres_ros.farm.store import SUMMARY
+from acres_ros.farm.store import FILES, SUMMARY
 from acres_ros.missions.arguments import DEMO
+from acres_ros.missions.staleness import inner_sources, require_fresh
 
 if TYPE_CHECKING:
     from acres_ros.farm.model import Farm
@@ -27,23 +29,43 @@ def _source_path(name: str) -> Path:
     return path
 
 
-def build_into(folder: Path, names: list[str], settings: Settings, options: "ReadOptions | None" = None) -> "Farm":
-    """Builds the demo farm or some sources. An earlier build in the folder stays until this one is whole."""
+def _names(farm: str) -> list[str]:
+    is_one = farm == DEMO or os.path.exists(Path(farm).expanduser())  # noqa: PTH110
+    return [farm] if is_one else [name.strip() for name in farm.split(",")]
+
+
+def source_paths(farm: str) -> list[Path]:
+    """What a `farm` argument names, which no command may write over."""
+    return [_source_path(name) for name in _names(farm) if name != DEMO]
+
+
+def _build(output: Output, paths: list[Path], settings: Settings, options: "ReadOptions | None") -> "Farm":
     # These bring in GDAL and Matplotlib, which a node that only opens a built farm should not wait for.
     from acres_ros.farm.readers.options import ReadOptions
     from acres_ros.farm.readers.sources import read_source
 
-    require_writable(folder)
-    if DEMO in names and (len(names) > 1 or any(options or ())):
-        raise BadInput("The demo farm is built alone, with no other source and no flag for reading one.")
-    paths = [_source_path(name) for name in names if name != DEMO]
-    if built := [path for path in paths if (path / SUMMARY).exists()]:
-        raise BadInput(f"{built[0]} is a built farm, not a source. Give the files that it was built from.")
-    source = read_source(paths, options or ReadOptions(), settings.farm) if paths else None
+    options = options or ReadOptions()
+    source = read_source(paths, options, settings.farm) if paths else None
 
     from acres_ros.missions.building import build_and_store
 
-    return build_and_store(folder, source, settings)
+    return build_and_store(output, source, settings, inner_sources(output.folder, paths, options, source))
+
+
+def _checked_paths(folder: Path, names: list[str], options: "ReadOptions | None") -> list[Path]:
+    if DEMO in names and (len(names) > 1 or any(options or ())):
+        raise BadInput("The demo farm is built alone, with no other source and no flag for reading one.")
+    paths = [_source_path(name) for name in names if name != DEMO]
+    if built := [path for path in paths if (path / SUMMARY).exists() and path.resolve() != folder.resolve()]:
+        raise BadInput(f"{built[0]} is a built farm, not a source. Give the files that it was built from.")
+    return paths
+
+
+def build_into(folder: Path, names: list[str], settings: Settings, options: "ReadOptions | None" = None) -> "Farm":
+    """Builds the demo farm or some sources. An earlier build in the folder stays until this one is whole."""
+    paths = _checked_paths(folder, names, options)
+    with Output(folder, FILES, paths) as output:
+        return _build(output, paths, settings, options)
 
 
 def _contents(name: str) -> list[str]:
@@ -52,8 +74,7 @@ def _contents(name: str) -> list[str]:
     parts, source = [], _source_path(name)
     for path in files_of(source):
         try:
-            with path.open("rb") as file:
-                parts += [str(path.relative_to(source.parent)), hashlib.file_digest(file, "sha256").hexdigest()]
+            parts += [str(path.relative_to(source.parent)), file_hash(path)]
         except OSError as error:
             raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
     return parts
@@ -61,9 +82,9 @@ def _contents(name: str) -> list[str]:
 
 def built_folder(farm: str, settings: Settings) -> Path:
     """The folder of a built farm. Sources, separated by commas, are built once, into the cache."""
-    path = Path(farm).expanduser()
-    names = [farm] if farm == DEMO or os.path.exists(path) else [name.strip() for name in farm.split(",")]  # noqa: PTH110
+    path, names = Path(farm).expanduser(), _names(farm)
     if farm != DEMO and os.path.exists(path / SUMMARY):  # noqa: PTH110  (Path.exists raises for a name too long)
+        require_fresh(path)
         return path.absolute()
     built_with = {"farm", "coverage", "vehicle", "routing", "planning", "task"}
     key = digest(
@@ -75,5 +96,8 @@ def built_folder(farm: str, settings: Settings) -> Path:
     )
     folder = cache_folder() / "farms" / key
     if not (folder / SUMMARY).is_file():
-        build_into(folder, names, settings)
+        paths = _checked_paths(folder, names, None)
+        with Output(folder, FILES, wait=True) as output:
+            if not (folder / SUMMARY).is_file():  # Or another command has built it meanwhile.
+                _build(output, paths, settings, None)
     return folder

@@ -35,7 +35,7 @@ def _logged(wiring: Wiring, *more: Topic) -> tuple[Topic, ...]:
 LOGGED = _logged(topics.HARVEST, topics.STATE, *topics.SHIELDED, *topics.RECOVERING, *topics.APPLIED)  # By any mission
 
 
-def encode_plan(mission: Mission, route: Route, job: str = "") -> Messages:
+def encode_setup(mission: Mission, job: str = "") -> Messages:
     setup = encode(
         topics.SETUP,
         header=header(0, MAP_FRAME),
@@ -48,7 +48,11 @@ def encode_plan(mission: Mission, route: Route, job: str = "") -> Messages:
         config_hash=mission.settings.hash(),
         model=MODEL,
     )
-    return {topics.SETUP: setup, **encode_route(route)}
+    return {topics.SETUP: setup}
+
+
+def encode_plan(mission: Mission, route: Route, job: str = "") -> Messages:
+    return encode_setup(mission, job) | encode_route(route)
 
 
 def ending_record(ending: Ending, wall_s: float | None) -> dict[str, str]:
@@ -88,6 +92,9 @@ class MissionLog:
     def close(self, ending: Ending, wall_s: float | None) -> None:
         self._writer.close(ending_record(ending, wall_s))
 
+    def abandon(self) -> None:
+        self._writer.abandon()
+
 
 class LoggedMission:
     """A log or a bag, with the mission that it recorded. A bag has no farm in it, so that is found or given."""
@@ -97,6 +104,7 @@ class LoggedMission:
         self.setup = setup = decode(topics.SETUP, self.log.setup)
         if setup.format != FORMAT:
             raise BadInput(f"The log {path} has the format {setup.format!r}. This version reads {FORMAT!r}.")
+        self.route = decode_route(self.log.first(topics.ROUTE))
         kind: Any = HarvestMission if setup.job else Mission
         arguments = (HarvestArguments if setup.job else GraphArguments).parse(json.loads(setup.arguments))
         settings = (harvest_settings_with if setup.job else settings_with)(json.loads(setup.settings))
@@ -118,7 +126,6 @@ class LoggedMission:
             [built.any_field(name) for name in arguments.field_names()],
             Scenario.model_validate_json(setup.scenario),
         )
-        self.route = decode_route(self.log.first(topics.ROUTE))
 
     def writing_to(self, out: Path) -> Mission:
         return replace(self.mission, arguments=self.mission.arguments.model_copy(update={"out": str(out)}))

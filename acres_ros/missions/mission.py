@@ -1,10 +1,8 @@
 """A mission whose arguments have all been checked."""
 
-import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 from typing import ClassVar
 
@@ -15,7 +13,7 @@ from acres_ros.control.pilots import Pilot, PluginPilot
 from acres_ros.control.plugins import PRECISE, REFERENCE, Driver, load_driver
 from acres_ros.control.shield import Guard
 from acres_ros.core.errors import BadInput, unknown
-from acres_ros.core.files import require_writable
+from acres_ros.core.outputs import out_folder
 from acres_ros.core.records import Rows
 from acres_ros.episode.settings import Settings, load_settings
 from acres_ros.farm.model import Farm, Field
@@ -174,15 +172,6 @@ def _chosen_fields(farm: Farm, names: list[str]) -> list[Field]:
     return [farm.field(name) for name in names]
 
 
-def out_folder(given: str, kind: str) -> Path:
-    """The given folder or a new one, which can be written to."""
-    stem = time.strftime(f"{kind}-%Y%m%d-%H%M%S")
-    folders = (Path("out") / (f"{stem}-{number}" if number else stem) for number in count())
-    out = Path(given).expanduser() if given else next(folder for folder in folders if not folder.exists())
-    require_writable(out)
-    return out
-
-
 def check_choices(arguments: Arguments, settings: Settings, **more: Collection[str]) -> None:
     choices: dict[str, Collection[str]] = {"condition": settings.conditions}
     for name, valid in (choices | more).items():
@@ -204,8 +193,10 @@ def checked_settings(arguments: Arguments) -> Settings:
     return settings
 
 
-def open_farm(name: str, settings: Settings) -> Farm:
-    farm, usual = read_farm(built_folder(name, settings)), load_settings().farm.model_dump(mode="json")
+def open_farm(name: str, settings: Settings, built: str = "") -> Farm:
+    """`built` is its folder, if a launch has found and checked that."""
+    farm = read_farm(Path(built) if built else built_folder(name, settings))
+    usual = load_settings().farm.model_dump(mode="json")
     for key, value in settings.farm.model_dump(mode="json").items():
         if value != usual[key] and value != farm.built_with.get(key, value):
             raise BadInput(
@@ -236,4 +227,4 @@ def mission_on(farm: Farm, settings: Settings, arguments: Arguments, out: Path) 
 def resolve(arguments: Arguments, kind: str = "scouting", built: str = "") -> Mission:
     """Checks the quick things first, since a farm may have to be built. `built` is its folder, if that is known."""
     settings, out = checked_settings(arguments), out_folder(arguments.out, kind)
-    return mission_on(open_farm(built or arguments.farm, settings), settings, arguments, out)
+    return mission_on(open_farm(arguments.farm, settings, built), settings, arguments, out)

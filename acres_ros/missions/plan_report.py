@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from shapely import LineString
 
-from acres_ros.core.files import drafting, write_json
+from acres_ros.core.files import write_json
+from acres_ros.core.outputs import Output
 from acres_ros.farm.geojson import Feature, geojson_text
 from acres_ros.geometry.lines import part_of
 from acres_ros.geometry.poses import along_arc
@@ -24,6 +25,7 @@ from acres_ros.planning.scouting import Plan
 from acres_ros.routing.route import LegKind, Route
 
 FORMAT = "acres-plan-1"
+PICTURE, GEOJSON, SUMMARY = FILES = ("plan.png", "plan.geojson", "plan.json")
 
 
 def leg_features(route: Route) -> Iterator[Feature]:
@@ -77,7 +79,7 @@ def _rehearsals(plan: Plan) -> TextTable:
     return TextTable("Whole plans that were driven", ["Order", "Status", "J (MJ)", "Crop outside (m2)"], rows)
 
 
-def report_plan(mission: Mission) -> str:
+def report_plan(mission: Mission, output: Output) -> str:
     """Writes the files, and returns the text for the terminal."""
     arguments, settings = mission.arguments, mission.settings
     plans = mission.plans
@@ -103,10 +105,10 @@ def report_plan(mission: Mission) -> str:
         "length_m": plan.route.legs[-1].end_m,
         "legs": [values for _, values in legs],
     }
-    with drafting(mission.out) as scratch:
-        write_json(scratch / "plan.json", summary)
-        (scratch / "plan.geojson").write_text(geojson_text(legs, mission.farm.datum), "utf-8")
-        _figure(mission, plan, legs).savefig(scratch / "plan.png", dpi=130)
+    write_json(output.draft / SUMMARY, summary)
+    (output.draft / GEOJSON).write_text(geojson_text(legs, mission.farm.datum), "utf-8")
+    _figure(mission, plan, legs).savefig(output.draft / PICTURE, dpi=130)
+    output.commit()
     rows = [
         [
             leg["kind"],
@@ -123,5 +125,5 @@ def report_plan(mission: Mission) -> str:
         f"{summary['length_m']:.0f} m in {plan.route.planned_time_s:.0f} s. J is {plan.cost / 1e6:.2f} MJ, "
         f"{verdict}\n"
         f"The cost table removes {removals(plans.table, settings)}.\n"
-        f"Picture: {mission.out / 'plan.png'}\nFor QGIS: {mission.out / 'plan.geojson'}"
+        f"Picture: {mission.out / PICTURE}\nFor QGIS: {mission.out / GEOJSON}"
     )

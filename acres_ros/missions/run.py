@@ -5,7 +5,6 @@ from pathlib import Path
 
 from acres_ros.control.pilots import Pilot, Playback
 from acres_ros.control.plugins import DriverFault
-from acres_ros.core.files import drafting
 from acres_ros.core.records import Rows
 from acres_ros.episode.batch import STEPS_AT_ONCE, Batch, PilotedBatch, Start, steps_of
 from acres_ros.episode.loop import Episode
@@ -80,6 +79,10 @@ def messages_of(
     batch, outputs = batch_of(mission, route, pilot), SimulatorOutputs(mission.settings.sensors, mission.farm.datum)
     if mission.is_shielded:
         yield from _shielded_messages(mission, route, said, batch, outputs)
+    elif isinstance(batch, PilotedBatch):  # Step by step, so that a driver which hangs takes no step with it.
+        while batch.running:
+            yield from (_messages(batch, episode, outputs) for episode in batch.traced(1)[0])
+        yield _messages(batch, batch.episodes[0], outputs)
     else:
         yield from (_messages(batch, episode, outputs) for part in steps_of(batch) for episode in part)
     if batch.fault:
@@ -105,16 +108,18 @@ def _shielded_messages(
 
 
 def run_mission(mission: Mission) -> Result:
-    route = mission.plan()
-    return record(mission, encode_plan(mission, route), messages_of(mission, route))
+    def prepare() -> tuple[Messages, Iterator[Messages]]:
+        route = mission.plan()
+        return encode_plan(mission, route), messages_of(mission, route)
+
+    return record(mission, prepare)
 
 
 def write_log(
     path: Path, mission: Mission, route: Route, said: Mapping[int, Directive], requests: Rows[Commands], result: Result
 ) -> None:
-    """Of a drive that is over, from its requests."""
-    with drafting(path.parent) as scratch:
-        log = MissionLog(scratch / path.name, mission, encode_plan(mission, route))
-        for messages in messages_of(mission, route, said, Playback(requests)):
-            log.add(messages)
-        log.close(Ending(result["status"], result.get("reason", "")), result.get("wall_s"))
+    """Of a drive that is over, from its requests. The path is a draft's."""
+    log = MissionLog(path, mission, encode_plan(mission, route))
+    for messages in messages_of(mission, route, said, Playback(requests)):
+        log.add(messages)
+    log.close(Ending(result["status"], result.get("reason", "")), result.get("wall_s"))

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from enum import IntEnum
 from threading import Event
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Exit(IntEnum):
@@ -27,9 +27,9 @@ def stop_requests(must_finish: Callable[[], bool] = lambda: True) -> Iterator[Ev
         if first and not must_finish():
             raise KeyboardInterrupt
 
-    usual = [signal.signal(number, on_signal) for number in _SIGNALS]
+    usual = [signal.signal(number, on_signal) for number in SIGNALS]
     try:
         yield requested
     finally:
-        for number, handler in zip(_SIGNALS, usual, strict=True):
+        for number, handler in zip(SIGNALS, usual, strict=True):
             signal.signal(number, signal.SIG_IGN if requested.is_set() else handler)

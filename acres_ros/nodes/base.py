@@ -1,6 +1,8 @@
 """What every node has: arguments as parameters, topics as CDR bytes, timers, and a way to end its process."""
 
+import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, TypeVar
@@ -11,6 +13,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from acres_ros.core.errors import BadInput
+from acres_ros.core.outputs import CannotWrite, as_refusal
 from acres_ros.missions.arguments import Named
 from acres_ros.missions.console import say
 from acres_ros.missions.stopping import Exit
@@ -37,6 +40,8 @@ class GraphNode(Node):
         self.exit: Exit | None = None  # Setting it ends the process
         self.is_stopping, self.notes = False, Notes.of_launch()
         self.outputs: dict[Topic, Any] = {}
+        self.busy_since_s: float | None = None  # In a callback
+        self._has_hung = False
 
     def declared(self, kind: type[Given]) -> Given:
         given = {}
@@ -63,17 +68,26 @@ class GraphNode(Node):
                 publisher.publish(data)
 
     def fail(self, error: BadInput) -> None:
-        if self.exit is None:
+        if self.exit is None or (isinstance(error, CannotWrite) and self.exit != Exit.BAD_INPUT):
             say(f"error: {error}")
-            self.notes.failure = f"{self.get_name()}: {error}"
+            self.notes.note_refusal(error)
+            with suppress(OSError):
+                self.notes.failure = f"{self.get_name()}: {error}"
             self.exit = Exit.BAD_INPUT
 
     def _guarded(self, callback: Callable[..., object]) -> Callable[..., None]:
         def call(*arguments: object) -> None:
+            if self._has_hung:
+                return
             try:
+                self.busy_since_s = time.monotonic()
                 callback(*arguments)
-            except BadInput as error:
-                self.fail(error)
+            except (BadInput, OSError) as error:
+                self.fail(as_refusal(error))
+            except KeyboardInterrupt:
+                self._has_hung = True
+            finally:
+                self.busy_since_s = None
 
         return call
 

@@ -21,6 +21,7 @@ class EvaluationRecorder(SteppedNode):
         graph = self.settings.graph
         self.offer((topics.RECORDED, topics.OUTCOME, topics.DIAGNOSTICS, topics.TF, *topics.SCENERY))
         self._recording: Recording | None = None
+        self._claimed: Recording | None = None  # It becomes the recording at step 0.
         self._is_done, self._confirm_every = True, graph.lead_steps // 2
         self._latest: Messages = {}  # In real time a step may have many answers, or none. The log keeps the last.
         inputs = (*topics.PLANNED, *self.mission.WIRING.observed, *self.directives)
@@ -40,11 +41,14 @@ class EvaluationRecorder(SteppedNode):
         super().begin()
         self._recording, self._is_done, self._ended_s = None, False, 0.0
         self._fault = b""
+        if self._claimed:
+            self._claimed.close()
+        self._claimed = Recording(self.mission)
 
     def start(self, latched: Messages) -> None:
-        if not self._is_done:
-            self._recording = Recording(self.mission, latched)
-            self.notes.mission = self.mission.arguments.model_dump_json()
+        if self._claimed and not self._is_done:
+            self._claimed.start(latched)
+            self._recording, self.notes.log = self._claimed, str(self._claimed.log_path)
             self._show(latched | self._recording.log.scenery)
 
     def _show(self, messages: Messages) -> None:
@@ -75,6 +79,7 @@ class EvaluationRecorder(SteppedNode):
     def _conclude(self, ending: Ending) -> Exit:
         recording, self._recording, self._is_done = self._recording, None, True
         result = recording.finish(ending) if recording else result_without_drive(self.mission, *ending)
+        self.notes.log = self.notes.mission = ""
         self.send(encode_outcome(result))
         return exit_code(result)
 
@@ -90,11 +95,16 @@ class EvaluationRecorder(SteppedNode):
             if not self.arguments.serve:
                 self.exit, self.notes.finished = code, "yes"
 
+    def _conclude_early(self) -> None:
+        failure = self.notes.failure
+        self.exit = self._conclude(Ending(NODE_FAILED, failure) if failure else Ending())
+        self.notes.finished = "yes"
+
     def finish(self) -> Exit:
-        if self._recording:
-            failure = self.notes.failure
-            self.exit = self._conclude(Ending(NODE_FAILED, failure) if failure else Ending())
-            self.notes.finished = "yes"
+        if self._recording and not self.notes.cannot_write:
+            self._guarded(self._conclude_early)()
+        if self._claimed:
+            self._claimed.close()
         if self._view:
             self._view.close()
         return self.exit or Exit.SUCCESS

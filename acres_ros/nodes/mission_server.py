@@ -1,6 +1,9 @@
 """The run_mission action of a serving graph."""
 
 import json
+import re
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse
@@ -10,6 +13,7 @@ from rclpy.task import Future
 from acres_msgs.action import RunMission
 from acres_msgs.msg import MissionGoal, MissionState
 from acres_ros.core.errors import BadInput
+from acres_ros.core.outputs import as_refusal, writing_to
 from acres_ros.missions.console import say
 from acres_ros.missions.results import CANCELLED, NO_ROUTE
 from acres_ros.nodes.mission_node import MissionNode
@@ -19,6 +23,19 @@ from acres_ros.wire.cdr import STEP_NS, decode, step_of
 
 _ANSWER = RunMission.Result
 _GAP_STEPS = 600  # Between missions: more than the simulator can have gone on unheard
+
+
+def _new_number(out: Path, least: int) -> int:
+    """After those of every earlier server. Making its folder takes it from any other that serves into `out`."""
+    with writing_to(out):
+        out.mkdir(parents=True, exist_ok=True)
+        taken = (re.fullmatch(r"mission-([0-9]{1,9})", path.name) for path in out.iterdir())
+        number = max([least, *(int(found[1]) + 1 for found in taken if found)])
+        while True:
+            with suppress(FileExistsError):
+                (out / f"mission-{number}").mkdir()
+                return number
+            number += 1
 
 
 class MissionServer(MissionNode):
@@ -45,6 +62,10 @@ class MissionServer(MissionNode):
         planner, condition = asked.planner or self.arguments.planner, asked.condition or self.arguments.condition
         goal = MissionGoal(number=number, fields=asked.fields, planner=planner, condition=condition, seed=asked.seed)
         self.mission = self.mission_of(goal)
+        if number:  # The other nodes find the folder by the goal's number.
+            goal.number = _new_number(self.mission.out.parent, number)
+            self.mission = self.mission_of(goal)
+        self.notes.mission = self.mission.arguments.model_dump_json()
         self.first_step = self._last_step = (self._last_step // _GAP_STEPS + 2) * _GAP_STEPS if number else 0
         goal.header.stamp.sec = self.first_step * STEP_NS // 10**9
         self._goal, self._outcome, self._state, self._is_busy, self.is_active = goal, Future(), b"", True, True
@@ -53,6 +74,7 @@ class MissionServer(MissionNode):
     def _on_outcome(self, data: bytes) -> None:
         if self._is_busy and step_of(data) == self.first_step:
             self._is_busy, text = False, decode(topics.OUTCOME, data).result
+            self.notes.mission = ""
             if (result := json.loads(text))["status"] == NO_ROUTE:
                 say(f"error: {result['reason']}")
             self._outcome.set_result(text)
@@ -74,9 +96,9 @@ class MissionServer(MissionNode):
             return _ANSWER(error_code=_ANSWER.BUSY, error_msg="Another mission is running.")
         try:
             self._start(handle.request, self._goal.number + 1)
-        except BadInput as error:
+        except (BadInput, OSError) as error:
             handle.abort()
-            return _ANSWER(error_code=_ANSWER.BAD_GOAL, error_msg=str(error))
+            return _ANSWER(error_code=_ANSWER.BAD_GOAL, error_msg=str(as_refusal(error)))
         self._handle = handle
         result = json.loads(text := await self._outcome)
         self._handle, status = None, result["status"]

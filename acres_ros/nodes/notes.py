@@ -1,10 +1,13 @@
 """What a launch and its processes tell each other in files, which outlive a process that is killed."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from acres_ros.core.errors import BadInput
 from acres_ros.core.files import write_text
+from acres_ros.core.outputs import CannotWrite
 
 VARIABLE = "ACRES_NOTES"
 
@@ -14,7 +17,9 @@ def _note(name: str) -> property:
         return (notes.folder / name).read_text("utf-8") if notes.folder and (notes.folder / name).exists() else ""
 
     def write(notes: "Notes", text: str) -> None:
-        if notes.folder and notes.folder.is_dir():
+        if notes.folder and not text:
+            (notes.folder / name).unlink(missing_ok=True)
+        elif notes.folder and notes.folder.is_dir():
             write_text(notes.folder / name, text)
 
     return property(read, write)
@@ -23,11 +28,22 @@ def _note(name: str) -> property:
 class Notes:
     farm = _note("farm")  # Its built folder, so that no node has to read the sources
     failure = _note("failure")  # Why the graph must stop
-    mission = _note("mission")  # The arguments of the mission that is being recorded, or was last, as JSON
+    mission = _note("mission")  # The arguments of a serving graph's present mission, as JSON
+    log = _note("log")  # The path of the log that is being written
     finished = _note("finished")  # Not empty once the last node has done its work
 
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder
+
+    @property
+    def cannot_write(self) -> bool:
+        """Whether a node has found no place for its files. The launch then leaves the earlier results alone."""
+        return bool(self.folder and (self.folder / "cannot_write").exists())
+
+    def note_refusal(self, error: BadInput) -> None:
+        if self.folder and isinstance(error, CannotWrite):
+            with suppress(OSError):
+                (self.folder / "cannot_write").touch()  # An empty file fits on a full disk.
 
     @classmethod
     def of_launch(cls) -> Self:

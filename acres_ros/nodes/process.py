@@ -18,10 +18,13 @@ from rclpy.task import Future
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.garbage import collect_seldom
+from acres_ros.core.outputs import as_refusal
 from acres_ros.missions.console import say
 from acres_ros.missions.stopping import Exit, stop_requests
 from acres_ros.nodes.base import GraphNode
+from acres_ros.nodes.hangs import interrupting_hangs
 from acres_ros.nodes.network import confine_to_loopback
+from acres_ros.nodes.notes import Notes
 
 _WAKE_S = 0.05
 _HARVEST = "harvest"  # Before the names
@@ -57,7 +60,8 @@ def run_nodes(names: list[str]) -> int:
     confine_to_loopback()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     executor, nodes, is_spinning = EventsExecutor(), list[GraphNode](), False
-    with stop_requests(lambda: is_spinning) as stop:  # An interrupt in a callback would be logged as fatal.
+    # An interrupt in a callback would be logged as fatal.
+    with stop_requests(lambda: is_spinning) as stop, interrupting_hangs(nodes):
         try:
             with suppress(KeyboardInterrupt):
                 nodes.extend(_make(name, _HARVEST in names) for name in names if name != _HARVEST)
@@ -67,8 +71,9 @@ def run_nodes(names: list[str]) -> int:
                     executor.add_node(node)
                 is_spinning = True
                 _spin(executor, nodes, stop)
-        except BadInput as error:
-            say(f"error: {error}")
+        except (BadInput, OSError) as error:
+            say(f"error: {(refusal := as_refusal(error))}")
+            Notes.of_launch().note_refusal(refusal)
             return Exit.BAD_INPUT
         finally:
             codes = [node.finish() for node in nodes]

@@ -7,7 +7,7 @@ from rclpy.duration import Duration
 
 from acres_ros.episode.settings import load_settings
 from acres_ros.missions.arguments import ReplayArguments
-from acres_ros.missions.console import Progress
+from acres_ros.missions.console import Progress, say
 from acres_ros.missions.logs import LOGGED
 from acres_ros.missions.stopping import Exit
 from acres_ros.nodes.base import GraphNode
@@ -23,7 +23,8 @@ class Replayer(GraphNode):
     def __init__(self) -> None:
         super().__init__("replayer")
         self._arguments = self.declared(ReplayArguments)
-        self._entries = LogReader(Path(self._arguments.log)).messages(LOGGED)
+        self._log = LogReader(Path(self._arguments.log))
+        self._entries = self._log.messages(LOGGED)
         self._next = next(self._entries, None)
         self._first_ns, self._count = self._next[1].time_ns if self._next else 0, 0
         self._view = LiveView(load_settings().graph.foxglove_port) if self._arguments.foxglove else None
@@ -39,7 +40,9 @@ class Replayer(GraphNode):
         rate = self._arguments.rate
         for _ in range(QUEUE_DEPTH):
             if self._next is None:
-                self.exit, self.notes.finished = Exit.SUCCESS, "yes"
+                if (shortfall := self._log.shortfall()) and self.exit is None:
+                    say(f"error: {shortfall}")
+                self.exit, self.notes.finished = Exit.FAILED if shortfall else Exit.SUCCESS, "yes"
                 return
             topic, entry = self._next
             at_s = (entry.time_ns - self._first_ns) / 1e9

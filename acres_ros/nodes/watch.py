@@ -2,11 +2,15 @@
 
 import json
 import signal
+from contextlib import suppress
 from pathlib import Path
 
+from acres_ros.core.errors import BadInput
+from acres_ros.core.outputs import as_refusal
 from acres_ros.missions.arguments import GraphArguments
 from acres_ros.missions.console import say
 from acres_ros.missions.mission import Mission, mission_on
+from acres_ros.missions.recording import Recording
 from acres_ros.missions.rescoring import salvage
 from acres_ros.missions.results import NODE_FAILED, Ending
 from acres_ros.missions.stopping import Exit
@@ -18,32 +22,52 @@ class Watch:
         """The last process is the one that ends a graph which has done its work."""
         self._notes, self._last, self._mission = notes, last, mission
         self._code: int | None = None
+        self._is_serving = bool(mission and getattr(mission.arguments, "serve", False))
+        if mission and not self._is_serving:
+            Recording(mission).close()  # A folder that cannot be used is refused before any node starts.
 
     def process_ended(self, name: str, code: int) -> None:
         """Call before the others are stopped, so that the recorder can give the reason. Only the first end counts."""
         if self._code is not None:
             return
-        if name == self._last and code >= 0 and self._notes.finished:
+        if self._notes.cannot_write:
+            self._code = Exit.BAD_INPUT
+        elif name == self._last and code >= 0 and self._notes.finished:
             self._code = Exit.FAILED if self._notes.failure else code
         elif code == Exit.BAD_INPUT:  # The node has said why.
-            self._code = Exit.FAILED if self._notes.mission else code
+            self._code = Exit.FAILED if self._notes.log else code
         else:
             how = (
                 f"was killed by signal {-code} ({signal.strsignal(-code)})"
                 if code < 0
                 else f"ended with exit code {code}"
             )
-            self._code, self._notes.failure = Exit.FAILED, f"{name} {how}"
+            self._code = Exit.FAILED
+            with suppress(OSError):
+                self._notes.failure = f"{name} {how}"
             say(f"error: {name} {how}, so the graph stops.")
+
+    def _without_result(self) -> Mission | None:
+        notes, mission = self._notes, self._mission
+        if mission is None or notes.finished or self._code == Exit.BAD_INPUT:
+            return None
+        if not self._is_serving:
+            return mission
+        if not notes.mission:
+            return None
+        arguments = GraphArguments.parse(json.loads(notes.mission))
+        return mission_on(mission.farm, mission.settings, arguments, Path(arguments.out))
 
     def conclude(self) -> int:
         """Call when all have gone. Returns the exit code, and leaves a result if the recorder could not."""
-        notes, mission = self._notes, self._mission
-        if mission and notes.mission:
-            if getattr(mission.arguments, "serve", False):
-                arguments = GraphArguments.parse(json.loads(notes.mission))
-                mission = mission_on(mission.farm, mission.settings, arguments, Path(arguments.out))
-            salvage(mission, Ending(NODE_FAILED, notes.failure) if notes.failure else Ending(), has_log=True)
-        elif mission and self._code == Exit.FAILED:
-            salvage(mission, Ending(NODE_FAILED, notes.failure), has_log=False)
+        notes = self._notes
+        if notes.cannot_write:
+            return Exit.BAD_INPUT
+        if mission := self._without_result():
+            ending = Ending(NODE_FAILED, notes.failure) if notes.failure or self._code else Ending()
+            try:
+                salvage(mission, ending, Path(notes.log) if notes.log else None)
+            except (BadInput, OSError) as error:
+                say(f"error: {as_refusal(error)}")
+                return Exit.BAD_INPUT
         return Exit.INTERRUPTED if self._code is None else self._code

@@ -80,7 +80,7 @@ def local_planner(
 
 
 @cache
-def _installed() -> list[str]:
+def installed_plugins() -> list[str]:
     return [point.module for point in entry_points(group=GROUP)]
 
 
@@ -92,7 +92,7 @@ def load_plugins(more: Sequence[str] = ()) -> None:
     names = [*named_plugins(), *more]
     for folder in [*filter(None, os.environ.get(FOLDERS, "").split(os.pathsep)), "."] if names else ():
         _search(Path(folder))
-    for name in [*names, *_installed()]:
+    for name in [*names, *installed_plugins()]:
         try:
             import_module(name)
         except (Exception, SystemExit) as error:

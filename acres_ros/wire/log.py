@@ -1,6 +1,7 @@
 """Episode logs: MCAP files in the ros2 profile, as rosbag2 and Foxglove read them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from mcap.writer import Writer
@@ -8,7 +9,7 @@ from mcap.writer import Writer
 from acres_ros.wire.cdr import STEP_NS, definition
 from acres_ros.wire.topics import Messages, Topic
 
-FORMAT = "acres-log-1"
+FORMAT, LOG = "acres-log-1", "episode.mcap"
 FARM, ENDING = "farm", "ending"  # The names of the attachment and of the metadata record
 _CHUNK_BYTES = 128 * 1024  # Under eight simulated seconds, even with no scan
 _FOREVER = "{sec: 9223372036, nsec: 854775807}"
@@ -54,7 +55,14 @@ class LogWriter:
         for topic, channel in self._channels.items():
             if topic in messages:
                 self._writer.add_message(channel, time_ns, messages[topic], time_ns, step)
+        if step == 0:  # So that even the log of a run that is killed at once can be read.
+            self._writer.flush()
         self._file.flush()
+
+    def abandon(self) -> None:
+        """Leaves it as a kill would."""
+        with suppress(OSError):
+            self._file.close()
 
     def close(self, ending: dict[str, str]) -> None:
         self._writer.add_metadata(ENDING, ending)

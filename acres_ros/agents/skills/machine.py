@@ -26,7 +26,9 @@ from acres_ros.wire.routes import encode_directive
 class Machine:
     """Of the reference's route it takes only the time limit and the places of the traffic. It starts on `parked`."""
 
-    def __init__(self, mission: HarvestMission, sheet: Sheet, reference: Route, parked: Route, has_files: bool) -> None:
+    def __init__(
+        self, mission: HarvestMission, sheet: Sheet, reference: Route, parked: Route, recording: Recording | None
+    ) -> None:
         self._mission, self._reference, self.transcript = mission, reference, Transcript()
         harvester, guard = mission.harvester(sheet, reference), mission.guard() if mission.is_shielded else None
         parked = parked.with_figures(time_limit_s=reference.time_limit_s)
@@ -42,8 +44,9 @@ class Machine:
         self._outputs, self._started_s = SimulatorOutputs(mission.settings.sensors, mission.farm.datum), time.time()
         self._batch.advance(0)
         self._take(0)
-        self._recording = Recording(mission, encode_plan(mission, reference, sheet.as_json())) if has_files else None
+        self._recording = recording
         if self._recording:
+            self._recording.start(encode_plan(mission, reference, sheet.as_json()))
             self._recording.card = SkillsCard(mission, sheet, reference, self.transcript)
 
     @property

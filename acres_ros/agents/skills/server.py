@@ -16,8 +16,10 @@ from mcp.server.stdio import stdio_server
 from acres_ros.agents.skills.session import Answer, HarvestSkills
 from acres_ros.agents.skills.tools import INSTRUCTIONS, TOOLS
 from acres_ros.core.errors import BadInput
+from acres_ros.core.outputs import as_refusal
 from acres_ros.missions.console import say
 from acres_ros.missions.harvest.mission import HarvestMission
+from acres_ros.missions.recording import Recording
 from acres_ros.missions.results import INTERRUPTED, exit_code
 from acres_ros.missions.stopping import Exit
 
@@ -33,11 +35,11 @@ class _Service:
     def _call(self, name: str, arguments: object) -> Answer:
         try:
             self._skills = self._skills or self._prepare()
-        except BadInput as error:
-            say(f"error: {error}")
+            return self._skills.call(name, arguments)
+        except (BadInput, OSError) as error:
+            say(f"error: {as_refusal(error)}")
             self._code = Exit.BAD_INPUT
-            return Answer({"refused": f"This job cannot be run: {error}"}, [])
-        return self._skills.call(name, arguments)
+            return Answer({"refused": f"This job cannot be run: {as_refusal(error)}"}, [])
 
     async def list_tools(self, *_: Any) -> types.ListToolsResult:
         tools = [
@@ -61,13 +63,18 @@ class _Service:
         if self._skills:
             self._skills.interrupted.set()
         async with self._lock:
-            return exit_code(self._skills.end(INTERRUPTED, reason)) if self._skills else self._code
+            try:
+                return exit_code(self._skills.end(INTERRUPTED, reason)) if self._skills else self._code
+            except (BadInput, OSError) as error:
+                say(f"error: {as_refusal(error)}")
+                return Exit.BAD_INPUT
 
     async def watch_signals(self) -> None:
         with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
             await anext(signals)
-            await self.close("the server was stopped")
-            os._exit(Exit.INTERRUPTED)  # The SDK's reader of standard input cannot be cancelled.
+            code = await self.close("the server was stopped")
+            # The SDK's reader of standard input cannot be cancelled.
+            os._exit(code if code == Exit.BAD_INPUT else Exit.INTERRUPTED)
 
 
 async def _serve(prepare: Callable[[], HarvestSkills]) -> Exit:
@@ -86,4 +93,6 @@ async def _serve(prepare: Callable[[], HarvestSkills]) -> Exit:
 
 def serve(mission: HarvestMission, pictures: bool = True, files: bool = True) -> Exit:
     """One job, until the client leaves."""
+    if files:
+        Recording(mission).close()  # A folder that cannot be used is refused before the client has begun.
     return anyio.run(_serve, partial(HarvestSkills, mission, pictures, files))

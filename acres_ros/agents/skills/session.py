@@ -2,6 +2,7 @@
 
 import json
 import math
+from contextlib import ExitStack, closing
 from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple, Self
@@ -17,6 +18,7 @@ from acres_ros.missions.arguments import HarvestArguments
 from acres_ros.missions.console import Progress
 from acres_ros.missions.harvest.foreman import Foreman, Survey
 from acres_ros.missions.harvest.mission import HarvestMission, resolve_harvest
+from acres_ros.missions.recording import Recording
 from acres_ros.missions.results import INTERRUPTED, Ending, Result
 from acres_ros.planning.harvest.orders import Orders
 from acres_ros.planning.harvest.skills import Skills
@@ -47,15 +49,18 @@ class HarvestSkills:
     """
 
     def __init__(self, mission: HarvestMission, pictures: bool = True, files: bool = True) -> None:
-        progress = Progress("preparing")
-        progress("the time limit and the rain (on a new installation this compiles first)")
-        foreman, settings = Foreman(mission, progress), mission.settings  # Its plan sets both, and is then dropped.
-        progress.done()
-        self._mission, self._harvest, self._has_pictures = mission, settings.harvest, pictures
-        self._job = foreman.sheet.job
-        self._orders = Orders(Skills(self._job, Survey(mission).space, settings.harvest.passes), settings.routing)
-        mission = mission.driven_by(DRIVER)
-        self._machine = Machine(mission, foreman.sheet, foreman.route, self._orders.route, files)
+        with ExitStack() as on_failure:
+            recording = on_failure.enter_context(closing(Recording(mission.driven_by(DRIVER)))) if files else None
+            progress = Progress("preparing")
+            progress("the time limit and the rain (on a new installation this compiles first)")
+            foreman, settings = Foreman(mission, progress), mission.settings  # Its plan sets both, and is then dropped.
+            progress.done()
+            self._mission, self._harvest, self._has_pictures = mission, settings.harvest, pictures
+            self._job = foreman.sheet.job
+            self._orders = Orders(Skills(self._job, Survey(mission).space, settings.harvest.passes), settings.routing)
+            mission = mission.driven_by(DRIVER)
+            self._machine = Machine(mission, foreman.sheet, foreman.route, self._orders.route, recording)
+            on_failure.pop_all()
         self._busy_with, self._events, self._views = "", list[str](), list[str]()
         self.notes, self.interrupted = self._machine.transcript.notes, Event()
         self.result: Result | None = None

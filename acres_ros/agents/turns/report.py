@@ -1,7 +1,6 @@
 """What `acres agent` leaves of a waypoint task: scores, tracks and transcripts."""
 
 import math
-from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -10,11 +9,13 @@ from matplotlib.figure import Figure
 from acres_ros.agents.turns.playing import FORMAT, RESULTS, Played
 from acres_ros.agents.turns.rollout import instructions
 from acres_ros.agents.turns.task import ECONOMY, Task
-from acres_ros.core.files import drafting, write_json
+from acres_ros.core.files import write_json
+from acres_ros.core.outputs import Output
 from acres_ros.missions.pages import data_url, render_page
 from acres_ros.missions.results import REPORT
 from acres_ros.missions.text_tables import TextTable
 
+FILES = (REPORT, RESULTS)
 _COLUMNS, _INCHES, _MOST_TRACKS = 4, 2.7, 48
 
 
@@ -37,8 +38,8 @@ def _tracks(played: list[Played]) -> Figure:
     return figure
 
 
-def write_report(task: Task, model: str, played: list[Played], out: Path) -> str:
-    """Returns the text for the terminal."""
+def write_report(task: Task, model: str, played: list[Played], output: Output, is_whole: bool) -> str:
+    """Returns the text for the terminal. Unless all episodes were played, an earlier report is kept aside."""
     runs, names = [each.result for each in played], (task.body.reward_name, ECONOMY)
     scored = [run for run in runs if run["rewards"]]
     means = {name: fmean(run["rewards"][name] for run in scored) for name in names if scored}
@@ -72,7 +73,7 @@ def write_report(task: Task, model: str, played: list[Played], out: Path) -> str
         instructions=instructions(task.body, task.budget),
         runs=runs,
     )
-    with drafting(out, last=RESULTS) as scratch:
-        write_json(scratch / RESULTS, head | {"means": means, "runs": runs})
-        (scratch / REPORT).write_text(page, "utf-8")
-    return "\n".join([table.plain(), "", *lines, f"Report: {out / REPORT}"])
+    write_json(output.draft / RESULTS, head | {"means": means, "runs": runs})
+    (output.draft / REPORT).write_text(page, "utf-8")
+    output.commit(keep_earlier=not is_whole)
+    return "\n".join([table.plain(), "", *lines, f"Report: {output.folder / REPORT}"])

@@ -13,6 +13,7 @@ from shapely import Point
 from acres_ros.control.plugins import PRECISE, Driver, load_driver
 from acres_ros.control.shield import Guard
 from acres_ros.core.errors import BadInput
+from acres_ros.core.outputs import out_folder
 from acres_ros.core.settings import read_yaml
 from acres_ros.episode.harvest_observer import CONTRACT, Briefing
 from acres_ros.episode.harvest_settings import HarvestSettings, harvest_settings_with
@@ -21,7 +22,7 @@ from acres_ros.farm.model import Farm, Field
 from acres_ros.farm.settings import SiteSettings
 from acres_ros.geometry.poses import Pose
 from acres_ros.missions.arguments import ALL, HarvestArguments, listed
-from acres_ros.missions.mission import Mission, check_choices, open_farm, out_folder
+from acres_ros.missions.mission import Mission, check_choices, open_farm
 from acres_ros.planning.planners import REHEARSED
 from acres_ros.routing.route import Route
 from acres_ros.sim.combine import Land, soil_tables
@@ -227,4 +228,4 @@ def harvest_on(
 
 def resolve_harvest(arguments: HarvestArguments, built: str = "") -> HarvestMission:
     settings, out = harvest_settings_of(arguments), out_folder(arguments.out, arguments.TASK)
-    return harvest_on(open_farm(built or arguments.farm, settings.for_the_farm()), settings, arguments, out)
+    return harvest_on(open_farm(arguments.farm, settings.for_the_farm(), built), settings, arguments, out)

@@ -121,6 +121,9 @@ def planned(mission: HarvestMission) -> tuple[Foreman, Messages]:
 
 
 def run_harvest(mission: HarvestMission) -> Result:
-    foreman, plan = planned(mission)
-    steps = _piloted_messages(mission, foreman, mission.driver) if mission.driver else messages_of(mission, foreman)
-    return record(mission, plan, steps)
+    def prepare() -> tuple[Messages, Iterator[Messages]]:
+        foreman, plan = planned(mission)
+        driver = mission.driver
+        return plan, _piloted_messages(mission, foreman, driver) if driver else messages_of(mission, foreman)
+
+    return record(mission, prepare)
