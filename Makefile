@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# For test-oldest: the readers of farms and logs, and missions
-TESTS ?= $(shell grep -lE 'farm_files|osm_files|farm\.readers' test/test_*.py) test/test_logs.py test/test_missions.py
+# For test-oldest: the readers of farms and logs, and missions of each kind
+TESTS ?= $(shell grep -lE 'farm_files|osm_files|farm\.readers' test/test_*.py) \
+	test/test_logs.py test/test_missions.py test/test_model_client.py
 
 .PHONY: setup setup-test demo lint test test-oldest bench clean
 

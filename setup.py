@@ -93,7 +93,7 @@ setup(
         "numpy>=1.26.4",
         "ortools>=9.8.3296",
         "pillow>=10.2",
-        "pydantic>=2.10",
+        "pydantic>=2.11",
         "pyogrio>=0.12",
         "pyproj>=3.6.1",
         "rich>=13.7.1",
