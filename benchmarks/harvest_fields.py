@@ -46,7 +46,7 @@ def harvest(path: Path) -> Outcome:
     stride = math.ceil(max(stands.shape) / 600)
     return Outcome(
         path.stem,
-        [result["status"]] * (not result["success"]) + broken_in(result),
+        [result["status"]] * (result["status"] != "complete") + broken_in(result),
         plan_s,
         stands[::stride, ::stride].copy(),
     )

@@ -71,7 +71,7 @@ def _means(runs: list[Result], samples: int) -> dict[str, Estimate | None]:
 
 def _saving(runs: list[Result], samples: int) -> Estimate | None:
     """The share of the baseline's fuel that the reference saves, over the seeds that both complete."""
-    fuel_l = {(run["mission"], run["planner"]): run["fuel_l"] for run in runs if run["success"]}
+    fuel_l = {(run["mission"], run["planner"]): run["fuel_l"] for run in runs if run["status"] == "complete"}
     shares = {
         name: 100 * (1 - fuel_l[name, REFERENCE] / each)
         for (name, planner), each in fuel_l.items()
@@ -85,7 +85,8 @@ def _check(runs: list[Result], samples: int) -> Check:
     rows = []
     for level, planner in dict.fromkeys((run["level"], run["planner"]) for run in runs):
         own = [run for run in runs if (run["level"], run["planner"]) == (level, planner)]
-        counts = {"runs": len(own), "complete": sum(run["success"] for run in own), "all_met": sum(map(_is_clean, own))}
+        complete = sum(run["status"] == "complete" for run in own)
+        counts = {"runs": len(own), "complete": complete, "all_met": sum(map(_is_clean, own))}
         levels.setdefault(level, {})[planner] = counts | (means := _means(own, samples))
         rows.append(
             [

@@ -10,7 +10,7 @@ from acres_ros.core.outputs import Output, writing_to
 from acres_ros.core.records import Floats
 from acres_ros.missions.console import Progress, say
 from acres_ros.missions.harvest.mission import HarvestMission, Sheet
-from acres_ros.missions.harvest.results import End, harvest_result, harvest_scores
+from acres_ros.missions.harvest.results import End, harvest_result, harvest_scores, harvest_verdict
 from acres_ros.missions.mission import Mission
 from acres_ros.missions.results import REPORT, RESULT, Ending, Result, make_result, scores
 from acres_ros.missions.story import Story
@@ -46,6 +46,9 @@ class Card:
     def result(self, last: Messages, wall_s: float | None, ending: Ending) -> Result:
         raise NotImplementedError
 
+    def _verdict(self, result: Result) -> str:
+        return str(result["status"])
+
     def _report(self, track: Floats, result: Result) -> tuple[str, dict[str, str]]:
         """The page and the summary."""
         raise NotImplementedError
@@ -59,7 +62,7 @@ class Card:
             (output.draft / REPORT).write_text(page, "utf-8")
         output.commit(keep_earlier=keep_earlier)
         lines = (f"  {name:<13}{value}" for name, value in (summary | {"Report": out / REPORT}).items())
-        print(f"Mission {result['status']}", *lines, sep="\n", flush=True)
+        print(f"Mission {self._verdict(result)}", *lines, sep="\n", flush=True)
 
 
 class Scorecard(Card):
@@ -124,6 +127,9 @@ class HarvestCard(Card):
         truth, crop = record_in(last, topics.TRUTH, Truth), record_in(last, topics.HARVEST_TRUTH, Yield)
         end = End(step_of(last[topics.TRUTH]), truth, crop, record_in(last, topics.HARVEST_STATE, HarvestState))
         return harvest_result(self.mission, self.story.routes[0], end, wall_s, ending)
+
+    def _verdict(self, result: Result) -> str:
+        return harvest_verdict(result)
 
     def _report(self, track: Floats, result: Result) -> tuple[str, dict[str, str]]:
         from acres_ros.missions.harvest.report import render_report

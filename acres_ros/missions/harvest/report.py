@@ -13,7 +13,7 @@ from acres_ros.core.compiled import compiled
 from acres_ros.core.records import Floats, new
 from acres_ros.farm.crop import CELL_M, Crop, Stand, cut, flatten
 from acres_ros.missions.harvest.mission import HarvestMission, Sheet
-from acres_ros.missions.harvest.results import harvest_scores
+from acres_ros.missions.harvest.results import harvest_scores, harvest_verdict
 from acres_ros.missions.pages import data_url, render_page
 from acres_ros.missions.report import BACKWARDS, DRIVEN, draw_things, map_round
 from acres_ros.missions.results import Result
@@ -125,6 +125,7 @@ def render_report(
     return render_page(
         "missions/harvest/report.html.j2",
         result=result,
+        verdict=harvest_verdict(result),
         scores=harvest_scores(result),
         verdicts=verdicts,
         turns=turns,

@@ -9,7 +9,7 @@ from acres_ros.routing.route import Route
 from acres_ros.sim.combine import Yield
 from acres_ros.sim.state import Truth
 from acres_ros.tasks.harvest.monitors import crushed_m2
-from acres_ros.tasks.harvest.score import constraints, score_terms
+from acres_ros.tasks.harvest.score import HARD, TITLES, constraints, score_terms
 from acres_ros.tasks.harvest.state import HarvestState
 from acres_ros.tasks.state import Status
 from acres_ros.vehicle.body import STEP_S
@@ -41,7 +41,7 @@ def harvest_result(mission: HarvestMission, route: Route, end: End, wall_s: floa
     }
     score, terms = score_terms(settings.harvest.score, verdicts, measures)
     money = {name.removesuffix("_usd"): value for name, value in sums.items() if name.endswith("_usd")}
-    result = head_of_result(mission, route, step, truth, Status(state.status), wall_s, ending) | {
+    result: Result = head_of_result(mission, route, step, truth, Status(state.status), wall_s, ending) | {
         "level": mission.arguments.level,
         **site.yard_names(),
         "score": score,
@@ -64,11 +64,20 @@ def harvest_result(mission: HarvestMission, route: Route, end: End, wall_s: floa
     }
     if result["status"] == "blocked":
         result["reason"] = "something stayed in the way, or no way was found on from there"
+    result["success"] &= not any(name in HARD for name in broken_in(result))
     return measured(result)
 
 
 def broken_in(result: Result) -> list[str]:
     return [name for name, verdict in result["constraints"].items() if not verdict["ok"]]
+
+
+def harvest_verdict(result: Result) -> str:
+    """How it ended, with each hard constraint that it broke."""
+    broken = ", ".join(f"{name} ({TITLES[name].lower()})" for name in broken_in(result) if name in HARD)
+    if not broken:
+        return str(result["status"])
+    return f"{'failed' if result['status'] == 'complete' else result['status']}: it broke {broken}"
 
 
 def harvest_scores(result: Result) -> dict[str, str]:

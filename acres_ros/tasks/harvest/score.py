@@ -21,6 +21,7 @@ TITLES = {
     "C9": "Soil care",
     "C10": "Safety",
 }
+HARD = ("C1", "C2", "C4", "C5", "C6", "C7", "C8", "C10")  # A harvest that breaks one is no success.
 COSTED = ("C1", "C5", "C6", "C7", "C8", "C10")
 
 
