@@ -302,6 +302,7 @@ estimator:  # What the precise driver assumes. Each is one standard deviation, u
 
 gears:
   standstill_mps: 0.05  # the gear manager shifts below it
+  driver_has_estimator: false  # true lets a driver of your own go on without a fix, as the precise one does
 
 coverage:
   radius_m: 8.0  # a checkpoint is covered within it
@@ -367,18 +368,23 @@ graph:
   feedback_s: 0.1  # between the action's feedback messages
   diagnostics_s: 1.0
   foxglove_port: 8765
+  shifts:
+    rejected_s: 1.0  # a shift that is still rejected after so long ends the mission,
+    within_s: 3.0  # and so does one that has not happened after so long
   real_time:
     command_period_s: 0.02  # the vendor's driver does not repeat commands
     command_timeout_s: 0.1  # of the drive-by-wire kit, which the simulator enforces
     request_timeout_s: 0.15  # a step and a half: the stop then reaches the vehicle before the second step
+    request_lag_s: 0.3  # a request that answers an older stamp does not count
     sense_timeout_s: 0.25  # of odometry and reports
     stop_decel_mps2: 6.0  # the most that the firmware takes
-    stop_within_s: 3.0  # how long an ending graph waits for the vehicle to stand
+    stop_within_s: 6.0  # how long an ending graph waits for the vehicle to stand in PARK
     enable_at_start: true  # false leaves the first vehicle/enable to the operator
   bridge:
     connect_s: 30.0  # for an external simulator to appear
     silence_s: 5.0  # for each of its answers
     settle_s: 0.5  # for messages that are under way
+    armed_s: 2.0  # for a kit to report comms_loss_armed, which it sends five times a second
     stamp_tolerance_s: 0.002
     start_reach_m: 1.0  # from home after a reset, and between the fix and the odometry
     start_heading_rad: 0.17

@@ -1,7 +1,9 @@
 # The part of the defaults for the shield, recovery and scenarios. A file given as `config` changes it in the same way.
 
 perception:
-  range_m: 30.0
+  range_m: 30.0  # or the scan's own range, if that is less
+  near_m: 1.0  # the way must be in view from this far beyond the bumper: most lidars miss what is nearer
+  view_spacing_m: 2.0  # between the scans that are kept, as the memory of free ground
   mapped_reach_m: 0.3  # a return this near a mapped outline is the map's,
   mapped_reach_per_m: 0.02  # and so much more for each metre of range: six times the heading's noise
   motion_range_m: 20.0  # further off, a worker can pass between two rays
@@ -38,6 +40,7 @@ shield:
   resume_m: 1.0  # of more room, before it sets off again
   wary_reach_m: 1.5  # with anything unmapped this near its margin,
   wary_speed_mps: 1.5  # it goes no faster
+  unseen_speed_mps: 0.5  # over ground that is out of view and was seen free, as behind a front lidar
   creep_mps: 0.3  # a lower limit is a stop
   standstill_mps: 0.1
   corridor_m: 3.0  # further from the route, only the arcs count

@@ -22,7 +22,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 
 STEP_NS = 20_000_000  # Of the physics
 WHEELBASE_M, WHEEL_DEG_PER_RAD = 2.87, 690.0
-MAX_CURVATURE, CURVATURE_RATE, ACCEL_MPS2 = 0.2, 0.15, 2.0
+MAX_CURVATURE, CURVATURE_RATE, ACCEL_MPS2, COASTING_MPS2 = 0.2, 0.15, 2.0, 0.3
 OK, INCORRECT_STATE, PLAYING = 1, 3, 1
 NO_GEAR, PARK, REVERSE, DRIVE = 0, 1, 2, 4
 
@@ -66,8 +66,10 @@ class ToySimulator(Node):
             wanted = towards(0.0, steering.cmd, MAX_CURVATURE)
             self.curvature = towards(self.curvature, wanted, CURVATURE_RATE * dt_s)
         direction = -1 if self.gear == REVERSE else int(self.gear >= DRIVE)
-        wanted = ulc.cmd if ulc and ulc.enable and ulc.cmd * direction > 0 else 0.0
-        self.speed_mps = towards(self.speed_mps, wanted, ACCEL_MPS2 * dt_s)
+        if ulc and ulc.enable:
+            self.speed_mps = towards(self.speed_mps, ulc.cmd if ulc.cmd * direction > 0 else 0.0, ACCEL_MPS2 * dt_s)
+        else:  # A kit that is not enabled does not brake.
+            self.speed_mps = towards(self.speed_mps, 0.0, COASTING_MPS2 * dt_s)
         self.x_m += self.speed_mps * dt_s * math.cos(self.yaw_rad)
         self.y_m += self.speed_mps * dt_s * math.sin(self.yaw_rad)
         self.yaw_rad += self.speed_mps * dt_s * self.curvature

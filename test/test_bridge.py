@@ -9,18 +9,25 @@ from support import ROOT, acres, needs_ros, result_in
 
 from acres_ros.core.errors import BadInput
 from acres_ros.nodes.contract import read_contract
+from acres_ros.vehicle.signals import Gear
+from acres_ros.wire import topics
 
 pytestmark = needs_ros
 FAULTY = ROOT / "test" / "faulty_simulator.py"
 
 
-def test_the_example_simulator_completes_a_mission_under_other_names(batch_run, small_file, tmp_path):
+def test_the_example_simulator_completes_a_mission_under_other_names_and_parks(batch_run, small_file, tmp_path, probe):
+    from acres_msgs.srv import StepSimulation
+
     imported = {getattr(node, "module", None) or "" for node in ast.walk(ast.parse(TOY.read_text()))}
     assert not any(name.startswith("acres_ros") for name in imported)
     (bridge := tmp_path / "b.yaml").write_text("steps: 5\nnames: {vehicle/odom: /odom, step_simulation: /gz/step}")
     with simulator("--substeps=1", "--ros-args", "-r", "vehicle/odom:=/odom", "-r", "step_simulation:=/gz/step"):
         checked = acres("bridge", "check", "--farm", small_file, "--bridge", bridge)
         done = acres("launch", "scouting", *pairs(farm=small_file, sim="external", bridge=bridge, out=tmp_path))
+        gears = probe.collect(topics.GEAR_REPORT)
+        probe.until(lambda: probe.call(StepSimulation, "/gz/step", steps=5) and gears)
+    assert gears[-1][1].gear.value == Gear.PARK
     assert (checked.returncode, done.returncode) == (0, 0), checked.stdout + done.stderr
     result = result_in(tmp_path)
     assert (result["sim"], result["fuel_l"], result["objective_j"]) == ("external", None, None)

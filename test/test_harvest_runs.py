@@ -2,12 +2,16 @@
 
 import csv
 import json
+import subprocess
 import time
+from pathlib import Path
 
 import pytest
 import shapely
-from graph_support import launched, messages_in, pairs, process_of
-from support import acres, needs_ros, result_in, write_geojson
+from graph_support import launched, messages_in, pairs, process_of, running
+from support import ACRES, acres, needs_ros, result_in, write_geojson
+
+from acres_ros.wire import topics
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +58,24 @@ def test_the_graph_agrees_with_the_batch_to_the_bit(job, run, tmp_path):
     assert done.returncode == 0, done.stderr
     assert result_in(tmp_path) == result_in(run)
     assert messages_in(tmp_path) == messages_in(run)
+
+
+def test_a_job_that_is_complete_with_a_hard_constraint_broken_is_no_success(job, tmp_path):
+    (config := tmp_path / "c.yaml").write_text("harvest: {limits: {yard_mps: 0.5}}")
+    done = acres("run", "harvest", "--farm", job["farm"], "--level=L0", "--config", config, "--out", tmp_path)
+    assert (done.returncode, done.stdout.splitlines()[0]) == (1, "Mission failed: it broke C6 (speed limits)")
+    assert (result_in(tmp_path)["status"], result_in(tmp_path)["success"]) == ("complete", False)
+    assert "failed: it broke C6" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@needs_ros
+def test_a_node_that_is_started_alone_takes_its_task_from_its_parameter(job, run, tmp_path, probe):
+    setups, planner = probe.collect(topics.SETUP), Path(ACRES).with_name("route_planner")
+    given = [word for pair in pairs(**job, out=tmp_path) for word in ("-p", pair)]
+    with running(planner, "--ros-args", "-p", "task:=harvest", *given):
+        assert probe.until(lambda: setups)[0][1].job
+    done = subprocess.run([planner, "--ros-args", "-p", "task:=Harvest"], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, "Unknown task 'Harvest'" in done.stderr) == (2, True)
 
 
 @needs_ros

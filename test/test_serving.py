@@ -19,6 +19,7 @@ pytestmark = needs_ros
 @pytest.mark.parametrize("composed", [True, False])
 def test_a_serving_graph_takes_cancels_and_refuses_missions(batch_run, small_file, tmp_path, probe, composed):
     from rclpy.action import ActionClient
+    from std_msgs.msg import Empty
 
     from acres_msgs.action import RunMission
 
@@ -50,9 +51,17 @@ def test_a_serving_graph_takes_cancels_and_refuses_missions(batch_run, small_fil
         second = end(start(**MISSION | {"fields": MISSION["fields"].split(",")}))
         assert (second.error_code, second.out) == (codes.NONE, str(tmp_path / f"mission-{earlier + 2}"))
         assert result_in(tmp_path / f"mission-{earlier + 2}") == result_in(batch_run)
+        stop, third = probe.publisher(Empty, "mission/stop"), start(fields=["3", "22E5"])
+        feedback.clear()
+        probe.until(lambda: feedback)
+        stop.publish(Empty())
+        assert (end(third).error_code, result_in(tmp_path / f"mission-{earlier + 3}")["status"]) == (
+            codes.STOPPED,
+            "stopped",
+        )
         if composed:
             example = subprocess.run([sys.executable, ROOT / "examples" / "run_mission.py", "1.0"], timeout=120)
-            assert (example.returncode, result_in(tmp_path / "mission-3")["fields"]) == (0, ["1.0"])
+            assert (example.returncode, result_in(tmp_path / "mission-4")["fields"]) == (0, ["1.0"])
         assert launcher.poll() is None
     assert all(result_in(tmp_path / f"mission-{number + 1}") == result_in(batch_run) for number in range(earlier))
 

@@ -11,7 +11,8 @@ from support import parked, plain, request, route_along
 from acres_ros.control.perception import Seen
 from acres_ros.control.shield import stopping_m
 from acres_ros.core.records import rows
-from acres_ros.episode.batch import Batch, Start
+from acres_ros.episode.batch import Batch, Start, rows_of
+from acres_ros.episode.settings import settings_with
 from acres_ros.farm.ground import GroundClass
 from acres_ros.farm.source import Obstacle, ObstacleKind
 from acres_ros.geometry.poses import Pose, along_arc
@@ -111,6 +112,37 @@ def test_motion_is_seen_and_a_place_that_has_emptied_is_forgotten(settings):
     assert set(sight.seen[: sight.count]) == {Seen.MOVING_PERSON}
     batch.advance(100, request(0.0))
     assert (sight.count, sight.remembered) == (0, 0)
+
+
+def test_a_new_run_in_a_place_has_not_seen_what_the_last_one_saw(settings):
+    farm, start = plain(), Start(ROUTE, "dry", 1, Pose(0.0, 0.0, 0.0), is_shielded=True)
+    used, fresh = shielded(settings, at("bale", 12), farm=farm), shielded(settings, farm=farm)
+    used.advance(30)
+    assert used.sight(0).remembered > 0
+    used.begin(0, start, rows_of(farm, settings, start))
+    for batch in (used, fresh):
+        batch.advance(30)
+    assert used.sight(0).tobytes() == fresh.sight(0).tobytes()
+
+
+@pytest.mark.parametrize(
+    ("options", "changes", "stops"),
+    [
+        ({}, {}, True),
+        ({"is_shielded": True, "is_precise": True}, {}, True),
+        ({"is_precise": True}, {}, False),
+        ({}, {"gears": {"driver_has_estimator": True}}, False),
+    ],
+)
+def test_a_lost_fix_stops_whatever_has_no_estimator_until_it_is_back(options, changes, stops):
+    settings = settings_with(
+        {"conditions": {"dry": {"gnss_dropout_s": 5}}, "sensors": {"dropout_every_s": 20}} | changes
+    )
+    steps = Batch(plain(), settings, [Start(ROUTE, "dry", 1, Pose(0.0, 0.0, 0.0), **options)]).traced(400)[0]
+    is_lost, speeds = steps["senses"]["odometry"]["position_variance_m2"] >= 1e6, steps["plant"]["truth"]["speed_mps"]
+    last = np.flatnonzero(is_lost[:-1] & ~is_lost[1:])[0]
+    assert (speeds[last] == 0, not steps["commands"]["ulc"]["cmd"][is_lost].any()) == (stops, stops)
+    assert speeds[last : last + 80].max() > 3
 
 
 def _rammers(farm, settings, count):

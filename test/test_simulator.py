@@ -8,6 +8,7 @@ from support import parked, plain, request
 from acres_ros.episode.settings import settings_with
 from acres_ros.farm.ground import GroundClass
 from acres_ros.farm.source import Obstacle, ObstacleKind, SoilZone
+from acres_ros.sim.dynamics import step_plant
 from acres_ros.tasks.state import Status
 from acres_ros.vehicle.signals import Gear, GearReject
 
@@ -75,6 +76,22 @@ def test_a_shift_is_refused_while_moving():
     batch.advance(1, request(-1.0))
     report = batch.episodes[0].senses.gear
     assert (report.gear, report.reject) == (Gear.LOW, GearReject.VEHICLE_SPEED)
+
+
+@pytest.mark.parametrize("field", ["enable", "cmd_type"])
+def test_a_released_kit_coasts_and_the_gear_manager_never_releases_it(field):
+    def after_2_s(is_direct):
+        batch, released = parked(plain()), request(0.0)
+        batch.advance(100, request(4.0))
+        released[0].ulc[field], plant, tables = 0, batch.episodes[0].plant, batch.tables
+        if not is_direct:
+            batch.advance(20, released)
+        for _ in range(20 * is_direct):
+            step_plant(batch.world, tables.surfaces[0], tables.marks[0], plant, released[0])
+        return plant.truth.speed_mps
+
+    assert 4 - 2 * 9.81 * 0.1 < after_2_s(is_direct=True) < 3.9  # Wheels on grass resist with under 10 % of their load.
+    assert after_2_s(is_direct=False) < 0.3
 
 
 def test_a_hardware_shift_pulls_to_one_side_and_slows_the_vehicle():

@@ -44,12 +44,12 @@ def match_scan(settings: EstimatorSettings, eyes: Eyes, estimate: Estimate, rang
     """Each return should lie on its outline. The further off it is, the less it counts: it may be of something else."""
     mean = estimate.mean
     for ray in range(0, RAYS, settings.match_rays):
-        if not ranges_m[ray] <= settings.match_range_m:
+        if not 0.0 <= ranges_m[ray] <= settings.match_range_m:
             continue
         cos_yaw, sin_yaw = math.cos(mean[YAW]), math.sin(mean[YAW])
         east, north = to_body(RAY_AHEAD[ray], RAY_LEFT[ray], cos_yaw, -sin_yaw)
-        east_m = eyes.lidar_ahead_m * cos_yaw + ranges_m[ray] * east
-        north_m = eyes.lidar_ahead_m * sin_yaw + ranges_m[ray] * north
+        east_m, north_m = to_body(eyes.lidar.ahead_m, eyes.lidar.left_m, cos_yaw, -sin_yaw)
+        east_m, north_m = east_m + ranges_m[ray] * east, north_m + ranges_m[ray] * north
         x_m, y_m = mean[X] + east_m, mean[Y] + north_m
         along_m, by_x, by_y = _face_near(eyes.ground, x_m, y_m, east, north, settings.match_reach_m)
         if along_m < settings.match_reach_m:

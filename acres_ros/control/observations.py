@@ -196,4 +196,4 @@ def observe(
     if len(out.map):
         paint(lens.ground, guide.palette, axle, _MAP_CELL_M, _MAP_AHEAD, out.map)
     for ray in range(len(out.lidar)):
-        out.lidar[ray] = ranges_m[ray] / lens.lidar_range_m if ranges_m[ray] < lens.lidar_range_m else 1.0
+        out.lidar[ray] = min(ranges_m[ray] / lens.lidar_range_m, 1.0) if ranges_m[ray] >= 0.0 else 0.0

@@ -8,15 +8,28 @@ import numpy as np
 
 from acres_ros.control.settings import PerceptionSettings
 from acres_ros.core.compiled import compiled, compiled_apart
-from acres_ros.core.records import Floats, Ints, Record, fixed
+from acres_ros.core.records import Float32, Floats, Ints, Record, fixed
 from acres_ros.farm.ground import Ground, buckets_around
 from acres_ros.geometry.boxes import squared_distance_to_segment
 from acres_ros.geometry.paths import SPACING_M
 from acres_ros.geometry.poses import to_body
-from acres_ros.vehicle.body import STEP_S
-from acres_ros.vehicle.signals import RAY_AHEAD, RAY_LEFT, RAY_RAD, RAYS, Odometry, Ranges, heading_of, is_usable
+from acres_ros.vehicle.body import STEP_S, Vehicle
+from acres_ros.vehicle.signals import (
+    RAY_AHEAD,
+    RAY_LEFT,
+    RAY_RAD,
+    RAYS,
+    Lidar,
+    Odometry,
+    Ranges,
+    has_fix,
+    heading_of,
+    is_usable,
+)
 
 SCANS = 9  # The oldest is compared with the newest.
+VIEWS = 32  # Earlier scans, some metres apart. Their slots follow those of the last scans.
+RECALLED = 512  # The most remembered returns that stand in for what is out of view
 REMEMBERED, SIGNS, TRAIL = 2048, 128, 1024
 _BESIDE = 2  # The fewest rays on either side that must agree that a place is empty
 
@@ -24,7 +37,8 @@ _BESIDE = 2  # The fewest rays on either side that must agree that a place is em
 class Eyes(NamedTuple):
     ground: Ground
     settings: PerceptionSettings
-    lidar_ahead_m: float
+    vehicle: Vehicle
+    lidar: Lidar
 
 
 class Seen(IntEnum):
@@ -34,21 +48,29 @@ class Seen(IntEnum):
     MOVING_THING = 3
     MOVING_PERSON = 4
     MAPPED = 5
+    UNSEEN = 6
+    NO_POSE = 7
 
 
 class Sight(Record):
     """All in the map's frame. Rings are indexed by a count, modulo their length."""
 
     scans: int
-    ranges_m: Annotated[Ranges, fixed(SCANS * RAYS, np.float32)]
-    lidar_x_m: Annotated[Floats, fixed(SCANS)]
-    lidar_y_m: Annotated[Floats, fixed(SCANS)]
-    lidar_cos: Annotated[Floats, fixed(SCANS)]
-    lidar_sin: Annotated[Floats, fixed(SCANS)]
-    count: int  # Of the newest scan's unmapped returns
-    x_m: Annotated[Floats, fixed(RAYS)]
-    y_m: Annotated[Floats, fixed(RAYS)]
-    seen: Annotated[Ints, fixed(RAYS, np.int64)]
+    views: int
+    ranges_m: Annotated[Ranges, fixed((SCANS + VIEWS) * RAYS, np.float32)]
+    lidar_x_m: Annotated[Floats, fixed(SCANS + VIEWS)]
+    lidar_y_m: Annotated[Floats, fixed(SCANS + VIEWS)]
+    lidar_cos: Annotated[Floats, fixed(SCANS + VIEWS)]
+    lidar_sin: Annotated[Floats, fixed(SCANS + VIEWS)]
+    ahead_m: float  # The newest scan's `Lidar`
+    left_m: float
+    min_range_m: Float32
+    max_range_m: Float32
+    gaps: int  # Its rays that measured nothing
+    count: int  # Of its unmapped returns, and of the remembered ones that are out of view
+    x_m: Annotated[Floats, fixed(RAYS + RECALLED)]
+    y_m: Annotated[Floats, fixed(RAYS + RECALLED)]
+    seen: Annotated[Ints, fixed(RAYS + RECALLED, np.int64)]
     remembered: int  # Returns of things that stood still, until a ray passes through their place
     kept_x_m: Annotated[Floats, fixed(REMEMBERED)]
     kept_y_m: Annotated[Floats, fixed(REMEMBERED)]
@@ -63,7 +85,7 @@ class Sight(Record):
 
 
 @compiled
-def _is_mapped(ground: Ground, x_m: float, y_m: float, reach_m: float) -> bool:
+def is_mapped(ground: Ground, x_m: float, y_m: float, reach_m: float) -> bool:
     first_row, end_row, first_column, end_column = buckets_around(ground, x_m, y_m, reach_m)
     for row in range(first_row, end_row):
         for index in range(ground.bucket_starts[row, first_column], ground.bucket_starts[row, end_column]):
@@ -77,34 +99,57 @@ def _is_mapped(ground: Ground, x_m: float, y_m: float, reach_m: float) -> bool:
 
 
 @compiled
+def range_along(sight: Sight, slot: int, ray: int) -> float:
+    return sight.ranges_m[slot * RAYS + (ray + RAYS) % RAYS]
+
+
+@compiled
+def _place_along(sight: Sight, slot: int, ray: int, range_m: float) -> tuple[float, float]:
+    east, north = to_body(RAY_AHEAD[ray], RAY_LEFT[ray], sight.lidar_cos[slot], -sight.lidar_sin[slot])
+    return sight.lidar_x_m[slot] + range_m * east, sight.lidar_y_m[slot] + range_m * north
+
+
+@compiled
 def unmapped_return(eyes: Eyes, sight: Sight, slot: int, ray: int) -> tuple[bool, float, float]:
     """Whether a ray of a kept scan has one, and where."""
     settings, range_m = eyes.settings, sight.ranges_m[slot * RAYS + ray]
-    if not range_m <= settings.range_m:
+    if not 0.0 <= range_m <= settings.range_m:
         return False, 0.0, 0.0
-    east, north = to_body(RAY_AHEAD[ray], RAY_LEFT[ray], sight.lidar_cos[slot], -sight.lidar_sin[slot])
-    x_m, y_m = sight.lidar_x_m[slot] + range_m * east, sight.lidar_y_m[slot] + range_m * north
+    x_m, y_m = _place_along(sight, slot, ray, range_m)
     return (
-        not _is_mapped(eyes.ground, x_m, y_m, settings.mapped_reach_m + settings.mapped_reach_per_m * range_m),
+        not is_mapped(eyes.ground, x_m, y_m, settings.mapped_reach_m + settings.mapped_reach_per_m * range_m),
         x_m,
         y_m,
     )
 
 
 @compiled
-def _is_empty(settings: PerceptionSettings, sight: Sight, slot: int, x_m: float, y_m: float) -> bool:
-    """Whether a kept scan looked through this place."""
+def rays_towards(
+    settings: PerceptionSettings, sight: Sight, slot: int, x_m: float, y_m: float
+) -> tuple[int, int, float]:
+    """A kept scan's ray to a place, how many on either side pass near it, and its range."""
     east_m, north_m = x_m - sight.lidar_x_m[slot], y_m - sight.lidar_y_m[slot]
-    if east_m**2 + north_m**2 > settings.motion_range_m**2:
-        return False
     ahead_m, left_m = to_body(east_m, north_m, sight.lidar_cos[slot], sight.lidar_sin[slot])
-    middle = int((math.atan2(left_m, ahead_m) + math.pi) / RAY_RAD + 0.5)
     range_m = math.sqrt(east_m**2 + north_m**2)
-    beside = max(_BESIDE, math.ceil(math.atan2(settings.see_beside_m, range_m) / RAY_RAD))
-    for ray in range(middle - beside, middle + beside + 1):
-        if sight.ranges_m[slot * RAYS + (ray + RAYS) % RAYS] < range_m + settings.see_through_m:
+    beside = math.ceil(math.atan2(settings.see_beside_m, range_m) / RAY_RAD)
+    return int((math.atan2(left_m, ahead_m) + math.pi) / RAY_RAD + 0.5), beside, range_m
+
+
+@compiled
+def _is_within(sight: Sight, slot: int, x_m: float, y_m: float, reach_m: float) -> bool:
+    return (x_m - sight.lidar_x_m[slot]) ** 2 + (y_m - sight.lidar_y_m[slot]) ** 2 <= reach_m**2
+
+
+@compiled
+def is_empty(settings: PerceptionSettings, sight: Sight, slot: int, x_m: float, y_m: float) -> bool:
+    """Whether a kept scan looked through this place. A ray that measured nothing proves nothing."""
+    if not _is_within(sight, slot, x_m, y_m, min(settings.motion_range_m, sight.max_range_m - settings.see_through_m)):
+        return False
+    middle, beside, range_m = rays_towards(settings, sight, slot, x_m, y_m)
+    for ray in range(middle - max(beside, _BESIDE), middle + max(beside, _BESIDE) + 1):
+        if not range_along(sight, slot, ray) >= range_m + settings.see_through_m:
             return False
-    return True
+    return range_m >= sight.min_range_m
 
 
 @compiled
@@ -171,35 +216,90 @@ def _extend_trail(sight: Sight, odometry: Odometry, cos_yaw: float, sin_yaw: flo
         sight.trail += 1
 
 
+@compiled
+def _add_return(sight: Sight, x_m: float, y_m: float) -> None:
+    sight.x_m[sight.count], sight.y_m[sight.count] = x_m, y_m
+    sight.count += 1
+
+
+@compiled
+def _is_on_the_vehicle(eyes: Eyes, ray: int, range_m: float) -> bool:
+    vehicle = eyes.vehicle
+    ahead_m, left_m = eyes.lidar.ahead_m + range_m * RAY_AHEAD[ray], eyes.lidar.left_m + range_m * RAY_LEFT[ray]
+    return 0.0 < vehicle.front_m - ahead_m < vehicle.length_m and abs(left_m) < vehicle.width_m / 2.0
+
+
+@compiled
+def _keep_scan(eyes: Eyes, sight: Sight, slot: int, odometry: Odometry, ranges_m: Ranges) -> None:
+    """A return from the vehicle itself, such as a mast or mud on the window, hides all behind it."""
+    lidar, (cos_yaw, sin_yaw) = eyes.lidar, heading_of(odometry)
+    east_m, north_m = to_body(lidar.ahead_m, lidar.left_m, cos_yaw, -sin_yaw)
+    sight.lidar_x_m[slot], sight.lidar_y_m[slot] = odometry.x_m + east_m, odometry.y_m + north_m
+    sight.lidar_cos[slot], sight.lidar_sin[slot] = cos_yaw, sin_yaw
+    sight.ahead_m, sight.left_m, sight.min_range_m, sight.max_range_m = lidar
+    sight.gaps = 0
+    for ray in range(RAYS):
+        is_own = ranges_m[ray] >= 0.0 and _is_on_the_vehicle(eyes, ray, ranges_m[ray])
+        sight.ranges_m[slot * RAYS + ray] = math.nan if is_own else ranges_m[ray]
+        sight.gaps += is_own or not ranges_m[ray] >= 0.0
+
+
+@compiled
+def _keep_view(settings: PerceptionSettings, sight: Sight, slot: int) -> None:
+    last, view = SCANS + (sight.views + VIEWS - 1) % VIEWS, SCANS + sight.views % VIEWS
+    x_m, y_m = sight.lidar_x_m[slot], sight.lidar_y_m[slot]
+    if sight.views == 0 or not _is_within(sight, last, x_m, y_m, settings.view_spacing_m):
+        sight.lidar_x_m[view], sight.lidar_y_m[view] = x_m, y_m
+        sight.lidar_cos[view], sight.lidar_sin[view] = sight.lidar_cos[slot], sight.lidar_sin[slot]
+        for ray in range(RAYS):
+            sight.ranges_m[view * RAYS + ray] = sight.ranges_m[slot * RAYS + ray]
+        sight.views += 1
+
+
+@compiled
+def _add_the_unmeasured(eyes: Eyes, sight: Sight, slot: int) -> None:
+    """What is too close to measure stands at the least range, and what is out of view stands where it was last seen."""
+    for ray in range(RAYS):
+        if range_along(sight, slot, ray) == -math.inf and not _is_on_the_vehicle(eyes, ray, sight.min_range_m):
+            x_m, y_m = _place_along(sight, slot, ray, sight.min_range_m)
+            _add_return(sight, x_m, y_m)
+    for kept in range(sight.remembered - 1, -1, -1):
+        x_m, y_m = sight.kept_x_m[kept], sight.kept_y_m[kept]
+        if sight.count < RAYS + RECALLED and _is_within(sight, slot, x_m, y_m, eyes.settings.motion_range_m):
+            ray, _, _ = rays_towards(eyes.settings, sight, slot, x_m, y_m)
+            if not range_along(sight, slot, ray) >= 0.0:
+                _add_return(sight, x_m, y_m)
+
+
 @compiled_apart
 def look(eyes: Eyes, sight: Sight, odometry: Odometry, ranges_m: Ranges) -> None:
-    """Takes the next scan."""
-    if not is_usable(odometry):
+    """Takes the next scan. One with no pose cannot be placed."""
+    if not (is_usable(odometry) and has_fix(odometry)):
         return
     settings, slot, oldest = eyes.settings, sight.scans % SCANS, (sight.scans + 1) % SCANS
-    cos_yaw, sin_yaw = heading_of(odometry)
-    _extend_trail(sight, odometry, cos_yaw, sin_yaw)
-    sight.lidar_x_m[slot] = odometry.x_m + eyes.lidar_ahead_m * cos_yaw
-    sight.lidar_y_m[slot] = odometry.y_m + eyes.lidar_ahead_m * sin_yaw
-    sight.lidar_cos[slot], sight.lidar_sin[slot] = cos_yaw, sin_yaw
+    _keep_scan(eyes, sight, slot, odometry, ranges_m)
+    _keep_view(settings, sight, slot)
+    _extend_trail(sight, odometry, sight.lidar_cos[slot], sight.lidar_sin[slot])
     sight.scans += 1
     sight.count = 0
     for ray in range(RAYS):
-        sight.ranges_m[slot * RAYS + ray] = ranges_m[ray]
         found, x_m, y_m = unmapped_return(eyes, sight, slot, ray)
         if found:
-            sight.x_m[sight.count], sight.y_m[sight.count] = x_m, y_m
-            sight.count += 1
-            if sight.scans >= SCANS and _is_empty(settings, sight, oldest, x_m, y_m):
+            _add_return(sight, x_m, y_m)
+            if sight.scans >= SCANS and is_empty(settings, sight, oldest, x_m, y_m):
                 _note_motion(sight, x_m, y_m)
     for kept in range(sight.remembered - 1, -1, -1):
-        if _is_empty(settings, sight, slot, sight.kept_x_m[kept], sight.kept_y_m[kept]):
+        if is_empty(settings, sight, slot, sight.kept_x_m[kept], sight.kept_y_m[kept]):
             sight.remembered -= 1
             sight.kept_x_m[kept] = sight.kept_x_m[sight.remembered]
             sight.kept_y_m[kept] = sight.kept_y_m[sight.remembered]
+    measured = sight.count
+    if sight.gaps > 0:
+        _add_the_unmeasured(eyes, sight, slot)
     for index in range(sight.count):
         x_m, y_m = sight.x_m[index], sight.y_m[index]
         is_moving = still_for_s(settings, sight, x_m, y_m, settings.moving_for_s) < math.inf
         sight.seen[index] = Seen.THING.value + _is_small(settings, sight, index) + 2 * is_moving
-        if not is_moving and math.hypot(x_m - odometry.x_m, y_m - odometry.y_m) < settings.motion_range_m:
+        is_near = math.hypot(x_m - odometry.x_m, y_m - odometry.y_m) < settings.motion_range_m
+        if index < measured and is_near and not is_moving:
             _remember(settings, sight, x_m, y_m)

@@ -1,11 +1,40 @@
-"""In real time, what stands between the driver's requests and the vehicle."""
+"""In real time, what stands between the driver's requests and the vehicle, and how the vehicle is stopped."""
 
 import math
 
-from acres_ros.control.settings import RealTimeSettings
-from acres_ros.vehicle.signals import Commands, Gear, Senses, UlcMode, is_usable
+from acres_ros.control.gear_manager import brake, is_lost
+from acres_ros.control.settings import GearSettings, RealTimeSettings
+from acres_ros.vehicle.signals import Commands, Gear, Senses, is_usable
 
-OVERRIDE, FAULT, DISABLED = "a person has taken over", "the drive-by-wire reports a fault", "the vehicle is disabled"
+OVERRIDE = "a person has taken over"
+FAULT = "the drive-by-wire reports a fault, so the vehicle may coast"
+DISABLED = "the vehicle is disabled, so it coasts"
+
+
+def is_overridden(senses: Senses) -> bool:
+    return bool(senses.steering.override_active or senses.ulc.override_active)
+
+
+def is_standing(gears: GearSettings, senses: Senses) -> bool:
+    return bool(abs(senses.ulc.vel_meas) < gears.standstill_mps)
+
+
+def is_parked(gears: GearSettings, senses: Senses) -> bool:
+    return is_standing(gears, senses) and senses.gear.gear == Gear.PARK
+
+
+def fill_stop(settings: RealTimeSettings, commands: Commands, is_taken_over: bool) -> None:
+    """Turns the last commands into a stop along the same curve. A person who has taken over is not fought."""
+    brake(commands.ulc)
+    commands.gear.cmd, commands.ulc.limit_decel = Gear.NONE, settings.stop_decel_mps2
+    if is_taken_over:
+        commands.steering.enable = commands.ulc.enable = False
+
+
+def add_park(gears: GearSettings, senses: Senses, commands: Commands) -> None:
+    """Adds the shift to PARK to a stop, once the vehicle stands."""
+    if commands.ulc.enable and is_standing(gears, senses) and senses.gear.gear != Gear.PARK:
+        commands.gear.cmd = Gear.PARK
 
 
 class SafetyGate:
@@ -14,31 +43,30 @@ class SafetyGate:
     Any other reason holds it for as long as it lasts.
     """
 
-    def __init__(self, settings: RealTimeSettings, timeouts_s: dict[str, float]) -> None:
-        self._settings, self._timeouts_s = settings, timeouts_s
+    def __init__(self, gears: GearSettings, timeouts_s: dict[str, float], has_estimator: bool) -> None:
+        self._gears, self._timeouts_s, self._has_estimator = gears, timeouts_s, has_estimator
         self._heard_s = dict.fromkeys(timeouts_s, -math.inf)
         self.latched = ""
 
     def hear(self, name: str, now_s: float) -> None:
         self._heard_s[name] = now_s
 
+    def is_stale(self, name: str, now_s: float) -> bool:
+        return now_s - self._heard_s[name] > self._timeouts_s[name]
+
     def reason_to_stop(self, senses: Senses, request: Commands, now_s: float) -> str:
-        if senses.steering.override_active or senses.ulc.override_active:
+        if is_overridden(senses):
             self.latched = OVERRIDE
         elif senses.steering.fault and self.latched != OVERRIDE:
             self.latched = FAULT
         if self.latched:
             return f"{self.latched}; publish on vehicle/enable to go on"
-        for name, timeout_s in self._timeouts_s.items():
-            if now_s - self._heard_s[name] > timeout_s:
-                return f"{name} is stale"
+        if stale := next((name for name in self._timeouts_s if self.is_stale(name, now_s)), None):
+            return f"{stale} is stale"
         if not is_usable(senses.odometry):
             return "the odometry is not a number"
+        if not math.isfinite(senses.ulc.vel_meas):
+            return "the measured speed is not a number"
+        if is_lost(self._gears, senses.odometry, self._has_estimator):
+            return "the fix is lost"
         return "" if math.isfinite(request.steering.cmd + request.ulc.cmd) else "a request is not a number"
-
-    def stop(self, commands: Commands) -> None:
-        """Turns the last commands into a stop along the same curve. A person who has taken over is not fought."""
-        commands.gear.cmd = Gear.NONE
-        commands.ulc.cmd, commands.ulc.cmd_type = 0.0, UlcMode.VELOCITY
-        commands.ulc.limit_decel, commands.ulc.enable = self._settings.stop_decel_mps2, self.latched != OVERRIDE
-        commands.steering.enable = commands.steering.enable and commands.ulc.enable

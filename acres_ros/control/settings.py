@@ -25,12 +25,19 @@ class DriverSettings(Section):
 
 class GearSettings(Section):
     standstill_mps: Positive
+    driver_has_estimator: bool
+
+
+class ShiftSettings(Section):
+    rejected_s: Positive
+    within_s: Positive
 
 
 class RealTimeSettings(Section):
     command_period_s: Positive
     command_timeout_s: Positive
     request_timeout_s: Positive
+    request_lag_s: Positive
     sense_timeout_s: Positive
     stop_decel_mps2: Positive
     stop_within_s: Positive
@@ -39,6 +46,8 @@ class RealTimeSettings(Section):
 
 class PerceptionSettings(Section):
     range_m: Positive
+    near_m: Positive
+    view_spacing_m: Positive
     mapped_reach_m: Positive
     mapped_reach_per_m: Positive
     motion_range_m: Positive
@@ -76,6 +85,7 @@ class ShieldSettings(Section):
     resume_m: Positive
     wary_reach_m: Positive
     wary_speed_mps: Positive
+    unseen_speed_mps: Positive
     creep_mps: Positive
     standstill_mps: Positive
     corridor_m: Positive

@@ -2,7 +2,8 @@
 
 Two checks run. The hard one sweeps the box along the arcs of the present and the requested steering, and brakes at the
 last step from which the vehicle still stops short. It holds for any driver. The gentle one follows the route, and
-brings the vehicle to rest well before anything unmapped on it.
+brings the vehicle to rest well before anything unmapped on it. Both need the lidar to have looked at the way, so the
+speed is also held to what can stop within its view.
 """
 
 import math
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from acres_ros.control.perception import Eyes, Seen, Sight
 from acres_ros.control.settings import ShieldSettings
+from acres_ros.control.visibility import in_view_m, was_seen_free
 from acres_ros.core.compiled import compiled, compiled_apart
 from acres_ros.core.records import Record
 from acres_ros.farm.ground import obstacle_distance_m
@@ -17,7 +19,7 @@ from acres_ros.geometry.boxes import Box, distance_to_point
 from acres_ros.geometry.paths import Path, Place, has_next_stretch, project, start_next_stretch, to_stop_m
 from acres_ros.geometry.poses import Pose, along_arc
 from acres_ros.vehicle.body import STEP_S, Vehicle, curvature_at, plan_box
-from acres_ros.vehicle.signals import Commands, Senses, SteeringMode, heading_of, is_usable
+from acres_ros.vehicle.signals import Commands, Senses, SteeringMode, has_fix, heading_of, is_usable
 
 _SWEEP_M = 0.25
 _NEARER_M = 1e-3
@@ -176,6 +178,30 @@ def _gentle_limit(
 
 
 @compiled
+def _stoppable_mps(settings: ShieldSettings, room_m: float) -> float:
+    """The inverse of `stopping_m`."""
+    lag_mps = settings.braking_mps2 * settings.reaction_s
+    return math.sqrt(lag_mps**2 + 2.0 * settings.braking_mps2 * max(room_m - settings.rest_m, 0.0)) - lag_mps
+
+
+@compiled_apart
+def _sighted_mps(guard: Guard, sight: Sight, pose: Pose, curvature: float, direction: float) -> float:
+    """The speed from which the vehicle stops short of a person who stands just out of view.
+
+    A lidar that works, and does not look this way, may crawl over ground that it has seen free.
+    """
+    settings, eyes, margin_m = guard.settings, guard.eyes, guard.settings.person_margin_m
+    enough_m = stopping_m(settings, settings.max_speed_mps) + margin_m
+    view_m = in_view_m(eyes, sight, pose, curvature, direction * enough_m)
+    limit_mps = math.inf if view_m == enough_m else _stoppable_mps(settings, view_m - margin_m)
+    if limit_mps < settings.unseen_speed_mps:
+        works = in_view_m(eyes, sight, pose, 0.0, enough_m) > stopping_m(settings, settings.creep_mps) + margin_m
+        if works and was_seen_free(eyes, sight, pose, curvature, direction):
+            return settings.unseen_speed_mps
+    return limit_mps if limit_mps >= settings.creep_mps else 0.0
+
+
+@compiled
 def _curvature(guard: Guard, wheel_deg: float) -> float:
     return curvature_at(guard.vehicle, wheel_deg, guard.wheel_deg_per_rad)
 
@@ -193,12 +219,12 @@ def _stays_held(settings: ShieldSettings, shield: Shield, asked_mps: float, is_r
 
 @compiled
 def _keep_count(settings: ShieldSettings, shield: Shield, speed_mps: float) -> None:
-    """A way that is free for a moment only does not end a hold."""
+    """A way that is free for a moment only does not end a hold. No recovery helps a lidar to see."""
     state = shield.state
     shield.free_steps = 0 if state.blocked else shield.free_steps + 1
     if shield.hold or shield.free_steps * STEP_S >= settings.release_s:
         state.held_steps = 0
-    elif state.blocked and speed_mps < settings.standstill_mps:
+    elif state.blocked and state.cause != Seen.UNSEEN and speed_mps < settings.standstill_mps:
         state.held_steps += 1
     state.progress_m, state.index = shield.place.s_m, shield.place.index
 
@@ -207,15 +233,16 @@ def _keep_count(settings: ShieldSettings, shield: Shield, speed_mps: float) -> N
 def protect(
     guard: Guard, sight: Sight, path: Path, shield: Shield, senses: Senses, request: Commands, allowed: Commands
 ) -> None:
-    """Fills `allowed`. While nothing is in the way it is the request, bit for bit."""
+    """`allowed` holds the last answer. While the way is in view and free, the new one is the request, bit for bit."""
     settings, state, odometry = guard.settings, shield.state, senses.odometry
-    allowed.steering, allowed.gear, allowed.ulc = request.steering, request.gear, request.ulc
-    if not (
-        is_usable(odometry)
-        and math.isfinite(request.ulc.cmd + request.steering.cmd + senses.steering.steering_wheel_angle)
-    ):
-        allowed.ulc.cmd, allowed.ulc.limit_decel, allowed.steering.enable = 0.0, settings.stop_decel_mps2, False
+    allowed.gear, allowed.ulc = request.gear, request.ulc
+    has_pose = is_usable(odometry) and has_fix(odometry) and math.isfinite(senses.steering.steering_wheel_angle)
+    if not has_pose:
+        state.blocked, state.cause = True, Seen.NO_POSE.value
+    if not (has_pose and math.isfinite(request.ulc.cmd + request.steering.cmd)):
+        allowed.ulc.cmd, allowed.ulc.limit_decel, state.limit_mps = 0.0, settings.stop_decel_mps2, 0.0
         return
+    allowed.steering = request.steering
     cos_yaw, sin_yaw = heading_of(odometry)
     pose = Pose(odometry.x_m, odometry.y_m, math.atan2(sin_yaw, cos_yaw))
     place = shield.place
@@ -232,11 +259,16 @@ def protect(
     direction = math.copysign(1.0, odometry.speed_mps if is_moving else asked_mps)
     speed_mps, wanted_mps = abs(odometry.speed_mps), max(asked_mps * direction, 0.0)
     limit_mps, hit = _gentle_limit(guard, sight, path, shield, pose, direction * max(speed_mps, settings.creep_mps))
+    present = steered = _curvature(guard, senses.steering.steering_wheel_angle)
+    sighted_mps = _sighted_mps(guard, sight, pose, present, direction)
+    if sighted_mps < limit_mps:
+        limit_mps, hit = sighted_mps, Hit(0.0, Seen.UNSEEN.value, pose.x_m, pose.y_m)
+    if speed_mps > sighted_mps + settings.gain_mps:
+        allowed.ulc.limit_decel = settings.stop_decel_mps2
     # The speed loop's reference runs ahead of the wheels, and they will follow it.
     following_mps = min(wanted_mps, limit_mps, abs(senses.ulc.vel_ref) + settings.gain_mps)
     coming_mps = max(speed_mps, following_mps, min(settings.creep_mps, max(wanted_mps, settings.gain_mps)))
 
-    present = steered = _curvature(guard, senses.steering.steering_wheel_angle)
     if request.steering.enable and request.steering.cmd_type != SteeringMode.NONE:
         is_angle = request.steering.cmd_type == SteeringMode.ANGLE
         steered = _curvature(guard, request.steering.cmd) if is_angle else float(request.steering.cmd)

@@ -85,7 +85,7 @@ class Batch:
             settings.helm(farm),
         )
         self._settings, self._home, self._names = settings, farm.home, [start.route.fields for start in starts]
-        count, shielded = len(starts), len(starts) * any(start.is_shielded for start in starts)
+        count = len(starts)
         self.tables = Tables(
             self._blank(PathPoint, count, 0),
             cast(Any, np.zeros((count, 0))),
@@ -97,7 +97,7 @@ class Batch:
             self._blank(Thing, count, 0),
             rows(Belief, count),
             cast(Any, np.zeros((count, RAYS), np.float32)),
-            rows(Sight, shielded),
+            rows(Sight, 0),
         )
         self.episodes, self._advance = rows(Episode, count), pinned(advance_all)
         self._first_steps, self._steps = self.episodes["first_step"], self.episodes["plant"]["step"]
@@ -112,9 +112,13 @@ class Batch:
 
     def begin(self, index: int, start: Start, own: dict[str, Any]) -> None:
         """Puts a new episode in a place. The next `advance` senses and judges its start, even one of no steps."""
+        if start.is_shielded and not len(self.tables.sights):
+            self.tables = self.tables._replace(sights=rows(Sight, len(self.episodes)))
         tables, only = self.tables, slice(index, index + 1)
-        for table in (self.episodes[only], tables.beliefs[only], tables.marks[index], tables.things[index]):
+        memories = (self.episodes[only], tables.beliefs[only], tables.sights[only])
+        for table in (*memories, tables.marks[index], tables.things[index]):
             cast(Any, table).view(np.uint8).fill(0)
+        self._names[index] = start.route.fields
         self._put(index, own)
         episode, tracker = self.episodes[index], self.episodes[index].tracker
         episode.points, episode.legs, episode.fields = len(own["paths"]), len(own["legs"]), len(own["fields"])

@@ -74,7 +74,7 @@ def _decide(
         hazy_scan(world, own, stack.ranges_m)
         look(stack.guard.eyes, stack.sights[0], senses.odometry, stack.ranges_m)
         protect(stack.guard, stack.sights[0], work.path, crew.shield, senses, crew.request, crew.allowed)
-    manage_gear(stack.gears, crew.allowed if crew.is_shielded else crew.request, senses.gear, senses.ulc, own.commands)
+    manage_gear(stack.gears, crew.allowed if crew.is_shielded else crew.request, senses, False, own.commands)
 
 
 @compiled

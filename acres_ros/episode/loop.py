@@ -129,7 +129,7 @@ def advance_all(
                     if episode.is_shielded:
                         _shield(stack, tables, index, path, episode)
                     allowed = episode.allowed if episode.is_shielded else episode.request
-                    manage_gear(stack.gears, allowed, senses.gear, senses.ulc, episode.commands)
+                    manage_gear(stack.gears, allowed, senses, episode.is_precise, episode.commands)
                     episode.is_due = is_ringing(episode.alarm, episode.shield.state, plant.step)
                     if episode.is_due:
                         break

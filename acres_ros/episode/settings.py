@@ -19,6 +19,7 @@ from acres_ros.control.settings import (
     PreciseSettings,
     RealTimeSettings,
     ShieldSettings,
+    ShiftSettings,
 )
 from acres_ros.control.shield import Guard
 from acres_ros.core.files import CONFIG, digest
@@ -69,6 +70,7 @@ class BridgeSettings(Section):
     connect_s: Positive
     silence_s: Positive
     settle_s: Positive
+    armed_s: Positive
     stamp_tolerance_s: float = Field(gt=0, lt=STEP_S / 2)
     start_reach_m: Positive
     start_heading_rad: Positive
@@ -84,6 +86,7 @@ class GraphSettings(Section):
     feedback_s: Positive
     diagnostics_s: Positive
     foxglove_port: int = Field(ge=1024, le=65535)
+    shifts: ShiftSettings
     real_time: RealTimeSettings
     bridge: BridgeSettings
 
@@ -157,7 +160,8 @@ class Settings(Section):
         return speed_profile(route.path, route.limits_on_path(), self.driver)
 
     def guard(self, farm: Farm) -> Guard:
-        eyes, vehicle = Eyes(farm.ground, self.perception.packed(), self.sensors.lidar_ahead_m), self.vehicle.packed()
+        vehicle = self.vehicle.packed()
+        eyes = Eyes(farm.ground, self.perception.packed(), vehicle, self.sensors.lidar())
         return Guard(eyes, vehicle, self.shield.packed(), self.wheel_deg_per_rad)
 
     def lens(self, farm: Farm) -> Lens:

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import suppress
 
 _LINE_EVERY_S = 3.0
 _REDRAW_EVERY_S = 0.2
@@ -24,4 +25,6 @@ class Progress:
 
 
 def say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    """A terminal that has closed must not keep a node from stopping the vehicle."""
+    with suppress(OSError):
+        print(text, file=sys.stderr, flush=True)

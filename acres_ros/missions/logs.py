@@ -24,6 +24,7 @@ from acres_ros.wire.log import ENDING, FARM, FORMAT, LogWriter
 from acres_ros.wire.log_reader import LogReader
 from acres_ros.wire.messages import values_in
 from acres_ros.wire.routes import decode_route, directive_in, encode_documents, encode_route
+from acres_ros.wire.scans import lidar_in
 from acres_ros.wire.topics import Messages, Topic, Wiring
 from acres_ros.wire.views import encode_scenery, encode_transform
 
@@ -69,7 +70,9 @@ class MissionLog:
         )
         logged = _logged(self._wiring, *more, *topics.APPLIED * mission.arguments.is_real_time)
         self._writer = LogWriter(path, list(logged), mission.farm.packed)
-        self.scenery = encode_scenery(mission.farm, mission.fields, settings.vehicle, settings.sensors)
+        self.scenery = encode_scenery(
+            mission.farm, mission.fields, settings.vehicle, lidar_in(planned, settings.sensors)
+        )
         self._writer.write(0, planned | self.scenery)
         self.step = -1
 

@@ -19,7 +19,7 @@ from acres_ros.vehicle.body import STEP_S
 
 FORMAT = "acres-result-1"
 INTERRUPTED, CANCELLED, NODE_FAILED, NO_ROUTE = "interrupted", "cancelled", "node_failed", "no_route"
-ERROR, DRIVER_FAILED = "error", "driver_failed"
+ERROR, DRIVER_FAILED, STOPPED, SHIFT_REJECTED = "error", "driver_failed", "stopped", "shift_rejected"
 LOG, RESULT, REPORT = "episode.mcap", "result.json", "report.html"
 REWARD_TERMS = tuple(name.removeprefix("reward_") for name in MissionState.__annotations__ if "reward_" in name)
 _OF_THE_TRACKER = (
@@ -107,10 +107,11 @@ def _spent(settings: Settings, truth: Truth) -> Result:
 
 
 def _how_it_ended(step: int, status: Status, ending: Ending) -> Result:
-    ending = ending if status == Status.RUNNING else Ending(status.name.lower())
+    is_unparked = status == Status.COMPLETE and ending.status == SHIFT_REJECTED
+    ending = ending if status == Status.RUNNING or is_unparked else Ending(status.name.lower())
     return {
         "status": ending.status,
-        "success": status == Status.COMPLETE,
+        "success": status == Status.COMPLETE and not is_unparked,
         **({"reason": ending.reason} if ending.reason else {}),
         "time_s": round(step * STEP_S, 6),
         "collisions": int(status == Status.COLLISION),

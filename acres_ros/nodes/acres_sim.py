@@ -9,6 +9,7 @@ from acres_msgs.srv import ResetSimulation, SetSimulationState, StepSimulation
 from acres_ros.missions.simulating import RangerSimulation, Simulation, simulation_of
 from acres_ros.nodes.vehicle_node import VehicleNode
 from acres_ros.vehicle.body import STEP_S
+from acres_ros.vehicle.signals import Gear
 from acres_ros.wire import topics
 from acres_ros.wire.cdr import decode, encode, step_of
 from acres_ros.wire.routes import decode_route
@@ -83,7 +84,7 @@ class AcresSim(VehicleNode):
         self._simulation.step(self.commands, self.answers)
 
     def _move_on_latest(self) -> None:
-        """A command that is too old, or comes while the system is disabled, is not carried out. The vehicle brakes."""
+        """A command that is too old, or comes while the system is disabled, is not carried out. The vehicle coasts."""
         timeout_s, now_s = self.settings.graph.real_time.command_timeout_s, time.monotonic()
         commands, senses = self.commands, self._simulation.senses
         for topic, command, report in (
@@ -93,6 +94,8 @@ class AcresSim(VehicleNode):
             report.timeout = not self._is_paused and now_s - self.heard_s[topic] > timeout_s
             if report.timeout or not self._is_enabled:
                 command.enable, command.cmd = False, 0.0
+        if not self._is_enabled or (not self._is_paused and now_s - self.heard_s[topics.COMMANDS.gear] > timeout_s):
+            commands.gear.cmd = Gear.NONE
         self.move()
         self.step += 1
         self.publish(commands)

@@ -29,6 +29,11 @@ def interface(name: str) -> Any:
     return getattr(import_module(module), kind)
 
 
+def is_installed(topic: Topic) -> bool:
+    """The ROS wheels lack tf2_msgs, so there are transforms only where it is installed."""
+    return not topic.type.startswith("tf2_msgs/") or find_spec("tf2_msgs") is not None
+
+
 def qos_of(topic: Topic) -> QoSProfile:
     durability = DurabilityPolicy.TRANSIENT_LOCAL if topic.is_durable else DurabilityPolicy.VOLATILE
     return QoSProfile(depth=topic.depth, durability=durability)
@@ -56,9 +61,8 @@ class GraphNode(Node):
         return topic.name
 
     def offer(self, topics: Iterable[Topic]) -> None:
-        """The ROS wheels lack tf2_msgs, so transforms are published only where it is installed."""
         for topic in topics:
-            if not topic.type.startswith("tf2_msgs/") or find_spec("tf2_msgs"):
+            if is_installed(topic):
                 self.outputs[topic] = self.create_publisher(interface(topic.type), self.name_of(topic), qos_of(topic))
 
     def send(self, messages: Messages) -> None:

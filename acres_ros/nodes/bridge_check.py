@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 from acres_ros.control.gear_manager import manage_gear
+from acres_ros.control.shifts import ShiftMonitor
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import new
 from acres_ros.geometry.poses import Pose, to_body, wrap
@@ -19,7 +20,7 @@ from acres_ros.wire import topics
 _SETTLE_STEPS, _MEASURE_STEPS = 50, 25
 _WITHOUT = {
     topics.LEDGER: "fuel, ground loss and J will be absent",
-    topics.SCAN: "the log's scans will be empty",
+    topics.SCAN: "the log's scans will measure nothing",
     topics.FIX: "the datum cannot be checked",
 }
 
@@ -27,7 +28,7 @@ _WITHOUT = {
 class BridgeCheck(MissionNode):
     def __init__(self) -> None:
         super().__init__("bridge_check")
-        self._bridge = self.settings.graph.bridge
+        self._bridge, self._shifts = self.settings.graph.bridge, ShiftMonitor(self.settings.graph.shifts)
         self._outside = Outside(read_contract(self.arguments.bridge), self.mission.farm, self.settings)
 
     def _drive(self, speed_mps: float, curvature: float, steps: int) -> Pose:
@@ -36,7 +37,8 @@ class BridgeCheck(MissionNode):
         request.ulc.cmd, request.ulc.cmd_type = speed_mps, UlcMode.VELOCITY
         request.steering.enable = request.ulc.enable = True
         for _ in range(steps):
-            manage_gear(self.settings.gears.packed(), request, senses.gear, senses.ulc, commands)
+            manage_gear(self.settings.gears.packed(), request, senses, False, commands)
+            self._shifts.check(senses, commands, self._outside.time_ns / 1e9)
             self._outside.step(commands)
             self._outside.read()
         return pose_in(senses.odometry)
@@ -48,6 +50,8 @@ class BridgeCheck(MissionNode):
     def _arc(self, direction: int) -> None:
         speed_mps, curvature = direction * self._bridge.check_speed_mps, self._bridge.check_curvature
         start, senses = self._drive(speed_mps, curvature, _SETTLE_STEPS), self._outside.senses
+        if self._shifts.failure:
+            raise BadInput(f"{self._shifts.failure}.")
         if gear_direction(senses.gear.gear) != direction:
             gear = Gear.LOW if direction > 0 else Gear.REVERSE
             raise BadInput(f"The gear report says {senses.gear.gear} after a shift to {gear.name} ({gear}).")

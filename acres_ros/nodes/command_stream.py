@@ -5,11 +5,13 @@ from functools import partial
 from typing import Any
 
 from acres_ros.control.gear_manager import manage_gear
-from acres_ros.control.safety import DISABLED, SafetyGate
+from acres_ros.control.safety import DISABLED, OVERRIDE, SafetyGate, add_park, fill_stop
 from acres_ros.core.records import new
 from acres_ros.missions.console import say
+from acres_ros.nodes.halt import Halt
 from acres_ros.nodes.mission_node import MissionNode
 from acres_ros.tasks.state import Status
+from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import Commands, Senses
 from acres_ros.wire import topics
 from acres_ros.wire.cdr import decode, encode, step_of
@@ -21,18 +23,17 @@ _OVER = "the mission is over"
 
 
 class CommandStream:
-    def __init__(self, node: MissionNode, inputs: CommandTopics) -> None:
+    def __init__(self, node: MissionNode, inputs: CommandTopics, halt: Halt) -> None:
+        self._halt, self._inputs, self._has_estimator = halt, inputs, node.mission.is_precise
         self._node, self._gears, settings = node, node.settings.gears.packed(), node.settings.graph.real_time
         self._request, self._commands, self._senses = request, _, senses = new(Commands), new(Commands), new(Senses)
         timeouts_s = {topic.name: settings.sense_timeout_s for topic in (topics.ODOMETRY, *topics.REPORTS)}
         timeouts_s |= {topic.name: settings.request_timeout_s for topic in (inputs.steering, inputs.ulc)}
-        self._gate, self._must_enable = SafetyGate(settings, timeouts_s), settings.enable_at_start
+        self._gate = SafetyGate(self._gears, timeouts_s, self._has_estimator)
+        self._settings, self._must_enable = settings, settings.enable_at_start
         self._is_enabled = True  # Unless the vehicle says otherwise
         self.begin()
-        self._gate.reason_to_stop(
-            senses, request, -float("inf")
-        )  # This and the next line compile, before it is urgent.
-        manage_gear(self._gears, request, senses.gear, senses.ulc, new(Commands))
+        self._compile()
 
         node.offer((topics.ENABLE, topics.DIAGNOSTICS))
         records = (request.steering, request.gear, request.ulc, senses.steering, senses.gear, senses.ulc)
@@ -46,10 +47,21 @@ class CommandStream:
         node.every(settings.command_period_s, self._command)
         node.every(node.settings.graph.diagnostics_s, self._diagnose)
 
+    def _compile(self) -> None:
+        """Before it is urgent."""
+        senses, spare = new(Senses), new(Commands)
+        senses.odometry.quaternion_w = 1.0
+        SafetyGate(self._gears, {}, self._has_estimator).reason_to_stop(senses, spare, 0.0)
+        manage_gear(self._gears, self._request, senses, self._has_estimator, spare)
+        fill_stop(self._settings, spare, is_taken_over=False)
+
     def begin(self) -> None:
         self._step, self._has_ended, self._has_driven, self._reason = 0, False, False, ""
 
     def _take(self, topic: Topic, record: Any, data: bytes) -> None:
+        """A driver that has fallen behind sends fresh answers to old stamps. One with no stamps cannot be told so."""
+        if topic in self._inputs and 0 < step_of(data) < self._step - round(self._settings.request_lag_s / STEP_S):
+            return
         decode_record(topic, data, record)
         self._gate.hear(topic.name, time.monotonic())
 
@@ -67,7 +79,7 @@ class CommandStream:
     def _reason_to_stop(self) -> str:
         node = self._node
         reason = self._gate.reason_to_stop(self._senses, self._request, time.monotonic())
-        if node.is_stopping or node.is_cancelled or self._has_ended:
+        if node.is_stopping or node.is_cancelled or self._has_ended or self._halt.status:
             return _OVER
         # Only the first enable is ours. After that a person decides.
         self._must_enable &= not (self._senses.ulc.enabled or self._gate.latched)
@@ -76,15 +88,18 @@ class CommandStream:
         return reason or ("" if self._is_enabled else DISABLED)
 
     def _command(self) -> None:
-        reason, senses = self._reason_to_stop(), self._senses
+        reason, senses, commands, now_s = self._reason_to_stop(), self._senses, self._commands, time.monotonic()
+        if reason:
+            fill_stop(self._settings, commands, self._gate.latched == OVERRIDE)
+        else:
+            manage_gear(self._gears, self._request, senses, self._has_estimator, commands)
+        if reason == _OVER and self._is_enabled and not self._gate.is_stale(topics.ULC_REPORT.name, now_s):
+            add_park(self._gears, senses, commands)
+        self._halt.check_shift(senses, commands, now_s)
+        self._node.send(encode_commands(topics.COMMANDS, self._step, commands))
         if reason != self._reason and reason != _OVER and (self._has_driven or self._gate.latched):
             say(f"stopping: {reason}" if reason else "driving on")
         self._reason, self._has_driven = reason, self._has_driven or (not reason and self._step > 0)
-        if reason:
-            self._gate.stop(self._commands)
-        else:
-            manage_gear(self._gears, self._request, senses.gear, senses.ulc, self._commands)
-        self._node.send(encode_commands(topics.COMMANDS, self._step, self._commands))
 
     def _diagnose(self) -> None:
         text = f"stopped: {self._reason}" if self._reason else "driving"

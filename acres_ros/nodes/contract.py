@@ -9,6 +9,7 @@ from pydantic import Field
 from acres_ros.core.errors import BadInput
 from acres_ros.core.files import CONFIG
 from acres_ros.core.settings import Count, Section, checked, overlay, read_yaml
+from acres_ros.wire import topics
 
 _OURS = "acres_msgs"
 _Package = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
@@ -20,13 +21,25 @@ class Packages(Section):
     simulation: _Package
 
 
+class Mount(Section):
+    ahead_m: float
+    left_m: float = 0.0
+    yaw_rad: float = 0.0
+    upside_down: bool = False
+
+
 class Contract(Section):
     packages: Packages
     steps: Count
+    scan_mount: Mount | None
     names: dict[str, _Name]
 
     def remappings(self) -> list[str]:
-        return [word for ours, its in self.names.items() if ours != its for word in ("-r", f"{ours}:={its}")]
+        """A kit's brake report lies beside its ULC report, unless the file names it."""
+        names, brake = dict(self.names), topics.BRAKE_REPORT.name
+        if names[brake] == brake and (ulc := names[topics.ULC_REPORT.name]).endswith("ulc/report"):
+            names[brake] = ulc.removesuffix("ulc/report") + "brake/report"
+        return [word for ours, its in names.items() if ours != its for word in ("-r", f"{ours}:={its}")]
 
 
 def read_contract(path: str) -> Contract:

@@ -25,6 +25,7 @@ class EvaluationRecorder(SteppedNode):
         self._is_done, self._confirm_every = True, graph.lead_steps // 2
         self._latest: Messages = {}  # In real time a step may have many answers, or none. The log keeps the last.
         inputs = (*topics.PLANNED, *self.mission.WIRING.observed, *self.directives)
+        inputs += tuple(topic for topic in self.scanned if topic not in inputs)
         answers = (*self.mission.WIRING.answers, *topics.SHIELDED * self.mission.is_shielded)
         if self.arguments.is_real_time:
             self.join((*inputs, *topics.APPLIED))
@@ -49,7 +50,7 @@ class EvaluationRecorder(SteppedNode):
         if self._claimed and not self._is_done:
             self._claimed.start(latched)
             self._recording, self.notes.log = self._claimed, str(self._claimed.log_path)
-            self._show(latched | self._recording.log.scenery)
+            self._show({topic: latched[topic] for topic in topics.PLANNED} | self._recording.log.scenery)
 
     def _show(self, messages: Messages) -> None:
         self.send(messages)
@@ -84,14 +85,15 @@ class EvaluationRecorder(SteppedNode):
         return exit_code(result)
 
     def _look_for_the_end(self) -> None:
-        """Writing the report takes seconds, in which a composed graph sends no command. So the vehicle stops first."""
+        """In real time the result waits until the vehicle has parked, so that the log has the stop."""
         recording = self._recording
         has_failed = recording and self._fault and recording.log.step >= step_of(self._fault)
-        if self._is_done or not (self.is_cancelled or has_failed or (recording and recording.ended)):
+        if self._is_done or not (self.is_cancelled or self.halt or has_failed or (recording and recording.ended)):
             return
         self._ended_s = self._ended_s or time.monotonic()
         if self.can_end(time.monotonic() - self._ended_s):
-            code = self._conclude(Ending(DRIVER_FAILED, decode_fault(self._fault)) if has_failed else Ending(CANCELLED))
+            ending = Ending(DRIVER_FAILED, decode_fault(self._fault)) if has_failed else self.halt
+            code = self._conclude(ending or Ending(CANCELLED))
             if not self.arguments.serve:
                 self.exit, self.notes.finished = code, "yes"
 

@@ -40,6 +40,16 @@ class Graph(NamedTuple):
     watch: Watch
 
 
+def _groups(nodes: Sequence[str], is_composed: bool, is_real_time: bool) -> dict[str, Sequence[str]]:
+    """The nodes of each process. In real time, a driver that hangs must not keep the gear manager from braking."""
+    if len(nodes) == 1 or not is_composed:
+        return {name: [name] for name in nodes}
+    if not is_real_time:
+        return {"acres_graph": nodes}
+    of_vehicle = [nodes[0], "gear_manager"]
+    return {"acres_vehicle": of_vehicle, "acres_graph": [name for name in nodes if name not in of_vehicle]}
+
+
 def _graph(
     nodes: Sequence[str],
     arguments: GraphArguments | ReplayArguments,
@@ -57,23 +67,23 @@ def _graph(
         Notes(folder).farm = str(built_folder(arguments.farm, settings.for_the_farm()))
     # Every value is quoted, or ROS would read the field 3 as an integer and 22E5 as a float.
     values = {name: str(value) for name, value in arguments if name in arguments.offered()}
-    task = [arguments.TASK] if isinstance(arguments, HarvestArguments) else []
-    if task:
-        values["task"] = task[0]
+    if isinstance(arguments, GraphArguments):
+        values["task"] = arguments.TASK
     parameters = folder / "parameters.yaml"
     parameters.write_text(json.dumps({"/**": {"ros__parameters": values}}, ensure_ascii=False), encoding="utf-8")
     ros_arguments = ["--ros-args", "--params-file", str(parameters), "--disable-external-lib-logs", *remappings]
     if arguments.namespace:
         ros_arguments += ["-r", f"__ns:=/{arguments.namespace}"]
-    is_composed = len(nodes) > 1 and getattr(arguments, "composed", False)
-    groups = {"acres_graph": nodes} if is_composed else {name: [name] for name in nodes}
-    what = f"{len(nodes)} nodes {'in one process' if is_composed else 'in a process each'}" if nodes[1:] else nodes[0]
+    is_real_time = isinstance(arguments, GraphArguments) and arguments.is_real_time
+    groups = _groups(nodes, getattr(arguments, "composed", False), is_real_time)
+    where = {1: "in one process", 2: "in two processes"}.get(len(groups), "in a process each")
+    what = f"{len(nodes)} nodes {where}" if nodes[1:] else nodes[0]
     say(f"starting {what}, in ROS domain {domain}")
     python = [sys.executable, "-P", "-m", "acres_ros.nodes.process"]
     return Graph(
-        [Process(name, [*python, *task, *group, *ros_arguments]) for name, group in groups.items()],
+        [Process(name, [*python, *group, *ros_arguments]) for name, group in groups.items()],
         environment | {"ROS_DOMAIN_ID": str(domain), VARIABLE: str(folder)},
-        settings.graph.shutdown_s,
+        settings.graph.shutdown_s + (2 * settings.graph.real_time.stop_within_s if is_real_time else 0.0),
         Watch(Notes(folder), list(groups)[-1], mission),
     )
 

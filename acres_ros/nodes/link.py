@@ -2,16 +2,17 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 
 from acres_ros.core.errors import BadInput
-from acres_ros.nodes.base import interface, qos_of
+from acres_ros.nodes.base import interface, is_installed, qos_of
 from acres_ros.nodes.contract import Contract
 from acres_ros.vehicle.signals import Commands
 from acres_ros.wire import topics
@@ -55,6 +56,17 @@ class Link:
             ]
         except (ImportError, AttributeError) as error:
             raise BadInput(f"A package of the bridge file lacks an interface: {error}.") from error
+        brake_type = topics.BRAKE_REPORT.type.replace("acres_msgs", contract.packages.drive_by_wire)
+        with suppress(AttributeError):  # Only a real kit's package need have it.
+            take = partial(self._take, topics.BRAKE_REPORT)
+            self.node.create_subscription(
+                interface(brake_type), topics.BRAKE_REPORT.name, take, qos_profile_sensor_data
+            )
+        self.transforms: dict[str, Any] = {}  # The static ones, by child frame
+        if is_installed(topics.TF_STATIC):
+            qos = QoSProfile(depth=topics.QUEUE_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+            for name in {self.name(topics.TF_STATIC), f"/{topics.TF_STATIC.name}"}:
+                self.node.create_subscription(interface(topics.TF_STATIC.type), name, self._take_transforms, qos)
         self.told = {
             topic: self.node.create_publisher(interface(topic.type), topic.name, qos_of(topic))
             for topic in (topics.START_POSE, topics.DATUM, topics.ENABLE)
@@ -63,6 +75,12 @@ class Link:
     def _take(self, topic: Topic, message: Any) -> None:
         self.latest[topic], self.heard_s[topic] = message, time.monotonic()
         self._taken = True
+
+    def _take_transforms(self, message: Any) -> None:
+        self.transforms |= {each.child_frame_id: each for each in message.transforms}
+
+    def is_published(self, topic: Topic) -> bool:
+        return bool(self.node.count_publishers(self.name(topic)))
 
     def name(self, topic: Topic) -> str:
         return self.node.resolve_topic_name(topic.name)

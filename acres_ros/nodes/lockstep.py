@@ -17,8 +17,12 @@ from acres_ros.wire.topics import QUEUE_DEPTH, Messages, Topic
 class SteppedNode(MissionNode):
     """Answers each step once, in order, when it holds all its inputs for that stamp and all its latched ones."""
 
-    def join(self, inputs: Sequence[Topic], lagging: Sequence[Topic] = ()) -> None:
-        """A message of `lagging` is an input to the step after its stamp."""
+    def join(self, inputs: Sequence[Topic], lagging: Sequence[Topic] = (), may_skip: bool = False) -> None:
+        """A message of `lagging` is an input to the step after its stamp.
+
+        In real time nobody waits, so a stamp may go unanswered. A node that may skip then goes on with a later one.
+        """
+        self._may_skip = may_skip and self.arguments.is_real_time
         self._heeded, inputs = lagging, [*inputs, *lagging]
         self._latched = dict.fromkeys((topic for topic in inputs if topic.latched), b"")
         periods = [topic.every for topic in inputs if not topic.latched]
@@ -39,6 +43,9 @@ class SteppedNode(MissionNode):
     def answer(self, step: int, messages: Messages) -> Messages:
         raise NotImplementedError
 
+    def skip(self, messages: Messages) -> None:
+        """Takes what came of a step that will never be whole."""
+
     def _is_complete(self, step: int) -> bool:
         return len(self._waiting[step]) == self._due[step % len(self._due)] - len(self._heeded) * (step == 0)
 
@@ -48,6 +55,9 @@ class SteppedNode(MissionNode):
             self._take_first(topic, data)
         elif 0 <= step - self._next_step < 4 * QUEUE_DEPTH:
             self._waiting[step][topic] = data
+            while self._may_skip and 0 < self._next_step < step - (0 if self._is_complete(step) else QUEUE_DEPTH):
+                self._next_step += 1
+                self.skip(self._waiting.pop(self._next_step - 1, {}))
             while self._next_step > 0 and self._is_complete(self._next_step):
                 self._next_step += 1
                 self.send(self.answer(self._next_step - 1, self._waiting.pop(self._next_step - 1)))

@@ -11,15 +11,21 @@ from functools import cache
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.node import Node
 
-from acres_ros.core.errors import BadInput
+from acres_ros.control.safety import is_parked, is_standing
+from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.plugins import is_plugin
+from acres_ros.core.records import new
 from acres_ros.missions.arguments import GraphArguments, HarvestArguments, listed
 from acres_ros.missions.harvest.mission import resolve_harvest
 from acres_ros.missions.mission import Mission, mission_on, resolve
+from acres_ros.missions.results import SHIFT_REJECTED, Ending
 from acres_ros.nodes.base import GraphNode
+from acres_ros.vehicle.signals import Senses
 from acres_ros.wire import topics
 from acres_ros.wire.cdr import decode, restamped, step_of
+from acres_ros.wire.messages import decode_halt, decode_record
 from acres_ros.wire.topics import Messages, Topic
 
 _BRIDGED = {*topics.SENSED, *topics.COMMANDS}
@@ -34,27 +40,50 @@ def _resolve_once(arguments: GraphArguments, built: str) -> Mission:
     )
 
 
+def declared_task(node: Node) -> type[GraphArguments]:
+    """The kind of arguments that the node's parameter `task` names."""
+    kinds = {kind.TASK: kind for kind in (GraphArguments, HarvestArguments)}
+    descriptor = ParameterDescriptor(description=" or ".join(kinds), read_only=True, dynamic_typing=True)
+    if (task := str(node.declare_parameter("task", GraphArguments.TASK, descriptor).value)) not in kinds:
+        raise unknown("task", task, kinds)
+    return kinds[task]
+
+
 class MissionNode(GraphNode):
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        task = self.declare_parameter("task", "scouting", ParameterDescriptor(description="Or harvest", read_only=True))
-        self.arguments = self.declared(HarvestArguments if task.value == HarvestArguments.TASK else GraphArguments)
+        self.arguments = self.declared(declared_task(self))
         self.mission = self._launched = _resolve_once(self.arguments, self.notes.farm)
         self.settings = self.mission.settings
         self.first_step, self.is_active, self.is_cancelled = 0, False, False
-        self._moving_s = -math.inf
+        self._unsettled_s, self._halt_data, self._reported = -math.inf, b"", new(Senses)
 
     @property
     def directives(self) -> tuple[Topic, ...]:
         """For a node that follows the route."""
         return (topics.DIRECTIVE,) * self.mission.has_directives
 
+    @property
+    def scanned(self) -> tuple[Topic, ...]:
+        """For a node that reads the scan."""
+        return (topics.SCAN, topics.SCAN_MOUNT) if self.arguments.is_external else (topics.SCAN,)
+
+    @property
+    def halt(self) -> Ending | None:
+        """How the gear manager has ended the present mission, if it has."""
+        data = self._halt_data
+        return Ending(**decode_halt(data)) if data and step_of(data) == self.first_step else None
+
     def name_of(self, topic: Topic) -> str:
         """An external simulator has the usual names, so what passes between the bridge and the graph has others."""
         return f"bridge/{topic.name}" if self.arguments.is_external and topic in _BRIDGED else topic.name
 
     def open(self) -> None:
+        self.subscribe(topics.HALT, lambda data: setattr(self, "_halt_data", data))
         if self.arguments.is_real_time:
+            self.subscribe(
+                topics.GEAR_REPORT, lambda data: decode_record(topics.GEAR_REPORT, data, self._reported.gear)
+            )
             self.subscribe(topics.ULC_REPORT, self._on_speed)
         if self.arguments.serve:
             self.subscribe(topics.GOAL, self._on_goal)
@@ -100,10 +129,13 @@ class MissionNode(GraphNode):
         self.subscribe(topic, lambda data: (own := self.of_this_mission(data)) and callback(own))
 
     def _on_speed(self, data: bytes) -> None:
-        if not abs(decode(topics.ULC_REPORT, data).vel_meas) < self.settings.gears.standstill_mps:
-            self._moving_s = time.monotonic()
+        gears, reports = self.settings.gears, self._reported
+        decode_record(topics.ULC_REPORT, data, reports.ulc)
+        if not (is_parked if reports.ulc.enabled else is_standing)(gears, reports):
+            self._unsettled_s = time.monotonic()
 
     def can_end(self, waited_s: float) -> bool:
-        """In real time every node stays until the vehicle stands, or no longer reports."""
-        real_time = self.settings.graph.real_time
-        return time.monotonic() - self._moving_s > 2 * real_time.sense_timeout_s or waited_s > real_time.stop_within_s
+        """In real time every node stays until the vehicle stands in PARK, cannot shift or no longer reports."""
+        real_time, halt = self.settings.graph.real_time, self.halt
+        is_settled = time.monotonic() - self._unsettled_s > 2 * real_time.sense_timeout_s
+        return is_settled or waited_s > real_time.stop_within_s or bool(halt and halt.status == SHIFT_REJECTED)

@@ -10,12 +10,13 @@ from acres_ros.episode.settings import Settings
 from acres_ros.farm.model import Farm
 from acres_ros.geometry.poses import wrap
 from acres_ros.missions.console import say
-from acres_ros.nodes.contract import Contract
+from acres_ros.nodes.contract import Contract, Mount
 from acres_ros.nodes.link import REQUIRED, Link
+from acres_ros.nodes.scan_mount import mount_in
 from acres_ros.vehicle.body import STEP_S
-from acres_ros.vehicle.signals import Commands, Senses, is_usable, pose_in
+from acres_ros.vehicle.signals import NO_FIX_M2, Commands, Senses, has_fix, is_usable, pose_in
 from acres_ros.wire import topics
-from acres_ros.wire.cdr import MAP_FRAME, STEP_NS, encode, header
+from acres_ros.wire.cdr import BODY_FRAME, MAP_FRAME, STEP_NS, encode, header
 from acres_ros.wire.messages import encode_fix, encode_pose, fill_odometry, fill_record
 from acres_ros.wire.topics import Topic
 
@@ -28,6 +29,8 @@ class Outside:
     def __init__(self, contract: Contract, farm: Farm, settings: Settings) -> None:
         self.link, self._steps, self._farm = Link(contract), contract.steps, farm
         self._bridge, self.senses = settings.graph.bridge, new(Senses)
+        self._timeout_s, self._given_mount = settings.graph.real_time.sense_timeout_s, contract.scan_mount
+        self._usual_mount, self._told_fix = Mount(ahead_m=settings.sensors.lidar_ahead_m), None
         self.time_ns = 0  # The simulator's own, at the present step
         self.awaited: tuple[Topic, ...] = REQUIRED
         start = encode(topics.START_POSE, header=header(0, MAP_FRAME), pose=encode_pose(farm.home))
@@ -44,7 +47,46 @@ class Outside:
         for topic, record in zip(topics.REPORTS, (senses.steering, senses.gear, senses.ulc), strict=True):
             fill_record(record, latest[topic])
         senses.steering.fault |= getattr(latest[topics.GEAR_REPORT], "fault", False)
+        fix = latest.get(topics.FIX)
+        if not has_fix(senses.odometry):  # Then it also tells, sooner than the next fix does, when the loss is over.
+            self._told_fix = fix
+        elif fix is not None and fix is not self._told_fix and fix.status.status == fix.status.STATUS_NO_FIX:
+            senses.odometry.position_variance_m2 = NO_FIX_M2
         return senses
+
+    def is_fresh(self, topic: Topic) -> bool:
+        return time.monotonic() - self.link.heard_s[topic] <= self._timeout_s
+
+    def find_mount(self) -> Mount:
+        """From the bridge file, or the static transforms, or else the settings."""
+        link, scan = self.link, self.link.latest.get(topics.SCAN)
+        if self._given_mount or scan is None:
+            return self._given_mount or self._usual_mount
+        frame, body_frame = scan.header.frame_id, link.latest[topics.ODOMETRY].child_frame_id or BODY_FRAME
+        if link.is_published(topics.TF_STATIC):
+            link.wait(lambda: mount_in(link.transforms, body_frame, frame), self._bridge.settle_s)
+        if (mount := mount_in(link.transforms, body_frame, frame)) is None:
+            say(
+                f"note: no transform leads from {body_frame!r} to the scan's frame {frame!r}, so the lidar is taken to "
+                f"face forwards, {self._usual_mount.ahead_m:g} m ahead. Give `scan_mount` in the bridge file."
+            )
+        return mount or self._usual_mount
+
+    def require_comms_loss_braking(self) -> None:
+        """The flag is in the slower half of a kit's report, so the first few reports may lack it."""
+        link, name = self.link, self.link.name(topics.BRAKE_REPORT)
+
+        def is_armed() -> bool:
+            return bool(getattr(link.latest.get(topics.BRAKE_REPORT), "comms_loss_armed", False))
+
+        if not link.is_published(topics.BRAKE_REPORT):
+            say(f"note: nothing publishes {name}, so it is not known whether the vehicle brakes if its commands stop")
+        elif not link.wait(is_armed, self._bridge.armed_s):
+            found = "comms_loss_armed is off" if topics.BRAKE_REPORT in link.latest else "comms_loss_armed is not heard"
+            raise BadInput(
+                f"On {name}, {found}: the vehicle would coast on if its commands stopped, so it is not driven. "
+                "Arm the kit's comms-loss braking."
+            )
 
     def connect(self, in_lockstep: bool, timeout_s: float) -> None:
         link = self.link
@@ -109,6 +151,8 @@ class Outside:
         odometry, home, frame = self.read().odometry, self._farm.home, self.link.latest[topics.ODOMETRY].header.frame_id
         if not is_usable(odometry):
             return "The odometry holds NaN, or no unit quaternion."
+        if not has_fix(odometry):
+            return "The vehicle has no GNSS fix, so it is not known to stand at home."
         yaw_rad = pose_in(odometry).yaw_rad
         is_near = math.dist((odometry.x_m, odometry.y_m), home[:2]) <= self._bridge.start_reach_m
         if not is_near or abs(wrap(yaw_rad - home.yaw_rad)) > self._bridge.start_heading_rad:
@@ -132,6 +176,7 @@ class Outside:
                 self._reset(in_lockstep)
             if not link.wait(lambda: not self._silent(0), self._bridge.silence_s):
                 raise self._silence(self._silent(0), "at the start")
+            link.wait(lambda: in_lockstep or has_fix(self.read().odometry), self._bridge.silence_s)
             if not (why := self._why_not_at_home()):
                 break
         else:
@@ -168,15 +213,15 @@ class Outside:
         if not link.wait(future.done, self._bridge.settle_s):
             link.clients[topics.STEP_SERVICE].remove_pending_request(future)
 
-    def poll(self, timeout_s: float) -> bool:
+    def poll(self) -> bool:
         """In real time: whether the next step has come, with no report older than the timeout."""
         self.link.drain()
         now_s, stamp_ns = time.monotonic(), self.stamp_ns(topics.ODOMETRY)
         if silent := [topic for topic in self.awaited if now_s - self.link.heard_s[topic] > self._bridge.silence_s]:
             raise self._silence(silent, f"for {self._bridge.silence_s:g} s")
-        if stamp_ns < self.time_ns + STEP_NS * 3 // 4 or any(
-            now_s - self.link.heard_s[t] > timeout_s for t in self.awaited
-        ):
+        if stamp_ns < self.time_ns - STEP_NS:  # Its clock was set back.
+            self.time_ns = stamp_ns - STEP_NS
+        if stamp_ns < self.time_ns + STEP_NS * 3 // 4 or not all(map(self.is_fresh, self.awaited)):
             return False
         self.time_ns = max(self.time_ns + STEP_NS, stamp_ns - STEP_NS // 2)
         return True

@@ -13,27 +13,39 @@ from threading import Event
 import rclpy
 from rclpy.executors import Executor
 from rclpy.experimental import EventsExecutor
+from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.garbage import collect_seldom
 from acres_ros.core.outputs import as_refusal
+from acres_ros.missions.arguments import HarvestArguments
 from acres_ros.missions.console import say
 from acres_ros.missions.stopping import Exit, stop_requests
 from acres_ros.nodes.base import GraphNode
 from acres_ros.nodes.hangs import interrupting_hangs
+from acres_ros.nodes.mission_node import declared_task
 from acres_ros.nodes.network import confine_to_loopback
 from acres_ros.nodes.notes import Notes
 
 _WAKE_S = 0.05
-_HARVEST = "harvest"  # Before the names
 
 
-def _make(name: str, is_harvest: bool) -> GraphNode:
+def _task_of(name: str) -> str:
+    """A node's parameters can be read only through a node of its name."""
+    reader = Node(name, enable_rosout=False, start_parameter_services=False)
+    try:
+        return declared_task(reader).TASK
+    finally:
+        reader.destroy_node()
+
+
+def _make(name: str) -> GraphNode:
     """The node `gear_manager` is the class GearManager in the module of its name. A harvest has some of its own."""
-    own = f"acres_ros.nodes.{_HARVEST}.{name}"
-    module = import_module(own if is_harvest and find_spec(own) else f"acres_ros.nodes.{name}")
+    own = f"acres_ros.nodes.harvest.{name}"
+    is_own = find_spec(own) and _task_of(name) == HarvestArguments.TASK
+    module = import_module(own if is_own else f"acres_ros.nodes.{name}")
     return getattr(module, name.title().replace("_", ""))()
 
 
@@ -64,7 +76,7 @@ def run_nodes(names: list[str]) -> int:
     with stop_requests(lambda: is_spinning) as stop, interrupting_hangs(nodes):
         try:
             with suppress(KeyboardInterrupt):
-                nodes.extend(_make(name, _HARVEST in names) for name in names if name != _HARVEST)
+                nodes.extend(map(_make, names))
                 for node in reversed(nodes):  # The vehicle is first in the list, and must not wait for a plan.
                     node.open()
                 for node in nodes:

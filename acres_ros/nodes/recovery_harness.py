@@ -13,6 +13,7 @@ from acres_ros.wire import topics
 from acres_ros.wire.cdr import step_of
 from acres_ros.wire.messages import decode_record
 from acres_ros.wire.routes import decode_route, encode_directive, encode_documents, encode_route
+from acres_ros.wire.scans import lidar_in
 from acres_ros.wire.topics import Messages
 
 
@@ -21,7 +22,7 @@ class RecoveryHarness(SteppedNode):
         super().__init__("recovery_harness")
         self.offer((*topics.RECOVERING, topics.ROUTE, topics.PATH))
         self._eyes, self._state = self.settings.guard(self.mission.farm).eyes, new(ShieldState)
-        inputs = (topics.ROUTE, topics.ODOMETRY, topics.SCAN)
+        inputs = (topics.ROUTE, topics.ODOMETRY, *self.scanned)
         if self.arguments.is_real_time:  # It goes on when the driver does not, and so do the tracker and the log.
             self.listen(topics.SHIELD, self._on_state)
         self.join(inputs if self.arguments.is_real_time else (*inputs, topics.SHIELD))
@@ -32,7 +33,7 @@ class RecoveryHarness(SteppedNode):
 
     def start(self, latched: Messages) -> None:
         self._harness = self.mission.harness(decode_route(latched[topics.ROUTE]))
-        self._perception = Perception(self._eyes)
+        self._perception = Perception(self._eyes, lidar_in(latched, self.settings.sensors))
         self._hold = False
         self._deciding: Future[Directive] | None = None
 

@@ -170,9 +170,9 @@ class Scene:
 
     def scan_points(self) -> tuple[Floats, Floats]:
         """All returns of the last scan, to the right of the rear axle and ahead of it."""
-        ranges_m = self._sight.ranges_m.reshape(SCANS, RAYS)[(self._sight.scans - 1) % SCANS]
-        hit = np.isfinite(ranges_m)
-        return -ranges_m[hit] * RAY_LEFT[hit], self.world.guard.eyes.lidar_ahead_m + ranges_m[hit] * RAY_AHEAD[hit]
+        ranges_m = self._sight.ranges_m.reshape(-1, RAYS)[(self._sight.scans - 1) % SCANS]
+        hit, sight = np.isfinite(ranges_m), self._sight
+        return -sight.left_m - ranges_m[hit] * RAY_LEFT[hit], sight.ahead_m + ranges_m[hit] * RAY_AHEAD[hit]
 
     def _motion(self, thing: Sighting) -> Motion:
         """Its speed is that of the middle of its returns. The vehicle stands, so the view of it is the same."""

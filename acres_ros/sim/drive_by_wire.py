@@ -78,10 +78,10 @@ def take_gear(kit: DriveByWire, gearbox: Gearbox, wanted: int, speed_mps: float)
 
 @compiled
 def take_speed(kit: DriveByWire, loop: SpeedLoop, gearbox: Gearbox, command: UlcCmd, measured_mps: float) -> None:
-    """The loop runs along the engaged gear. Anything but a valid speed that way is a command to stop."""
+    """The loop runs along the engaged gear, and any other speed is a stop. Unless it is enabled, the vehicle coasts."""
     wanted_mps = 0.0
-    valid = command.enable and command.cmd_type == UlcMode.VELOCITY and math.isfinite(command.cmd)
-    if valid and gearbox.shifting_to == Gear.NONE:
+    loop.is_released = not (command.enable and command.cmd_type == UlcMode.VELOCITY)
+    if not loop.is_released and math.isfinite(command.cmd) and gearbox.shifting_to == Gear.NONE:
         wanted_mps = max(command.cmd * gear_direction(gearbox.gear), 0.0)
     loop.holding = measured_mps < kit.standstill_mps and wanted_mps < loop.wanted_mps
     loop.wanted_mps = wanted_mps
@@ -95,6 +95,10 @@ def _limit(given_mps2: float, default_mps2: float, most_mps2: float) -> float:
 @compiled
 def push_mps2(kit: DriveByWire, loop: SpeedLoop, command: UlcCmd, measured_mps: float) -> float:
     """One substep of the speed loop: the drive force over the mass, negative when it brakes."""
+    if loop.is_released:
+        loop.reference_mps, loop.integral_mps2 = measured_mps, 0.0
+        loop.push_mps2 = _lagged(loop.push_mps2, 0.0, kit.drive_lag_s)
+        return loop.push_mps2
     accel_mps2 = _limit(command.limit_accel, kit.accel_mps2, _MAX_ACCEL_MPS2)
     decel_mps2 = _limit(command.limit_decel, kit.decel_mps2, _MAX_DECEL_MPS2)
     loop.reference_mps += _clip(loop.wanted_mps - loop.reference_mps, -decel_mps2 * SUBSTEP_S, accel_mps2 * SUBSTEP_S)

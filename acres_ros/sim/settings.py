@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from acres_ros.core.settings import NonNegative, Positive, Section, Share
+from acres_ros.vehicle.signals import Lidar
 
 MAX_DEAD_TIME_S, MAX_LATENCY_S = 0.6, 0.5
 
@@ -85,6 +86,9 @@ class Sensors(Section):
     lidar_range_m: Positive
     lidar_noise_m: NonNegative
     obstacle_reach_m: Positive
+
+    def lidar(self) -> Lidar:
+        return Lidar(self.lidar_ahead_m, 0.0, 0.0, self.lidar_range_m)
 
 
 class Condition(Section):

@@ -49,6 +49,7 @@ class SpeedLoop(Record):
     wanted_mps: float
     reference_mps: float
     holding: bool
+    is_released: bool
     integral_mps2: float
     push_mps2: float  # The drive or brake force over the mass
     ripple_rad: float

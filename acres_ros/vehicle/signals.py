@@ -2,6 +2,7 @@
 
 import math
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from acres_ros.geometry.poses import Pose
 RAYS = 360  # Of the planar scan, anticlockwise from straight behind
 RAY_RAD = math.tau / RAYS
 RAY_AHEAD, RAY_LEFT = (part(np.arange(RAYS) * RAY_RAD - math.pi) for part in (np.cos, np.sin))
-Ranges = NDArray[np.float32]
+Ranges = NDArray[np.float32]  # By REP 117: inf is nothing in range, -inf is too close, and NaN is no measurement.
 NO_FIX_M2 = 1e6  # With this variance or more, the pose is only the last that was known.
 
 
@@ -28,8 +29,13 @@ class Gear(IntEnum):
 
 class GearReject(IntEnum):
     NONE = 0
+    FAULT = 1
+    UNSUPPORTED = 2
     SHIFT_IN_PROGRESS = 3
+    OVERRIDE = 4
+    BRAKE_HOLD = 5
     VEHICLE_SPEED = 6
+    VEHICLE = 7
 
 
 class SteeringMode(IntEnum):
@@ -41,6 +47,15 @@ class SteeringMode(IntEnum):
 class UlcMode(IntEnum):
     NONE = 0
     VELOCITY = 1
+
+
+class Lidar(NamedTuple):
+    """Its place from base_footprint, and the ranges that it measures."""
+
+    ahead_m: float
+    left_m: float
+    min_range_m: float
+    max_range_m: float
 
 
 class SteeringCmd(Record):

@@ -11,10 +11,9 @@ import numpy as np
 from acres_ros.core.records import T, new, values_of
 from acres_ros.geometry.poses import Pose
 from acres_ros.sim.settings import Sensors
-from acres_ros.vehicle.body import STEP_S
-from acres_ros.vehicle.signals import NO_FIX_M2, RAY_RAD, RAYS, Commands, Odometry, Ranges
+from acres_ros.vehicle.signals import NO_FIX_M2, Commands, Odometry
 from acres_ros.wire import topics
-from acres_ros.wire.cdr import BODY_FRAME, FIELDS, LIDAR_FRAME, MAP_FRAME, TYPES, decode, encode, header, serialised
+from acres_ros.wire.cdr import BODY_FRAME, FIELDS, MAP_FRAME, TYPES, decode, encode, header, serialised
 from acres_ros.wire.stencils import STAMP, Stencil, stamp_of
 from acres_ros.wire.topics import CommandTopics, Messages, Topic
 
@@ -154,38 +153,6 @@ def encode_fix(step: int, lon_deg: float, lat_deg: float, variance_m2: float) ->
     )
 
 
-@cache
-def _scan_writer(sensors: Sensors) -> Stencil:
-    example = encode(
-        topics.SCAN,
-        header=header(0, LIDAR_FRAME),
-        angle_min=-math.pi,
-        angle_max=math.pi - math.tau / RAYS,
-        angle_increment=math.tau / RAYS,
-        time_increment=0.0,
-        scan_time=STEP_S,
-        range_min=0.0,
-        range_max=sensors.lidar_range_m,
-        ranges=np.zeros(RAYS, np.float32),
-        intensities=np.empty(0, np.float32),
-    )
-    return Stencil(topics.SCAN, example, (*STAMP, "ranges"))
-
-
-def encode_scan(step: int, ranges_m: Ranges, sensors: Sensors) -> bytes:
-    return _scan_writer(sensors).write(*stamp_of(step), ranges_m.tobytes())
-
-
-def decode_scan(data: bytes, ranges_m: Ranges) -> bool:
-    """Any planar scan, into our rays: each has the nearest return in its degree. False for an empty one."""
-    message = decode(topics.SCAN, data)
-    rays = np.rint((message.angle_min + message.angle_increment * np.arange(len(message.ranges)) + math.pi) / RAY_RAD)
-    valid = (message.ranges >= message.range_min) & (message.ranges <= message.range_max)
-    ranges_m[:] = math.inf
-    np.minimum.at(ranges_m, rays[valid].astype(int) % RAYS, message.ranges[valid])
-    return len(rays) > 0
-
-
 def encode_outcome(result: dict[str, Any]) -> Messages:
     return {topics.OUTCOME: encode(topics.OUTCOME, header=header(0, ""), result=json.dumps(result))}
 
@@ -197,3 +164,12 @@ def encode_fault(step: int, reason: str) -> Messages:
 
 def decode_fault(data: bytes) -> str:
     return json.loads(decode(topics.DRIVER_FAULT, data).json)["reason"]
+
+
+def encode_halt(status: str, reason: str) -> Messages:
+    text = json.dumps({"status": status, "reason": reason})
+    return {topics.HALT: encode(topics.HALT, header=header(0, ""), json=text)}
+
+
+def decode_halt(data: bytes) -> dict[str, str]:
+    return json.loads(decode(topics.HALT, data).json)

@@ -7,7 +7,8 @@ from acres_ros.sim.state import Plant
 from acres_ros.vehicle.signals import Ranges, Senses
 from acres_ros.wire import topics
 from acres_ros.wire.cdr import MAP_FRAME, encode, restamped, stamp
-from acres_ros.wire.messages import encode_fix, encode_odometry, encode_record, encode_scan
+from acres_ros.wire.messages import encode_fix, encode_odometry, encode_record
+from acres_ros.wire.scans import encode_scan
 from acres_ros.wire.topics import Messages
 
 _CLOCK = encode(topics.CLOCK, clock=stamp(0))

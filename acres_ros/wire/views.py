@@ -12,8 +12,8 @@ from acres_ros.core.records import Floats
 from acres_ros.farm.ground import CELL_M, Ground
 from acres_ros.farm.model import Farm, Field
 from acres_ros.farm.shapes import rings_of
-from acres_ros.sim.settings import Sensors
 from acres_ros.vehicle.body import Vehicle
+from acres_ros.vehicle.signals import Lidar
 from acres_ros.wire import topics
 from acres_ros.wire.cdr import BODY_FRAME, LIDAR_FRAME, MAP_FRAME, TYPES, encode, header, stamp
 from acres_ros.wire.messages import encode_pose, geometry, pose_of, values_in
@@ -104,12 +104,12 @@ def _transform(where: Any, child: str, pose: Any) -> dict[str, Any]:
     return {"transforms": [geometry("TransformStamped", where, child, geometry("Transform", moved, pose.orientation))]}
 
 
-def encode_scenery(farm: Farm, fields: list[Field], vehicle: Vehicle, sensors: Sensors) -> Messages:
-    lidar = _transform(header(0, BODY_FRAME), LIDAR_FRAME, pose_of(sensors.lidar_ahead_m, 0.0, 0.0, 1.0))
+def encode_scenery(farm: Farm, fields: list[Field], vehicle: Vehicle, lidar: Lidar) -> Messages:
+    mount = _transform(header(0, BODY_FRAME), LIDAR_FRAME, pose_of(lidar.ahead_m, lidar.left_m, 0.0, 1.0))
     return {
         topics.MAP: _grid(farm.ground),
         topics.MARKERS: _markers(farm, fields, vehicle),
-        topics.TF_STATIC: encode(topics.TF_STATIC, **lidar),
+        topics.TF_STATIC: encode(topics.TF_STATIC, **mount),
     }
 
 

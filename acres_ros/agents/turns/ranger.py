@@ -102,7 +102,7 @@ class RangerNav(Body):
         simulator, ground, weights, pedal = self._simulator, self._farm.ground, _OWN.reward, controls["speed"]
         speed_mps = pedal * (FORWARD_MPS if pedal > 0 else BACKWARD_MPS)
         fill_request(_DRIVER, _VEHICLE, controls["steer"] / _RADIUS_M, speed_mps, self._request)
-        manage_gear(_GEARS, self._request, simulator.senses.gear, simulator.senses.ulc, simulator.commands)
+        manage_gear(_GEARS, self._request, simulator.senses, False, simulator.commands)
         simulator.step()
         truth, before = simulator.plant.truth, self._worth
         self.position = float(truth.x_m), float(truth.y_m)
