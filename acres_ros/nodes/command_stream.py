@@ -11,7 +11,6 @@ from acres_ros.missions.console import say
 from acres_ros.nodes.halt import Halt
 from acres_ros.nodes.mission_node import MissionNode
 from acres_ros.tasks.state import Status
-from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import Commands, Senses
 from acres_ros.wire import topics
 from acres_ros.wire.cdr import decode, encode, step_of
@@ -59,8 +58,7 @@ class CommandStream:
         self._step, self._has_ended, self._has_driven, self._reason = 0, False, False, ""
 
     def _take(self, topic: Topic, record: Any, data: bytes) -> None:
-        """A driver that has fallen behind sends fresh answers to old stamps. One with no stamps cannot be told so."""
-        if topic in self._inputs and 0 < step_of(data) < self._step - round(self._settings.request_lag_s / STEP_S):
+        if topic in self._inputs and self._node.is_outdated(data, self._step):
             return
         decode_record(topic, data, record)
         self._gate.hear(topic.name, time.monotonic())

@@ -20,7 +20,7 @@ class SteppedNode(MissionNode):
     def join(self, inputs: Sequence[Topic], lagging: Sequence[Topic] = (), may_skip: bool = False) -> None:
         """A message of `lagging` is an input to the step after its stamp.
 
-        In real time nobody waits, so a stamp may go unanswered. A node that may skip then goes on with a later one.
+        In real time nobody waits, so a stamp may be lost. A node that may skip then goes on with a later one.
         """
         self._may_skip = may_skip and self.arguments.is_real_time
         self._heeded, inputs = lagging, [*inputs, *lagging]
@@ -43,7 +43,7 @@ class SteppedNode(MissionNode):
     def answer(self, step: int, messages: Messages) -> Messages:
         raise NotImplementedError
 
-    def skip(self, messages: Messages) -> None:
+    def skip(self, step: int, messages: Messages) -> None:
         """Takes what came of a step that will never be whole."""
 
     def _is_complete(self, step: int) -> bool:
@@ -53,11 +53,11 @@ class SteppedNode(MissionNode):
         step = step_of(data) + (topic in self._heeded)
         if step == 0 and self._next_step <= 1:
             self._take_first(topic, data)
-        elif 0 <= step - self._next_step < 4 * QUEUE_DEPTH:
+        elif step >= self._next_step and (self._may_skip or step - self._next_step < 4 * QUEUE_DEPTH):
             self._waiting[step][topic] = data
-            while self._may_skip and 0 < self._next_step < step - (0 if self._is_complete(step) else QUEUE_DEPTH):
+            while self._may_skip and 0 < self._next_step < step and self._is_complete(step):
                 self._next_step += 1
-                self.skip(self._waiting.pop(self._next_step - 1, {}))
+                self.skip(self._next_step - 1, self._waiting.pop(self._next_step - 1, {}))
             while self._next_step > 0 and self._is_complete(self._next_step):
                 self._next_step += 1
                 self.send(self.answer(self._next_step - 1, self._waiting.pop(self._next_step - 1)))

@@ -22,6 +22,7 @@ from acres_ros.missions.harvest.mission import resolve_harvest
 from acres_ros.missions.mission import Mission, mission_on, resolve
 from acres_ros.missions.results import SHIFT_REJECTED, Ending
 from acres_ros.nodes.base import GraphNode
+from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import Senses
 from acres_ros.wire import topics
 from acres_ros.wire.cdr import decode, restamped, step_of
@@ -127,6 +128,10 @@ class MissionNode(GraphNode):
     def listen(self, topic: Topic, callback: Callable[[bytes], object]) -> None:
         """To the present mission's messages."""
         self.subscribe(topic, lambda data: (own := self.of_this_mission(data)) and callback(own))
+
+    def is_outdated(self, request: bytes, step: int) -> bool:
+        """A driver that has fallen behind sends fresh answers to old stamps. One with no stamps gives no such sign."""
+        return 0 < step_of(request) < step - round(self.settings.graph.real_time.request_lag_s / STEP_S)
 
     def _on_speed(self, data: bytes) -> None:
         gears, reports = self.settings.gears, self._reported

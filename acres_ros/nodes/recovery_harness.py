@@ -25,7 +25,7 @@ class RecoveryHarness(SteppedNode):
         inputs = (topics.ROUTE, topics.ODOMETRY, *self.scanned)
         if self.arguments.is_real_time:  # It goes on when the driver does not, and so do the tracker and the log.
             self.listen(topics.SHIELD, self._on_state)
-        self.join(inputs if self.arguments.is_real_time else (*inputs, topics.SHIELD))
+        self.join(inputs if self.arguments.is_real_time else (*inputs, topics.SHIELD), may_skip=True)
 
     def begin(self) -> None:
         super().begin()
@@ -66,6 +66,9 @@ class RecoveryHarness(SteppedNode):
         self._deciding, view = Future(), View(step, *map(copy_of, view[1:]))
         threading.Thread(target=self._decide_aside, args=(view, self._deciding), daemon=True).start()
         return Directive(hold=True)
+
+    def skip(self, step: int, messages: Messages) -> None:
+        self.send({topics.DIRECTIVE: encode_directive(step, Directive(hold=self._hold))})
 
     def answer(self, step: int, messages: Messages) -> Messages:
         self._perception.take(messages)

@@ -47,7 +47,7 @@ class ReferenceDriver(SteppedNode):
             self._state, self._path = new(DriverState), route.path
             self._profile_mps = self.settings.profile_mps(route, self.mission.is_precise)
 
-    def skip(self, messages: Messages) -> None:
+    def skip(self, step: int, messages: Messages) -> None:
         if route := directive_in(messages).route:
             self._follow(route)
 
