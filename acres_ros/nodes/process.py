@@ -58,7 +58,9 @@ def _spin(executor: Executor, nodes: list[GraphNode], stop: Event) -> None:
             stopping_since_s = stopping_since_s or time.monotonic()
             for node in nodes:
                 node.is_stopping = True
-            if all(node.can_end(time.monotonic() - stopping_since_s) for node in nodes) and not ended.done():
+            # A node that has failed does not wait for the vehicle to stop: only its end tells the others to stop it.
+            is_waiting = stop.is_set() and not all(node.can_end(time.monotonic() - stopping_since_s) for node in nodes)
+            if not is_waiting and not ended.done():
                 ended.set_result(None)
 
     nodes[0].every(_WAKE_S, look)  # A timer, since an executor that is never idle never times out.
