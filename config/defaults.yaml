@@ -133,6 +133,82 @@ farm:
       somewhat_poorly_drained: [0.9, 0.8]
       poorly_drained: [0.8, 0.5]
       very_poorly_drained: [0.5, 0.25]
+  names:  # What a feature is, by the noun that its name or class ends in. Case, accents and plurals do not count.
+    class_columns: [kind, type, class, category, feature_type, land_use, land_cover, typ]
+    name_columns: [name, label, title, naam, nom, nombre, bezeichnung]  # not `field_name`, which says it is a field
+    group_columns: [polygon, polygon_id, shape, shape_id, plot, block, feld]  # of corners, as those of names are
+    nouns:  # beside the kinds themselves and `kind_words`
+      field: [plot, trial, paddock, block, strip, acre, piece, meadow, cropland, arable, operation, feld, acker, schlag,
+              champ, parcelle, perceel, campo]
+      lane: [driveway, drive, laneway, roadway, weg, feldweg, chemin, camino]
+      yard: [barnyard, hardstanding, parking, car_park, navigation, hofplatz]
+      building: [house, farmhouse, cottage, bungalow, cabin, barn, shed, shop, workshop, garage, stable, silo, bin, tank,
+                 greenhouse, glasshouse, polytunnel, office, pylon, tower, mast, turbine, well, pump, manhole, rock,
+                 boulder, rock_pile, haus, scheune, stall, schuppen, hindernis, maison, grange, hangar, schuur, casa]
+      tree: [pole, baum, arbre, arbol]
+      wood: [copse, coppice, spinney, thicket, grove, scrub, bush, timber, woodlot, windbreak, shelterbelt, shelter_belt,
+             tree_row, tree_line, treeline, wald, geholz, bois, foret, bos, bosque]
+      barrier: [hedgerow, fence_line, fenceline, zaun, hecke, mauer, haie, cloture, heg]
+      water: [lake, pool, dam, dugout, reservoir, lagoon, slough, marsh, swamp, bog, wetland, wet_spot, wet_hole,
+              waterhole, water_body, river, creek, brook, canal, teich, weiher, tumpel, graben, bach, etang, mare, lac,
+              fosse, vijver, sloot, estanque, laguna]
+      closed: [garden, farmstead, homestead, cemetery, graveyard, quarry, gravel_pit, garten, jardin]
+      no_go: [exclusion, excluded, keepout, do_not_enter, no_entry, hazard, sinkhole, sperrzone]
+      gate: [gateway, tor]
+      dock: [docking_station]
+    qualifiers:  # may follow the noun, as numbers and single letters may
+      [north, south, east, west, ne, nw, se, sw, upper, lower, old, new, big, small, area, zone, edge, outline, boundary,
+       nord, sud, ost]
+    prepositions:  # The noun comes before these: `Pond in Top Field` is a pond, and `Behind the barn` is not a barn.
+      [in, at, by, near, behind, beside, below, above, under, over, opposite, across, along, next, to, from, with, of, "on",
+       am, an, im, beim, hinter, hinterm, vor, neben, zum, de, du, des, derriere, sous, bij, achter, del]
+    point_nouns: [obstacle, rock, boulder, well, manhole, pylon]  # In a list of points each row is one, as a tree is.
+    long_nouns:  # Fields are often named after these, so `Mill Lane` is a lane only if it is narrow.
+      [lane, road, track, path, way, drive, highway, railway, hedge, wall, ditch, stream, river, creek, brook, canal, weg,
+       graben, bach, chemin, camino]
+    narrow_m: 15.0  # twice the area over the perimeter
+    small_m2: 20000.0  # A larger polygon called `Barn` or `Creek` is the field beside one.
+    outline_words: [property, farm, estate, holding, tract, outline, perimeter, boundary]  # of a polygon round a field
+    no_crops: [none, "no", na, n_a, "0", ""]
+    clu_columns: [cluclscd, clu_classification_code, clu_classi, clu_class_code, clu_class]
+    clu_kinds:  # USDA Common Land Units. Rangeland (3) and other agriculture (10) are unmapped ground, as a meadow is.
+      field: [2]
+      wood: [4]
+      water: [5]
+      closed: [1, 6, 7, 8, 9]  # urban, mined, barren, tundra, snow and ice
+  osm:
+    access_keys: [agricultural, motorcar, motor_vehicle, vehicle, access]  # The first that a way or node has decides.
+    forbidden: ["no", forestry, emergency, military]  # Not `private`, which a farm's own tracks are.
+    allowed: ["yes", designated, permissive, agricultural]  # opens a barrier that is no gate, such as a bollard
+    impassable: [locked=yes, impassable=yes, smoothness=impassable]
+    gates: [gate, lift_gate, swing_gate, sliding_gate, hampshire_gate, bump_gate, cattle_grid, entrance, toll_booth,
+            border_control, sally_port, height_restrictor]  # Any other `barrier` is an obstacle,
+    no_barriers: ["no", kerb]  # but for these
+    line_tags: [natural=tree_row|cliff, waterway=ditch|drain|stream]  # On a closed way these are its edge, as barriers are.
+  layout:  # What a feature is, by where it lies
+    inside_share: 0.9  # of a polygon, to count as inside another
+    filled_share: 0.25  # A polygon that two or more fields fill this far is an outline round them.
+    island_m2: 10000.0  # In one that is less filled, a smaller polygon with no crop is kept out of.
+    min_cells: 20  # So many touching polygons are the cells of one field if they are too small to be fields,
+    cell_m2: 1000.0  # or are under this
+    cell_words: [yield, yld, swath, moisture, ertrag, rendement]  # and have such a column
+    cell_gap_m: 2.0
+    dock_reach_m: 500.0  # A dock is home if it is this near the fields,
+    dock_clearance_m: 3.0  # and this far from crop and obstacles.
+    gate_reach_m: 2.0  # from a gate to the fence that it opens
+    solid_barrier_m: 6.0  # A narrower polygon of a barrier is solid, as a hedge is; a wider one is a fence round it.
+  recordings:  # Lines from a GPS receiver
+    zigzag_rad: 0.1  # A line is noisy if it turns this much one way and then the other
+    zigzag_step_m: 12.0  # within this distance,
+    zigzag_share: 0.2  # at this share of its points,
+    min_zigzags: 4  # and this often.
+    smoothing_m: 3.0
+    same_lane_m: 5.0  # Passes that lie closer are one lane.
+    doubled_m: 2.0  # A line that is not noisy is redrawn if it stays this close to itself or another
+    doubled_over_m: 20.0  # for this long.
+    closing_share: 0.1  # A walk round a field may stop short by this share of its length,
+    closing_m: 50.0  # up to this,
+    on_edge_share: 0.8  # and this share of it must follow the field's edge.
   lanes:
     width_m: 3.5  # where the source gives none
     shoulder_m: 2.0  # kept open beside a mapped lane through a wood or over water,

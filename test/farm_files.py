@@ -11,13 +11,14 @@ import pytest
 import shapely
 from osm_files import osm, pbf
 from pyproj import CRS, Geod, Transformer
-from shapely import Point, Polygon, box
+from shapely import LineString, Point, Polygon, box
 from support import lon_lat
 
 from acres_ros.cli.main import main
 from acres_ros.episode.settings import load_settings
 from acres_ros.farm.readers.options import parse_options
 from acres_ros.farm.readers.sources import read_source
+from acres_ros.farm.shapes import valid
 
 # The middle of these is the origin of `lon_lat`, so a farm's own frame has the same metres.
 WEST = Polygon(box(-100, -40, -4, 40).exterior, [box(-60, -10, -40, 10).exterior])
@@ -86,17 +87,19 @@ def parquet(path, features=FIELDS):
 
 
 def placemark(shape, values):
-    texts = [" ".join(f"{x},{y},431.5" for x, y in ring) for ring in rings(lon_lat(shape))]
-    sides = ["outerBoundaryIs", *["innerBoundaryIs"] * len(shape.interiors)]
-    outline = "".join(
-        f"<{side}><LinearRing><coordinates>{text}</coordinates></LinearRing></{side}>\n"
-        for side, text in zip(sides, texts, strict=True)
-    )
     data = "".join(
         f'<Data name="{key}"><value>{value}</value></Data>' for key, value in values.items() if key != "name"
     )
     name = f"<name>{escape(values.get('name', ''))}</name>"
-    return f"<Placemark>{name}<ExtendedData>{data}</ExtendedData><Polygon>\n{outline}</Polygon></Placemark>\n"
+    return f"<Placemark>{name}<ExtendedData>{data}</ExtendedData>{kml_shape(lon_lat(shape))}</Placemark>\n"
+
+
+def kml_shape(shape):
+    if shape.geom_type != "Polygon":
+        points = " ".join(f"{x},{y},431.5" for x, y in shape.coords)
+        return f"<{shape.geom_type}><coordinates>{points}</coordinates></{shape.geom_type}>"
+    holes = "".join(f"<innerBoundaryIs>{kml_shape(ring)}</innerBoundaryIs>\n" for ring in shape.interiors)
+    return f"<Polygon>\n<outerBoundaryIs>{kml_shape(shape.exterior)}</outerBoundaryIs>\n{holes}</Polygon>"
 
 
 def kml(path, features=FIELDS, **folders):
@@ -116,11 +119,38 @@ def wkt(path, features=FIELDS):
     return written(path, "".join(f"{lon_lat(shape).wkt}\n" for shape, _ in features))
 
 
+def wkt_table(path, features=FIELDS):
+    rows = "".join(f'{values["name"]},"{lon_lat(shape).wkt}",{values["crop"]}\n' for shape, values in features)
+    return written(path, f"name,geometry,crop\n{rows}")
+
+
+def gpx(path, tracks=(), routes=(), waypoints=()):
+    """Each is a shape with a name. The parts of a track are its segments."""
+
+    def points(tag, shape, inside=""):
+        return "".join(f'<{tag} lat="{y:.8f}" lon="{x:.8f}">{inside}</{tag}>\n' for x, y in lon_lat(shape).coords)
+
+    body = "".join(points("wpt", shape, f"<name>{name}</name>") for shape, name in waypoints)
+    body += "".join(f"<rte><name>{name}</name>{points('rtept', shape)}</rte>" for shape, name in routes)
+    for shape, name in tracks:
+        segments = "".join(f"<trkseg>{points('trkpt', part)}</trkseg>" for part in shapely.get_parts(shape))
+        body += f"<trk><name>{name}</name>{segments}</trk>"
+    return written(path, f'<gpx version="1.1" xmlns="http://www.topografix.com/GPX/1/1">{body}</gpx>')
+
+
+def recorded(corners, noise_m=0.5, seed=0):
+    """A fix every metre."""
+    points = shapely.get_coordinates(LineString(corners).segmentize(1.0))
+    return LineString(points + np.random.default_rng(seed).normal(0, noise_m, points.shape))
+
+
+def iso_line(shape, code, more=""):
+    points = "".join(f'<PNT A="2" C="{y}" D="{x}"/>\n' for x, y in lon_lat(shape).coords)
+    return f'<LSG A="{code}"{more}>\n{points}</LSG>'
+
+
 def iso_polygon(shape, code):
-    lines = [
-        f'<LSG A="{2 if index else 1}">\n' + "".join(f'<PNT A="2" C="{y}" D="{x}"/>\n' for x, y in ring) + "</LSG>"
-        for index, ring in enumerate(rings(lon_lat(shape)))
-    ]
+    lines = [iso_line(ring, 2 if index else 1) for index, ring in enumerate(shapely.get_rings(shape))]
     return f'<PLN A="{code}">{"".join(lines)}</PLN>'
 
 
@@ -138,11 +168,11 @@ def isoxml(path, features=FIELDS, inside="", external=False):
     return written(path, f'<?xml version="1.0" encoding="UTF-8"?>\n{root}')
 
 
-def agopengps(folder, shape=WEST, point="."):
+def agopengps(folder, shape=WEST, point=".", name="Höhe"):
     """The origin is 300 m south-west of the farm's, along the parallel and the meridian."""
     (lon, lat), geod = lon_lat(Point(-300, -300)).coords[0], Geod(ellps="WGS84")
     start = ",".join(f"{value:.8f}".replace(".", point) for value in (lat, lon))
-    written(folder / "Field.txt", f"2024-May-01\n$FieldDir\nHöhe\n$Offsets\n0,0\nConvergence\n0\nStartFix\n{start}\n")
+    written(folder / "Field.txt", f"2024-May-01\n$FieldDir\n{name}\n$Offsets\n0,0\nConvergence\n0\nStartFix\n{start}\n")
     text = "$Boundary\n"
     for ring in rings(lon_lat(shape)):
         text += f"False\n{len(ring) - 1}\n"
@@ -176,6 +206,14 @@ def read(*paths, home="", around="", crs="", name_column="", crop_column=""):
 
 def alike(shape, expected, within_m=0.02):
     return shapely.hausdorff_distance(shape, expected) < within_m
+
+
+def areas(source):
+    return {field.name: pytest.approx(valid(field.shape).area, rel=2e-3) for field in source.boundaries}
+
+
+def kinds(source):
+    return sorted(thing.kind.value for thing in source.obstacles)
 
 
 def assert_is_the_farm(source):

@@ -113,6 +113,26 @@ def test_any_file_of_a_shapefile_names_it(tmp_path):
     assert_is_the_farm(read(with_gdal(tmp_path / "a.shp").with_suffix(".dbf")))
 
 
+def test_a_wildcard_gives_each_field_once(tmp_path):
+    zipped(tmp_path / "shape/a.zip", list(with_gdal(tmp_path / "shape/a.shp").parent.iterdir()))
+    isoxml(tmp_path / "task/TASKDATA.XML", external=True)
+    for folder in ("shape", "task"):
+        assert_is_the_farm(read(*sorted((tmp_path / folder).iterdir())))
+
+
+@pytest.mark.parametrize("encoding", ["UTF-8", "ISO-8859-1"])
+def test_a_shapefile_need_not_name_its_encoding(tmp_path, encoding):
+    with_gdal(tmp_path / "a.shp", encoding=encoding).with_suffix(".cpg").unlink(missing_ok=True)
+    assert_is_the_farm(read(tmp_path / "a.shp"))
+
+
+@pytest.mark.parametrize("names", [("FieldNew", "KML Derived"), ("Copied", "Copied")])
+def test_agopengps_fields_with_no_name_of_their_own_go_by_their_folders(tmp_path, names):
+    agopengps(tmp_path / "Long Acre", WEST, name=names[0])
+    agopengps(tmp_path / "Kestrel", EAST, name=names[1])
+    assert [field.name for field in read(tmp_path).boundaries] == ["Kestrel", "Long Acre"]
+
+
 def test_task_data_may_be_split_over_files_and_zipped(tmp_path):
     folder = isoxml(tmp_path / "TASKDATA" / "TASKDATA.XML", external=True).parent
     assert_is_the_farm(read(folder))

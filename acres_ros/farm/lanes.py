@@ -56,6 +56,12 @@ def _derived(source: Source, drivable_frame: Polygon, settings: LaneSettings) ->
     return Network([coordinates(line.simplify(_WOBBLE_M)) for line in network.shapes])
 
 
+def connector(way: LineString) -> LineString:
+    """The shortest way from a loose end to a track, made to cross that."""
+    end, foot = coordinates(way)
+    return LineString([end, foot + (foot - end) * _OVERSHOOT_M / way.length])
+
+
 def _beside_tracks(derived: Network, tracks: Geometry, obstacles: Nearby, settings: LaneSettings) -> list[LineString]:
     """The derived lanes that no track stands in for, each joined to the track at which it was cut."""
     zone = tracks.buffer(settings.beside_mapped_m)
@@ -66,8 +72,7 @@ def _beside_tracks(derived: Network, tracks: Geometry, obstacles: Nearby, settin
     for end in kept.nodes[kept.degrees() == 1]:
         way = shapely.shortest_line(Point(end), tracks)
         if 0 < way.length < settings.beside_mapped_m + _WOBBLE_M and not obstacles.touches(way, settings.clearance_m):
-            foot = coordinates(way)[1]
-            connectors.append(LineString([end, foot + (foot - end) * _OVERSHOOT_M / way.length]))
+            connectors.append(connector(way))
     return kept.shapes + connectors
 
 
@@ -80,4 +85,6 @@ def lay_lanes(source: Source, drivable_frame: Polygon, obstacles: Nearby, settin
         open_tracks += lines_of((track.line & drivable_frame) - in_the_way.buffer(settings.mapped_clearance_m))
     if open_tracks:
         lines = open_tracks + _beside_tracks(derived, shapely.multilinestrings(open_tracks), obstacles, settings)
-    return Network.noded(lines).without_spurs(settings.min_spur_m).with_junctions_merged(settings.junction_m)
+    recorded = shapely.union_all([track.line.buffer(_OVERSHOOT_M) for track in source.tracks if track.is_recorded])
+    network = Network.noded(lines, recorded).without_spurs(settings.min_spur_m, recorded)
+    return network.with_junctions_merged(settings.junction_m)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from acres_ros.core.settings import Count, NonNegative, Positive, Section
+from acres_ros.core.settings import Count, NonNegative, Positive, Section, Share
 
 
 class LaneSettings(Section):
@@ -51,6 +51,61 @@ class ReaderSettings(Section):
     drainage_strengths: dict[str, tuple[Positive, Positive]]
 
 
+class NameSettings(Section):
+    class_columns: list[str]
+    name_columns: list[str]
+    group_columns: list[str]
+    nouns: dict[str, list[str]]
+    qualifiers: list[str]
+    prepositions: list[str]
+    point_nouns: list[str]
+    long_nouns: list[str]
+    narrow_m: Positive
+    small_m2: Positive
+    outline_words: list[str]
+    no_crops: list[str]
+    clu_columns: list[str]
+    clu_kinds: dict[str, list[int]]
+
+
+class OsmSettings(Section):
+    access_keys: list[str]
+    forbidden: list[str]
+    allowed: list[str]
+    impassable: list[str]
+    gates: list[str]
+    no_barriers: list[str]
+    line_tags: list[str]
+
+
+class LayoutSettings(Section):
+    inside_share: Share
+    filled_share: Share
+    island_m2: NonNegative
+    min_cells: Count
+    cell_m2: NonNegative
+    cell_words: list[str]
+    cell_gap_m: Positive
+    dock_reach_m: NonNegative
+    dock_clearance_m: NonNegative
+    gate_reach_m: NonNegative
+    solid_barrier_m: NonNegative
+
+
+class RecordingSettings(Section):
+    zigzag_rad: Positive
+    zigzag_step_m: Positive
+    zigzag_share: Share
+    min_zigzags: Count
+    smoothing_m: Positive
+    same_lane_m: float = Field(ge=4)
+    doubled_m: Positive
+    doubled_over_m: Positive
+    closing_share: Share
+    closing_m: NonNegative
+    on_edge_share: Share
+
+
 class FarmSettings(Section):
     demo_seed: int = Field(ge=0)
     max_extent_km2: Positive
@@ -63,6 +118,10 @@ class FarmSettings(Section):
     kept_open_m: Positive
     apron_m: Positive
     readers: ReaderSettings
+    names: NameSettings
+    osm: OsmSettings
+    layout: LayoutSettings
+    recordings: RecordingSettings
     lanes: LaneSettings
     loops: LoopSettings
 

@@ -74,5 +74,9 @@ class Nearby:
         found = np.sort(self._tree.query(shape, "dwithin", reach_m))
         return list(shapely.intersection(self._tree.geometries[found], window))
 
+    def near(self, shape: Geometry) -> list[Geometry]:
+        """The whole of each shape that meets this one."""
+        return list(self._tree.geometries[np.sort(self._tree.query(shape, "intersects"))])
+
     def touches(self, shape: Geometry, reach_m: float) -> bool:
         return len(self._tree.query(shape, "dwithin", reach_m)) > 0

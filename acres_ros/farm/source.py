@@ -51,6 +51,14 @@ class Boundary(NamedTuple):
 class Track(NamedTuple):
     line: LineString
     width_m: float | None = None
+    is_recorded: bool = False  # Redrawn from a receiver's log
+
+
+class Gate(NamedTuple):
+    """A gap in a fence, a hedge or a row of trees."""
+
+    shape: Geometry  # A point, or a line from post to post
+    width_m: float | None = None
 
 
 class Yard(NamedTuple):
@@ -85,6 +93,7 @@ class Source:
     boundaries: list[Boundary] = field(default_factory=list)
     neighbours: list[Geometry] = field(default_factory=list)  # Crop that is not the farm's
     tracks: list[Track] = field(default_factory=list)
+    gates: list[Gate] = field(default_factory=list)
     yards: list[Yard] = field(default_factory=list)
     obstacles: list[Obstacle] = field(default_factory=list)
     soils: list[SoilZone] = field(default_factory=list)

@@ -9,6 +9,7 @@ from shapely import Geometry, Point, Polygon
 
 from acres_ros.core.errors import BadInput
 from acres_ros.farm.obstacles import with_solid_obstacles
+from acres_ros.farm.recordings import with_recordings_redrawn
 from acres_ros.farm.settings import FarmSettings
 from acres_ros.farm.shapes import Nearby, closed, lines_of, polygons_of, valid
 from acres_ros.farm.source import Boundary, SoilZone, Source, Track
@@ -100,15 +101,16 @@ def tidy(source: Source, frame: Polygon, settings: FarmSettings) -> Source:
     # Another survey of one of the farm's own fields is no neighbour.
     neighbours = [(shape, shape - shapely.union_all(own.around(shape, 1.0))) for shape in neighbours if shape.area > 0]
     yards = [yard._replace(shape=_area(yard.shape, frame)) for yard in source.yards]
+    tracks = [
+        Track(line, track.width_m or settings.lanes.width_m)
+        for track in source.tracks
+        for line in lines_of(shapely.clip_by_rect(track.line, *frame.bounds))
+    ]
     source = replace(
         source,
         boundaries=boundaries,
         neighbours=[rest for shape, rest in neighbours if rest.area > shape.area / 2],
-        tracks=[
-            Track(line, track.width_m or settings.lanes.width_m)
-            for track in source.tracks
-            for line in lines_of(shapely.clip_by_rect(track.line, *frame.bounds))
-        ],
+        tracks=with_recordings_redrawn(tracks, settings.recordings, notes),
         yards=[yard for yard in yards if yard.shape.area > 0],
         soils=_soils(source.soils, frame),
         notes=notes,

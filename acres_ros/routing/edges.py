@@ -6,6 +6,7 @@ import numpy as np
 
 from acres_ros.core.records import Floats
 from acres_ros.farm.model import Farm
+from acres_ros.geometry.lines import points_at
 from acres_ros.routing.lane_graph import lane_headings, turn_size
 from acres_ros.routing.settings import RoutingSettings
 
@@ -28,7 +29,13 @@ def directed_edges(farm: Farm, settings: RoutingSettings) -> list[Edge]:
     for edge in edges:
         while edge[-1] in following:
             edge.append(following[edge[-1]])
-    return edges
+    return [edge for edge in edges if _leads_somewhere(line_of(farm, edge), settings)]
+
+
+def _leads_somewhere(line: Floats, settings: RoutingSettings) -> bool:
+    """A curl that is back at its start within a vehicle's length has no heading. It gets no price, so it is closed."""
+    chords = (points_at(way, [settings.heading_over_m])[0] - way[0] for way in (line, line[::-1]))
+    return all(chord.any() for chord in chords)
 
 
 def line_of(farm: Farm, edge: Edge) -> Floats:

@@ -1,5 +1,8 @@
 """AgOpenGPS fields: `Boundary.txt` in local metres with its origin in `Field.txt`, or the field's KML export."""
 
+import re
+from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,9 +11,10 @@ from pyproj import Proj
 from shapely import Polygon
 
 from acres_ros.core.errors import BadInput
-from acres_ros.farm.readers.layer import WGS84, Layer, Part, layer_of
+from acres_ros.farm.readers.layer import WGS84, Layer, Part, layer_of, text_of
 
 _KML_FOLDERS = {"Boundaries", "AB_Lines", "Sections"}
+_NO_NAME = re.compile(r"|\$.*|Field ?New|New ?Field|\w+ Derived|From ?Existing", re.I)  # How the field was made
 
 
 def _lines(path: Path) -> list[str]:
@@ -41,7 +45,10 @@ def _origin(folder: Path) -> tuple[str, str]:
     except ValueError as error:
         raise BadInput(f"Field.txt has no latitude and longitude after StartFix: {error}.") from error
     plane = f"+proj=sinu +datum=WGS84 +lon_0={lon_deg}"
-    return after.get("fielddir", folder.name), f"{plane} +y_0={-Proj(plane)(lon_deg, lat_deg)[1]}"
+    name = after.get("fielddir", "")
+    return folder.resolve().name if _NO_NAME.fullmatch(
+        name
+    ) else name, f"{plane} +y_0={-Proj(plane)(lon_deg, lat_deg)[1]}"
 
 
 def _field(name: str, crs: str, rings: list[tuple[Polygon, bool]]) -> Layer:
@@ -64,7 +71,16 @@ def read_boundary(path: Path, _: Part) -> list[Layer]:
             drive_through = False
     except (StopIteration, ValueError) as error:
         raise BadInput(f"it is cut short or damaged ({str(error) or 'it has fewer points than it says'}).") from error
-    return [_field(name, plane, rings)]
+    return [replace(_field(name, plane, rings), name=path.parent.resolve().name, is_agopengps=True)]
+
+
+def name_copies_apart(layers: list[Layer]) -> None:
+    """A copy of a field keeps the name in its Field.txt. AgOpenGPS itself goes by the folder."""
+    fields = [layer for layer in layers if layer.is_agopengps and layer.properties]
+    uses = Counter(layer.properties[0].get("name") for layer in fields)
+    for layer in fields:
+        if uses[layer.properties[0].get("name")] > 1:
+            layer.properties[0]["name"] = text_of(layer.name)
 
 
 def without_working_layers(layers: list[Layer]) -> list[Layer]:

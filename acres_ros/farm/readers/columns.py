@@ -2,14 +2,22 @@
 
 import math
 import re
+from functools import cache
 
 from acres_ros.core.errors import BadInput
 from acres_ros.farm.readers.layer import Properties
 from acres_ros.farm.settings import ReaderSettings
 
 
+@cache
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name)
+
+
+def titled(columns: list[str], titles: list[str]) -> list[str]:
+    """The columns that have one of these titles, in the order of the titles."""
+    by_title = {_plain(name): name for name in reversed(columns)}
+    return [by_title[title] for title in map(_plain, titles) if title in by_title]
 
 
 def crop_column(rows: list[Properties], settings: ReaderSettings) -> str | None:
@@ -22,7 +30,7 @@ def crop_column(rows: list[Properties], settings: ReaderSettings) -> str | None:
 def name_columns(rows: list[Properties], settings: ReaderSettings) -> list[str]:
     """The columns with a usual title, best first; else one that tells all fields apart and is not a measurement."""
     columns = list(dict.fromkeys(name for row in rows for name in row))
-    if usual := [name for title in settings.name_columns for name in columns if _plain(name) == _plain(title)]:
+    if usual := titled(columns, settings.name_columns):
         return usual
     for name in sorted(columns, key=lambda name: "name" not in name):
         values = {row.get(name, "") for row in rows}

@@ -16,6 +16,21 @@ from acres_ros.farm.shapes import coordinates
 
 _FARMED_LATITUDES = (-56.0, 72.0)  # From Tierra del Fuego to the North Cape
 _MAX_FEATURE_DEG = 1.0  # With no stated system, a typical feature wider than this is in metres
+_M_PER_DEG = 111_200.0
+
+
+class Plane:
+    """Rough metres round a shape in longitude and latitude, good for judging sizes, and the exact way back."""
+
+    def __init__(self, shape: Geometry) -> None:
+        self._origin = np.array(shape.bounds[:2])
+        self._scale = _M_PER_DEG * np.array([np.cos(np.radians(self._origin[1])), 1.0])
+
+    def in_metres(self, shapes: Any) -> Any:
+        return shapely.transform(shapes, lambda points: (points - self._origin) * self._scale)
+
+    def in_degrees(self, shapes: Any) -> Any:
+        return shapely.transform(shapes, lambda points: points / self._scale + self._origin)
 
 
 def transformed(shapes: list[Geometry | None], source_crs: Any, target_crs: Any) -> list[Geometry | None]:
@@ -32,7 +47,8 @@ def _doubt(layer: Layer) -> str | None:
     if layer.crs and not CRS(layer.crs).is_geographic:
         return None
     points, bounds = coordinates(layer.shapes), shapely.bounds(layer.shapes)
-    in_metres = not layer.crs and np.nanmedian(bounds[:, 2] - bounds[:, 0]) > _MAX_FEATURE_DEG
+    width = np.ptp(points[:, 0]) if layer.lists_points else np.nanmedian(bounds[:, 2] - bounds[:, 0])
+    in_metres = not layer.crs and width > _MAX_FEATURE_DEG
     first = f"({points[0, 0]:.10g}, {points[0, 1]:.10g})"
     if in_metres or np.abs(points).max() > 180 or np.abs(points).min(axis=1).max() > 90:
         return (

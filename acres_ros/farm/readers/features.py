@@ -8,10 +8,14 @@ from shapely import Geometry
 
 from acres_ros.core.errors import unknown
 from acres_ros.farm.readers.columns import crop_column, name_columns
-from acres_ros.farm.readers.kinds import OSM_IDS, Sorter
+from acres_ros.farm.readers.kinds import Basis, Sorted, Sorter
 from acres_ros.farm.readers.layer import Layer, Properties, text_of
+from acres_ros.farm.readers.layout import sort_by_place, with_cells_merged
 from acres_ros.farm.readers.options import ReadOptions
-from acres_ros.farm.settings import ReaderSettings
+from acres_ros.farm.readers.osm_tags import OSM_IDS, is_from_osm
+from acres_ros.farm.settings import FarmSettings, ReaderSettings
+
+_LISTED = 8  # Names in one note
 
 
 class Feature(NamedTuple):
@@ -24,7 +28,7 @@ class Feature(NamedTuple):
 
 def _named(fields: list[Properties], layer: Layer, options: ReadOptions, settings: ReaderSettings) -> list[Properties]:
     name, crop = (text_of(given).lower() for given in (options.name_column, options.crop_column))
-    from_osm = all(any(column in values for column in OSM_IDS) for values in fields)
+    from_osm = all(map(is_from_osm, fields))
     names = [name] if name in layer.columns else ["name", *OSM_IDS] if from_osm else name_columns(fields, settings)
     crop = crop if crop in layer.columns else crop_column(fields, settings) or ""
     used = dict.fromkeys(filter(None, (next((n for n in names if n in values), None) for values in fields)))
@@ -38,43 +42,62 @@ def _named(fields: list[Properties], layer: Layer, options: ReadOptions, setting
     ]
 
 
-def _account(layer: Layer, kinds: list[str | None]) -> str:
-    counts = Counter(filter(None, kinds))
+def _account(layer: Layer, items: list[Sorted]) -> str:
+    counts = Counter(item.kind for item in items if item.kind)
     parts = [
         ", ".join(f"{kind.replace('_', '-')} {count}" for kind, count in counts.most_common()) or "nothing is used"
     ]
-    empty = [
-        values.get("name", f"feature {number}")
-        for number, (shape, values) in enumerate(zip(layer.shapes, layer.properties, strict=True), start=1)
-        if shape is None or shape.is_empty
-    ]
-    if empty:
+    if empty := [item.name or item.label for item in items if not item.shape]:
         parts.append(f"left out for having no geometry: {', '.join(empty)}")
-    if others := kinds.count(None) - len(empty):
+    if others := sum(not item.kind and not item.is_noted for item in items) - len(empty):
         parts.append(f"{others} left out, with no `kind` or tag that says what they are to a vehicle")
+    if named := [f"{item.label} ({item.kind})" for item in items if item.basis == Basis.NAME and item.kind != "field"]:
+        parts.append(f"no field, by its name: {_some(named)}")
+    if ringed := [item.label for item in items if item.kind and shapely.get_dimensions(item.drawn_as) in (0, 1)]:
+        parts.append(f"the ground within its line or points: {_some(ringed)}")
     return f"{layer.origin}: {'; '.join(parts + layer.notes)}."
 
 
-def features_of(layers: list[Layer], options: ReadOptions, settings: ReaderSettings) -> tuple[list[Feature], list[str]]:
+def _some(labels: list[str]) -> str:
+    return ", ".join(labels[:_LISTED]) + (f" and {len(labels) - _LISTED} more" if len(labels) > _LISTED else "")
+
+
+def _sorted(layers: list[Layer], settings: FarmSettings) -> list[list[Sorted]]:
+    """If nothing else gives fields, `high_wood.shp` does. A folder that is just `Woods` never does."""
+    sorter, found = Sorter(settings), []
+    implied, notes = [sorter.implied(layer) for layer in layers], [list(layer.notes) for layer in layers]
+    for layer, noun in zip(layers, implied, strict=True):
+        found.append(sorter.sort(layer, noun and noun.kind))
+        if noun and noun.kind != "field" and not all("kind" in values for values in layer.properties):
+            layer.notes.append(f"its name or columns say that it holds the kind {noun.kind}")
+    for index, (layer, noun) in enumerate(zip(layers, implied, strict=True)):
+        if not any(item.kind == "field" for items in found for item in items) and not (noun and noun.stands_alone):
+            earlier, layer.notes = layer.notes, notes[index]
+            items = sorter.sort(layer, None, needs_fields=True)
+            if any(item.kind == "field" for item in items):
+                found[index] = items
+            else:
+                layer.notes = earlier
+    found = [with_cells_merged(items, settings) for items in found]
+    sort_by_place([item for items in found for item in items], settings)
+    return found
+
+
+def features_of(layers: list[Layer], options: ReadOptions, settings: FarmSettings) -> tuple[list[Feature], list[str]]:
     """The features, and a note on what each layer gave."""
     columns = {name for layer in layers for name in layer.columns}
     for given in (options.name_column, options.crop_column):
         if given and text_of(given).lower() not in columns:
             raise unknown("column", given, sorted(columns))
-    sorter = Sorter(settings)
-    implied = [sorter.implied(layer) for layer in layers]
-    sorted_kinds = [sorter.kinds(layer, kind) for layer, kind in zip(layers, implied, strict=True)]
-    with_areas = [index for index, layer in enumerate(layers) if 2 in shapely.get_dimensions(layer.shapes)]
-    if with_areas and not any("field" in kinds for kinds in sorted_kinds):  # Then `high_wood` is a field's name.
-        implied[with_areas[0]], sorted_kinds[with_areas[0]] = None, sorter.kinds(layers[with_areas[0]], None)
     features, notes = [], []
-    for layer, kinds, assumed in zip(layers, sorted_kinds, implied, strict=True):
-        if assumed not in (None, "field") and not all("kind" in values for values in layer.properties):
-            layer.notes.append(f"its name or columns say that it holds the kind {assumed}")
-        fields = [values for values, kind in zip(layer.properties, kinds, strict=True) if kind == "field"]
-        named = iter(_named(fields, layer, options, settings))
-        for number, (kind, shape, values) in enumerate(zip(kinds, layer.shapes, layer.properties, strict=True), 1):
-            if kind:
-                features.append(Feature(kind, shape, next(named) if kind == "field" else values, layer.origin, number))
-        notes.append(_account(layer, kinds))
+    for layer, items in zip(layers, _sorted(layers, settings), strict=True):
+        named = iter(_named([item.values for item in items if item.kind == "field"], layer, options, settings.readers))
+        features += [
+            Feature(
+                item.kind, item.shape, next(named) if item.kind == "field" else item.values, layer.origin, item.number
+            )
+            for item in items
+            if item.kind
+        ]
+        notes.append(_account(layer, items))
     return features, notes

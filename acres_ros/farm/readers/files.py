@@ -1,5 +1,6 @@
 """Finds the reader for a file, and the files in a folder or an archive."""
 
+import re
 import tempfile
 import zipfile
 import zlib
@@ -7,19 +8,26 @@ from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
+import shapely
+
 from acres_ros.core.errors import BadInput
-from acres_ros.farm.readers.agopengps import read_boundary, without_working_layers
+from acres_ros.farm.readers.agopengps import name_copies_apart, read_boundary, without_working_layers
 from acres_ros.farm.readers.gdal import read_geojson, read_layers, read_osm, read_shapefile
+from acres_ros.farm.readers.gpx import read_gpx
 from acres_ros.farm.readers.isoxml import read_isoxml
+from acres_ros.farm.readers.kml import read_kml
 from acres_ros.farm.readers.layer import Layer, Part
 from acres_ros.farm.readers.markup import xml_root
 from acres_ros.farm.readers.parquet import read_parquet
 from acres_ros.farm.readers.ssurgo import with_drainage
+from acres_ros.farm.readers.table import read_table
 from acres_ros.farm.readers.wkt import read_wkt
 from acres_ros.farm.store import SUMMARY
 
-FORMATS = "GeoJSON, Shapefile, GeoPackage, GeoParquet, KML, KMZ, WKT, OpenStreetMap, ISOXML and AgOpenGPS"
+FORMATS = "GeoJSON, Shapefile, GeoPackage, GeoParquet, KML, KMZ, GPX, WKT, CSV, OpenStreetMap, ISOXML and AgOpenGPS"
 MAX_FILES, MAX_UNPACKED_BYTES = 20_000, 2 * 2**30
+_SHAPEFILE_PART = re.compile(r"\.(dbf|shx|prj|cpg|qix|qpj|qmd|qml|sbn|sbx|fix|shp\.xml)$")
+_TASK_DATA_PART = re.compile(r"([a-z]{3}\d{5}|linklist)\.\w+")
 
 Reader = Callable[[Path, Part], list[Layer]]
 
@@ -31,23 +39,22 @@ def _read_archive(path: Path, part: Part) -> list[Layer]:
             raise BadInput(f"it holds more than {MAX_FILES} files or {MAX_UNPACKED_BYTES >> 30} GB.")
         if any(member.flag_bits & 1 for member in members):
             raise BadInput("it has a password. Unpack it first.")
-        archive.extractall(folder)
-        return _read_folder(Path(folder), part, _IN_ARCHIVES)
+        archive.extractall(unpacked := Path(folder) / path.stem.strip("."))  # A field may be named after its folder.
+        return _read_folder(unpacked, part, _IN_ARCHIVES)
 
 
 def _read_xml(path: Path, part: Part) -> list[Layer]:
     root = xml_root(path, whole=False).tag.rpartition("}")[2]
     if root not in _BY_ROOT:
-        raise BadInput(f"it is XML that starts with <{root}>, so neither task data, OpenStreetMap nor KML.")
+        raise BadInput(f"it is XML that starts with <{root}>, so neither task data, OpenStreetMap, KML nor GPX.")
     return _BY_ROOT[root](path, part)
 
 
 def _read_kml(path: Path, part: Part) -> list[Layer]:
-    xml_root(path)  # Names the line at which a file breaks off.
-    return without_working_layers(read_layers(path, part))
+    return without_working_layers(read_kml(path, part))
 
 
-_BY_ROOT: dict[str, Reader] = {"ISO11783_TaskData": read_isoxml, "osm": read_osm, "kml": _read_kml}
+_BY_ROOT: dict[str, Reader] = {"ISO11783_TaskData": read_isoxml, "osm": read_osm, "kml": _read_kml, "gpx": read_gpx}
 _IN_ARCHIVES: dict[str, Reader] = {
     "taskdata.xml": read_isoxml,
     "boundary.txt": read_boundary,
@@ -57,7 +64,9 @@ _IN_ARCHIVES: dict[str, Reader] = {
     **dict.fromkeys((".osm", ".pbf"), read_osm),
     ".shp": read_shapefile,
     ".kml": _read_kml,
+    ".gpx": read_gpx,
     ".wkt": read_wkt,
+    **dict.fromkeys((".csv", ".tsv"), read_table),
 }
 _IN_FOLDERS = _IN_ARCHIVES | dict.fromkeys((".zip", ".kmz"), _read_archive)
 _NAMED_ALONE = _IN_FOLDERS | {".json": read_geojson, ".xml": _read_xml}  # In a folder these may be anything.
@@ -79,6 +88,9 @@ def _files_under(folder: Path) -> list[Path]:
 def _read_folder(folder: Path, part: Part, readers: dict[str, Reader] = _IN_FOLDERS) -> list[Layer]:
     files = _files_under(folder)
     chosen = {path: reader for path in files if (reader := _reader(path, readers))}
+    tables = [path for path, reader in chosen.items() if reader is read_table]
+    if len(tables) < len(chosen):  # Beside a map, a table holds records such as soil samples.
+        chosen = {path: reader for path, reader in chosen.items() if reader is not read_table}
     # An AgOpenGPS field's folder holds the same boundary again, in its exports.
     native = {path.parent for path, reader in chosen.items() if reader is read_boundary}
     layers = []
@@ -87,6 +99,8 @@ def _read_folder(folder: Path, part: Part, readers: dict[str, Reader] = _IN_FOLD
             layers += _read_named(reader, path, part, str(path.relative_to(folder)))
     if not chosen:
         raise BadInput(f"it holds no file of a known format: {FORMATS}.")
+    if layers and (skipped := [path.name for path in tables if path not in chosen]):
+        layers[0].notes.append(f"{len(skipped)} tables beside it, such as {skipped[0]}, are read only if you name them")
     return with_drainage(layers, files)
 
 
@@ -112,8 +126,8 @@ def _read_named(reader: Reader, path: Path, part: Part, name: str) -> list[Layer
 
 def _main_file(path: Path) -> Path:
     """A user may name any file of a shapefile or of an AgOpenGPS field."""
-    if path.suffix.lower() in (".dbf", ".shx", ".prj") or path.name.lower() == "field.txt":
-        wanted = "boundary.txt" if path.suffix.lower() == ".txt" else f"{path.stem.lower()}.shp"
+    if (stem := _SHAPEFILE_PART.sub("", path.name.lower())) != path.name.lower() or stem == "field.txt":
+        wanted = "boundary.txt" if path.suffix.lower() == ".txt" else f"{stem}.shp"
         return next((other for other in path.parent.iterdir() if other.name.lower() == wanted), path)
     return path
 
@@ -131,7 +145,7 @@ def files_of(path: Path) -> list[Path]:
     return sorted({main, *(p for p in path.parent.iterdir() if p.name.lower().startswith(beside) and p.is_file())})
 
 
-def read_path(path: Path, part: Part) -> list[Layer]:
+def _read_path(path: Path, part: Part) -> list[Layer]:
     main = _main_file(path)
     reader = _read_folder if path.is_dir() else _reader(main, _NAMED_ALONE)
     if reader is None:
@@ -140,3 +154,26 @@ def read_path(path: Path, part: Part) -> list[Layer]:
         return _read_named(reader, main, part, path.absolute().name)
     except BadInput as error:
         raise BadInput(f"Cannot read {error}") from error
+
+
+def _is_part_of(path: Path, main: Path) -> bool:
+    if path == main or path.parent != main.parent or path.is_dir():
+        return False
+    if main.name.lower() == "boundary.txt":
+        return path.suffix.lower() == ".txt" or path.name.lower() == "field.kml"
+    return main.name.lower() == "taskdata.xml" and bool(_TASK_DATA_PART.fullmatch(path.name.lower()))
+
+
+def read_paths(paths: list[Path], part: Part) -> list[list[Layer]]:
+    """The layers of each source, once: a wildcard names every file of a shapefile, and perhaps its archive too."""
+    mains = list({main.resolve(): main for main in map(_main_file, paths)}.values())
+    sources, seen = [], set()
+    for path in (path for path in mains if not any(_is_part_of(path, main) for main in mains)):
+        sources.append(layers := list[Layer]())
+        for layer in _read_path(path, part):
+            content = (layer.name, layer.folders, str(layer.crs), *shapely.to_wkb(layer.shapes), str(layer.properties))
+            if content not in seen:
+                layers.append(layer)
+            seen.add(content)
+    name_copies_apart([layer for layers in sources for layer in layers])
+    return sources

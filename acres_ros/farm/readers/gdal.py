@@ -53,22 +53,34 @@ def _guarded(read: Any, *arguments: Any, **options: Any) -> Any:
         raise BadInput(f"it is cut short or damaged ({str(error).split('; It might help')[0]})") from error
 
 
-def read_layers(path: Path, part: Part) -> list[Layer]:
-    listed = _guarded(pyogrio.list_layers, data := _gdal_name(path))
-    spatial = [(index, name) for index, (name, geometry) in enumerate(listed) if geometry is not None]
-    return [_guarded(_read, data, name if len(spatial) > 1 else path.stem, index, part) for index, name in spatial]
+def layer_names(path: Path) -> dict[int, str]:
+    """Of the layers that have shapes, by their number."""
+    listed = _guarded(pyogrio.list_layers, _gdal_name(path))
+    return {index: name for index, (name, geometry) in enumerate(listed) if geometry is not None}
+
+
+def read_layers(path: Path, part: Part, **options: str) -> list[Layer]:
+    names = layer_names(path)
+    return [
+        _guarded(_read, _gdal_name(path), name if len(names) > 1 else path.stem, index, part, **options)
+        for index, name in names.items()
+    ]
 
 
 def read_geojson(path: Path, part: Part) -> list[Layer]:
-    """GDAL leaves out a feature of another type without a word."""
+    """GDAL leaves out a feature of another type, or a shape with a bad coordinate, without a word."""
     layers = read_layers(path, part)
     if path.stat().st_size < _MAX_BY_HAND_BYTES:
-        with suppress(ValueError, AttributeError, TypeError):  # GDAL also reads some things that are not GeoJSON.
+        with suppress(
+            ValueError, AttributeError, TypeError, IndexError
+        ):  # GDAL also reads some things that are not GeoJSON.
             for number, feature in enumerate(json.loads(path.read_bytes()).get("features", ()), start=1):
                 if "type" not in feature and "attributes" in feature:  # Esri's JSON
                     continue
                 if feature.get("type") != "Feature":
                     raise BadInput(f'its feature number {number} lacks "type": "Feature".')
+                if (feature.get("geometry") or {}).get("coordinates") and layers[0].shapes[number - 1] is None:
+                    raise BadInput(f"its feature number {number} has a coordinate that is not a number, or too few.")
     return layers
 
 
@@ -79,6 +91,9 @@ def read_shapefile(path: Path, part: Part) -> list[Layer]:
         promised_bytes = 2 * int.from_bytes(file.read(28)[24:])  # GDAL would give empty shapes and no error.
     if path.stat().st_size < promised_bytes:
         raise BadInput(f"it is cut short: it has {path.stat().st_size} of {promised_bytes} bytes.")
+    if not any(path.with_suffix(suffix).exists() for suffix in (".cpg", ".CPG")):
+        with suppress(BadInput):  # Many programs write UTF-8 without saying so, and other text is rarely valid UTF-8.
+            return read_layers(path, part, encoding="UTF-8")
     return read_layers(path, part)
 
 
@@ -90,9 +105,9 @@ def _in_order(path: Path) -> bytes:
 
 
 def read_osm(path: Path, part: Part) -> list[Layer]:
-    """One layer, whose properties are the tags and `osm_id`."""
+    """One layer, whose properties are the tags and `osm_id`. It holds all kinds, whatever the file's name."""
     is_small_xml = path.suffix.lower() != ".pbf" and path.stat().st_size < _MAX_BY_HAND_BYTES
-    data, whole = _in_order(path) if is_small_xml else _gdal_name(path), Layer(path.stem, WGS84, [], [])
+    data, whole = _in_order(path) if is_small_xml else _gdal_name(path), Layer("", WGS84, [], [])
     for name in _OSM_LAYERS:
         layer = _guarded(
             _read, data, name, name, Part(None, part.at_most), TAGS_FORMAT="JSON", USE_CUSTOM_INDEXING="NO"

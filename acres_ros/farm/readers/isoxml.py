@@ -4,16 +4,23 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
+import shapely
 from shapely import Geometry, LineString, MultiPolygon, Point, Polygon
 
 from acres_ros.core.errors import BadInput
-from acres_ros.farm.readers.layer import WGS84, Layer, Part, layer_of
+from acres_ros.farm.readers.columns import number
+from acres_ros.farm.readers.layer import WGS84, Layer, Part, layer_of, properties_of
 from acres_ros.farm.readers.markup import xml_root
+from acres_ros.farm.shapes import valid
 
 # The type codes, in attribute A, of polygons (PLN), lines (LSG) and points (PNT)
-_BOUNDARY, _HOLE, _OBSTACLE_POINT = "1", "2", "5"
+_BOUNDARY, _FIELD_PARTS = "1", ("9", "10")  # The main field and its headland stand in for a missing boundary.
+_SHELL, _HOLE, _DRAINAGE = "1", "2", "6"
 _POLYGON_KINDS = {"3": "water", "4": "building", "5": "yard", "6": "obstacle", "12": "wood"}
 _LINE_KINDS = {"7": "barrier", "9": "obstacle"}
+_POINT_KINDS = {"3": "gate", "5": "obstacle", "11": "dock"}
+
+Feature = tuple[Geometry, dict[str, str]]
 
 
 def _elements(path: Path) -> list[Element]:
@@ -43,29 +50,60 @@ def _places(line: Element) -> list[tuple[float, float]]:
 
 
 def _areas(polygons: list[Element]) -> MultiPolygon:
-    rings = [(line.get("A"), _places(line)) for polygon in polygons for line in polygon.findall("LSG")]
-    holes = [ring for code, ring in rings if code == _HOLE and len(ring) > 2]
-    shells = [Polygon(ring) for code, ring in rings if code != _HOLE and len(ring) > 2]
+    """Terminals give an obstacle's only ring the type of a hole, since it is one in the field."""
+    lines = [line for polygon in polygons for line in polygon.findall("LSG")]
+    rings = [(line.get("A"), Polygon(places)) for line in lines if len(places := _places(line)) > 2]
+    holes = [ring for code, ring in rings if code == _HOLE]
+    shells = [ring for code, ring in rings if code == _SHELL] or [ring for code, ring in rings if code != _HOLE]
+    if not shells:
+        return MultiPolygon(holes)
     return MultiPolygon(
-        [Polygon(shell.exterior, [hole for hole in holes if shell.intersects(Point(hole[0]))]) for shell in shells]
+        [Polygon(shell.exterior, [hole.exterior for hole in holes if _is_cut_from(hole, shell)]) for shell in shells]
     )
 
 
-def _features(field: Element, crops: dict[str, str]) -> Iterator[tuple[Geometry, dict[str, str]]]:
+def _is_cut_from(hole: Polygon, shell: Polygon) -> bool:
+    """It may cross the edge. One that covers the shell belongs to another, in which this one is an island."""
+    return valid(hole).intersects(valid(shell)) and not valid(hole).covers(valid(shell))
+
+
+def _line_features(line: Element, kind: str, field: Geometry) -> Iterator[Feature]:
+    places, values = _places(line), {"kind": kind}
+    if width_mm := number(properties_of({"width in mm": line.get("C")}), "width in mm"):
+        values["width_m"] = str(width_mm / 1000)
+    if places:
+        yield LineString(places) if len(set(places)) > 1 else Point(places[0]), values
+    is_ring = len(places) > 3 and places[0] == places[-1]
+    if kind == "obstacle" and is_ring and Polygon(places).area < field.area / 2:
+        yield Polygon(places), values
+
+
+def _features(field: Element, crops: dict[str, str]) -> Iterator[Feature]:
     name, crop = field.get("C") or field.get("B") or field.get("A", ""), crops.get(field.get("G", ""), "")
-    yield _areas(field.findall(f"PLN[@A='{_BOUNDARY}']")), {"kind": "field", "name": name, "crop": crop}
+    shape = _areas(field.findall(f"PLN[@A='{_BOUNDARY}']")) or shapely.union_all(
+        [valid(_areas([polygon])) for polygon in field.findall("PLN") if polygon.get("A") in _FIELD_PARTS]
+    )
+    yield shape, {"kind": "field", "name": name, "crop": crop}
     for polygon in field.findall("PLN"):
-        if kind := _POLYGON_KINDS.get(polygon.get("A", "")):
-            yield _areas([polygon]), {"kind": kind}
-    for line in field.findall("LSG"):
-        if (kind := _LINE_KINDS.get(line.get("A", ""))) and len(places := _places(line)) > 1:
-            yield LineString(places), {"kind": kind}
-    for point in field.findall(f"PNT[@A='{_OBSTACLE_POINT}']"):
-        yield Point(_place(point)), {"kind": "obstacle"}
+        kind = _POLYGON_KINDS.get(polygon.get("A", ""))
+        if kind and (area := _areas([polygon])):
+            yield area, {"kind": kind}
+        elif kind:  # Too few points for a ring
+            for line in polygon.findall("LSG"):
+                yield from _line_features(line, "lane" if kind == "yard" else kind, shape)
+    for line in (*field.findall("LSG"), *field.findall("PLN/LSG")):
+        if kind := _LINE_KINDS.get(line.get("A", "")):
+            yield from _line_features(line, kind, shape)
+    for point in field.findall("PNT"):
+        if kind := _POINT_KINDS.get(point.get("A", "")):
+            yield Point(_place(point)), {"kind": kind}
 
 
 def read_isoxml(path: Path, _: Part) -> list[Layer]:
     elements = _elements(path)
     crops = {element.get("A", ""): element.get("B", "") for element in elements if element.tag == "CTP"}
-    features = (feature for field in elements if field.tag == "PFD" for feature in _features(field, crops))
-    return [layer_of(path.stem, WGS84, features)]
+    fields = [element for element in elements if element.tag == "PFD"]
+    layer = layer_of(path.stem, WGS84, (feature for field in fields for feature in _features(field, crops)))
+    if drains := sum(len(field.findall(f"LSG[@A='{_DRAINAGE}']")) for field in fields):
+        layer.notes.append(f"{drains} drainage lines are taken to be buried; give an open ditch as `kind: water`")
+    return [layer]

@@ -1,22 +1,67 @@
-"""Decides what each feature is: by its `kind`, its OpenStreetMap tags, its layer's name or its shape."""
+"""Decides what each feature is: by its `kind`, its tags or class, its layer's name, its own name or its shape."""
 
 import difflib
 import re
+from dataclasses import dataclass
+from enum import Enum, auto
 
 import shapely
-from shapely import Geometry
+from shapely import Geometry, LineString, MultiPoint
 
 from acres_ros.core.errors import BadInput, unknown
-from acres_ros.farm.readers.columns import crop_column
+from acres_ros.farm.readers.columns import crop_column, titled
 from acres_ros.farm.readers.layer import Layer, Properties
-from acres_ros.farm.settings import ReaderSettings
-from acres_ros.farm.source import ObstacleKind
+from acres_ros.farm.readers.names import KINDS, Noun, Vocabulary, words_of
+from acres_ros.farm.readers.osm_tags import Tags, is_from_osm
+from acres_ros.farm.readers.outlines import (
+    SINGLE_POINTS,
+    area_of_corners,
+    area_within,
+    is_trace,
+    with_points_grouped,
+    with_points_joined,
+)
+from acres_ros.farm.settings import FarmSettings
+from acres_ros.farm.shapes import coordinates
 
-KINDS = ("field", "lane", "yard", "soil", "home", *ObstacleKind)
-DIMENSIONS = {"field": 2, "yard": 2, "soil": 2, "lane": 1, "home": 0}
-OSM_IDS = ("osm_id", "@id")
+DIMENSIONS = {"field": (2,), "yard": (2,), "soil": (2,), "lane": (1,), "home": (0,), "gate": (0, 1), "dock": (0, 1)}
 _IGNORED = "ignored"
 _SHAPES = ("point", "line", "polygon")
+_MOWER_AREAS = {"operation": "field", "navigation": "yard"}  # OpenMowerNext takes any other polygon for an exclusion.
+_AREAS = ("field", "yard", "building", "water", "wood", "closed", "no_go")
+
+
+class Basis(Enum):
+    """What a feature's kind rests on."""
+
+    STATED = auto()  # Its `kind` or its tags
+    CLASS = auto()  # Another column, or its layer
+    NAME = auto()
+    SHAPE = auto()
+
+
+@dataclass
+class Sorted:
+    kind: str | None  # None if it is left out
+    basis: Basis
+    shape: Geometry
+    values: Properties
+    layer: Layer
+    number: int  # Within its layer, from 1
+    drawn_as: Geometry | None = None  # What the source has, if its area was made from a line, points or cells
+    is_noted: bool = False  # A note says why it is left out.
+
+    @property
+    def name(self) -> str:
+        return self.values.get("name", "")
+
+    @property
+    def label(self) -> str:
+        return repr(self.name) if self.name else f"feature {self.number}"
+
+    def leave_out(self, reason: str) -> None:
+        self.kind, self.is_noted = None, True
+        self.layer.notes.append(f"{self.label} {reason}")
 
 
 def _word(text: str) -> str:
@@ -24,58 +69,147 @@ def _word(text: str) -> str:
 
 
 class Sorter:
-    def __init__(self, settings: ReaderSettings) -> None:
-        self._settings = settings
-        others = {word: kind for kind, words in settings.kind_words.items() for word in words}
-        self._kinds = {kind: kind for kind in KINDS} | others
-        self._kinds |= {f"{word}s": kind for word, kind in self._kinds.items()}
-        self._tags: dict[tuple[str, str], tuple[int, str]] = {}
-        for rank, (kind, tags) in enumerate(settings.osm_tags.items()):
-            for key, _, values in (tag.partition("=") for tag in tags):
-                self._tags.update({(key, value): (rank, kind) for value in values.split("|")})
+    def __init__(self, settings: FarmSettings) -> None:
+        self._settings, self._tags, self._words = settings, Tags(settings), Vocabulary(settings)
 
-    def implied(self, layer: Layer) -> str | None:
-        """The kind that a layer's columns or the end of its name suggest for features that state none."""
-        if {"mukey", "musym", "dry_strength", "wet_strength", *self._settings.drainage_columns} & set(layer.columns):
-            return "soil"
+    def implied(self, layer: Layer) -> Noun | None:
+        """The kind that a layer's columns, its folders or its name suggest for features that state none."""
+        soil_columns = {"mukey", "musym", "dry_strength", "wet_strength", *self._settings.readers.drainage_columns}
+        if soil_columns & set(layer.columns):
+            return Noun("soil", "", False)
+        if noun := next(filter(None, map(self._words.noun, layer.folders)), None):
+            return None if noun.kind == "home" else noun
         words = _word(layer.name).split("_")
-        return self._kinds.get("_".join(words[-2:])) or self._kinds.get(words[-1])
-
-    def _tagged(self, values: Properties, from_osm: bool) -> str | None:
-        """In other files a column such as `building` may mean anything, so only `yes` matches a wildcard there."""
-        anything = [(key, "*") for key, value in values.items() if value == "yes" or (from_osm and value != "no")]
-        return min((self._tags[tag] for tag in (*values.items(), *anything) if tag in self._tags), default=(0, None))[1]
+        kind = self._words.kinds.get("_".join(words[-2:])) or self._words.kinds.get(words[-1])
+        if not kind and (noun := self._words.noun(layer.name)) and noun.stands_alone and noun.kind != "home":
+            kind = noun.kind
+        if layer.is_recorded and kind == "lane" and "track" in layer.name.lower():  # As a receiver names any log
+            return None
+        return Noun(kind, "", False) if kind else None
 
     def _stated(self, layer: Layer) -> list[str | None]:
         """A `kind` column that has nothing like our words, such as arable and pasture, is the user's own."""
         words = [_word(values.get("kind", "")) for values in layer.properties]
-        if not any(difflib.get_close_matches(word, self._kinds, cutoff=0.75) for word in set(words)):
+        if not any(difflib.get_close_matches(word, self._words.kinds, cutoff=0.75) for word in set(words)):
             return [None] * len(words)
-        for number, (word, shape) in enumerate(zip(words, layer.shapes, strict=True), start=1):
-            where, kind = f"Feature {number} of {layer.origin}", self._kinds.get(word, "")
-            if word and not kind:
-                raise BadInput(f"{where}: {unknown('kind', word, KINDS)}")
-            if shape and kind in DIMENSIONS and DIMENSIONS[kind] != shapely.get_dimensions(shape):
-                raise BadInput(f"{where}: a {kind} must be a {_SHAPES[DIMENSIONS[kind]]}, not a {shape.geom_type}.")
-        return [self._kinds.get(word) for word in words]
+        for number, word in enumerate(words, start=1):
+            if word and word not in self._words.nouns:
+                raise BadInput(f"Feature {number} of {layer.origin}: {unknown('kind', word, KINDS)}")
+        return [self._words.nouns.get(word) for word in words]
 
-    def _guess(self, shape: Geometry, values: Properties, implied: str | None, has_polygons: bool) -> str | None:
-        dimensions, from_osm = shapely.get_dimensions(shape), any(name in values for name in OSM_IDS)
-        kind = self._tagged(values, from_osm) or (None if from_osm else self._kinds.get(_word(values.get("type", ""))))
-        if not kind and not (dimensions == 2 and implied != "soil" and crop_column([values], self._settings)):
-            kind = implied  # A field with a crop may well be in a file called North Wood.
-        if not kind and not from_osm:
-            is_home = values.get("name", "").lower() == "home"
-            kind = ("home" if is_home else None, None if has_polygons else "lane", "field")[dimensions]
-        if kind == "lane" and dimensions == 2:
-            return "yard"
-        return kind if kind and kind != _IGNORED and DIMENSIONS.get(kind, dimensions) == dimensions else None
+    def _coded(self, layer: Layer) -> list[str | None]:
+        """The classes of USDA's Common Land Units and of OpenMowerNext's areas."""
+        names, rows = self._settings.names, layer.properties
+        if columns := titled(layer.columns, names.clu_columns):
+            codes = [values.get(columns[0], "").lstrip("0") for values in rows]
+            kinds = {str(code): kind for kind, listed in names.clu_kinds.items() for code in listed}
+            if any(code.isdigit() for code in codes):
+                return [kinds.get(code, _IGNORED) for code in codes]
+        types, is_area = [_word(values.get("type", "")) for values in rows], shapely.get_dimensions(layer.shapes) == 2
+        if "operation" in types:
+            return [
+                _MOWER_AREAS.get(word, "no_go") if area else None for word, area in zip(types, is_area, strict=True)
+            ]
+        return [None] * len(rows)
 
-    def kinds(self, layer: Layer, implied: str | None) -> list[str | None]:
-        """None for a feature that is left out. Lines beside fields, such as guidance lines, are not taken as lanes."""
-        stated, dimensions = self._stated(layer), shapely.get_dimensions(layer.shapes)
+    def _has_crop(self, values: Properties) -> bool:
+        column = crop_column([values], self._settings.readers)
+        return column is not None and "_".join(words_of(values[column])) not in self._settings.names.no_crops
+
+    def _told(self, shape: Geometry, values: Properties, implied: str | None) -> tuple[str | None, Basis]:
+        """What anything but its name and shape says."""
+        if (kind := self._tags.kind(shape, values)) or is_from_osm(values):
+            return kind or implied, Basis.STATED
+        if noun := self._words.noun_in(values, self._settings.names.class_columns):
+            is_exact = noun.stands_alone or shapely.get_dimensions(shape) < 2
+            if is_exact or not self._has_crop(values):
+                return noun.kind, Basis.CLASS
+        if implied != "soil" and shapely.get_dimensions(shape) == 2 and self._has_crop(values):
+            return "field", Basis.CLASS  # A field with a crop may well be in a file called North Wood.
+        return (None, Basis.SHAPE) if implied in (None, "field") else (implied, Basis.CLASS)
+
+    def _named(self, shape: Geometry, item: Sorted, needs_fields: bool) -> str | None:
+        names, dimensions = self._settings.names, shapely.get_dimensions(shape)
+        own_titles = set(self._settings.readers.name_columns) - {*names.name_columns, "id"}
+        noun = self._words.noun_in(item.values, names.name_columns)
+        if dimensions == 2 and not noun and titled(list(item.values), list(own_titles)):
+            return "field"
+        if noun is None or noun.kind == "soil" or (needs_fields and not noun.stands_alone):
+            return None
+        if noun.kind == "home":  # A receiver's `Home` may be its owner's, miles away.
+            is_home = dimensions == 0 and item.name.lower() == "home"
+            return ("dock" if item.layer.is_recorded else "home") if is_home else None
+        if dimensions == 2:
+            return noun.kind if noun.kind not in ("gate", "dock") and self._words.fits(noun, shape) else None
+        if dimensions == 1:  # Google Earth calls any line `Untitled Path`.
+            is_unnamed = "untitled" in words_of(item.name)
+            return None if is_unnamed or noun.kind in ("field", "yard", "building", "closed") else noun.kind
+        return noun.kind if noun.kind in ("tree", "building", "gate", "dock", "no_go") else None
+
+    def _guess(self, item: Sorted, has_fields: bool, needs_fields: bool) -> None:
+        """By name, else by shape. Lines beside fields, such as guidance lines, are not taken as lanes."""
+        shape, layer = item.shape, item.layer
+        area = area_within(shape, layer, self._settings)
+        if not area and needs_fields and layer.is_recorded and not is_trace(shape, self._settings):
+            area = area_of_corners(shape)  # A route that does not return to its first corner
+        if area:
+            named = self._named(area, item, needs_fields)
+            as_line = self._named(area.boundary, item, needs_fields)
+            if as_line == "lane" and re.match(r"(?i)(current )?(track|path)\b", item.name):  # As receivers name logs
+                as_line = None
+            if named in _AREAS or not as_line:
+                item.shape, item.drawn_as = area, shape
+                item.kind, item.basis = (named, Basis.NAME) if named in _AREAS else ("field", Basis.SHAPE)
+            else:
+                item.kind, item.basis = as_line, Basis.NAME
+            return
+        is_list = layer.lists_points and shapely.get_num_geometries(shape) > 1
+        if named := self._named(LineString(coordinates(shape)) if is_list else shape, item, needs_fields):
+            item.kind, item.basis = named, Basis.NAME
+        elif isinstance(shape, MultiPoint) and layer.lists_points and not is_trace(shape, self._settings):
+            if item.name:
+                item.kind = "field"  # Which is refused, with the reason
+            else:
+                item.leave_out("has points that go round no area in their order")
+        else:
+            item.kind = (None, None if has_fields else "lane", "field")[shapely.get_dimensions(shape) + is_list]
+
+    def _settle(self, item: Sorted, is_stated: bool) -> None:
+        """Gives a feature the shape that its kind needs, or leaves it out."""
+        kind, shape, where = item.kind or _IGNORED, item.shape, f"Feature {item.number} of {item.layer.origin}"
+        if not item.drawn_as and kind not in (*SINGLE_POINTS, _IGNORED):
+            # A closed line of water or trees may be a ditch or a windbreak round a field.
+            may_close = kind in ("field", "yard") or (kind in _AREAS and item.layer.lists_points)
+            if may_close and not is_from_osm(item.values) and (area := area_within(shape, item.layer, self._settings)):
+                item.shape, item.drawn_as = area, shape
+            elif item.layer.lists_points:
+                item.shape = with_points_joined(shape, kind in ("field", "yard"), f"{item.layer.origin}, {item.label}")
+        dimensions = shapely.get_dimensions(item.shape)
+        if kind == "lane" and dimensions == 2 and not is_stated:
+            item.kind = "yard"
+        elif kind == _IGNORED or dimensions not in DIMENSIONS.get(kind, (dimensions,)):
+            if is_stated:
+                needed = _SHAPES[DIMENSIONS[kind][0]]
+                raise BadInput(f"{where}: a {kind} must be a {needed}, not a {_SHAPES[dimensions]}.")
+            item.kind = None
+
+    def sort(self, layer: Layer, implied: str | None, needs_fields: bool = False) -> list[Sorted]:
+        """With `needs_fields`, a name such as `High Wood` says nothing, and only one such as `Wood 2` does."""
+        layer = self._tags.untangled(layer)
+        if layer.lists_points and implied not in SINGLE_POINTS:
+            layer = with_points_grouped(layer, self._words, self._settings)
+        stated, coded, dimensions = self._stated(layer), self._coded(layer), shapely.get_dimensions(layer.shapes)
         has_fields = any(size == 2 and kind in (None, "field") for kind, size in zip(stated, dimensions, strict=True))
-        return [
-            None if shape is None or shape.is_empty else kind or self._guess(shape, values, implied, has_fields)
-            for shape, values, kind in zip(layer.shapes, layer.properties, stated, strict=True)
-        ]
+        items = []
+        for index, (shape, values) in enumerate(zip(layer.shapes, layer.properties, strict=True)):
+            items.append(item := Sorted(None, Basis.STATED, shape, values, layer, index + 1))
+            if shape is None or shape.is_empty:
+                continue
+            if stated[index] or coded[index]:
+                item.kind, item.basis = stated[index] or coded[index], Basis.STATED if stated[index] else Basis.CLASS
+            else:
+                item.kind, item.basis = self._told(shape, values, implied)
+            if item.basis == Basis.SHAPE:
+                self._guess(item, has_fields or implied == "field", needs_fields)
+            self._settle(item, bool(stated[index]))
+        return items

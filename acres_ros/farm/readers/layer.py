@@ -29,6 +29,10 @@ class Layer:
     properties: list[Properties]
     origin: str = ""  # The file, and the layer if it has several, as messages name it
     notes: list[str] = field(default_factory=list)
+    folders: tuple[str, ...] = ()  # Of KML: the layer's own, then those round it
+    is_agopengps: bool = False
+    is_recorded: bool = False  # A receiver's log, which may be of anything that it was carried along
+    lists_points: bool = False  # Its points may be the corners of a field, or follow a lane.
 
     @property
     def columns(self) -> list[str]:

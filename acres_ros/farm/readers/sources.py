@@ -14,17 +14,30 @@ from acres_ros.core.errors import BadInput
 from acres_ros.farm.readers.columns import number
 from acres_ros.farm.readers.coordinates import in_wgs84, transformed
 from acres_ros.farm.readers.features import Feature, features_of
-from acres_ros.farm.readers.files import read_path
+from acres_ros.farm.readers.files import read_paths
 from acres_ros.farm.readers.layer import WGS84, Part, Properties
 from acres_ros.farm.readers.options import ReadOptions
 from acres_ros.farm.settings import FarmSettings
-from acres_ros.farm.shapes import coordinates, lines_of
-from acres_ros.farm.source import Boundary, Datum, GivenHome, Obstacle, ObstacleKind, SoilZone, Source, Track, Yard
+from acres_ros.farm.shapes import Nearby, coordinates, lines_of
+from acres_ros.farm.source import (
+    Boundary,
+    Datum,
+    Gate,
+    GivenHome,
+    Obstacle,
+    ObstacleKind,
+    SoilZone,
+    Source,
+    Track,
+    Yard,
+)
 from acres_ros.farm.tidy import map_frame
+from acres_ros.geometry.lines import bearings
 
 _SAMPLE = 3000  # Features of each layer. If these are spread too far already, the rest is not read.
 _MIN_SIDE_M = 1000.0  # For the extent, so that two fields due east of each other do not span a country
 _MAX_WIDTH_M = 100.0
+_NOTES_IN_ERROR = 3
 
 
 def _in_metres(features: list[Feature], datum: Datum) -> list[Feature]:
@@ -94,10 +107,12 @@ def _add(source: Source, feature: Feature, settings: FarmSettings) -> bool:
         source.tracks += [Track(line, _width_m(values)) for line in lines_of(shape)]
     elif kind == "yard":
         source.yards.append(Yard(values.get("name", ""), shape))
+    elif kind == "gate":
+        source.gates += [Gate(part, _width_m(values)) for part in shapely.get_parts(shape)]
     elif kind == "soil":
         source.soils += filter(None, [zone := _soil(feature, settings)])
         return zone is not None
-    elif kind != "home":
+    elif kind not in ("home", "dock"):
         source.obstacles.append(Obstacle(ObstacleKind(kind), shape, _width_m(values)))
     return True
 
@@ -120,11 +135,32 @@ def _home(features: list[Feature], options: ReadOptions, datum: Datum) -> GivenH
     return GivenHome(x_m, y_m, yaw_rad)
 
 
+def _dock(features: list[Feature], source: Source, settings: FarmSettings) -> GivenHome | None:
+    """The first dock at which a vehicle has room. One that is a line points the way that the vehicle faces."""
+    if not (docks := [feature for feature in features if feature.kind == "dock"]):
+        return None
+    fields, layout = [boundary.shape for boundary in source.boundaries], settings.layout
+    in_the_way = [feature for feature in features if feature.kind in ("field", *ObstacleKind)]
+    near, taken = Nearby(fields), Nearby([feature.shape for feature in _in_metres(in_the_way, source.datum)])
+    for dock in _in_metres(docks, source.datum):
+        points = coordinates(dock.shape)
+        if near.touches(place := Point(points[0]), layout.dock_reach_m) and not taken.touches(
+            place, layout.dock_clearance_m
+        ):
+            source.notes.append(f"Home is the dock or base in {dock.origin}.")
+            yaw_rad = round(float(bearings(points[1] - points[0])), 3) if dock.shape.length else None
+            return GivenHome(round(place.x, 3), round(place.y, 3), yaw_rad)
+    source.notes.append(
+        f"The dock or base in {docks[0].origin} is not home: it is in or against crop or an obstacle, or far away."
+    )
+    return None
+
+
 def _read(paths: list[Path], options: ReadOptions, settings: FarmSettings, part: Part) -> tuple[Source, bool]:
     """The source, and whether `part` may have left some of it out."""
-    files, name = [read_path(path, part) for path in paths], paths[0].absolute().stem
+    files, name = read_paths(paths, part), paths[0].absolute().stem
     is_cut = any(len(layer.shapes) >= (part.at_most or math.inf) for layers in files for layer in layers)
-    features, notes = features_of(in_wgs84(files, options.crs), options, settings.readers)
+    features, notes = features_of(in_wgs84(files, options.crs), options, settings)
     if not (fields := _own_fields(features, options, notes)):
         if is_cut:
             return Source(name, Datum(0, 0)), True
@@ -132,13 +168,14 @@ def _read(paths: list[Path], options: ReadOptions, settings: FarmSettings, part:
             raise BadInput(f"No field of {name} comes within the circle of --around. It takes the longitude first.")
         raise BadInput(
             f"{' and '.join(path.name for path in paths)}: no polygons of fields (in OpenStreetMap, landuse=farmland). "
-            "Give the field boundaries as a source too: `acres farm build FIELDS OTHERS...`."
+            "Give the field boundaries as a source too: `acres farm build FIELDS OTHERS...`. "
+            + " ".join(notes[:_NOTES_IN_ERROR])
         )
     source = Source(name, _datum(fields, name, settings), notes=notes)
     source.boundaries = [
         Boundary(f.values["name"], f.values["crop"], f.shape) for f in _in_metres(fields, source.datum)
     ]
-    source.home = _home(features, options, source.datum)
+    source.home = _home(features, options, source.datum) or _dock(features, source, settings)
     frame, own = map_frame(source, settings), {id(field) for field in fields}
     others, unused = _in_metres([f for f in features if id(f) not in own], source.datum), Counter[str]()
     for feature in others:

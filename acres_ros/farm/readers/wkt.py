@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import shapely
+from shapely import Geometry
 
 from acres_ros.core.errors import BadInput
 from acres_ros.farm.readers.layer import Layer, Part, layer_of
@@ -23,8 +24,8 @@ def _geometries(text: str) -> Iterator[str]:
         raise BadInput("it is cut short, or is not WKT: it ends before a geometry is closed.")
 
 
-def read_wkt(path: Path, _: Part) -> list[Layer]:
-    text = path.read_text(encoding="utf-8-sig")
+def shapes_in(text: str) -> tuple[list[Geometry], str | None]:
+    """With their coordinate system, if they name one."""
     if len(codes := set(_SRID.findall(text))) > 1:
         raise BadInput(f"it mixes the SRIDs {', '.join(sorted(codes))}.")
     try:
@@ -33,4 +34,9 @@ def read_wkt(path: Path, _: Part) -> list[Layer]:
     except shapely.errors.GEOSException as error:
         raise BadInput(f"it is not WKT ({error})") from error
     shapes = shapely.force_2d(shapely.from_wkt(parts, on_invalid="fix"))
-    return [layer_of(path.stem, f"EPSG:{codes.pop()}" if codes else None, ((shape, {}) for shape in shapes))]
+    return list(shapes), f"EPSG:{codes.pop()}" if codes else None
+
+
+def read_wkt(path: Path, _: Part) -> list[Layer]:
+    shapes, crs = shapes_in(path.read_text(encoding="utf-8-sig"))
+    return [layer_of(path.stem, crs, ((shape, {}) for shape in shapes))]

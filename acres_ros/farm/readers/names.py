@@ -1,0 +1,76 @@
+"""What a name says that a thing is: `Farm cottage` is a building, and `Pond Field` is a field."""
+
+import re
+import unicodedata
+from itertools import takewhile
+from typing import NamedTuple
+
+from shapely import Geometry
+
+from acres_ros.farm.readers.columns import titled
+from acres_ros.farm.readers.coordinates import Plane
+from acres_ros.farm.readers.layer import Properties
+from acres_ros.farm.settings import FarmSettings
+from acres_ros.farm.source import ObstacleKind
+
+KINDS = ("field", "lane", "yard", "soil", "home", "gate", *ObstacleKind)
+_OF_ANY_SIZE = ("field", "water", "wood", "barrier", "no_go")
+
+
+def words_of(text: str) -> list[str]:
+    """In lower case and without accents. `NorthPond2` has three."""
+    plain = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", plain).lower())
+
+
+def _with_plurals(kinds: dict[str, str]) -> dict[str, str]:
+    plurals = {word + ("es" if word.endswith(("s", "sh", "ch")) else "s"): kind for word, kind in kinds.items()}
+    return plurals | kinds
+
+
+class Noun(NamedTuple):
+    kind: str
+    word: str
+    stands_alone: bool  # As in `Pond 2`, and not in `Mill Pond`
+
+
+class Vocabulary:
+    def __init__(self, settings: FarmSettings) -> None:
+        self._settings = settings.names
+        usual, more = (
+            {word: kind for kind, words in listed.items() for word in words}
+            for listed in (settings.readers.kind_words, settings.names.nouns)
+        )
+        self.kinds = _with_plurals({str(kind): str(kind) for kind in KINDS} | usual)
+        self.nouns = _with_plurals(more) | self.kinds
+        self._long = _with_plurals(dict.fromkeys(settings.names.long_nouns, ""))
+
+    def _is_qualifier(self, word: str) -> bool:
+        return len(word) == 1 or word.isdigit() or word in self._settings.qualifiers
+
+    def noun(self, name: str) -> Noun | None:
+        """The last word that counts, before any preposition, bracket, comma or dash."""
+        words = words_of(re.split(r"[(\[,:]| [-\u2013] ", name)[0])
+        if (whole := "_".join(words)) in self.nouns:
+            return Noun(self.nouns[whole], whole, True)
+        words = list(takewhile(lambda word: word not in self._settings.prepositions, words))
+        while words:
+            for count in (3, 2, 1):
+                word = "_".join(words[-count:])
+                if word in self.nouns and not self._is_qualifier(word):
+                    return Noun(self.nouns[word], word, all(map(self._is_qualifier, words[:-count])))
+            if not self._is_qualifier(words.pop()):
+                break
+        return None
+
+    def noun_in(self, values: Properties, titles: list[str]) -> Noun | None:
+        return next(filter(None, (self.noun(values[name]) for name in titled(list(values), titles))), None)
+
+    def fits(self, noun: Noun, area: Geometry) -> bool:
+        """Whether a polygon can be the thing itself, and not a field that is named after it."""
+        in_metres = Plane(area).in_metres(area)
+        is_small = in_metres.area <= self._settings.small_m2
+        is_narrow = 2 * in_metres.area <= self._settings.narrow_m * in_metres.length
+        if noun.word in self._long:
+            return is_narrow or (noun.stands_alone and is_small)
+        return is_small or is_narrow or noun.kind in _OF_ANY_SIZE or noun.word == "trees"
