@@ -56,6 +56,7 @@ WRITERS = {
     "mcp": (f"{FIELD} --level=L0 --no-pictures", MISSION),
 }
 WRITE_NOTHING = {"env", "agent replay", "bridge check", "launch replay", "launch sim"}
+OTHER_NAMES = {"launch helper"}  # With which `ros2 launch` starts the same graphs
 IN_GRAPHS = ("launch scouting", "launch harvest", "eval crosscheck")
 FULL_BYTES = 1500  # Each command writes a larger file, and prints less.
 THEIRS = b"# Notes of the field day\n"
@@ -73,7 +74,7 @@ def commands_of(group, words=()):
 
 
 def test_each_command_is_tried_here_or_known_to_write_nothing():
-    assert sorted(commands_of(get_command(app))) == sorted([*WRITERS, *WRITE_NOTHING])
+    assert sorted(commands_of(get_command(app))) == sorted([*WRITERS, *WRITE_NOTHING, *OTHER_NAMES])
 
 
 @pytest.fixture(scope="module")

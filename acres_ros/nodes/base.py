@@ -46,7 +46,7 @@ class GraphNode(Node):
         self.is_stopping, self.notes = False, Notes.of_launch()
         self.outputs: dict[Topic, Any] = {}
         self.busy_since_s: float | None = None  # In a callback
-        self._has_hung = False
+        self._has_hung = False  # Then it takes no more messages, which would make it hang again.
 
     def declared(self, kind: type[Given]) -> Given:
         given = {}
@@ -81,8 +81,6 @@ class GraphNode(Node):
 
     def _guarded(self, callback: Callable[..., object]) -> Callable[..., None]:
         def call(*arguments: object) -> None:
-            if self._has_hung:
-                return
             try:
                 self.busy_since_s = time.monotonic()
                 callback(*arguments)
@@ -96,9 +94,8 @@ class GraphNode(Node):
         return call
 
     def subscribe(self, topic: Topic, callback: Callable[[bytes], object]) -> None:
-        self.create_subscription(
-            interface(topic.type), self.name_of(topic), self._guarded(callback), qos_of(topic), raw=True
-        )
+        guarded = self._guarded(lambda data: self._has_hung or callback(data))
+        self.create_subscription(interface(topic.type), self.name_of(topic), guarded, qos_of(topic), raw=True)
 
     def every(self, period_s: float, callback: Callable[[], object]) -> Any:
         return self.create_timer(period_s, self._guarded(callback), clock=Clock(clock_type=ClockType.STEADY_TIME))
