@@ -65,8 +65,8 @@ class Vehicle:
         for ray in range(RAYS if self.pole else 0):
             heading = cmath.rect(1, self.yaw + math.pi / 2 - ray * math.pi / (RAYS - 1))
             pole = (complex(*self.pole) - self.place - cmath.rect(LIDAR_AHEAD_M, self.yaw)) / heading
-            if abs(pole.imag) < 0.7 and 0 < pole.real < 20:
-                ranges[ray] = pole.real - math.sqrt(0.7**2 - pole.imag**2)
+            if abs(pole.imag) < 0.7 and 0 < (range_m := pole.real - math.sqrt(0.7**2 - pole.imag**2)) < 20:
+                ranges[ray] = range_m
         return ranges
 
 

@@ -1,6 +1,7 @@
 """A real vehicle must stop. The kit of these tests coasts whenever we let go of it, and its state is the judge."""
 
 import json
+import math
 import os
 import signal
 import sys
@@ -12,7 +13,7 @@ from dataspeed_kit import DRIVE, LOW, MOUNT, PARK, Vehicle
 from graph_support import launched, pairs, process_of, running
 from support import ROOT, acres, needs_ros, result_in
 
-from acres_ros.wire.topics import ULC_REPORT, Topic
+from acres_ros.wire.topics import SHIELD, ULC_REPORT, Topic
 
 KIT, STATE = ROOT / "test" / "dataspeed_kit.py", Topic("kit/state", "std_msgs/msg/String")
 
@@ -78,11 +79,15 @@ def test_it_holds_the_brake_without_a_fix_or_a_view_and_parks_on_a_stop(on_kit, 
     """The driver is a user's node that leaves a stamp unanswered, and the shield stands behind it."""
     from std_msgs.msg import Empty
 
+    states, pole = probe.collect(SHIELD), (39.1, 29.0)
     with (
         running(sys.executable, ROOT / "test" / "forgetful_driver.py"),
-        on_kit(driver="external", recovery_mode="classical") as (kit, launcher),
+        on_kit({"pole": pole}, driver="external", recovery_mode="classical") as (kit, launcher),
     ):
         stop = probe.publisher(Empty, "mission/stop")
+        held = probe.until(lambda: next((state for _, state in states if state.blocked), None))
+        kit.set(pole=None)
+        assert math.dist((held.x_m, held.y_m), pole) == pytest.approx(0.7, abs=0.05)  # So the mount is in use.
         for fault in ({"fix": "status"}, {"fix": "variance"}, {"lidar": "nan"}, {"lidar": "-inf"}):
             kit.drives()
             kit.set(**fault)
