@@ -146,16 +146,18 @@ farm:
                  greenhouse, glasshouse, polytunnel, office, pylon, tower, mast, turbine, well, pump, manhole, rock,
                  boulder, rock_pile, haus, scheune, stall, schuppen, hindernis, maison, grange, hangar, schuur, casa]
       tree: [pole, baum, arbre, arbol]
-      wood: [copse, coppice, spinney, thicket, grove, scrub, bush, timber, woodlot, windbreak, shelterbelt, shelter_belt,
+      wood: [copse, coppice, spinney, thicket, grove, scrub, wooded, bush, timber, woodlot, windbreak, shelterbelt, shelter_belt,
              tree_row, tree_line, treeline, wald, geholz, bois, foret, bos, bosque]
       barrier: [hedgerow, fence_line, fenceline, zaun, hecke, mauer, haie, cloture, heg]
       water: [lake, pool, dam, dugout, reservoir, lagoon, slough, marsh, swamp, bog, wetland, wet_spot, wet_hole,
               waterhole, water_body, river, creek, brook, canal, teich, weiher, tumpel, graben, bach, etang, mare, lac,
               fosse, vijver, sloot, estanque, laguna]
-      closed: [garden, farmstead, homestead, cemetery, graveyard, quarry, gravel_pit, garten, jardin]
-      no_go: [exclusion, excluded, keepout, do_not_enter, no_entry, hazard, sinkhole, sperrzone]
+      closed: [garden, farmstead, homestead, cemetery, graveyard, quarry, gravel_pit, slurry_pit, building_site,
+               solar_panel, garten, jardin]
+      no_go: [exclusion, excluded, keepout, keep_off, no_entry, avoid, hazard, sinkhole, sperrzone]
       gate: [gateway, tor]
       dock: [docking_station]
+    refusals: [do_not, dont, don_t, no_driving, no_drive, no_mow, no_access]  # `Do not drive` is a no-go zone.
     qualifiers:  # may follow the noun, as numbers and single letters may
       [north, south, east, west, ne, nw, se, sw, upper, lower, old, new, big, small, area, zone, edge, outline, boundary,
        nord, sud, ost]
@@ -168,7 +170,7 @@ farm:
        graben, bach, chemin, camino]
     narrow_m: 15.0  # twice the area over the perimeter
     small_m2: 20000.0  # A larger polygon called `Barn` or `Creek` is the field beside one.
-    outline_words: [property, farm, estate, holding, tract, outline, perimeter, boundary]  # of a polygon round a field
+    outline_words: [property, estate, holding, tract, farm_boundary, farm_outline, farm_perimeter]  # round even one field
     no_crops: [none, "no", na, n_a, "0", ""]
     clu_columns: [cluclscd, clu_classification_code, clu_classi, clu_class_code, clu_class]
     clu_kinds:  # USDA Common Land Units. Rangeland (3) and other agriculture (10) are unmapped ground, as a meadow is.
@@ -187,8 +189,9 @@ farm:
     line_tags: [natural=tree_row|cliff, waterway=ditch|drain|stream]  # On a closed way these are its edge, as barriers are.
   layout:  # What a feature is, by where it lies
     inside_share: 0.9  # of a polygon, to count as inside another
-    filled_share: 0.25  # A polygon that two or more fields fill this far is an outline round them.
-    island_m2: 10000.0  # In one that is less filled, a smaller polygon with no crop is kept out of.
+    filled_share: 0.25  # A polygon is an outline if two or more fields in it fill this much,
+    field_m2: 5000.0  # or are each this large.
+    island_m2: 10000.0  # In any other, a polygon under this size with no crop is kept out of.
     min_cells: 20  # So many touching polygons are the cells of one field if they are too small to be fields,
     cell_m2: 1000.0  # or are under this
     cell_words: [yield, yld, swath, moisture, ertrag, rendement]  # and have such a column

@@ -55,6 +55,7 @@ def solid(source):
         ("Étang du nord", BESIDE, "water"),
         ("Woods east", BESIDE, "wood"),
         ("No-go zone", BESIDE, "no_go"),
+        ("Do not drive", BESIDE, "no_go"),
     ],
 )
 def test_a_polygon_named_as_an_obstacle_is_one(tmp_path, name, shape, kind):
@@ -115,6 +116,13 @@ def test_an_outline_round_fields_is_no_field(tmp_path, name, inner, ring):
     fields = [(shape, {"name": f"F{number}"}) for number, shape in enumerate(inner)]
     source = read(kml(tmp_path / "a.kml", [(ring, {"name": name}), *fields]))
     assert (areas(source), kinds(source)) == ({values["name"]: shape.area for shape, values in fields}, [])
+
+
+def test_a_closed_ditch_round_a_field_stays_a_line_and_a_folder_named_after_a_lane_holds_fields(tmp_path):
+    ditch = LineString(FIELD.buffer(8, join_style="mitre").exterior)
+    source = read(kml(tmp_path / "a.kml", named(Ditch=ditch, B=box(80, 0, 180, 50)), **{"Mill Lane": ONE}))
+    assert areas(source) == {"A": 9600, "B": 5000}
+    assert solid(source).area == pytest.approx(2 * ditch.length, rel=0.01)
 
 
 def test_a_wood_round_a_field_leaves_it_as_a_clearing(tmp_path):

@@ -56,6 +56,7 @@ class NameSettings(Section):
     name_columns: list[str]
     group_columns: list[str]
     nouns: dict[str, list[str]]
+    refusals: list[str]
     qualifiers: list[str]
     prepositions: list[str]
     point_nouns: list[str]
@@ -81,6 +82,7 @@ class OsmSettings(Section):
 class LayoutSettings(Section):
     inside_share: Share
     filled_share: Share
+    field_m2: NonNegative
     island_m2: NonNegative
     min_cells: Count
     cell_m2: NonNegative

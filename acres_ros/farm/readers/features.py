@@ -67,7 +67,7 @@ def _sorted(layers: list[Layer], settings: FarmSettings) -> list[list[Sorted]]:
     sorter, found = Sorter(settings), []
     implied, notes = [sorter.implied(layer) for layer in layers], [list(layer.notes) for layer in layers]
     for layer, noun in zip(layers, implied, strict=True):
-        found.append(sorter.sort(layer, noun and noun.kind))
+        found.append(sorter.sort(layer, noun))
         if noun and noun.kind != "field" and not all("kind" in values for values in layer.properties):
             layer.notes.append(f"its name or columns say that it holds the kind {noun.kind}")
     for index, (layer, noun) in enumerate(zip(layers, implied, strict=True)):

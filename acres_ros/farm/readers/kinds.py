@@ -11,10 +11,9 @@ from shapely import Geometry, LineString, MultiPoint
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.farm.readers.columns import crop_column, titled
 from acres_ros.farm.readers.layer import Layer, Properties
-from acres_ros.farm.readers.names import KINDS, Noun, Vocabulary, words_of
+from acres_ros.farm.readers.names import KINDS, SINGLE_POINTS, Noun, Vocabulary, words_of
 from acres_ros.farm.readers.osm_tags import Tags, is_from_osm
 from acres_ros.farm.readers.outlines import (
-    SINGLE_POINTS,
     area_of_corners,
     area_within,
     is_trace,
@@ -79,13 +78,21 @@ class Sorter:
             return Noun("soil", "", False)
         if noun := next(filter(None, map(self._words.noun, layer.folders)), None):
             return None if noun.kind == "home" else noun
-        words = _word(layer.name).split("_")
-        kind = self._words.kinds.get("_".join(words[-2:])) or self._words.kinds.get(words[-1])
-        if not kind and (noun := self._words.noun(layer.name)) and noun.stands_alone and noun.kind != "home":
-            kind = noun.kind
-        if layer.is_recorded and kind == "lane" and "track" in layer.name.lower():  # As a receiver names any log
+        if layer.is_recorded and re.search(r"track(?!s)", layer.name, re.IGNORECASE):  # As a receiver names any log
             return None
-        return Noun(kind, "", False) if kind else None
+        words = _word(layer.name).split("_")
+        for word in ("_".join(words[-2:]), words[-1]):
+            if word in self._words.kinds:
+                return Noun(self._words.kinds[word], word, False)
+        noun = self._words.noun(layer.name)
+        return noun._replace(stands_alone=False) if noun and noun.stands_alone and noun.kind != "home" else None
+
+    def _implied_of(self, shape: Geometry, layer: Layer, noun: Noun | None) -> str | None:
+        """A folder such as `Mill Lane` may hold the fields along it."""
+        may_be_a_place = layer.folders and noun and noun.word and not noun.stands_alone and not noun.word.endswith("s")
+        if noun and may_be_a_place and shapely.get_dimensions(shape) == 2 and not self._words.fits(noun, shape):
+            return None
+        return noun.kind if noun else None
 
     def _stated(self, layer: Layer) -> list[str | None]:
         """A `kind` column that has nothing like our words, such as arable and pasture, is the user's own."""
@@ -155,7 +162,8 @@ class Sorter:
         if area:
             named = self._named(area, item, needs_fields)
             as_line = self._named(area.boundary, item, needs_fields)
-            if as_line == "lane" and re.match(r"(?i)(current )?(track|path)\b", item.name):  # As receivers name logs
+            # A field may be named after its lane, and a receiver calls any recording `Track 1`.
+            if as_line == "lane" and not re.fullmatch(r"(?i)((farm|ring) )?(lane|road)[\W\d]*|farm track", item.name):
                 as_line = None
             if named in _AREAS or not as_line:
                 item.shape, item.drawn_as = area, shape
@@ -178,8 +186,8 @@ class Sorter:
         """Gives a feature the shape that its kind needs, or leaves it out."""
         kind, shape, where = item.kind or _IGNORED, item.shape, f"Feature {item.number} of {item.layer.origin}"
         if not item.drawn_as and kind not in (*SINGLE_POINTS, _IGNORED):
-            # A closed line of water or trees may be a ditch or a windbreak round a field.
-            may_close = kind in ("field", "yard") or (kind in _AREAS and item.layer.lists_points)
+            is_class = item.basis == Basis.CLASS or item.layer.lists_points
+            may_close = kind in ("field", "yard") or (kind in _AREAS and is_class)
             if may_close and not is_from_osm(item.values) and (area := area_within(shape, item.layer, self._settings)):
                 item.shape, item.drawn_as = area, shape
             elif item.layer.lists_points:
@@ -193,14 +201,14 @@ class Sorter:
                 raise BadInput(f"{where}: a {kind} must be a {needed}, not a {_SHAPES[dimensions]}.")
             item.kind = None
 
-    def sort(self, layer: Layer, implied: str | None, needs_fields: bool = False) -> list[Sorted]:
+    def sort(self, layer: Layer, implied: Noun | None, needs_fields: bool = False) -> list[Sorted]:
         """With `needs_fields`, a name such as `High Wood` says nothing, and only one such as `Wood 2` does."""
         layer = self._tags.untangled(layer)
-        if layer.lists_points and implied not in SINGLE_POINTS:
+        if layer.lists_points and not self._words.is_point(implied):
             layer = with_points_grouped(layer, self._words, self._settings)
         stated, coded, dimensions = self._stated(layer), self._coded(layer), shapely.get_dimensions(layer.shapes)
         has_fields = any(size == 2 and kind in (None, "field") for kind, size in zip(stated, dimensions, strict=True))
-        items = []
+        has_fields, items = has_fields or (implied is not None and implied.kind == "field"), []
         for index, (shape, values) in enumerate(zip(layer.shapes, layer.properties, strict=True)):
             items.append(item := Sorted(None, Basis.STATED, shape, values, layer, index + 1))
             if shape is None or shape.is_empty:
@@ -208,8 +216,8 @@ class Sorter:
             if stated[index] or coded[index]:
                 item.kind, item.basis = stated[index] or coded[index], Basis.STATED if stated[index] else Basis.CLASS
             else:
-                item.kind, item.basis = self._told(shape, values, implied)
+                item.kind, item.basis = self._told(shape, values, self._implied_of(shape, layer, implied))
             if item.basis == Basis.SHAPE:
-                self._guess(item, has_fields or implied == "field", needs_fields)
+                self._guess(item, has_fields, needs_fields)
             self._settle(item, bool(stated[index]))
         return items

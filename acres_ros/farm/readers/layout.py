@@ -9,7 +9,7 @@ from shapely import Geometry, Polygon
 from acres_ros.farm.readers.columns import crop_column, titled
 from acres_ros.farm.readers.coordinates import Plane
 from acres_ros.farm.readers.kinds import Basis, Sorted
-from acres_ros.farm.readers.names import words_of
+from acres_ros.farm.readers.names import has_phrase
 from acres_ros.farm.settings import FarmSettings
 from acres_ros.farm.shapes import Nearby, closed, polygons_of, valid
 from acres_ros.farm.source import ObstacleKind
@@ -73,17 +73,16 @@ def _sort_nested(fields: list[Sorted], settings: FarmSettings) -> None:
     for number in sorted(held, key=lambda number: fields[number].shape.area):
         outer, inner = fields[number], _fields(held[number])
         is_filled = sum(item.shape.area for item in inner) >= layout.filled_share * outer.shape.area
-        is_small = [_area_m2(item.shape) < layout.island_m2 for item in inner]
-        says_so = not set(words_of(outer.name)).isdisjoint(settings.names.outline_words)
+        areas_m2 = np.array([_area_m2(item.shape) for item in inner])
         if inner and outer.basis in (Basis.NAME, Basis.SHAPE):
-            is_round_several = len(inner) > 1 and (is_filled or is_small.count(False) > 1)
-            if is_round_several or (says_so and (is_filled or any(item.name for item in inner))):
+            is_round_several = len(inner) > 1 and (is_filled or np.sum(areas_m2 >= layout.field_m2) > 1)
+            if is_round_several or has_phrase(outer.name, settings.names.outline_words):
                 if outer.drawn_as and not any(item.layer is outer.layer for item in inner):
                     _as_drawn(outer)
                 else:
                     outer.leave_out("lies round other fields, so it is an outline and no field")
                 continue
-        for item, small in zip(inner, is_small, strict=True):
+        for item, small in zip(inner, areas_m2 < layout.island_m2, strict=True):
             if small and not is_filled and item.basis == Basis.SHAPE and not item.layer.lists_points:
                 item.kind = "no_go"
                 item.layer.notes.append(f"{item.label} lies inside a field and has no crop, so it is kept out of")
@@ -130,6 +129,9 @@ def _cut_out(items: list[Sorted]) -> None:
             crop, obstacle = valid(field.shape), valid(item.shape)
             if (shared := (crop & obstacle).area) < _MOST * crop.area or obstacle.area < crop.area:
                 field.shape = crop - obstacle if shared > 1e-4 * crop.area else field.shape
+            elif shapely.get_dimensions(item.drawn_as) == 1:  # A ditch or a windbreak round the field
+                item.shape, item.drawn_as = item.drawn_as, None
+                break
             elif item.basis == Basis.NAME and item.kind != "no_go":  # A clearing, or a field within a garden wall
                 item.shape = obstacle - crop
 

@@ -14,6 +14,7 @@ from acres_ros.farm.settings import FarmSettings
 from acres_ros.farm.source import ObstacleKind
 
 KINDS = ("field", "lane", "yard", "soil", "home", "gate", *ObstacleKind)
+SINGLE_POINTS = ("tree", "gate", "home", "dock")
 _OF_ANY_SIZE = ("field", "water", "wood", "barrier", "no_go")
 
 
@@ -21,6 +22,11 @@ def words_of(text: str) -> list[str]:
     """In lower case and without accents. `NorthPond2` has three."""
     plain = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
     return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", plain).lower())
+
+
+def has_phrase(text: str, phrases: list[str]) -> bool:
+    words = f"_{'_'.join(words_of(text))}_"
+    return any(f"_{phrase}_" in words for phrase in phrases)
 
 
 def _with_plurals(kinds: dict[str, str]) -> dict[str, str]:
@@ -50,6 +56,8 @@ class Vocabulary:
 
     def noun(self, name: str) -> Noun | None:
         """The last word that counts, before any preposition, bracket, comma or dash."""
+        if has_phrase(name, self._settings.refusals):
+            return Noun("no_go", "no_go", True)
         words = words_of(re.split(r"[(\[,:]| [-\u2013] ", name)[0])
         if (whole := "_".join(words)) in self.nouns:
             return Noun(self.nouns[whole], whole, True)
@@ -62,6 +70,12 @@ class Vocabulary:
             if not self._is_qualifier(words.pop()):
                 break
         return None
+
+    def is_point(self, noun: Noun | None) -> bool:
+        """Whether each row of a list of points is one of these, and not a corner of one."""
+        return noun is not None and (
+            noun.kind in SINGLE_POINTS or noun.word.removesuffix("s") in self._settings.point_nouns
+        )
 
     def noun_in(self, values: Properties, titles: list[str]) -> Noun | None:
         return next(filter(None, (self.noun(values[name]) for name in titled(list(values), titles))), None)

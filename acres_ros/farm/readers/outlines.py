@@ -17,7 +17,6 @@ from acres_ros.farm.recordings import ground_within
 from acres_ros.farm.settings import FarmSettings
 from acres_ros.farm.shapes import coordinates, lines_of
 
-SINGLE_POINTS = ("tree", "gate", "home", "dock")
 _MIN_TRACE = 20  # Points. Fewer are corners, however close they lie.
 _SERIAL = re.compile(r"([\W_]+([a-z]|[ns][ew])|[\W_]*\d+)$", re.IGNORECASE)
 _NO_NAME = re.compile(r"(.{0,3}|corner|point|waypoint|punkt|ecke)", re.IGNORECASE)
@@ -51,14 +50,15 @@ def with_points_grouped(layer: Layer, words: Vocabulary, settings: FarmSettings)
     mostly_numbered = sum("name" in values and _is_numbered(values) for values in layer.properties) > uses.total() / 2
     for shape, values in zip(layer.shapes, layer.properties, strict=True):
         noun = words.noun_in(values, names.class_columns) or words.noun_in(values, names.name_columns)
-        is_single = noun and (noun.kind in SINGLE_POINTS or noun.word in names.point_nouns)
         # Several rows of `Oak Tree` are corners, and among `001` to `009` one with a name of its own is not.
         is_once = uses[values.get("name")] == 1
         stands_out = mostly_numbered and is_once and not _is_numbered(values) and "corner" not in values["name"].lower()
-        if stands_out or (is_single and noun and (noun.stands_alone or is_once)):
+        if stands_out or (noun and words.is_point(noun) and (noun.stands_alone or is_once)):
             singles.append((shape, values))
         else:
             rows.append((shape, values))
+    if len(rows) < 3:
+        return layer
     groups = defaultdict(list)
     for name, (shape, values) in zip(_group_names([values for _, values in rows], settings), rows, strict=True):
         noun = words.noun_in(values, names.class_columns)
