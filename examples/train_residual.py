@@ -5,7 +5,6 @@ python examples/train_residual.py --out residual.onnx
 """
 
 import argparse
-import io
 import sys
 import warnings
 from pathlib import Path
@@ -71,7 +70,7 @@ class Exported(torch.nn.Module):
         return self.policy.action_net(self.policy.mlp_extractor.forward_actor(features))
 
 
-def train(options):
+def train(options, path):
     torch.set_num_threads(1)
     missions = SingleFieldMissions("train", conditions=["dry", "hardware_shift"])
     env = VectorResidual(ScoutingVecEnv(64, missions, farm=options.farm, observations=GROUPS))
@@ -91,12 +90,11 @@ def train(options):
 
     example = tuple(torch.zeros(1, *env.single_observation_space[name].shape) for name in GROUPS)
     exported = Exported(model.policy, normalised).eval()
-    file = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # The newer exporter would need another package.
-        torch.onnx.export(exported, example, file, input_names=GROUPS, output_names=["action"], dynamo=False)
-    policy = onnx.load_from_string(file.getvalue())
+        torch.onnx.export(exported, example, path, input_names=GROUPS, output_names=["action"], dynamo=False)
+    policy = onnx.load(path)
     onnx.helper.set_model_props(policy, {"acres_residual": ",".join(map(str, env.residual))})
-    return policy
+    onnx.save(policy, path)
 
 
 def main():
@@ -109,7 +107,7 @@ def main():
 
     try:
         with Output(options.out.parent, [options.out.name]) as output:  # Refuses a file that is not its own, at once.
-            (output.draft / options.out.name).write_bytes(train(options).SerializeToString())
+            train(options, str(output.draft / options.out.name))
             output.commit()
     except BadInput as error:
         print(f"error: {error}", file=sys.stderr)

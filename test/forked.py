@@ -11,14 +11,24 @@ from pathlib import Path
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
+        "acres_ros.agents.skills.agent",
+        "acres_ros.agents.turns.report",
         "acres_ros.cli.main",
         "acres_ros.evaluation.report",
         "acres_ros.farm.readers.sources",
+        "acres_ros.missions.building",
         "acres_ros.missions.harvest.report",
         "acres_ros.missions.harvest.run",
         "acres_ros.missions.run",
         "acres_ros.nodes.graph",
         "numba.np.arraymath",
+        "numba.np.linalg",
+        "numba.np.random.generator_methods",
+        "numba.cpython.unicode",
+        "numba.typed",
+        "openai.resources.chat",
+        "mcp.server.lowlevel",
+        "pytest",  # Each fork imports the main module again.
     ]
 )
 

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -82,6 +83,21 @@ def test_a_name_has_one_writer_at_a_time_and_other_names_stay_free(tmp_path):
         (plan.draft / "plan.json").write_text("plan")
         plan.commit()
     assert all(is_own_output(tmp_path / name) for name in (*NAMES, "plan.json"))
+
+
+def test_logs_that_are_added_at_once_each_get_a_free_name(tmp_path):
+    """As the environments of several processes add them to one `log_dir`."""
+    (tmp_path / "0").symlink_to("nowhere")
+
+    def add(text):
+        with Output(tmp_path, ()) as output:
+            (draft := output.draft / "log").write_text(text)
+            return output.add_as_new(draft, map(str, range(99)))
+
+    with ThreadPoolExecutor(8) as threads:
+        paths = list(threads.map(add, written := [f"log {number}" for number in range(60)]))
+    assert [path.read_text() for path in paths] == written
+    assert (tmp_path / "0").is_symlink()
 
 
 def test_runs_of_the_same_second_get_folders_of_their_own(tmp_path, monkeypatch):

@@ -49,7 +49,7 @@ WRITERS = {
     "eval crosscheck": (f"{FIELD} --condition=dry", EVALUATION),
     "eval compare": ("a.json a.json", "comparison.json comparison.md"),
     "eval budget": ("crow-nav --turns=2 --max-hold=2", CHECK),
-    "agent ranger-nav": (EPISODE, TURNS),
+    "agent ranger-nav": (f"{EPISODE} --farm=small.geojson --scenario=lane", TURNS),
     "agent crow-nav": (EPISODE, TURNS),
     "agent body": (f"acres_crow:CrowNav {EPISODE}", TURNS),
     "agent harvest": (f"{FIELD} --level=L0 --no-pictures --model=scripted --model-url=URL", MISSION),
@@ -78,11 +78,12 @@ def test_each_command_is_tried_here_or_known_to_write_nothing():
 
 
 @pytest.fixture(scope="module")
-def sources(tmp_path_factory):
-    """All that the commands read: a plot by its shed, short settings, a log and an evaluation's results."""
+def sources(small_file, tmp_path_factory):
+    """All that the commands read: a plot, a farm with lanes, short settings, a log and an evaluation's results."""
     folder = tmp_path_factory.mktemp("sources")
-    shapes = [(box(0, 0, 40, 27), {"name": "A"}), (Point(-25, 10), {"kind": "home", "yaw_rad": 0})]
+    shapes = [(box(0, 0, 40, 18), {"name": "A"}), (Point(-25, 10), {"kind": "home", "yaw_rad": 0})]
     write_geojson(folder / "plot.geojson", shapes)
+    shutil.copy(small_file, folder)
     (folder / "few.yaml").write_text("evaluation: {mission_sizes: [1], missions_per_size: 1, recovery_missions: 1}")
     made = tmp_path_factory.mktemp("made")
     done = acres("run", "scouting", FARM, "--out", made, cwd=folder)
