@@ -96,6 +96,11 @@ def test_corrections_add_lanes_obstacles_and_no_go_zones(build):
         assert LineString(line).distance(shed | keep_out) > 2
 
 
+def test_a_lone_track_to_the_lane_round_a_field_stays_joined_to_it(build):
+    farm = build([(box(-50, -40, 50, 40), {"name": "a"}), (LineString([(0, -70), (0, -41)]), {"kind": "lane"})])
+    assert any(lane.mapped and LineString(lane.line).distance(Point(0, -65)) < 0.1 for lane in farm.lanes)
+
+
 def test_a_field_beyond_a_stream_needs_a_bridge(build):
     fields = [(box(-100, -40, -20, 40), {"name": "near"}), (box(20, -40, 100, 40), {"name": "far"})]
     stream, home = (LineString([(0, -500), (0, 500)]), {"kind": "water"}), ["--home", degrees(-60, 43)]

@@ -14,20 +14,15 @@ from acres_ros.farm.shapes import coordinates, lines_of
 from acres_ros.geometry.lines import length_of, part_of
 
 _GRID_M = 0.01
-_SHARED_M = 1.0  # A ring that only meets a recorded lane shares less with it.
 
 
 def _groups(count: int, pairs: Ints) -> Ints:
     return connected_components(coo_array((np.ones(len(pairs)), pairs.T), (count, count)), directed=False)[1]
 
 
-def _from_junction(line: Floats, junctions: set[tuple[float, ...]], recorded: Geometry | None) -> Floats:
-    """Normalising starts a ring at its lowest point, which parts it from a line that it meets.
-
-    A ring that follows a recorded lane is joined again. Any other is linked later, if a field needs it: joining those
-    here would change the hash of farms that have frozen references.
-    """
-    if (line[0] != line[-1]).any() or not recorded or (LineString(line) & recorded).length < _SHARED_M:
+def _from_junction(line: Floats, junctions: set[tuple[float, ...]], joined: Geometry | None) -> Floats:
+    """Normalising starts a ring at its lowest point, which parts it from a line that it meets."""
+    if (line[0] != line[-1]).any() or not joined or not joined.intersects(LineString(line)):
         return line
     start = next((index for index, point in enumerate(line.tolist()) if tuple(point) in junctions), 0)
     return np.vstack([line[start:-1], line[: start + 1]])
@@ -44,13 +39,13 @@ class Network:
         self.tree = shapely.STRtree([LineString(line) for line in self.lines])
 
     @classmethod
-    def noded(cls, shapes: list[Geometry], recorded: Geometry | None = None) -> "Network":
-        """Lines cut where they cross and joined where only two meet. `recorded` is the ground of recorded lanes."""
+    def noded(cls, shapes: list[Geometry], joined: Geometry | None = None) -> "Network":
+        """Lines cut where they cross and joined where only two meet. A ring on `joined` keeps its junction."""
         merged = shapely.line_merge(shapely.union_all(shapes, grid_size=_GRID_M))
         ends = Counter(point for line in lines_of(merged) for point in (line.coords[0], line.coords[-1]))
         junctions = {point for point, count in ends.items() if count > 2}
         return cls(
-            [_from_junction(coordinates(line), junctions, recorded) for line in lines_of(shapely.normalize(merged))]
+            [_from_junction(coordinates(line), junctions, joined) for line in lines_of(shapely.normalize(merged))]
         )
 
     @property
@@ -78,14 +73,14 @@ class Network:
     def only(self, keep: Ints) -> "Network":
         return Network([self.lines[index] for index in keep])
 
-    def without_spurs(self, shorter_than_m: float, recorded: Geometry | None = None) -> "Network":
+    def without_spurs(self, shorter_than_m: float, joined: Geometry | None = None) -> "Network":
         network = self
         while True:
             dangling = (network.degrees()[network.ends] == 1).any(axis=1) | (network.ends[:, 0] == network.ends[:, 1])
             spur = dangling & (shapely.length(network.tree.geometries) < shorter_than_m)
             if not spur.any():
                 return network
-            network = Network.noded(list(network.tree.geometries[~spur]), recorded)
+            network = Network.noded(list(network.tree.geometries[~spur]), joined)
 
     def with_junctions_merged(self, within_m: float) -> "Network":
         """Junctions joined by a shorter line become one, at their middle."""

@@ -76,9 +76,9 @@ def ground_within(line: LineString, settings: RecordingSettings) -> Polygon | No
 
 
 def _doubles_itself(line: LineString, settings: RecordingSettings) -> bool:
-    """Whether it crosses itself, or a strip along it covers less ground than its length says."""
+    """A strip along such a line covers less ground than its length says."""
     covered_m = line.buffer(settings.doubled_m, cap_style="flat").area / (2 * settings.doubled_m)
-    return not line.is_simple or line.length - covered_m > settings.doubled_over_m / 2
+    return line.length - covered_m > settings.doubled_over_m / 2
 
 
 def _runs_along(line: LineString, other: LineString, settings: RecordingSettings) -> bool:
