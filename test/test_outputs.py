@@ -13,7 +13,7 @@ from support import acres, small_features, write_geojson
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import CannotWrite, Output, out_folder
-from acres_ros.core.ownership import is_own_output
+from acres_ros.core.ownership import LEDGER, is_own_output
 from acres_ros.episode.settings import load_settings
 from acres_ros.missions.farms import build_into, built_folder
 
@@ -28,20 +28,20 @@ def write(folder, text, **options):
 
 
 def texts(folder):
-    return {path.name: path.read_text() for path in folder.iterdir() if path.is_file()}
+    return {path.name: path.read_text() for path in folder.glob("[!.]*") if path.is_file()}
 
 
 def test_our_own_files_are_replaced_also_in_a_copied_folder_and_leave_nothing_behind(tmp_path):
     write(tmp_path / "a", "first")
     write(copy := shutil.copytree(tmp_path / "a", tmp_path / "b", copy_function=shutil.copy), "second")
     assert texts(copy) == dict.fromkeys(NAMES, "second")
-    assert [path.name for path in (copy / ".acres").iterdir()] == ["written.json"]
+    assert [path.name for path in copy.glob(".*")] == [LEDGER]
 
 
 def test_a_file_of_ours_that_is_edited_or_given_as_input_is_refused(tmp_path):
     write(tmp_path, "first")
     with pytest.raises(CannotWrite, match=r"report\.md: it is an input"):
-        write(tmp_path, "second", sources=[tmp_path / ".acres" / ".." / "report.md"])
+        write(tmp_path, "second", sources=[tmp_path / ".." / tmp_path.name / "report.md"])
     assert is_own_output(tmp_path / "report.md")
     (tmp_path / "report.md").write_text("First")
     assert not is_own_output(tmp_path / "report.md")
@@ -129,7 +129,7 @@ def test_a_disk_that_fills_at_any_point_of_the_commit_leaves_the_earlier_result(
 
 def test_results_with_no_ledger_are_known_by_their_form_and_kept_aside(batch_run, small_file, tmp_path):
     """Earlier releases wrote the same files, and no ledger."""
-    out = shutil.copytree(batch_run, tmp_path / "out", ignore=shutil.ignore_patterns(".acres"))
+    out = shutil.copytree(batch_run, tmp_path / "out", ignore=shutil.ignore_patterns(LEDGER))
     earlier = {path.name: path.read_bytes() for path in out.iterdir()}
     done = acres("run", "scouting", "--farm", small_file, "--t-ref-s=1", "--out", out)
     assert json.loads((out / "result.json").read_bytes())["status"] == "timeout", done.stderr
@@ -141,7 +141,7 @@ def test_results_with_no_ledger_are_known_by_their_form_and_kept_aside(batch_run
 def test_exports_and_maps_are_told_from_a_users_files_with_or_without_a_ledger(batch_run, small_file, tmp_path):
     assert acres("export", batch_run, "--out", tmp_path).returncode == 0
     shutil.copytree(built := built_folder(str(small_file), load_settings()), tmp_path, dirs_exist_ok=True)
-    shutil.rmtree(tmp_path / ".acres")
+    (tmp_path / LEDGER).unlink()
     assert all(map(is_own_output, tmp_path.iterdir()))
     (alone := tmp_path / "alone").mkdir()
     shutil.copy(built / "map.geojson", alone)  # As the only source of another farm

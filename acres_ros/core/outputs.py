@@ -17,8 +17,9 @@ from typing import Self
 from acres_ros.core.errors import BadInput
 from acres_ros.core.files import cache_folder, digest, require_writable
 from acres_ros.core.locks import locked
-from acres_ros.core.ownership import LEDGER, OWN_FOLDER, Ledger, Origin, file_hash, origin_of, read_ledger
+from acres_ros.core.ownership import LEDGER, Ledger, Origin, file_hash, origin_of, read_ledger
 
+_OWN_FOLDER = ".acres"  # In a folder of results: locks, drafts and what is kept aside. It goes when it is empty.
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FULL_BYTES = 2**20
 
@@ -84,7 +85,7 @@ class Output:
     def __init__(
         self, folder: Path, names: Sequence[str], sources: Iterable[Path] = (), wait: bool = False, merges: bool = False
     ) -> None:
-        self.folder, self.own_folder, self._names = folder, folder / OWN_FOLDER, names
+        self.folder, self.own_folder, self._names = folder, folder / _OWN_FOLDER, names
         self._sources, self._merges, self._growing = list(sources), merges, dict[str, Path]()
         require_writable(folder)
         with writing_to(folder), ExitStack() as resources:
@@ -124,7 +125,7 @@ class Output:
     @contextmanager
     def _alone_in_folder(self) -> Iterator[None]:
         """Commands that write other names share the ledger."""
-        with locked(self.folder / LEDGER.with_suffix(".lock"), wait=True):
+        with locked(self.own_folder / f"{LEDGER}.lock", wait=True):
             yield
 
     def check(self, names: Iterable[str]) -> dict[str, Origin]:
@@ -162,7 +163,7 @@ class Output:
 
     def _write_ledger(self, changes: Ledger) -> None:
         kept = {name: hashes for name, hashes in read_ledger(self.folder).items() if (self.folder / name).exists()}
-        new = self.draft / f".{LEDGER.name}"
+        new = self.draft / LEDGER
         new.write_text(json.dumps({"format": "acres-written-1", "files": kept | changes}, indent=1), "utf-8")
         _sync(new)
         new.replace(self.folder / LEDGER)

@@ -9,8 +9,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-OWN_FOLDER = ".acres"  # In a folder of results: the ledger, locks and drafts
-LEDGER = Path(OWN_FOLDER, "written.json")
+LEDGER = ".acres-written.json"
 _END_BYTES = 512
 
 Ledger = dict[str, list[str]]  # By a file's path within the folder, the hashes that we gave it last
