@@ -161,7 +161,7 @@ def test_a_failed_or_interrupted_build_leaves_the_earlier_one(tmp_path, monkeypa
         raise KeyboardInterrupt
 
     def stored():
-        return {path.name: path.read_bytes() for path in (tmp_path / "built").iterdir()}
+        return {path.name: path.read_bytes() for path in (tmp_path / "built").iterdir() if path.is_file()}
 
     out, other = ("--out", tmp_path / "built"), geojson(tmp_path / "b.geojson", FIELDS[:1])
     assert exit_code("build", geojson(tmp_path / "a.geojson"), *out) == 0
