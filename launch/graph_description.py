@@ -15,7 +15,8 @@ from launch.event_handlers import OnProcessStart
 
 from launch import LaunchContext, LaunchDescription
 
-Helper = runpy.run_path(str(Path(__file__).with_name("helper_process.py")))["Helper"]
+_loaded = runpy.run_path(str(Path(__file__).with_name("helper_process.py")))
+Helper, find_helper = _loaded["Helper"], _loaded["find_helper"]
 
 
 def _inherited_ros_arguments(context: LaunchContext) -> list[str]:
@@ -44,10 +45,10 @@ def _on_exit(helper: Any, running: set[str], name: str, event: Any, context: Lau
     return [] if context.is_shutdown else [Shutdown(reason=f"{name} has ended")]
 
 
-def _start_nodes(graph_name: str, names: list[str], context: LaunchContext) -> list[Any]:
+def _start_nodes(helper_command: list[str], names: list[str], context: LaunchContext) -> list[Any]:
     given = {name: context.launch_configurations[name] for name in names}
     given["namespace"] = given["namespace"] or context.launch_configurations.get("ros_namespace", "")
-    helper = Helper(graph_name)
+    helper = Helper(helper_command)
     atexit.register(helper.close)
     graph = helper.prepare(given)
     actions, running = [], set(graph["commands"])
@@ -67,8 +68,7 @@ def _start_nodes(graph_name: str, names: list[str], context: LaunchContext) -> l
 
 
 def description_of(graph_name: str) -> LaunchDescription:
-    helper = Helper(graph_name)
-    helper.close()
-    declarations = [DeclareLaunchArgument(name, **details) for name, details in helper.arguments.items()]
-    start = OpaqueFunction(function=partial(_start_nodes, graph_name, list(helper.arguments)))
+    helper_command, arguments = find_helper(graph_name)
+    declarations = [DeclareLaunchArgument(name, **details) for name, details in arguments.items()]
+    start = OpaqueFunction(function=partial(_start_nodes, helper_command, list(arguments)))
     return LaunchDescription([*declarations, start])

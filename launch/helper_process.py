@@ -9,9 +9,10 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 _BAD_INPUT = 2
 
@@ -31,31 +32,17 @@ def _acres_commands() -> list[list[str]]:
 
 
 class Helper:
-    """Raises SystemExit where it cannot start or refuses the arguments, after the reason has been printed."""
-
-    def __init__(self, graph_name: str) -> None:
-        for command in _acres_commands():
-            with suppress(OSError):
-                self._start([*command, "launch", "helper", graph_name])
-                if arguments := self._read():
-                    self.arguments: dict[str, dict[str, str | None]] = arguments
-                    return
-                self.close()
-        print(
-            "error: The launch files find no `acres` command that runs. Run `make setup` in the checkout, or activate "
-            "the venv that has the libraries of acres_ros.",
-            file=sys.stderr,
-        )
-        raise SystemExit(_BAD_INPUT)
-
-    def _start(self, command: list[str]) -> None:
+    def __init__(self, command: list[str], stderr: IO[str] | None = None) -> None:
         environment = dict(os.environ)
         environment.pop("_ROS_WHEELS_BOOTSTRAP_COMPLETE", None)  # Set by another venv's wheels, it would hide ours.
         ours, theirs = socket.socketpair()
         with ours, theirs:
             # In a session of its own, it outlives Ctrl-C and can finish the result after the nodes have gone.
-            self._process = subprocess.Popen(command, stdin=theirs.fileno(), env=environment, start_new_session=True)
+            self._process = subprocess.Popen(
+                command, stdin=theirs.fileno(), stderr=stderr, env=environment, start_new_session=True
+            )
             self._channel = ours.makefile("rw", encoding="utf-8")
+        self.arguments = self._read()  # The default and description of each, or None if the process has failed
 
     def _read(self) -> Any:
         return json.loads(self._channel.readline() or "null")
@@ -68,6 +55,7 @@ class Helper:
         return None
 
     def prepare(self, arguments: dict[str, str]) -> dict[str, Any]:
+        """The graph. Raises SystemExit if the arguments are refused, after the process has said why."""
         try:
             graph = self.ask(arguments)
         except KeyboardInterrupt:
@@ -85,3 +73,23 @@ class Helper:
             with suppress(KeyboardInterrupt):
                 self._process.wait()
         return self._process.returncode
+
+
+def find_helper(graph_name: str) -> tuple[list[str], dict[str, Any]]:
+    """The first command that starts a helper, and the graph's arguments."""
+    with tempfile.TemporaryFile("w+", errors="replace") as complaints:
+        for acres in _acres_commands():
+            command = [*acres, "launch", "helper", graph_name]
+            with suppress(OSError):
+                helper = Helper(command, complaints)
+                helper.close()
+                if helper.arguments:
+                    return command, helper.arguments
+        complaints.seek(0)
+        sys.stderr.writelines(complaints.readlines()[-1:])  # Of a traceback, the error alone
+    print(
+        "error: The launch files find no `acres` command that runs. Run `make setup` in the checkout, or activate the "
+        "venv that has the libraries of acres_ros.",
+        file=sys.stderr,
+    )
+    raise SystemExit(_BAD_INPUT)

@@ -13,7 +13,7 @@ from support import ROOT, needs_ros, result_in
 from acres_ros.missions.arguments import HarvestArguments
 
 BARE_PYTHON = [sys.executable, "-I", "-S", "-c"]
-LOAD = "import json, os, runpy, subprocess, sys; Helper = runpy.run_path(sys.argv[1])['Helper']\n"
+LOAD = "import json, os, runpy, subprocess, sys; globals().update(runpy.run_path(sys.argv[1]))\n"
 
 
 def install_launch_folder(prefix):
@@ -39,17 +39,20 @@ def test_a_workspace_built_by_a_python_without_our_libraries_uses_the_active_ven
     script.parent.mkdir(parents=True)
     script.write_text(f"#!{sys.executable} -IS\nfrom acres_ros.cli.main import main\nmain()\n")
     script.chmod(0o755)
-    show = "helper = Helper('harvest'); helper.close(); print(json.dumps(helper.arguments))"
+    show = "print(json.dumps(find_helper('harvest')[1]))"
     refused = bare(show, helper)
     assert refused.returncode == 2 and "activate the venv" in refused.stderr
-    arguments = json.loads(bare(show, helper, VIRTUAL_ENV=sys.prefix).stdout)
+    assert refused.stderr.startswith("ModuleNotFoundError")
+    found = bare(show, helper, VIRTUAL_ENV=sys.prefix)
+    arguments = json.loads(found.stdout)
+    assert found.stderr == ""
     assert list(arguments) == list(HarvestArguments.offered())
     assert arguments["level"] == {"default_value": "L1", "description": "L0, L1, L2, L3 or held_out"}
     assert arguments["composed"]["default_value"] == "False"
 
 
 def test_a_bad_argument_is_refused_before_there_is_a_graph(as_from_a_wheel):
-    done = bare("Helper('scouting').prepare({'seed': 'x'}); print('a graph')", as_from_a_wheel)
+    done = bare("Helper(find_helper('scouting')[0]).prepare({'seed': 'x'}); print('a graph')", as_from_a_wheel)
     assert (done.returncode, done.stdout) == (2, "") and done.stderr.startswith("error: Bad argument seed")
 
 
@@ -58,7 +61,7 @@ def test_the_nodes_run_and_leave_a_result_and_no_process_when_the_launch_is_kill
     as_from_a_wheel, batch_run, small_file, tmp_path
 ):
     script = """
-helper = Helper('scouting')
+helper = Helper(find_helper('scouting')[0])
 graph = helper.prepare(json.loads(sys.argv[2]))
 (command,) = graph['commands'].values()
 helper.ask({'started': subprocess.Popen(command, env=os.environ | graph['environment']).pid})
