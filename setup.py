@@ -88,7 +88,7 @@ setup(
     install_requires=[
         "jinja2>=3.1.2",
         "matplotlib>=3.8.4",
-        "mcap>=1.1.1",
+        "mcap>=1.5",
         "numba>=0.60",
         "numpy>=1.26.4",
         "ortools>=9.8.3296",
