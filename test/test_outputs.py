@@ -174,3 +174,12 @@ def test_a_source_that_is_only_saved_again_leaves_its_farm_fresh(settings, tmp_p
     build_into(tmp_path, [str(source)], settings)
     source.write_text(json.dumps(json.loads(source.read_bytes()), indent=4))
     assert built_folder(str(tmp_path), settings) == tmp_path
+
+
+def test_our_outputs_in_a_source_folder_are_no_part_of_its_farm(batch_run, settings, tmp_path):
+    write_geojson(tmp_path / "fields.geojson", small_features()[::4])
+    first = build_into(tmp_path, [str(tmp_path)], settings)
+    assert acres("export", batch_run, "--out", tmp_path / "out").returncode == 0
+    (tmp_path / "notes.md").write_text("No reader opens this.")
+    assert built_folder(str(tmp_path), settings) == tmp_path
+    assert build_into(tmp_path, [str(tmp_path)], settings).hash == first.hash

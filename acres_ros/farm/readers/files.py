@@ -11,6 +11,7 @@ from pathlib import Path
 import shapely
 
 from acres_ros.core.errors import BadInput
+from acres_ros.core.ownership import is_own_output
 from acres_ros.farm.readers.agopengps import name_copies_apart, read_boundary, without_working_layers
 from acres_ros.farm.readers.gdal import read_geojson, read_layers, read_osm, read_shapefile
 from acres_ros.farm.readers.gpx import read_gpx
@@ -22,7 +23,7 @@ from acres_ros.farm.readers.parquet import read_parquet
 from acres_ros.farm.readers.ssurgo import with_drainage
 from acres_ros.farm.readers.table import read_table
 from acres_ros.farm.readers.wkt import read_wkt
-from acres_ros.farm.store import SUMMARY
+from acres_ros.farm.store import FILES, SUMMARY
 
 FORMATS = "GeoJSON, Shapefile, GeoPackage, GeoParquet, KML, KMZ, GPX, WKT, CSV, OpenStreetMap, ISOXML and AgOpenGPS"
 MAX_FILES, MAX_UNPACKED_BYTES = 20_000, 2 * 2**30
@@ -82,7 +83,8 @@ def _files_under(folder: Path) -> list[Path]:
         raise BadInput(f"it holds more than {MAX_FILES} files. Name the farm's own files.")
     hidden, built = (".", "__MACOSX"), {path.parent for path in found if path.name == SUMMARY}
     shown = (path for path in found if not any(name.startswith(hidden) for name in path.relative_to(folder).parts))
-    return sorted(path for path in shown if path.is_file() and path.parent not in built)
+    theirs = (path for path in shown if not (path.parent in built and path.name in FILES))
+    return sorted(path for path in theirs if path.is_file() and not is_own_output(path))
 
 
 def _read_folder(folder: Path, part: Part, readers: dict[str, Reader] = _IN_FOLDERS) -> list[Layer]:
