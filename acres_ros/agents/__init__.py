@@ -2,6 +2,8 @@
 
 from importlib.util import find_spec
 
+from acres_ros.core.extras import install_command
+
 __all__ = ["FixedMissions", "Residual", "ScoutingMission", "ScoutingVecEnv", "SingleFieldMissions", "VectorResidual"]
 
 if find_spec("gymnasium"):
@@ -18,5 +20,5 @@ if find_spec("gymnasium"):
 
 def __getattr__(name: str) -> None:
     if name in __all__:
-        raise ImportError("The environments need an extra: pip install 'acres_ros[gym]'")
+        raise ImportError(f"The environments need an extra: {install_command('gym')}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -8,6 +8,7 @@ import typer
 
 from acres_ros.cli.missions import option
 from acres_ros.core.errors import BadInput
+from acres_ros.core.extras import install_command
 from acres_ros.missions.arguments import HarvestArguments
 
 _PICTURES = typer.Option(True, help="Send the job map and the camera's picture at each wake")
@@ -60,7 +61,7 @@ def mcp(
     """Serve the tools of one harvest to an MCP client, on standard input and output."""
     arguments = _arguments(context)
     if find_spec("mcp") is None:
-        raise BadInput("The MCP server needs an extra: pip install 'acres_ros[mcp]'")
+        raise BadInput(f"The MCP server needs an extra: {install_command('mcp')}")
 
     with redirect_stdout(sys.stderr):
         from acres_ros.agents.skills.server import serve

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acres_ros.core.errors import BadInput, unknown
+from acres_ros.core.extras import install_command
 from acres_ros.core.plugins import describe, is_plugin, load_class
 from acres_ros.core.records import Floats
 
@@ -113,7 +114,7 @@ def _session(name: str, content: bytes) -> Any:
     try:
         import onnxruntime
     except ImportError as error:
-        raise BadInput("An ONNX driver needs an extra: pip install 'acres_ros[onnx]'") from error
+        raise BadInput(f"An ONNX driver needs an extra: {install_command('onnx')}") from error
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # More could change the order of a sum.
     options.log_severity_level = 4

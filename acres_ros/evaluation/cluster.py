@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from acres_ros.core.errors import BadInput
+from acres_ros.core.extras import install_command
 from acres_ros.core.plugins import module_file
 from acres_ros.evaluation.jobs import Kit, Outcome, run_job
 from acres_ros.evaluation.plugin_files import Versions, changed_files
@@ -41,7 +42,7 @@ def connect(address: str, plugins: list[str]) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise BadInput("--scheduler needs an extra: pip install 'acres_ros[dask]'") from error
+        raise BadInput(f"--scheduler needs an extra: {install_command('dask')}") from error
     try:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:

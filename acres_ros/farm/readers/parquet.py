@@ -6,6 +6,7 @@ from pathlib import Path
 import shapely
 
 from acres_ros.core.errors import BadInput
+from acres_ros.core.extras import install_command
 from acres_ros.farm.readers.layer import WGS84, Layer, Part, layer_of
 
 
@@ -13,7 +14,7 @@ def read_parquet(path: Path, part: Part) -> list[Layer]:
     try:
         import pyarrow.dataset
     except ImportError as error:
-        raise BadInput("GeoParquet needs an extra: pip install 'acres_ros[parquet]'") from error
+        raise BadInput(f"GeoParquet needs an extra: {install_command('parquet')}") from error
     try:
         data = pyarrow.dataset.dataset(path, format="parquet")
         table = data.head(part.at_most) if part.at_most else data.to_table()
