@@ -105,9 +105,11 @@ def test_a_harvest_agent_keeps_its_turns_while_old_ones_are_dropped(provider, sm
 @PROVIDERS
 def test_a_waypoint_task_reads_the_answer_after_long_thoughts(provider, settings):
     task, played = load_task("crow-nav", turns=3), []
-    with provider_server(provider, {"content": f'<think>{THOUGHT}</think>{{"turn": 0.5}}'}) as (endpoint, _):
+    with provider_server(provider, {"content": f'<think>{THOUGHT}</think>{{"turn": 0.5}}'}) as (endpoint, requests):
         play(task, [("meadow", 0)], player_of(endpoint["model"], endpoint["model_url"], settings.model), played)
     assert [turn.decision.controls["turn"] for turn in played[0].rollout.turns] == [0.5] * 3
+    thoughts = provider({"messages": []}, {})
+    assert [each.items() >= thoughts.items() for each in earlier_replies(requests[2])] == [True, True]
 
 
 def test_thoughts_go_back_under_the_name_that_they_came_with():

@@ -174,7 +174,7 @@ def test_whatever_a_model_writes_is_scored_stays_text_and_replays(tmp_path, monk
 
 
 def test_a_server_that_fails_ends_the_run_with_no_score(tmp_path):
-    with model_server(400) as (given, requests):
+    with model_server(500) as (given, requests):
         assert agent("crow-nav", "--model=m", "--model-url", given["model_url"], "--out", tmp_path).exit_code == 1
     (run,) = json.loads((tmp_path / "results.json").read_bytes())["runs"]
     assert (run["status"], run["rewards"], len(requests)) == ("model_failed", None, 3)

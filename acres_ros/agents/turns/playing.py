@@ -10,7 +10,8 @@ from acres_ros.agents.turns.task import Task, load_task
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.files import read_json
 from acres_ros.core.plugins import is_plugin
-from acres_ros.llm.client import Fault, Model, check_endpoint
+from acres_ros.llm.client import Fault, Model, RequestFailed, check_endpoint
+from acres_ros.llm.conversation import Reply
 from acres_ros.llm.settings import ModelSettings
 from acres_ros.missions.console import Progress, say
 
@@ -35,18 +36,26 @@ def player_of(name: str, url: str, settings: ModelSettings) -> Player:
         return BASELINES[name]
     check_endpoint(url, name)
     model = Model(url, name, settings, say)
+    reasoning: dict[int, dict[str, Any]] = {}  # Of the episode's replies, by turn
+
+    def reply_to(messages: list[dict[str, Any]]) -> Reply:
+        for _ in range(settings.max_faults):
+            try:
+                return model.reply(messages, [])
+            except RequestFailed:
+                raise
+            except Fault as fault:
+                say(f"asking again: {fault}")
+        return model.reply(messages, [])
 
     def ask(rollout: Rollout) -> str:
         messages = [{"role": "system", "content": instructions(type(rollout.body), rollout.budget)}]
-        for turn in rollout.turns:
-            messages += [{"role": "user", "content": turn.panel}, {"role": "assistant", "content": turn.reply}]
-        messages.append({"role": "user", "content": rollout.panel()})
-        for _ in range(settings.max_faults):
-            try:
-                return model.reply(messages, [])[0]
-            except Fault as fault:
-                say(f"asking again: {fault}")
-        return model.reply(messages, [])[0]
+        for index, turn in enumerate(rollout.turns):
+            messages.append({"role": "user", "content": turn.panel})
+            messages.append({"role": "assistant", "content": turn.reply, **reasoning[index]})
+        reply = reply_to([*messages, {"role": "user", "content": rollout.panel()}])
+        reasoning[len(rollout.turns)] = reply.reasoning
+        return reply.text
 
     return ask
 
