@@ -134,9 +134,9 @@ farm:
       poorly_drained: [0.8, 0.5]
       very_poorly_drained: [0.5, 0.25]
   names:  # What a feature is, by the noun that its name or class ends in. Case, accents and plurals do not count.
-    class_columns: [kind, type, class, category, feature_type, land_use, land_cover, typ]
+    class_columns: [kind, type, class, category, feature_type, land_use, land_cover, typ, nutzung]
     name_columns: [name, label, title, naam, nom, nombre, bezeichnung]  # not `field_name`, which says it is a field
-    group_columns: [polygon, polygon_id, shape, shape_id, plot, block, feld]  # of corners, as those of names are
+    group_columns: [polygon, polygon_id, shape, shape_id, plot, block, feld, parcelle, perceel]  # of corners, like names
     nouns:  # beside the kinds themselves and `kind_words`
       field: [plot, trial, paddock, block, strip, acre, piece, meadow, cropland, arable, operation, feld, acker, schlag,
               champ, parcelle, perceel, campo]
@@ -144,19 +144,21 @@ farm:
       yard: [barnyard, hardstanding, parking, car_park, navigation, hofplatz]
       building: [house, farmhouse, cottage, bungalow, cabin, barn, shed, shop, workshop, garage, stable, silo, bin, tank,
                  greenhouse, glasshouse, polytunnel, office, pylon, tower, mast, turbine, well, pump, manhole, rock,
-                 boulder, rock_pile, haus, scheune, stall, schuppen, hindernis, maison, grange, hangar, schuur, casa]
-      tree: [pole, baum, arbre, arbol]
+                 boulder, rock_pile, trough, haus, halle, scheune, stall, schuppen, hindernis, maison, grange, hangar, schuur, casa]
+      tree: [pole, oak, baum, arbre, arbol]
       wood: [copse, coppice, spinney, thicket, grove, scrub, wooded, bush, timber, woodlot, windbreak, shelterbelt, shelter_belt,
              tree_row, tree_line, treeline, wald, geholz, bois, foret, bos, bosque]
       barrier: [hedgerow, fence_line, fenceline, zaun, hecke, mauer, haie, cloture, heg]
       water: [lake, pool, dam, dugout, reservoir, lagoon, slough, marsh, swamp, bog, wetland, wet_spot, wet_hole,
-              waterhole, water_body, river, creek, brook, canal, teich, weiher, tumpel, graben, bach, etang, mare, lac,
+              waterhole, water_body, river, creek, brook, canal, gewasser, teich, weiher, tumpel, graben, bach, etang, mare, lac,
               fosse, vijver, sloot, estanque, laguna]
       closed: [garden, farmstead, homestead, cemetery, graveyard, quarry, gravel_pit, slurry_pit, building_site,
                solar_panel, garten, jardin]
       no_go: [exclusion, excluded, keepout, keep_off, no_entry, avoid, hazard, sinkhole, sperrzone]
       gate: [gateway, tor]
       dock: [docking_station]
+    endings:  # of the nouns, those that also count at the end of a longer word, as in `Fishpond`
+      [pond, shed, barn, teich, weiher, tumpel, haus, halle, stall, scheune, schuppen, vijver, schuur, feld, acker]
     refusals: [do_not, dont, don_t, no_driving, no_drive, no_mow, no_access]  # `Do not drive` is a no-go zone.
     qualifiers:  # may follow the noun, as numbers and single letters may
       [north, south, east, west, ne, nw, se, sw, upper, lower, old, new, big, small, area, zone, edge, outline, boundary,
@@ -190,8 +192,8 @@ farm:
   layout:  # What a feature is, by where it lies
     inside_share: 0.9  # of a polygon, to count as inside another
     filled_share: 0.25  # A polygon is an outline if two or more fields in it fill this much,
-    field_m2: 5000.0  # or are each this large.
-    island_m2: 10000.0  # In any other, a polygon under this size with no crop is kept out of.
+    field_m2: 5000.0  # or are each this large and known to be fields.
+    island_m2: 10000.0  # In any other, a polygon under this size that is not known to be one is kept out of.
     min_cells: 20  # So many touching polygons are the cells of one field if they are too small to be fields,
     cell_m2: 1000.0  # or are under this
     cell_words: [yield, yld, swath, moisture, ertrag, rendement]  # and have such a column

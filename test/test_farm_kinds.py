@@ -53,6 +53,8 @@ def solid(source):
         ("pond_2 (dry in August)", BESIDE, "water"),
         ("Pond in Top Field", BESIDE, "water"),
         ("Étang du nord", BESIDE, "water"),
+        ("Fishpond", BESIDE, "water"),
+        ("Alte Maschinenhalle", BESIDE, "building"),
         ("Woods east", BESIDE, "wood"),
         ("No-go zone", BESIDE, "no_go"),
         ("Do not drive", BESIDE, "no_go"),
@@ -71,6 +73,7 @@ def test_a_polygon_named_as_an_obstacle_is_one(tmp_path, name, shape, kind):
         ({"name": "Cottage Piece"}, 50),
         ({"name": "Behind the barn"}, 50),
         ({"name": "Am Teich"}, 50),
+        ({"name": "Teichacker"}, 50),
         ({"name": "Mill Lane"}, 50),
         ({"name": "Home"}, 50),
         ({"name": "Barn 40"}, 400),
@@ -105,6 +108,25 @@ def test_a_polygon_inside_a_field_is_cut_out_and_closed(tmp_path, name, kind, sh
     assert (areas(source), kinds(source)) == ({"A": 9000}, [kind])
 
 
+@pytest.mark.parametrize("name", ["Home Field", "Untitled Polygon"])
+@pytest.mark.parametrize(
+    ("field", "islands"),
+    [(FIELD, [box(-30, -25, 30, 25)]), (box(-200, -150, 200, 150), [box(-90, 0, -10, 70), box(10, 0, 90, 70)])],
+    ids=["a third of it", "two of half a hectare"],
+)
+def test_large_islands_with_unknown_names_are_kept_out_of_and_the_field_stays(tmp_path, name, field, islands):
+    shapes = [(field, {"name": name}), *((island, {"name": "Lampi"}) for island in islands)]
+    source = read(kml(tmp_path / "a.kml", shapes))
+    assert areas(source) == {name: field.area - sum(island.area for island in islands)}
+    assert solid(source).covers(shapely.union_all(islands).buffer(-0.1))
+
+
+def test_woodland_is_no_crop_and_a_pin_that_is_left_out_is_named(tmp_path):
+    shapes = [(FIELD, {"name": "A", "crop": "oats"}), (BESIDE, {"name": "B", "crop": "Woodland"})]
+    source = read(geojson(tmp_path / "a.geojson", [*shapes, (Point(0, 0), {"name": "Lampi"})]))
+    assert (areas(source), kinds(source), "'Lampi'" in source.notes[0]) == ({"A": 9600}, ["wood"], True)
+
+
 @pytest.mark.parametrize("values", [{"name": "Plot 1"}, {"name": "B", "crop": "oats"}, {"name": "B", "kind": "field"}])
 def test_a_plot_inside_a_field_stays_a_field(tmp_path, values):
     assert areas(read(geojson(tmp_path / "a.geojson", [*ONE, (INSIDE, values)]))) == {"A": 9600, values["name"]: 600}
@@ -123,6 +145,11 @@ def test_a_closed_ditch_round_a_field_stays_a_line_and_a_folder_named_after_a_la
     source = read(kml(tmp_path / "a.kml", named(Ditch=ditch, B=box(80, 0, 180, 50)), **{"Mill Lane": ONE}))
     assert areas(source) == {"A": 9600, "B": 5000}
     assert solid(source).area == pytest.approx(2 * ditch.length, rel=0.01)
+
+
+def test_a_folder_named_after_a_house_holds_its_fields(tmp_path):
+    source = read(kml(tmp_path / "a.kml", named(B=box(80, 0, 180, 50)), **{"Manor House": named(Lower_Field=FIELD)}))
+    assert areas(source) == {"Lower Field": 9600, "B": 5000}
 
 
 def test_a_wood_round_a_field_leaves_it_as_a_clearing(tmp_path):

@@ -56,6 +56,7 @@ class NameSettings(Section):
     name_columns: list[str]
     group_columns: list[str]
     nouns: dict[str, list[str]]
+    endings: list[str]
     refusals: list[str]
     qualifiers: list[str]
     prepositions: list[str]

@@ -49,9 +49,12 @@ def _account(layer: Layer, items: list[Sorted]) -> str:
     ]
     if empty := [item.name or item.label for item in items if not item.shape]:
         parts.append(f"left out for having no geometry: {', '.join(empty)}")
-    if others := sum(not item.kind and not item.is_noted for item in items) - len(empty):
-        parts.append(f"{others} left out, with no `kind` or tag that says what they are to a vehicle")
-    if named := [f"{item.label} ({item.kind})" for item in items if item.basis == Basis.NAME and item.kind != "field"]:
+    if others := [item for item in items if item.shape and not item.kind and not item.is_noted]:
+        labels = [item.label for item in others if item.name and not is_from_osm(item.values)]
+        among = f", such as {_some(labels)}" if labels else ""
+        parts.append(f"{len(others)} left out, with no `kind` or tag that says what they are to a vehicle{among}")
+    by_name = (item for item in items if item.basis == Basis.NAME and item.kind not in (None, "field"))
+    if named := [f"{item.label} ({item.kind})" for item in by_name]:
         parts.append(f"no field, by its name: {_some(named)}")
     if ringed := [item.label for item in items if item.kind and shapely.get_dimensions(item.drawn_as) in (0, 1)]:
         parts.append(f"the ground within its line or points: {_some(ringed)}")
@@ -68,7 +71,7 @@ def _sorted(layers: list[Layer], settings: FarmSettings) -> list[list[Sorted]]:
     implied, notes = [sorter.implied(layer) for layer in layers], [list(layer.notes) for layer in layers]
     for layer, noun in zip(layers, implied, strict=True):
         found.append(sorter.sort(layer, noun))
-        if noun and noun.kind != "field" and not all("kind" in values for values in layer.properties):
+        if noun and noun.kind != "field" and any(i.kind == noun.kind and "kind" not in i.values for i in found[-1]):
             layer.notes.append(f"its name or columns say that it holds the kind {noun.kind}")
     for index, (layer, noun) in enumerate(zip(layers, implied, strict=True)):
         if not any(item.kind == "field" for items in found for item in items) and not (noun and noun.stands_alone):

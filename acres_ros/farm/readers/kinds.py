@@ -87,11 +87,13 @@ class Sorter:
         noun = self._words.noun(layer.name)
         return noun._replace(stands_alone=False) if noun and noun.stands_alone and noun.kind != "home" else None
 
-    def _implied_of(self, shape: Geometry, layer: Layer, noun: Noun | None) -> str | None:
-        """A folder such as `Mill Lane` may hold the fields along it."""
+    def _implied_of(self, shape: Geometry, values: Properties, layer: Layer, noun: Noun | None) -> str | None:
+        """A folder such as `Mill Lane` or `Manor House` may hold the fields beside it."""
         may_be_a_place = layer.folders and noun and noun.word and not noun.stands_alone and not noun.word.endswith("s")
-        if noun and may_be_a_place and shapely.get_dimensions(shape) == 2 and not self._words.fits(noun, shape):
-            return None
+        if noun and may_be_a_place and shapely.get_dimensions(shape) == 2:
+            own = self._words.noun_in(values, self._settings.names.name_columns)
+            if (own and own.kind == "field") or not self._words.fits(noun, shape):
+                return None
         return noun.kind if noun else None
 
     def _stated(self, layer: Layer) -> list[str | None]:
@@ -132,7 +134,10 @@ class Sorter:
             if is_exact or not self._has_crop(values):
                 return noun.kind, Basis.CLASS
         if implied != "soil" and shapely.get_dimensions(shape) == 2 and self._has_crop(values):
-            return "field", Basis.CLASS  # A field with a crop may well be in a file called North Wood.
+            # A field with a crop may well be in a file called North Wood, but `Woodland` is no crop.
+            cover = self._words.noun(values[str(crop_column([values], self._settings.readers))])
+            is_no_crop = cover and cover.stands_alone and cover.kind in ("wood", "water")
+            return cover.kind if cover and is_no_crop else "field", Basis.CLASS
         return (None, Basis.SHAPE) if implied in (None, "field") else (implied, Basis.CLASS)
 
     def _named(self, shape: Geometry, item: Sorted, needs_fields: bool) -> str | None:
@@ -216,7 +221,7 @@ class Sorter:
             if stated[index] or coded[index]:
                 item.kind, item.basis = stated[index] or coded[index], Basis.STATED if stated[index] else Basis.CLASS
             else:
-                item.kind, item.basis = self._told(shape, values, self._implied_of(shape, layer, implied))
+                item.kind, item.basis = self._told(shape, values, self._implied_of(shape, values, layer, implied))
             if item.basis == Basis.SHAPE:
                 self._guess(item, has_fields, needs_fields)
             self._settle(item, bool(stated[index]))

@@ -68,24 +68,31 @@ def _held(outer: list[Sorted], inner: list[Sorted], share: float) -> dict[int, l
     return held
 
 
+def _may_be_island(item: Sorted, settings: FarmSettings) -> bool:
+    is_unknown = item.basis == Basis.SHAPE and not item.layer.lists_points
+    return is_unknown and _area_m2(item.shape) < settings.layout.island_m2
+
+
 def _sort_nested(fields: list[Sorted], settings: FarmSettings) -> None:
     layout, held = settings.layout, _held(fields, fields, settings.layout.inside_share)
     for number in sorted(held, key=lambda number: fields[number].shape.area):
         outer, inner = fields[number], _fields(held[number])
-        is_filled = sum(item.shape.area for item in inner) >= layout.filled_share * outer.shape.area
-        areas_m2 = np.array([_area_m2(item.shape) for item in inner])
+        filled = sum(item.shape.area for item in inner) / outer.shape.area
+        islands = [item for item in inner if _may_be_island(item, settings)]
         if inner and outer.basis in (Basis.NAME, Basis.SHAPE):
-            is_round_several = len(inner) > 1 and (is_filled or np.sum(areas_m2 >= layout.field_m2) > 1)
+            sure = [item for item in inner if not _may_be_island(item, settings)]
+            is_filled = filled >= (layout.filled_share if sure or outer.basis == Basis.SHAPE else _MOST)
+            large = [item for item in sure if _area_m2(item.shape) >= layout.field_m2]
+            is_round_several = len(inner) > 1 and (is_filled or len(large) > 1)
             if is_round_several or has_phrase(outer.name, settings.names.outline_words):
                 if outer.drawn_as and not any(item.layer is outer.layer for item in inner):
                     _as_drawn(outer)
                 else:
                     outer.leave_out("lies round other fields, so it is an outline and no field")
                 continue
-        for item, small in zip(inner, areas_m2 < layout.island_m2, strict=True):
-            if small and not is_filled and item.basis == Basis.SHAPE and not item.layer.lists_points:
-                item.kind = "no_go"
-                item.layer.notes.append(f"{item.label} lies inside a field and has no crop, so it is kept out of")
+        for item in islands if filled < _MOST else ():
+            item.kind = "no_go"
+            item.layer.notes.append(f"{item.label} lies inside a field and has no crop, so it is kept out of")
 
 
 def _as_drawn(item: Sorted) -> None:

@@ -67,6 +67,8 @@ class Vocabulary:
                 word = "_".join(words[-count:])
                 if word in self.nouns and not self._is_qualifier(word):
                     return Noun(self.nouns[word], word, all(map(self._is_qualifier, words[:-count])))
+            if ending := next((each for each in self._settings.endings if words[-1].endswith(each)), None):
+                return Noun(self.nouns[ending], ending, False)
             if not self._is_qualifier(words.pop()):
                 break
         return None
