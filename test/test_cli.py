@@ -1,8 +1,9 @@
+import os
 import subprocess
 import sys
 
 import pytest
-from support import acres, result_in
+from support import ACRES, acres, result_in
 
 from acres_ros.core.errors import BadInput
 from acres_ros.episode.settings import load_settings
@@ -75,3 +76,12 @@ def test_building_the_messages_names_a_missing_compiler_and_cmake(tmp_path):
     )
     assert done.returncode == 1
     assert b"CMake (cmake) and a C compiler (cc) and a C++ compiler (c++), not found" in done.stderr
+
+
+def test_a_reader_that_has_gone_costs_neither_the_result_nor_the_exit_code(batch_run, small_file, tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [ACRES, "run", "scouting", "--farm", small_file, "--out", tmp_path]
+    done = subprocess.run(command, stdout=writing, stderr=writing, timeout=300)
+    os.close(writing)
+    assert (done.returncode, result_in(tmp_path)["status"]) == (0, "complete")

@@ -18,6 +18,7 @@ from acres_ros.core.errors import BadInput
 from acres_ros.core.files import cache_folder, digest, require_writable
 from acres_ros.core.locks import locked
 from acres_ros.core.ownership import LEDGER, Ledger, Origin, file_hash, origin_of, read_ledger
+from acres_ros.core.streams import show
 
 _OWN_FOLDER = ".acres"  # In a folder of results: locks, drafts and what is kept aside. It goes when it is empty.
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -202,7 +203,7 @@ class Output:
                 )
         self._growing = {}
         if earlier and (keep_earlier or set(earlier.values()) != {Origin.OURS}):
-            print(f"note: the earlier files are kept in {aside}", file=sys.stderr, flush=True)
+            show(f"note: the earlier files are kept in {aside}", sys.stderr)
         else:
             shutil.rmtree(aside, ignore_errors=True)
 

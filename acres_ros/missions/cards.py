@@ -1,5 +1,6 @@
 """Cards follow a mission for its report, show how far it has come, and publish its result."""
 
+import sys
 from array import array
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from acres_ros.core.files import write_json
 from acres_ros.core.outputs import Output, writing_to
 from acres_ros.core.records import Floats
+from acres_ros.core.streams import show
 from acres_ros.missions.console import Progress, say
 from acres_ros.missions.harvest.mission import HarvestMission, Sheet
 from acres_ros.missions.harvest.results import End, harvest_result, harvest_scores, harvest_verdict
@@ -62,7 +64,7 @@ class Card:
             (output.draft / REPORT).write_text(page, "utf-8")
         output.commit(keep_earlier=keep_earlier)
         lines = (f"  {name:<13}{value}" for name, value in (summary | {"Report": out / REPORT}).items())
-        print(f"Mission {self._verdict(result)}", *lines, sep="\n", flush=True)
+        show("\n".join([f"Mission {self._verdict(result)}", *lines]), sys.stdout)
 
 
 class Scorecard(Card):

@@ -2,7 +2,8 @@
 
 import sys
 import time
-from contextlib import suppress
+
+from acres_ros.core.streams import show
 
 _LINE_EVERY_S = 3.0
 _REDRAW_EVERY_S = 0.2
@@ -17,14 +18,12 @@ class Progress:
     def __call__(self, text: str) -> None:
         if (now_s := time.monotonic()) >= self._due_s:
             self._due_s = now_s + (_REDRAW_EVERY_S if self._on_terminal else _LINE_EVERY_S)
-            print(f"{self._title}: {text}", end="\x1b[K\r" if self._on_terminal else "\n", file=sys.stderr, flush=True)
+            show(f"{self._title}: {text}", sys.stderr, "\x1b[K\r" if self._on_terminal else "\n")
 
     def done(self) -> None:
         if self._on_terminal:
-            print(end="\x1b[K", file=sys.stderr, flush=True)
+            show("\x1b[K", sys.stderr, "")
 
 
 def say(text: str) -> None:
-    """A terminal that has closed must not keep a node from stopping the vehicle."""
-    with suppress(OSError):
-        print(text, file=sys.stderr, flush=True)
+    show(text, sys.stderr)
