@@ -114,7 +114,7 @@ def test_the_gear_changes_only_at_standstill_and_takes_the_shift_time():
     steps, _ = drive(turn_of(3))
     asked = np.flatnonzero(steps["commands"]["gear"]["cmd"] == Gear.REVERSE)
     engaged = np.flatnonzero(steps["plant"]["truth"]["gear"] == Gear.REVERSE)
-    assert (len(asked), engaged[0] - asked[0]) == (1, 11)
+    assert asked.tolist() == list(range(engaged[0] - 11, engaged[0]))  # Until the report shows the gear
     assert np.abs(steps["plant"]["truth"]["speed_mps"][asked[0] : engaged[0] + 1]).max() < 0.1
 
 

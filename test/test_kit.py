@@ -136,6 +136,16 @@ def test_the_bridge_parks_it_when_the_gear_manager_is_killed(on_kit):
 
 @needs_ros
 @pytest.mark.real_time
+def test_it_is_parked_when_its_comms_loss_braking_goes_off_on_the_way(on_kit, tmp_path):
+    with on_kit() as (kit, launcher):
+        kit.drives(0.3)
+        kit.set(armed=False)
+        assert (kit.is_parked_after(launcher), launcher.returncode) == (True, 1)
+    assert "comms_loss_armed is off" in result_in(tmp_path)["reason"]
+
+
+@needs_ros
+@pytest.mark.real_time
 def test_a_rejected_shift_ends_the_mission_by_name_within_5_s(on_kit, tmp_path):
     with on_kit({"rejects": 7}) as (kit, launcher):
         kit.probe.until(lambda: kit.reject)

@@ -31,6 +31,7 @@ class Outside:
         self._bridge, self.senses = settings.graph.bridge, new(Senses)
         self._timeout_s, self._given_mount = settings.graph.real_time.sense_timeout_s, contract.scan_mount
         self._usual_mount, self._told_fix = Mount(ahead_m=settings.sensors.lidar_ahead_m), None
+        self._armed_s = math.inf  # When its comms-loss braking was last armed or not needed
         self.time_ns = 0  # The simulator's own, at the present step
         self.awaited: tuple[Topic, ...] = REQUIRED
         start = encode(topics.START_POSE, header=header(0, MAP_FRAME), pose=encode_pose(farm.home))
@@ -72,21 +73,23 @@ class Outside:
             )
         return mount or self._usual_mount
 
+    def _is_armed(self) -> bool:
+        return bool(getattr(self.link.latest.get(topics.BRAKE_REPORT), "comms_loss_armed", False))
+
+    def _not_armed(self) -> BadInput:
+        found = "is off" if topics.BRAKE_REPORT in self.link.latest else "is not heard"
+        return BadInput(
+            f"On {self.link.name(topics.BRAKE_REPORT)}, comms_loss_armed {found}: the vehicle would coast on if its "
+            "commands stopped, so it is not driven. Arm the kit's comms-loss braking."
+        )
+
     def require_comms_loss_braking(self) -> None:
         """The flag is in the slower half of a kit's report, so the first few reports may lack it."""
         link, name = self.link, self.link.name(topics.BRAKE_REPORT)
-
-        def is_armed() -> bool:
-            return bool(getattr(link.latest.get(topics.BRAKE_REPORT), "comms_loss_armed", False))
-
         if not link.is_published(topics.BRAKE_REPORT):
             say(f"note: nothing publishes {name}, so it is not known whether the vehicle brakes if its commands stop")
-        elif not link.wait(is_armed, self._bridge.armed_s):
-            found = "comms_loss_armed is off" if topics.BRAKE_REPORT in link.latest else "comms_loss_armed is not heard"
-            raise BadInput(
-                f"On {name}, {found}: the vehicle would coast on if its commands stopped, so it is not driven. "
-                "Arm the kit's comms-loss braking."
-            )
+        elif not link.wait(self._is_armed, self._bridge.armed_s):
+            raise self._not_armed()
 
     def connect(self, in_lockstep: bool, timeout_s: float) -> None:
         link = self.link
@@ -219,6 +222,10 @@ class Outside:
         now_s, stamp_ns = time.monotonic(), self.stamp_ns(topics.ODOMETRY)
         if silent := [topic for topic in self.awaited if now_s - self.link.heard_s[topic] > self._bridge.silence_s]:
             raise self._silence(silent, f"for {self._bridge.silence_s:g} s")
+        if self._is_armed() or topics.BRAKE_REPORT not in self.link.latest or not self.senses.ulc.enabled:
+            self._armed_s = now_s
+        elif now_s - self._armed_s > self._bridge.armed_s:
+            raise self._not_armed()
         if stamp_ns < self.time_ns - STEP_NS:  # Its clock was set back.
             self.time_ns = stamp_ns - STEP_NS
         if stamp_ns < self.time_ns + STEP_NS * 3 // 4 or not all(map(self.is_fresh, self.awaited)):
