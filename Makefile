@@ -24,7 +24,7 @@ lint: setup-test
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder -m 'not real_time'
-	$(BIN)/pytest -n 2 -m real_time
+	$(BIN)/pytest -m real_time
 
 test-oldest:
 	@$(PYTHON) tools/setup_venv.py --oldest

@@ -66,10 +66,17 @@ def test_bad_odometry_stops_a_vehicle_while_it_lasts_and_faults_until_the_operat
         launched(farm=small_file, out=tmp_path, sim="external", rate=1),
     ):
         faults, enable = probe.publisher(String, "fault"), probe.publisher(Empty, "vehicle/enable")
-        for fault, word in {"nan": "not a number", "stale": "stale", "fault": "fault", "override": "person"}.items():
+        for fault, word in {
+            "nan": "not a number",
+            "stale": "odom is stale",
+            "fault": "fault",
+            "override": "person",
+        }.items():
             probe.until(lambda: last(commands, "cmd") > 0, 10)
+            diagnostics.clear()
             faults.publish(String(data=fault))
             probe.until(lambda word=word: any(word in m.status[0].message for _, m in diagnostics[-2:]), 10)
+            probe.spin(0.1)  # The commands come on a topic of their own.
             assert (last(commands, "cmd"), last(commands, "enable")) == (0, fault != "override")
             faults.publish(String())
             if fault in ("fault", "override"):
