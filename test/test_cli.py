@@ -3,7 +3,8 @@ import subprocess
 import sys
 
 import pytest
-from support import ACRES, acres, result_in
+from shapely import box
+from support import ACRES, acres, result_in, write_geojson
 
 from acres_ros.core.errors import BadInput
 from acres_ros.episode.settings import load_settings
@@ -85,3 +86,10 @@ def test_a_reader_that_has_gone_costs_neither_the_result_nor_the_exit_code(batch
     done = subprocess.run(command, stdout=writing, stderr=writing, timeout=300)
     os.close(writing)
     assert (done.returncode, result_in(tmp_path)["status"]) == (0, "complete")
+
+
+def test_a_name_that_the_locale_cannot_show_is_escaped(tmp_path):
+    source = write_geojson(tmp_path / "a.geojson", [(box(0, 0, 60, 40), {"name": "Höhe"})])
+    env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = acres("farm", "build", source, "--out", tmp_path / "built", env=env)
+    assert (done.returncode, "Fields: H\\xf6he" in done.stdout) == (0, True), done.stderr

@@ -14,6 +14,7 @@ from acres_ros.cli.skills import harvest, mcp
 from acres_ros.core.errors import BadInput
 from acres_ros.core.garbage import collect_seldom
 from acres_ros.core.outputs import as_refusal
+from acres_ros.core.streams import escape_what_cannot_be_shown
 from acres_ros.missions.console import say
 from acres_ros.missions.stopping import Exit
 
@@ -36,6 +37,7 @@ for command in (plan, replay, export, env, mcp):
 
 def main() -> None:
     collect_seldom()
+    escape_what_cannot_be_shown()
     try:
         app()
     except (BadInput, OSError) as error:

@@ -1,7 +1,14 @@
-"""Text for a person, on a stream that may have closed."""
+"""Text for a person, on a stream that may have closed or may lack some letters."""
 
 import os
-from typing import TextIO
+import sys
+from io import TextIOWrapper
+from typing import TextIO, cast
+
+
+def escape_what_cannot_be_shown() -> None:
+    """Under an ASCII locale, a field's name must not end the command. Standard error does this by default."""
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
 
 
 def show(text: str, stream: TextIO, end: str = "\n") -> None:

@@ -20,6 +20,7 @@ from rclpy.task import Future
 from acres_ros.core.errors import BadInput
 from acres_ros.core.garbage import collect_seldom
 from acres_ros.core.outputs import as_refusal
+from acres_ros.core.streams import escape_what_cannot_be_shown
 from acres_ros.missions.arguments import HarvestArguments
 from acres_ros.missions.console import say
 from acres_ros.missions.stopping import Exit, stop_requests
@@ -71,6 +72,7 @@ def _spin(executor: Executor, nodes: list[GraphNode], stop: Event) -> None:
 
 def run_nodes(names: list[str]) -> int:
     collect_seldom()
+    escape_what_cannot_be_shown()
     confine_to_loopback()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     executor, nodes, is_spinning = EventsExecutor(), list[GraphNode](), False
