@@ -92,8 +92,8 @@ class HarvestSettings(Settings):
             harvest.prices.packed(),
             self.chassis.fuel_j_per_l,
             *row_table(job.rows, harvest.limits.row_overrun_m),
-            edges_of(site.yards),
-            edges_of(site.lot),
+            edges_of(job.yards),
+            edges_of(job.layout.lot),
         )
 
 

@@ -112,11 +112,11 @@ class JobMap:
     """Its pictures are RGB. Rows show where a pixel is fine enough for them."""
 
     def __init__(self, job: Job, vehicle: Vehicle, pit_m: float) -> None:
-        site = job.site
-        frame = shapely.union_all([*site.shapes, site.lot, site.pit_yard]).envelope.buffer(_MARGIN_M).envelope
+        site, layout = job.site, job.layout
+        frame = shapely.union_all([*site.shapes, layout.lot, layout.pit_yard]).envelope.buffer(_MARGIN_M).envelope
         marks = Raster(frame, CELL_M, Ink.NONE)
-        marks.paint(site.yards, Ink.YARD)
-        marks.paint(site.lot, Ink.LOT)
+        marks.paint(job.yards, Ink.YARD)
+        marks.paint(layout.lot, Ink.LOT)
         for row in job.rows:
             marks.paint(LineString(row.line).buffer(_ROW_M / 2, quad_segs=1), Ink.ROW)
         marks.paint(Point(job.pit[:2]).buffer(pit_m), Ink.PIT)

@@ -134,6 +134,10 @@ def build_farm(
         loop_radius_m=settings.loops.min_turn_radii * turn_radius_m,
         notes=source.notes + ([note] if note else []),
         hash="",
+        ways=[track.line.buffer((track.width_m or 0.0) / 2, quad_segs=4) for track in source.tracks],
+        gates=[gate.shape.centroid for gate in source.gates],
+        guidance=source.guidance,
+        has_given_home=source.home is not None,
         built_with=settings.model_dump(mode="json"),
     )
     widths_m = [settings.edge_band_m, settings.lanes.width_m, *(track.width_m or 0.0 for track in source.tracks)]

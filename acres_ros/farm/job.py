@@ -4,17 +4,18 @@ import math
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
-from shapely import Geometry, Point, Polygon
+from shapely import Geometry, MultiPoint, Point, Polygon
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import Floats
 from acres_ros.farm.crop import Crop, plant_crop
 from acres_ros.farm.ground import CELL_M, Ground, GroundClass, with_outlines
 from acres_ros.farm.model import Farm, Field
+from acres_ros.farm.permit import Permit, permit_of
 from acres_ros.farm.raster import Raster
 from acres_ros.farm.rows import Row, RowKind, lay_rows
 from acres_ros.farm.settings import RowSettings, SiteSettings
@@ -90,10 +91,6 @@ class Site:
     def yard_names(self) -> dict[str, str]:
         return {"lot": self._yard(self.settings.lot_words).name, "pit": self._yard(self.settings.pit_words).name}
 
-    @cached_property
-    def yards(self) -> Geometry:
-        return shapely.union_all([self.lot, self.pit_yard, *(yard.shape for yard in self.farm.yards)])
-
     def poses_in(self, yard: Geometry) -> Floats:
         """From its middle outwards. Each place has eight headings, home's first."""
         middle, (west, south, east, north) = yard.centroid, yard.bounds
@@ -115,6 +112,23 @@ class Site:
         return found
 
 
+class Layout(NamedTuple):
+    """Where a job's machine parks, unloads, enters its fields and may cut across rows."""
+
+    lot: Geometry
+    pit_yard: Geometry
+    gates: Geometry  # Points on the fields' boundaries. A field has one at most.
+    gateways: Geometry  # The ground round them, on which a wheel may cross a boundary
+    links: Geometry  # Unmapped ground that is open for this job, since a gate could not be reached otherwise
+    headlands: Geometry
+    corners: int  # Those of the fields that are sharper than the machine can follow
+
+    @classmethod
+    def unbounded(cls, site: Site) -> "Layout":
+        """Of a job that was stored with none: its machine could enter anywhere, and no cut was spared from C1."""
+        return cls(site.lot, site.pit_yard, MultiPoint(), site.farm.frame, Polygon(), Polygon(), 0)
+
+
 @dataclass(frozen=True)
 class Job:
     """A log keeps it, so that no later change to how rows are laid can change a score."""
@@ -123,11 +137,30 @@ class Job:
     rows: list[Row]
     start: Pose
     pit: Pose
+    layout: Layout
+
+    @cached_property
+    def yards(self) -> Geometry:
+        return shapely.union_all(
+            [self.layout.lot, self.layout.pit_yard, *(yard.shape for yard in self.site.farm.yards)]
+        )
+
+    @cached_property
+    def permit(self) -> Permit:
+        site, layout = self.site, self.layout
+        return permit_of(site.farm, site.shapes, self.yards | layout.gateways, layout.links)
 
     def as_json(self) -> dict[str, Any]:
-        return {"rows": [[*row[:3], row.line.tolist()] for row in self.rows], "start": self.start, "pit": self.pit}
+        return {
+            "rows": [[*row[:3], row.line.tolist()] for row in self.rows],
+            "start": self.start,
+            "pit": self.pit,
+            "layout": [*(shape.wkb_hex for shape in self.layout[:-1]), self.layout.corners],
+        }
 
     @classmethod
     def from_json(cls, site: Site, stored: dict[str, Any]) -> "Job":
         rows = [Row(field, RowKind(kind), ring, np.array(line)) for field, kind, ring, line in stored["rows"]]
-        return cls(site, rows, Pose(*stored["start"]), Pose(*stored["pit"]))
+        *shapes, corners = stored.get("layout") or [None]
+        layout = Layout._make([*shapely.from_wkb(shapes), corners]) if shapes else Layout.unbounded(site)
+        return cls(site, rows, Pose(*stored["start"]), Pose(*stored["pit"]), layout)

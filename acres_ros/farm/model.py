@@ -13,7 +13,7 @@ from acres_ros.core.files import digest
 from acres_ros.core.records import Floats
 from acres_ros.farm.ground import Ground
 from acres_ros.farm.shapes import coordinates
-from acres_ros.farm.source import Datum, Obstacle, SoilZone, Yard
+from acres_ros.farm.source import Datum, Guidance, Obstacle, SoilZone, Yard
 from acres_ros.geometry.poses import Pose
 
 
@@ -68,6 +68,10 @@ class Farm:
     loop_radius_m: float  # No loop turns tighter
     notes: list[str]
     hash: str
+    ways: list[Geometry] = dataclasses.field(default_factory=list)  # Mapped ground to drive on, other than yards
+    gates: list[Geometry] = dataclasses.field(default_factory=list)  # Points
+    guidance: list[Guidance] = dataclasses.field(default_factory=list)
+    has_given_home: bool = True
     built_with: dict[str, Any] = dataclasses.field(default_factory=dict)  # The farm settings
     packed: bytes = b""  # Once stored: the farm in one piece, for a log or another machine
 

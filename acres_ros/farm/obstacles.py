@@ -51,7 +51,7 @@ def _unmapped(source: Source, frame: Polygon, settings: FarmSettings) -> list[Ob
     ways = [track.line.buffer((track.width_m or 0.0) / 2) for track in source.tracks]
     mapped = shapely.buffer(source.crops + ways + [yard.shape for yard in source.yards], settings.kept_open_m)
     apron = [Point(source.home[:2]).buffer(settings.apron_m)] if source.home else []
-    return [Obstacle(ObstacleKind.CLOSED, part) for part in polygons_of(frame - shapely.union_all([*mapped, *apron]))]
+    return [Obstacle(ObstacleKind.UNMAPPED, part) for part in polygons_of(frame - shapely.union_all([*mapped, *apron]))]
 
 
 def with_solid_obstacles(source: Source, frame: Polygon, settings: FarmSettings) -> Source:

@@ -28,6 +28,7 @@ _OBSTACLE_COLOURS = {
     ObstacleKind.BARRIER: "#3d3d3d",
     ObstacleKind.HIGHWAY: "#d98c4a",
     ObstacleKind.CLOSED: "#c9c9d4",
+    ObstacleKind.UNMAPPED: "#e4e4e8",
     ObstacleKind.NO_GO: "#b07aa1",
 }
 

@@ -28,7 +28,8 @@ class ObstacleKind(StrEnum):
     BARRIER = "barrier"  # A fence, wall or hedge
     WATER = "water"
     HIGHWAY = "highway"  # A main road or a railway
-    CLOSED = "closed"  # Gardens, works, and unmapped ground if that is blocked
+    CLOSED = "closed"  # Gardens and works
+    UNMAPPED = "unmapped"  # Ground that no source maps, and that `unmapped` does not leave open
     NO_GO = "no_go"
 
     @property
@@ -59,6 +60,13 @@ class Gate(NamedTuple):
 
     shape: Geometry  # A point, or a line from post to post
     width_m: float | None = None
+
+
+class Guidance(NamedTuple):
+    """A line that the farmer's rows follow: two points for straight rows, more for curved ones."""
+
+    line: LineString
+    field: str = ""  # The name of its field, if the source says
 
 
 class Yard(NamedTuple):
@@ -94,6 +102,7 @@ class Source:
     neighbours: list[Geometry] = field(default_factory=list)  # Crop that is not the farm's
     tracks: list[Track] = field(default_factory=list)
     gates: list[Gate] = field(default_factory=list)
+    guidance: list[Guidance] = field(default_factory=list)
     yards: list[Yard] = field(default_factory=list)
     obstacles: list[Obstacle] = field(default_factory=list)
     soils: list[SoilZone] = field(default_factory=list)

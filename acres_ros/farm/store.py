@@ -17,7 +17,7 @@ from acres_ros.core.outputs import Output
 from acres_ros.core.ownership import is_own_output
 from acres_ros.farm.ground import make_ground
 from acres_ros.farm.model import Farm, Field, Lane, Port
-from acres_ros.farm.source import Datum, Obstacle, ObstacleKind, SoilZone, Yard
+from acres_ros.farm.source import Datum, Guidance, Obstacle, ObstacleKind, SoilZone, Yard
 from acres_ros.geometry.poses import Pose
 
 FORMAT = "acres-farm-1"
@@ -63,6 +63,10 @@ def _data(farm: Farm) -> bytes:
         "yards": [[yard.name, yard.shape.wkb_hex] for yard in farm.yards],
         "obstacles": [[obstacle.kind, obstacle.shape.wkb_hex] for obstacle in farm.obstacles],
         "soils": [[zone.shape.wkb_hex, zone.dry_strength, zone.wet_strength] for zone in farm.soils],
+        "ways": [shape.wkb_hex for shape in farm.ways],
+        "gates": [point.wkb_hex for point in farm.gates],
+        "guidance": [[each.line.wkb_hex, each.field] for each in farm.guidance],
+        "has_given_home": farm.has_given_home,
     }
     text = np.frombuffer(json.dumps(shapes, separators=(",", ":")).encode(), np.uint8)
     data = io.BytesIO()
@@ -94,10 +98,23 @@ def _field(summary: dict[str, Any], shape: str, checkpoints: Any, loop: Any, por
     )
 
 
+def _completed(shapes: dict[str, Any], summary: dict[str, Any]) -> dict[str, Any]:
+    """A farm that was stored with no ways has those of its mapped lanes, and its notes tell who chose its home."""
+    if "ways" in shapes:
+        return shapes
+    half_m = summary["built_with"]["lanes"]["width_m"] / 2
+    return shapes | {
+        "ways": [shapely.LineString(line).buffer(half_m).wkb_hex for _, _, line, mapped in shapes["lanes"] if mapped],
+        "gates": [],
+        "guidance": [],
+        "has_given_home": not any(note.startswith("No home is given") for note in summary["notes"]),
+    }
+
+
 def _farm(summary: dict[str, Any], data_bytes: bytes) -> Farm:
     frame = shapely.box(*summary["bounds_m"])
     with np.load(io.BytesIO(data_bytes)) as data:
-        shapes = json.loads(data["shapes"].tobytes())
+        shapes = _completed(json.loads(data["shapes"].tobytes()), summary)
         obstacles = [Obstacle(ObstacleKind(kind), shapely.from_wkb(shape)) for kind, shape in shapes["obstacles"]]
         ground = make_ground(frame, data["classes"], data["soil_zones"], obstacles)
     return Farm(
@@ -116,6 +133,10 @@ def _farm(summary: dict[str, Any], data_bytes: bytes) -> Farm:
         loop_radius_m=summary["loop_radius_m"],
         notes=summary["notes"],
         hash=summary["hash"],
+        ways=[shapely.from_wkb(shape) for shape in shapes["ways"]],
+        gates=[shapely.from_wkb(point) for point in shapes["gates"]],
+        guidance=[Guidance(shapely.from_wkb(line), name) for line, name in shapes["guidance"]],
+        has_given_home=shapes["has_given_home"],
         built_with=summary.get("built_with", {}),
         packed=json.dumps(summary).encode() + b"\n" + data_bytes,
     )

@@ -11,7 +11,7 @@ from acres_ros.control.combine_driver import WorkState
 from acres_ros.core.records import Floats, new
 from acres_ros.episode.probes import time_of
 from acres_ros.farm.ground import CLASSES, GroundClass
-from acres_ros.farm.job import Job
+from acres_ros.farm.job import Job, Layout
 from acres_ros.geometry.poses import Pose
 from acres_ros.missions.console import say
 from acres_ros.missions.harvest.mission import BASELINE, HarvestMission, Sheet
@@ -90,7 +90,8 @@ class Survey:
     def job(self) -> Job:
         site, settings = self._mission.site, self._settings
         rows = site.rows(settings.vehicle.width_m, settings.harvest.rows)
-        return Job(site, rows, self._spot_in(site.lot, "lot"), self._spot_in(site.pit_yard, "pit's yard"))
+        start, pit = self._spot_in(site.lot, "lot"), self._spot_in(site.pit_yard, "pit's yard")
+        return Job(site, rows, start, pit, Layout.unbounded(site))
 
     def forecast(self, rain_start_s: float) -> Forecast:
         land, weather = self._land, new(Weather)
@@ -156,6 +157,7 @@ class Foreman:
         self.route = route.with_figures(
             planned_time_s=outlook.time_s, planned_objective_j=outlook.fuel_j, time_limit_s=limit_s
         )
+        self.outlook = outlook
         self.sheet = Sheet(job, day.climate._replace(rain_start_s=rain_s))
         self.wake_steps, self._passes = steps_between_wakes(settings.passes), settings.passes
 

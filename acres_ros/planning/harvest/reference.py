@@ -56,6 +56,7 @@ class Outlook(NamedTuple):
     fuel_j: float
     times_s: list[float]  # At which each pass ends,
     shares: list[float]  # and the share of the job that is then done
+    trips: list[Route]
 
 
 class Harvest:
@@ -126,7 +127,7 @@ class Harvest:
                     trial.unload()
                     if passes[count:] and not trial.way_to(passes[count]):
                         raise NoRoute("No way leads back from the pit.")
-                elif not shapely.contains_xy(trial.job.site.lot, *trial.pose[:2]) or trial.legs:
+                elif not shapely.contains_xy(trial.job.layout.lot, *trial.pose[:2]) or trial.legs:
                     trial.drive_to(trial.job.start, "the lot")
             except NoRoute:
                 if count == len(passes):
@@ -139,11 +140,13 @@ class Harvest:
         """Plans and checks every trip, as the forecast has it. Raises `NoRoute`."""
         skills, passes, costs = self._skills, self.passes, self._tools.costs
         time_s, fuel_j, times_s, areas_m2 = 0.0, 0.0, list[float](), list[float]()
+        trips = list[Route]()
         while True:
             skills, trip = self._add_trip(skills, passes, 0.0)
             if not skills.legs:
-                return Outlook(time_s, fuel_j, times_s, (np.cumsum(areas_m2) / sum(areas_m2)).tolist())
+                return Outlook(time_s, fuel_j, times_s, (np.cumsum(areas_m2) / sum(areas_m2)).tolist(), trips)
             route, passes = route_of(skills, self._tools.routing), passes[len(trip) :]
+            trips.append(route)
             trip_s, grain_kg = self._tools.time_of(route), sum(each.area_m2 for each in trip) * costs.yield_kg_per_m2
             times_s += [time_s + trip_s * to_m / route.legs[-1].end_m for _, to_m in route.spans_of(LegKind.CUT)]
             areas_m2 += [each.area_m2 for each in trip]

@@ -17,7 +17,7 @@ from acres_ros.routing.settings import RoutingSettings
 def route_of(skills: Skills, routing: RoutingSettings) -> Route:
     space, settings = skills.space, skills.settings
     route = assemble(skills.legs, space.ground, routing, ends_at_home=False)
-    yards = skills.job.site.yards.buffer(settings.yard_reach_m)
+    yards = skills.job.yards.buffer(settings.yard_reach_m)
     limits_mps = np.minimum(
         route.speed_limits_mps, np.where(shapely.contains_xy(yards, *route.points.T), settings.yard_speed_mps, np.inf)
     )
