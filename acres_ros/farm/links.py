@@ -20,7 +20,7 @@ _OPEN, _NEAR_OBSTACLE, _BAND, _CROP, _CLOSED = range(5)
 
 
 @compiled_allocating
-def _cheapest_way(cells: Bytes, prices: Floats, starts: Ints, is_goal: Bools) -> Ints:
+def cheapest_way(cells: Bytes, prices: Floats, starts: Ints, is_goal: Bools) -> Ints:
     """Dijkstra's search over flat cell numbers. The way runs from its goal back to a start, or is empty."""
     width = cells.shape[1]
     came_from = {np.int64(-1): np.int64(-1)}
@@ -85,7 +85,7 @@ class LinkFinder:
         """A line from a point on one of the starts to a point on one of the goals."""
         is_goal = np.zeros(self._raster.cells.size, bool)
         is_goal[self._cells_along(goals)] = True
-        cells = _cheapest_way(self._raster.cells, self._prices, self._cells_along(starts), is_goal)[::-1]
+        cells = cheapest_way(self._raster.cells, self._prices, self._cells_along(starts), is_goal)[::-1]
         if len(cells) == 0:
             return None
         row, column = np.divmod(cells, self._raster.cells.shape[1])
