@@ -40,6 +40,7 @@ bench:
 	$(BIN)/python benchmarks/farms.py
 	$(BIN)/python benchmarks/endurance.py
 	$(if $(FIELDS),$(BIN)/python benchmarks/harvest_fields.py $(FIELDS) harvest_fields.png)
+	$(if $(OPERATORS),$(BIN)/python benchmarks/operators.py $(OPERATORS))
 
 clean:
 	rm -rf .venv .venv-oldest build install log *.egg-info

@@ -19,18 +19,25 @@ _SHELL, _HOLE, _DRAINAGE = "1", "2", "6"
 _POLYGON_KINDS = {"3": "water", "4": "building", "5": "yard", "6": "obstacle", "12": "wood"}
 _LINE_KINDS = {"7": "barrier", "9": "obstacle"}
 _POINT_KINDS = {"3": "gate", "5": "obstacle", "11": "dock"}
+_NEEDED = {"PFD": "fields", "TSK": "tasks"}  # External files that nothing can stand in for
 
 Feature = tuple[Geometry, dict[str, str]]
 
 
-def _elements(path: Path) -> list[Element]:
-    """The top-level elements, with those of the external files in place of each reference."""
-    beside = {other.name.upper(): other for other in path.parent.iterdir()}
-    elements = list(xml_root(path))
+def files_beside(path: Path) -> dict[str, Path]:
+    """By their names in capitals, since terminals differ in case."""
+    return {other.name.upper(): other for other in path.parent.iterdir()}
+
+
+def elements_of(path: Path, tags: tuple[str, ...] = ("PFD", "CTP")) -> list[Element]:
+    """The top-level elements, with those of the external files for these tags."""
+    beside, elements = files_beside(path), list(xml_root(path))
     for name in [f"{element.get('A')}.XML".upper() for element in elements if element.tag == "XFR"]:
-        if name.startswith("PFD") and name not in beside:
-            raise BadInput(f"its fields are in {name}, which is not beside it. Give the whole TASKDATA folder.")
-        if name.startswith(("PFD", "CTP")) and name in beside:
+        if name.startswith(tags) and name[:3] in _NEEDED and name not in beside:
+            raise BadInput(
+                f"its {_NEEDED[name[:3]]} are in {name}, which is not beside it. Give the whole TASKDATA folder."
+            )
+        if name.startswith(tags) and name in beside:
             try:
                 elements += xml_root(beside[name])
             except BadInput as error:
@@ -78,11 +85,15 @@ def _line_features(line: Element, kind: str, field: Geometry) -> Iterator[Featur
         yield Polygon(places), values
 
 
-def _features(field: Element, crops: dict[str, str]) -> Iterator[Feature]:
-    name, crop = field.get("C") or field.get("B") or field.get("A", ""), crops.get(field.get("G", ""), "")
-    shape = _areas(field.findall(f"PLN[@A='{_BOUNDARY}']")) or shapely.union_all(
+def boundary_of(field: Element) -> Geometry:
+    return _areas(field.findall(f"PLN[@A='{_BOUNDARY}']")) or shapely.union_all(
         [valid(_areas([polygon])) for polygon in field.findall("PLN") if polygon.get("A") in _FIELD_PARTS]
     )
+
+
+def _features(field: Element, crops: dict[str, str]) -> Iterator[Feature]:
+    name, crop = field.get("C") or field.get("B") or field.get("A", ""), crops.get(field.get("G", ""), "")
+    shape = boundary_of(field)
     yield shape, {"kind": "field", "name": name, "crop": crop}
     for polygon in field.findall("PLN"):
         kind = _POLYGON_KINDS.get(polygon.get("A", ""))
@@ -100,7 +111,7 @@ def _features(field: Element, crops: dict[str, str]) -> Iterator[Feature]:
 
 
 def read_isoxml(path: Path, _: Part) -> list[Layer]:
-    elements = _elements(path)
+    elements = elements_of(path)
     crops = {element.get("A", ""): element.get("B", "") for element in elements if element.tag == "CTP"}
     fields = [element for element in elements if element.tag == "PFD"]
     layer = layer_of(path.stem, WGS84, (feature for field in fields for feature in _features(field, crops)))
