@@ -222,6 +222,8 @@ harvest:
     twice: 0.05
     crushed: 0.005
     row_overrun_m: 11.0  # ours: a row counts so far past its ends, where scraps may stand in the way
+    off_row_share: 0.02  # ours: of the fields' area may be cut across rows in the headlands,
+    off_row_place_m2: 300.0  # and so much more for each gate and each corner that is too sharp to follow
     header_reach_m: 1.0  # ours: a cutter bar this near a field is in it
     least_harvest_mps: 0.83333
     most_harvest_mps: 2.22222

@@ -6,7 +6,7 @@ uint32 unloads
 uint32 gear_changes
 float64 reverse_m
 float64 cutting_fuel_j  # With the header down
-float64 row_error_m     # Of the header's centre; 0 while it cuts nothing
+float64 row_error_m     # Of the header's centre; 0 while it cuts nothing, or across rows in a headland
 float64 row_error_max_m
 float64 row_error_rms_m
 float64 heading_error_max_rad

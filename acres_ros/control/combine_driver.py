@@ -12,7 +12,7 @@ from acres_ros.control.tracking import pace_past_holds, slowed_mps, tracking_cur
 from acres_ros.core.compiled import compiled
 from acres_ros.core.records import Floats, Record
 from acres_ros.geometry.paths import Path, to_stop_m
-from acres_ros.routing.route import LegKind, Route
+from acres_ros.routing.route import CUTTING, LegKind, Route
 from acres_ros.vehicle.body import STEP_S, Vehicle, curvature_at
 from acres_ros.vehicle.combine import Combine, CombineCmd, CombineReport, Weather
 from acres_ros.vehicle.signals import Commands, Senses, is_usable
@@ -57,7 +57,7 @@ def work_of(route: Route, settings: DriverSettings, least_mps: float) -> Work:
     return Work(
         route.path,
         profile_mps,
-        np.array(route.spans_of(LegKind.CUT), float).ravel(),
+        np.array(route.spans_of(*CUTTING), float).ravel(),
         route.legs[-1].kind == LegKind.UNLOAD,
     )
 

@@ -117,7 +117,7 @@ class HarvestBatch:
         is_shielded, guard = guard is not None, guard or settings.guard(job.site.farm)
         ranges_m, rules = np.full(RAYS, math.inf, np.float32), settings.harvest_rules(job)
         self._stack = _Stack(settings.cab(), settings.gears.packed(), guard, rules, ranges_m, rows(Sight, 1))
-        self._settings, self._work, self.harvester = settings, settings.work(route), harvester
+        self._settings, self._work, self.harvester, self.job = settings, settings.work(route), harvester, job
         self.crew = new(Crew, is_shielded=is_shielded)
         self.trace = rows(Stamp, 0)  # Given rows, it is a ring of the stamps that have been answered.
         self.crew.monitors.tracker.time_limit_s = route.time_limit_s

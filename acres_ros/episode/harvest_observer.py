@@ -13,7 +13,7 @@ import numpy as np
 from acres_ros.control.combine_actions import CONTROLS, TOP_MPS
 from acres_ros.control.plugins import Contract, Observation
 from acres_ros.core.compiled import compiled_apart
-from acres_ros.core.records import Bytes, Floats, values_of
+from acres_ros.core.records import Bytes, values_of
 from acres_ros.episode.harvest_settings import HarvestSettings
 from acres_ros.episode.job_map import JobMap
 from acres_ros.farm.crop import Crop, Stand, cut, flatten, stand_at
@@ -22,6 +22,7 @@ from acres_ros.geometry.boxes import Box, squared_distance_to_segment
 from acres_ros.geometry.poses import Pose, to_body
 from acres_ros.sim.camera import CAMERA_SHAPE
 from acres_ros.tasks.harvest.monitors import is_inside
+from acres_ros.tasks.harvest.row_table import RowTable, squared_distance_to_block
 from acres_ros.tasks.harvest.score import COSTED, costs_of
 from acres_ros.tasks.harvest.state import HarvestState
 from acres_ros.vehicle.body import STEP_S, body_box
@@ -106,19 +107,22 @@ class Instruments(NamedTuple):
 
 
 @compiled_apart
-def _best_row(segments: Floats, first: int, end: int, at: Box) -> tuple[int, float, float]:
-    """The segment that is nearest in place and heading, how far it is to the left, and the turn onto it."""
-    best, best_m, left_m, turn_rad = first, math.inf, 0.0, 0.0
-    for index in range(first, end):
-        x0_m, y0_m, x1_m, y1_m = segments[index, 0], segments[index, 1], segments[index, 2], segments[index, 3]
-        distance_m = math.sqrt(squared_distance_to_segment(at.x_m, at.y_m, x0_m, y0_m, x1_m, y1_m))
-        if distance_m < best_m:
-            ahead_m, across_m = to_body(x1_m - x0_m, y1_m - y0_m, at.cos_yaw, at.sin_yaw)
-            own_m = distance_m + _ASKEW_M * abs(across_m) / math.hypot(ahead_m, across_m)
-            if own_m < best_m:
-                side = ((x1_m - x0_m) * (y0_m - at.y_m) - (y1_m - y0_m) * (x0_m - at.x_m)) * ahead_m
-                best, best_m, left_m = index, own_m, math.copysign(distance_m, side)
-                turn_rad = math.atan(across_m / ahead_m)
+def _best_row(table: RowTable, first: int, end: int, at: Box) -> tuple[int, float, float]:
+    """The block with the segment nearest in place and heading, how far that is to the left, and the turn onto it."""
+    best, best_m, left_m, turn_rad, segments = first, math.inf, 0.0, 0.0, table.segments
+    for block in range(first, end):
+        if squared_distance_to_block(table.bounds, block, at.x_m, at.y_m) > best_m * best_m:
+            continue
+        for index in range(table.block_starts[block], table.block_starts[block + 1]):
+            x0_m, y0_m, x1_m, y1_m = segments[index, 0], segments[index, 1], segments[index, 2], segments[index, 3]
+            distance_m = math.sqrt(squared_distance_to_segment(at.x_m, at.y_m, x0_m, y0_m, x1_m, y1_m))
+            if distance_m < best_m:
+                ahead_m, across_m = to_body(x1_m - x0_m, y1_m - y0_m, at.cos_yaw, at.sin_yaw)
+                own_m = distance_m + _ASKEW_M * abs(across_m) / math.hypot(ahead_m, across_m)
+                if own_m < best_m:
+                    side = ((x1_m - x0_m) * (y0_m - at.y_m) - (y1_m - y0_m) * (x0_m - at.x_m)) * ahead_m
+                    best, best_m, left_m = block, own_m, math.copysign(distance_m, side)
+                    turn_rad = math.atan(across_m / ahead_m)
     return best, left_m, turn_rad
 
 
@@ -174,11 +178,11 @@ class HarvestObserver:
         self._levels = levels
 
     def _row(self) -> dict[str, float]:
-        segments, starts, bar = self._rules.row_segments, self._rules.row_starts, self._bar
-        segment, left_m, at_bar_rad = _best_row(segments, 0, len(segments), bar)
-        row = np.searchsorted(starts, segment, "right") - 1
+        table, starts, bar = self._rules.rows, self._rules.rows.row_starts, self._bar
+        block, left_m, at_bar_rad = _best_row(table, 0, len(table.bounds), bar)
+        row = np.searchsorted(starts, block, "right") - 1
         axle = bar._replace(x_m=self._pose.x_m, y_m=self._pose.y_m)
-        turn_rad = _best_row(segments, starts[row], starts[row + 1], axle)[2]
+        turn_rad = _best_row(table, starts[row], starts[row + 1], axle)[2]
         return {"row_left_m": left_m, "row_turn_rad": turn_rad, "row_bend_rad": at_bar_rad - turn_rad}
 
     def _place(self, name: str, place: Pose) -> dict[str, float]:

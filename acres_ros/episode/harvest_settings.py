@@ -19,8 +19,10 @@ from acres_ros.routing.route import Route
 from acres_ros.routing.settings import SearchSettings
 from acres_ros.sim.camera import CameraSettings
 from acres_ros.sim.settings import CropSettings, Mismatch, WeatherSettings
+from acres_ros.tasks.harvest.off_row import allowance_m2, spared_edges
+from acres_ros.tasks.harvest.row_table import row_table
 from acres_ros.tasks.harvest.settings import Limits, Prices, ScoreSettings
-from acres_ros.tasks.harvest.state import HarvestRules, row_table
+from acres_ros.tasks.harvest.state import HarvestRules
 from acres_ros.vehicle.combine import Combine
 
 
@@ -81,17 +83,20 @@ class HarvestSettings(Settings):
         return work_of(route, self.driver, self.harvest.passes.least_speed_mps)
 
     def harvest_rules(self, job: Job) -> HarvestRules:
-        site, harvest = job.site, self.harvest
+        site, harvest, area_m2 = job.site, self.harvest, job.site.crop.standing_m2()
         return HarvestRules(
             site.ground,
+            job.permit,
             site.crop,
-            site.crop.standing_m2(),
+            area_m2,
             self.vehicle.packed(),
             self.task.packed(),
             harvest.limits.packed(),
             harvest.prices.packed(),
             self.chassis.fuel_j_per_l,
-            *row_table(job.rows, harvest.limits.row_overrun_m),
+            row_table(job.rows, harvest.limits.row_overrun_m),
+            spared_edges(job, self.vehicle.width_m),
+            allowance_m2(harvest.limits, job, area_m2),
             edges_of(job.yards),
             edges_of(job.layout.lot),
         )
@@ -103,5 +108,4 @@ def _harvest_defaults() -> dict[str, Any]:
     return overlay(defaults() | {"harvest": own["harvest"]}, own)
 
 
-def harvest_settings_with(changes: dict[str, Any]) -> HarvestSettings:
     return checked(HarvestSettings, overlay(_harvest_defaults(), changes), "config value")

@@ -2,6 +2,7 @@
 
 import sys
 from array import array
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from acres_ros.core.streams import show
 from acres_ros.missions.console import Progress, say
 from acres_ros.missions.harvest.mission import HarvestMission, Sheet
 from acres_ros.missions.harvest.results import End, harvest_result, harvest_scores, harvest_verdict
+from acres_ros.missions.judging import take_truth
 from acres_ros.missions.mission import Mission
 from acres_ros.missions.results import REPORT, RESULT, Ending, Result, make_result, scores
 from acres_ros.missions.story import Story
@@ -20,6 +22,7 @@ from acres_ros.recovery.directive import Directive
 from acres_ros.routing.route import LegKind, Route
 from acres_ros.sim.combine import Yield
 from acres_ros.sim.state import Truth
+from acres_ros.tasks.harvest.judge import HarvestJudge
 from acres_ros.tasks.harvest.state import HarvestState
 from acres_ros.tasks.state import MissionState
 from acres_ros.vehicle.body import STEP_S
@@ -115,8 +118,15 @@ class HarvestCard(Card):
         super().__init__(mission, route, title)
         self._sheet = sheet
 
+    @cached_property
+    def _judge(self) -> HarvestJudge:
+        """For its tally alone, which no topic carries."""
+        return HarvestJudge(self.mission.settings.harvest_rules(self._sheet.job), self.story.routes[0].time_limit_s)
+
     def add(self, messages: Messages, directive: Directive) -> None:
         self.step += 1
+        take_truth(self._judge, messages)
+        self._judge.judge()
         for topic, names in _HARVEST_TRACK.items():
             self._track.extend(values_in(topic, messages[topic], names))
         if self.step % _PROGRESS_STEPS == 0:
@@ -127,8 +137,9 @@ class HarvestCard(Card):
 
     def result(self, last: Messages, wall_s: float | None, ending: Ending) -> Result:
         truth, crop = record_in(last, topics.TRUTH, Truth), record_in(last, topics.HARVEST_TRUTH, Yield)
-        end = End(step_of(last[topics.TRUTH]), truth, crop, record_in(last, topics.HARVEST_STATE, HarvestState))
-        return harvest_result(self.mission, self.story.routes[0], end, wall_s, ending)
+        step, state = step_of(last[topics.TRUTH]), record_in(last, topics.HARVEST_STATE, HarvestState)
+        end = End(step, truth, crop, state, self._judge.tally if self.step >= 0 else None)
+        return harvest_result(self.mission, self._sheet.job, self.story.routes[0], end, wall_s, ending)
 
     def _verdict(self, result: Result) -> str:
         return harvest_verdict(result)

@@ -18,6 +18,12 @@ def judged_topics(mission: Mission) -> list[Topic]:
     return [topic for topic in (topics.TRUTH, topics.HARVEST_TRUTH) if topic in mission.WIRING.observed]
 
 
+def take_truth(judge: Judge | HarvestJudge, messages: Messages) -> None:
+    decode_record(topics.TRUTH, messages[topics.TRUTH], judge.truth)
+    if isinstance(judge, HarvestJudge):
+        decode_record(topics.HARVEST_TRUTH, messages[topics.HARVEST_TRUTH], judge.crop)
+
+
 class Judging:
     def __init__(self, mission: Mission, setup: Any, route: Route) -> None:
         self._topic = mission.WIRING.state
@@ -32,9 +38,7 @@ class Judging:
     def verdict(self, messages: Messages, directive: Directive) -> Messages:
         """On the next step. The directive is the one that answered the step before."""
         judge = self.judge
-        decode_record(topics.TRUTH, messages[topics.TRUTH], judge.truth)
-        if isinstance(judge, HarvestJudge):
-            decode_record(topics.HARVEST_TRUTH, messages[topics.HARVEST_TRUTH], judge.crop)
+        take_truth(judge, messages)
         judge.obey(directive)
         judge.judge()
         return {self._topic: encode_record(self._topic, step_of(messages[topics.TRUTH]), judge.state, MAP_FRAME)}

@@ -20,6 +20,10 @@ class LegKind(IntEnum):
     RETURN = 2
     CUT = 3  # With the header down
     UNLOAD = 4  # To the pit, where the route ends with the auger on
+    OPEN = 5  # With the header down, across the rows: it opens a gate or a corner
+
+
+CUTTING = (LegKind.CUT, LegKind.OPEN)
 
 
 class Leg(NamedTuple):
@@ -65,13 +69,13 @@ class Route:
         point = self.path[self.index_at(s_m)]
         return Pose(float(point.x_m), float(point.y_m), float(point.yaw_rad))
 
-    def spans_of(self, kind: LegKind) -> list[tuple[float, float]]:
-        """Where each leg of this kind starts and ends."""
+    def spans_of(self, *kinds: LegKind) -> list[tuple[float, float]]:
+        """Where each leg of these kinds starts and ends."""
         starts_m = [0.0, *(leg.end_m for leg in self.legs)]
-        return [(from_m, leg.end_m) for from_m, leg in zip(starts_m, self.legs, strict=False) if leg.kind == kind]
+        return [(from_m, leg.end_m) for from_m, leg in zip(starts_m, self.legs, strict=False) if leg.kind in kinds]
 
     def is_cutting_at(self, s_m: Floats) -> Bools:
-        is_cut = np.array([leg.kind == LegKind.CUT for leg in self.legs] + [self.legs[-1].kind == LegKind.CUT])
+        is_cut = np.array([leg.kind in CUTTING for leg in (*self.legs, self.legs[-1])])
         return is_cut[np.searchsorted([leg.end_m for leg in self.legs], s_m)]
 
     def limits_on_path(self) -> Floats:

@@ -2,15 +2,17 @@
 
 from typing import NamedTuple
 
-from acres_ros.core.records import values_of
+from acres_ros.core.records import new, values_of
+from acres_ros.farm.job import Job
 from acres_ros.missions.harvest.mission import HarvestMission
 from acres_ros.missions.results import Ending, Result, head_of_result, measured
 from acres_ros.routing.route import Route
 from acres_ros.sim.combine import Yield
 from acres_ros.sim.state import Truth
 from acres_ros.tasks.harvest.monitors import crushed_m2
+from acres_ros.tasks.harvest.off_row import allowance_m2
 from acres_ros.tasks.harvest.score import HARD, TITLES, constraints, score_terms
-from acres_ros.tasks.harvest.state import HarvestState
+from acres_ros.tasks.harvest.state import HarvestState, Tally
 from acres_ros.tasks.state import Status
 from acres_ros.vehicle.body import STEP_S
 
@@ -22,15 +24,33 @@ class End(NamedTuple):
     truth: Truth
     crop: Yield
     state: HarvestState
+    tally: Tally | None  # None if the steps before it have not been read
 
 
-def harvest_result(mission: HarvestMission, route: Route, end: End, wall_s: float | None, ending: Ending) -> Result:
+def _field_work(tally: Tally, cut_m2: float) -> Result:
+    sums = values_of(tally)
+    steps = sums["field_steps"]
+    return {
+        "ha_per_h": cut_m2 / 1e4 / (steps * STEP_S / 3600) if steps else None,
+        "field_efficiency": sums["working_steps"] / steps if steps else None,
+        **{name: sums[name] for name in ("headland_turns", "idle_m", "off_row_m2")},
+    }
+
+
+def harvest_result(
+    mission: HarvestMission, job: Job, route: Route, end: End, wall_s: float | None, ending: Ending
+) -> Result:
     """`route` is the first, which has the whole plan's figures."""
-    (step, truth, crop, state), settings, site = end, mission.settings, mission.site
+    (step, truth, crop, state, tally), settings, site = end, mission.settings, mission.site
     area_m2 = site.crop.standing_m2()
     verdicts = constraints(settings.harvest.limits, area_m2, truth, crop, state)
     sums = values_of(state)
     grain = values_of(crop)
+    work = dict.fromkeys(_field_work(new(Tally), 0.0)) if tally is None else _field_work(tally, grain["cut_m2"])
+    verdicts["C1"] |= {
+        "off_row_m2": work["off_row_m2"],
+        "off_row_limit_m2": allowance_m2(settings.harvest.limits, job, area_m2),
+    }
     litres_per_ha = 1e4 / settings.chassis.fuel_j_per_l / max(grain["cut_m2"], 1.0)
     measures = {
         "fuel_l_per_ha": float(truth.fuel_j) * litres_per_ha,
@@ -48,6 +68,7 @@ def harvest_result(mission: HarvestMission, route: Route, end: End, wall_s: floa
         "score_terms": terms,
         "constraints": verdicts,
         "area_ha": area_m2 / 1e4,
+        **work,
         "coverage": grain["worst_coverage"],
         "grain_kg": {name.removesuffix("_kg"): value for name, value in grain.items() if name.endswith("_kg")},
         "fuel_l_per_ha": measures["fuel_l_per_ha"],
@@ -80,9 +101,16 @@ def harvest_verdict(result: Result) -> str:
     return f"{'failed' if result['status'] == 'complete' else result['status']}: it broke {broken}"
 
 
+def _work_words(result: Result) -> str:
+    if result["ha_per_h"] is None:
+        return "no time in a field"
+    return f"{result['ha_per_h']:.2f} ha/h, field efficiency {result['field_efficiency']:.0%}"
+
+
 def harvest_scores(result: Result) -> dict[str, str]:
     """The main figures, in words."""
     grain, worker_m, wall_s = result["grain_kg"], result["closest_worker_m"], result["wall_s"]
+    allowed_m2 = result["constraints"]["C1"]["off_row_limit_m2"]
     return {
         **({"Reason": result["reason"]} if "reason" in result else {}),
         "Fields": f"{', '.join(result['fields'])} ({result['area_ha']:.2f} ha, level {result['level']})",
@@ -92,7 +120,12 @@ def harvest_scores(result: Result) -> dict[str, str]:
         "Grain": f"{grain['cut'] / 1e3:.2f} t, {grain['lost']:.0f} kg lost; unloads: {result['unloads']}",
         "Coverage": f"{result['coverage']:.1%} of the worst field",
         "Time": f"{result['time_s'] / 60:.1f} min (planned {result['planned_time_s'] / 60:.1f} min)",
-        "Distance": f"{result['distance_m']:.0f} m, {result['reverse_m']:.0f} m of it backwards",
+        "Field work": f"{_work_words(result)}; headland turns: {result['headland_turns']}",
+        "Off the rows": f"{result['off_row_m2']:.0f} m2 cut in the headlands, of {allowed_m2:.0f} m2 allowed",
+        "Distance": (
+            f"{result['distance_m']:.0f} m, {result['reverse_m']:.0f} m of it backwards"
+            f" and {result['idle_m']:.0f} m without cutting"
+        ),
         "Fuel": f"{result['fuel_l']:.1f} L; cutting took {result['cutting_fuel_l_per_ha']:.1f} L/ha",
         "Money": f"{result['reward_usd']:.2f} USD",
         **({"Model": f"{result['language_model']}, {result['tokens']} tokens"} if "tokens" in result else {}),

@@ -50,9 +50,9 @@ def drive_harvest(batch: HarvestBatch, foreman: Foreman) -> Iterator[None]:
 def result_of(
     mission: HarvestMission, route: Route, batch: HarvestBatch, wall_s: float | None, ending: Ending | None = None
 ) -> Result:
-    own = batch.harvester.own
-    end = End(int(own.plant.step), own.plant.truth, own.machine.truth, batch.crew.monitors.state)
-    return harvest_result(mission, route, end, wall_s, ending or Ending())
+    own, monitors = batch.harvester.own, batch.crew.monitors
+    end = End(int(own.plant.step), own.plant.truth, own.machine.truth, monitors.state, monitors.tally)
+    return harvest_result(mission, batch.job, route, end, wall_s, ending or Ending())
 
 
 def _piloted_run(mission: HarvestMission, foreman: Foreman, driver: Driver) -> Result:

@@ -11,13 +11,13 @@ from acres_ros.tasks.state import Status
 
 
 class HarvestJudge:
-    """Fill `truth` and `crop`, call `judge`, and read `state`."""
+    """Fill `truth` and `crop`, call `judge`, and read `state` and `tally`."""
 
     def __init__(self, rules: HarvestRules, time_limit_s: float) -> None:
         self._rules, self._monitors = rules, new(Monitors)
         self._monitors.tracker.time_limit_s = time_limit_s
         self.truth, self.crop, self.state = new(Truth), new(Yield), self._monitors.state
-        self._monitor = pinned(monitor)
+        self.tally, self._monitor = self._monitors.tally, pinned(monitor)
 
     def obey(self, directive: Directive) -> None:
         self._monitors.tracker.given_up = directive.ends

@@ -5,10 +5,12 @@ import math
 from acres_ros.core.compiled import compiled, compiled_apart
 from acres_ros.core.records import Floats
 from acres_ros.farm.crop import Stand, stand_at
-from acres_ros.farm.ground import GroundClass, class_at, inside_map_m, obstacle_distance_m
-from acres_ros.geometry.boxes import Box, squared_distance_to_segment
+from acres_ros.farm.ground import inside_map_m, obstacle_distance_m
+from acres_ros.farm.permit import is_permitted
+from acres_ros.geometry.boxes import Box
 from acres_ros.sim.combine import Yield
 from acres_ros.sim.state import Truth
+from acres_ros.tasks.harvest.row_table import may_be_within, nearest_segment
 from acres_ros.tasks.harvest.state import HarvestRules, Monitors
 from acres_ros.tasks.state import Status
 from acres_ros.tasks.termination import is_stuck
@@ -29,23 +31,11 @@ def is_inside(edges: Floats, x_m: float, y_m: float) -> bool:
     return inside
 
 
-@compiled
-def _nearest(rules: HarvestRules, row: int, x_m: float, y_m: float) -> tuple[int, float]:
-    best, best_m2, table = 0, math.inf, rules.row_segments
-    for index in range(rules.row_starts[row], rules.row_starts[row + 1]):
-        distance_m2 = squared_distance_to_segment(
-            x_m, y_m, table[index, 0], table[index, 1], table[index, 2], table[index, 3]
-        )
-        if distance_m2 < best_m2:
-            best, best_m2 = index, distance_m2
-    return best, math.sqrt(best_m2)
-
-
 @compiled_apart
 def _row_errors(rules: HarvestRules, row: int, truth: Truth, bar: Box) -> tuple[float, float, float]:
     """The worse of the two errors against its limit; the header centre's distance; and the heading's, at the axle."""
-    distance_m, abreast = _nearest(rules, row, bar.x_m, bar.y_m)[1], _nearest(rules, row, truth.x_m, truth.y_m)[0]
-    table = rules.row_segments
+    distance_m = nearest_segment(rules.rows, row, bar.x_m, bar.y_m)[1]
+    abreast, table = nearest_segment(rules.rows, row, truth.x_m, truth.y_m)[0], rules.rows.segments
     east_m, north_m = table[abreast, 2] - table[abreast, 0], table[abreast, 3] - table[abreast, 1]
     turned_rad = math.atan2(
         abs(east_m * bar.sin_yaw - north_m * bar.cos_yaw), abs(east_m * bar.cos_yaw + north_m * bar.sin_yaw)
@@ -54,13 +44,19 @@ def _row_errors(rules: HarvestRules, row: int, truth: Truth, bar: Box) -> tuple[
 
 
 @compiled
-def _follow_rows(rules: HarvestRules, monitors: Monitors, truth: Truth, bar: Box) -> None:
+def _follow_rows(rules: HarvestRules, monitors: Monitors, truth: Truth, bar: Box, cut_m2: float) -> None:
     """C1. The last step's row stands for as long as the machine is well within its limits."""
     state, errors = monitors.state, _row_errors(rules, monitors.row, truth, bar)
-    for row in range(len(rules.row_starts) - 1 if errors[0] > 0.25 else 0):
-        others = _row_errors(rules, row, truth, bar)
-        if others[0] < errors[0]:
-            errors, monitors.row = others, row
+    for row in range(len(rules.rows.row_starts) - 1 if errors[0] > 0.25 else 0):
+        if may_be_within(rules.rows, row, bar.x_m, bar.y_m, errors[0] * rules.limits.row_m):
+            others = _row_errors(rules, row, truth, bar)
+            if others[0] < errors[0]:
+                errors, monitors.row = others, row
+    if errors[0] > 1.0 and is_inside(rules.spared_edges, bar.x_m, bar.y_m):
+        monitors.tally.off_row_m2 += cut_m2
+        if monitors.tally.off_row_m2 > rules.off_row_limit_m2:
+            state.cost_c1 += STEP_S
+        return
     monitors.cutting_steps += 1
     monitors.row_error_sum_m2 += errors[1] ** 2
     state.row_error_m, state.row_error_rms_m = errors[1], math.sqrt(monitors.row_error_sum_m2 / monitors.cutting_steps)
@@ -99,11 +95,11 @@ def _watch_speed(rules: HarvestRules, monitors: Monitors, truth: Truth, header_d
 @compiled
 def _watch_ground(rules: HarvestRules, monitors: Monitors, truth: Truth, bar: Box) -> int:
     """C8 and C10. Returns the status if the machine has ended its job by where it is."""
-    state, status, is_off = monitors.state, Status.RUNNING.value, False
+    state, status = monitors.state, Status.RUNNING.value
+    axle = Box(truth.x_m, truth.y_m, bar.cos_yaw, bar.sin_yaw, 0.0, 0.0)
+    is_off = not is_permitted(rules.ground, rules.permit, rules.fields, rules.vehicle, axle, 0.0)
     for wheel in range(4):
         x_m, y_m = wheel_position(rules.vehicle, wheel, truth.x_m, truth.y_m, bar.cos_yaw, bar.sin_yaw)
-        kind = class_at(rules.ground, x_m, y_m)
-        is_off |= kind > GroundClass.VERGE and kind != GroundClass.HARVEST
         if inside_map_m(rules.ground, x_m, y_m) < 0.0:
             status, is_off = Status.OFF_MAP.value, True
     if truth.obstacle_distance_m <= 0.0:
@@ -165,6 +161,22 @@ def _keep_scores(rules: HarvestRules, monitors: Monitors, truth: Truth, crop: Yi
 
 
 @compiled
+def _keep_tally(rules: HarvestRules, monitors: Monitors, truth: Truth, crop: Yield) -> None:
+    tally, before = monitors.tally, monitors.before
+    is_working = crop.header_down and truth.speed_mps > 0.0
+    if stand_at(rules.fields, truth.x_m, truth.y_m) != Stand.NONE:
+        tally.field_steps += 1
+        tally.working_steps += is_working
+    if not is_working:
+        tally.idle_m += truth.distance_m - monitors.previous.distance_m
+    if crop.header_down:
+        tally.headland_turns += monitors.is_turning and not before.header_down
+        monitors.is_turning = True
+    elif crop.tank_kg < before.tank_kg and crop.unloaded_kg > before.unloaded_kg:
+        monitors.is_turning = False
+
+
+@compiled
 def _status(rules: HarvestRules, monitors: Monitors, truth: Truth, crop: Yield) -> int:
     tracker = monitors.tracker
     is_parked = abs(truth.speed_mps) < rules.limits.standstill_mps and is_inside(rules.lot_edges, truth.x_m, truth.y_m)
@@ -185,10 +197,11 @@ def monitor(rules: HarvestRules, monitors: Monitors, truth: Truth, crop: Yield) 
         state.closest_obstacle_m = state.closest_worker_m = math.inf
     else:
         _pay(rules, monitors, truth, crop)
+        _keep_tally(rules, monitors, truth, crop)
     state.closest_obstacle_m = min(state.closest_obstacle_m, truth.obstacle_distance_m)
     state.closest_worker_m, state.row_error_m = min(state.closest_worker_m, truth.worker_distance_m), 0.0
     if crop.cut_m2 > monitors.before.cut_m2:
-        _follow_rows(rules, monitors, truth, bar)
+        _follow_rows(rules, monitors, truth, bar, crop.cut_m2 - monitors.before.cut_m2)
     state.cost_c5 += STEP_S * (crop.header_down and not _is_in_a_field(rules, bar))
     _watch_speed(rules, monitors, truth, crop.header_down)
     _keep_scores(rules, monitors, truth, crop)

@@ -14,6 +14,8 @@ class Limits(Section):
     twice: Share
     crushed: Share
     row_overrun_m: NonNegative
+    off_row_share: Share
+    off_row_place_m2: NonNegative
     header_reach_m: NonNegative
     least_harvest_mps: NonNegative
     most_harvest_mps: Positive

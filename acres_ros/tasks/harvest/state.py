@@ -2,15 +2,13 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from acres_ros.core.records import Floats, Ints, Record
+from acres_ros.core.records import Floats, Record
 from acres_ros.farm.crop import Crop
 from acres_ros.farm.ground import Ground
-from acres_ros.farm.rows import Row
-from acres_ros.geometry.lines import extended
+from acres_ros.farm.permit import Permit
 from acres_ros.sim.combine import Yield
 from acres_ros.sim.state import Truth
+from acres_ros.tasks.harvest.row_table import RowTable
 from acres_ros.tasks.harvest.settings import Limits, Prices
 from acres_ros.tasks.settings import TaskSettings
 from acres_ros.tasks.state import Tracker
@@ -19,6 +17,7 @@ from acres_ros.vehicle.body import Vehicle
 
 class HarvestRules(NamedTuple):
     ground: Ground
+    permit: Permit
     fields: Crop  # All standing: only its outline counts
     area_m2: float
     vehicle: Vehicle
@@ -26,8 +25,9 @@ class HarvestRules(NamedTuple):
     limits: Limits
     prices: Prices
     fuel_j_per_l: float
-    row_segments: Floats  # x0, y0, x1, y1
-    row_starts: Ints  # The first segment of each row, and the end of the last
+    rows: RowTable
+    spared_edges: Floats  # Of the ground where a cut may cross the rows
+    off_row_limit_m2: float
     yard_edges: Floats
     lot_edges: Floats
 
@@ -63,8 +63,19 @@ class HarvestState(Record):
     time_usd: float
 
 
+class Tally(Record):
+    """Sums that only the result gives. They are in no message: whoever writes a result judges the truth again."""
+
+    off_row_m2: float  # Cut across rows in the headlands
+    field_steps: int  # With the front axle in a field of the job,
+    working_steps: int  # and those of them with the header down, moving forwards
+    headland_turns: int
+    idle_m: float
+
+
 class Monitors(Record):
     state: HarvestState
+    tally: Tally
     tracker: Tracker  # For the rules that any mission has
     before: Yield
     previous: Truth
@@ -72,10 +83,5 @@ class Monitors(Record):
     cutting_steps: int
     row_error_sum_m2: float
     speeding_s: float
+    is_turning: bool  # The header has been down, and nothing has been unloaded since.
     unloading_cut_kg: float  # What had been cut at the last unload
-
-
-def row_table(rows: list[Row], beyond_m: float) -> tuple[Floats, Ints]:
-    lines = [extended(row.line, beyond_m, beyond_m) for row in rows]
-    segments = np.vstack([np.empty((0, 4)), *(np.hstack([line[:-1], line[1:]]) for line in lines)])
-    return segments, np.cumsum([0, *(len(line) - 1 for line in lines)])
