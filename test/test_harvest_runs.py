@@ -4,6 +4,9 @@ import csv
 import json
 import subprocess
 import time
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,6 +14,9 @@ import shapely
 from graph_support import launched, messages_in, pairs, process_of, running
 from support import ACRES, acres, needs_ros, result_in, write_geojson
 
+from acres_ros.core.errors import BadInput
+from acres_ros.episode.harvest_settings import harvest_settings_with
+from acres_ros.missions.logs import LoggedMission
 from acres_ros.wire import topics
 
 
@@ -39,6 +45,8 @@ def test_the_result_has_its_keys_and_the_page_keeps_a_name_as_text(run):
         f"C{n}" for n in range(1, 11)
     ]
     assert (result["unloads"], result["fields"], 0.5 < result["score"] < 1) == (2, ["<b>7"], True)
+    assert (0 < result["idle_m"] < result["distance_m"], result["headland_turns"] > 0) == (True, True)
+    assert f"field efficiency {result['field_efficiency']:.0%}" in page
     assert "&lt;b&gt;7" in page
     assert "<b>7" not in page
 
@@ -50,6 +58,19 @@ def test_the_log_rescores_verifies_and_exports(run, tmp_path):
     with (tmp_path / "steps.csv").open(encoding="utf-8") as file:
         *_, last = csv.DictReader(file)
     assert float(last["unloaded_kg"]) == result_in(run)["grain_kg"]["unloaded"]
+
+
+@pytest.mark.parametrize("section", ["rows", "passes", "search", "limits"])
+def test_a_retired_key_of_the_planner_is_dropped_from_a_log_and_refused_in_a_config(run, monkeypatch, section):
+    setup, settings = (logged := LoggedMission(run)).setup, logged.mission.settings
+    stored = json.loads(setup.settings)
+    stored["harvest"][section]["retired_m"] = 1.0
+    monkeypatch.setattr("acres_ros.missions.logs.decode", lambda *_: replace(setup, settings=json.dumps(stored)))
+    refusal = partial(pytest.raises, BadInput, match=f"harvest.{section}.retired_m")
+    with refusal() if section == "limits" else nullcontext():
+        assert LoggedMission(run).mission.settings == settings
+    with refusal():
+        harvest_settings_with(stored)
 
 
 @needs_ros
@@ -86,6 +107,7 @@ def test_a_killed_recorder_still_leaves_a_result(job, run, tmp_path):
         assert launcher.wait(20) == 1
     result = json.loads((tmp_path / "result.json").read_bytes())
     assert (result["status"], result["time_s"] > 0, "C1" in result["constraints"]) == ("node_failed", True, True)
+    assert (result["idle_m"], result["headland_turns"]) == (None, None)
 
 
 def test_the_evaluation_repeats_a_run_and_sets_it_beside_the_baseline(job, run, tmp_path):

@@ -108,4 +108,13 @@ def _harvest_defaults() -> dict[str, Any]:
     return overlay(defaults() | {"harvest": own["harvest"]}, own)
 
 
+def stored_harvest_settings(stored: dict[str, Any]) -> HarvestSettings:
+    """Those of a log. It keeps its rows and routes, so it needs no planner's setting that this version lacks."""
+    harvest, known = dict(stored.get("harvest", {})), _harvest_defaults()["harvest"]
+    for name in harvest.keys() & {"rows", "passes", "search"}:
+        harvest[name] = {key: value for key, value in harvest[name].items() if key in known[name]}
+    return harvest_settings_with(stored | {"harvest": harvest})
+
+
+def harvest_settings_with(changes: dict[str, Any]) -> HarvestSettings:
     return checked(HarvestSettings, overlay(_harvest_defaults(), changes), "config value")

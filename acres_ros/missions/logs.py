@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from acres_ros.core.errors import BadInput
-from acres_ros.episode.harvest_settings import harvest_settings_with
+from acres_ros.episode.harvest_settings import stored_harvest_settings
 from acres_ros.episode.settings import MODEL, settings_with
 from acres_ros.farm.store import read_farm, unpack_farm
 from acres_ros.missions.arguments import DEMO, GraphArguments, HarvestArguments
@@ -110,7 +110,7 @@ class LoggedMission:
         self.route = decode_route(self.log.first(topics.ROUTE))
         kind: Any = HarvestMission if setup.job else Mission
         arguments = (HarvestArguments if setup.job else GraphArguments).parse(json.loads(setup.arguments))
-        settings = (harvest_settings_with if setup.job else settings_with)(json.loads(setup.settings))
+        settings = (stored_harvest_settings if setup.job else settings_with)(json.loads(setup.settings))
         if FARM in self.log.attachments and not farm:
             built = unpack_farm(self.log.attachments[FARM], path)
         elif farm or arguments.farm == DEMO:
