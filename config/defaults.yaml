@@ -94,9 +94,18 @@ farm:
   tree_radius_m: 1.5  # of an obstacle mapped as a point
   line_width_m:  # of an obstacle mapped as a line, where the source gives none
     {building: 1.0, tree: 3.0, wood: 3.0, barrier: 0.5, water: 2.0, highway: 9.0, closed: 2.0, no_go: 2.0}
-  unmapped: verge  # or blocked, which leaves open only
+  unmapped: near  # Ground that no source maps. `verge` opens all of it. `blocked` leaves open only
   kept_open_m: 4.0  # this much round fields, tracks and yards,
-  apron_m: 15.0  # and this much round a given home
+  apron_m: 15.0  # and this much round a home that is given or lies outside a gate.
+  near:  # also opens
+    gap_m: 30.0  # narrower gaps between the farm's own fields, and links to fields that no other way reaches.
+    link_cost: 20.0  # metres of usable ground that a link would rather cross than one of unmapped ground
+    link_width_m: 8.0
+    link_turn_m: 8.0  # opened round a link's ends and bends, for the turn
+  shortcuts:  # Straight lanes over usable ground, between lanes that are joined only by a long way round
+    reach_m: 120.0  # the longest
+    detour: 1.1  # One is laid where the way round is this many times as long,
+    saving_m: 20.0  # and this much longer still.
   readers:
     name_columns:  # best first; case, spaces and underscores do not count
       [field_name, field, name, paddock, parcel_name, schlagname, schlag, naam, nom, nombre, label, title, field_id,
@@ -106,6 +115,7 @@ farm:
       field: [boundary, boundaries]
       lane: [road, track, path, way]
       yard: [farmyard]
+      open: [open_ground, drivable, driveable]
       building: [obstacle]
       wood: [forest, woodland]
       barrier: [fence, wall, hedge]
@@ -313,6 +323,7 @@ tables:  # specified
   slip_over_s: 1.0
   max_slip: 0.3  # an edge or a loop with more sustained slip is removed,
   max_rut_m: 0.08  # and so is one with a deeper rut
+  assumed_weight: 1.2  # ours: under `farm.unmapped: near`, a plan counts a metre of assumed ground as this many
 
 driver:  # Specified, unless a line gives another reason.
   lookahead_min_m: 4.0

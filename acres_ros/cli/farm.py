@@ -28,6 +28,7 @@ def _describe(farm: "Farm", folder: Path) -> None:
 
 
 class Unmapped(StrEnum):
+    NEAR = "near"
     VERGE = "verge"
     BLOCKED = "blocked"
 
@@ -40,7 +41,7 @@ def build(
     crs: Annotated[str, typer.Option(help="For files that name none: such as EPSG:25832, or latlon if swapped")] = "",
     name_column: Annotated[str, typer.Option(help="The column of field names")] = "",
     crop_column: Annotated[str, typer.Option(help="The column of crops")] = "",
-    unmapped: Annotated[Unmapped | None, typer.Option(help="Whether unmapped ground is open; by default verge")] = None,
+    unmapped: Annotated[Unmapped | None, typer.Option(help="Which unmapped ground is open; by default near")] = None,
     around: Annotated[
         str, typer.Option(metavar="LON,LAT,RADIUS_M", help="Only the fields that reach this circle")
     ] = "",

@@ -17,6 +17,7 @@ from acres_ros.farm.model import Farm
 FORMAT, NAME = "acres-references-1", "references.json"
 SHIPPED = CONFIG / "demo_references.json"
 _UNUSED = (
+    "farm",  # The farm's hash stands for these.
     "precise",
     "estimator",
     "rehearsal",

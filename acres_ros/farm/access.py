@@ -20,6 +20,7 @@ _PROBE_SPACING_M = 5.0
 class Access:
     def __init__(self, links: LinkFinder, obstacles: Nearby, crop: Nearby, settings: FarmSettings) -> None:
         self._links, self._obstacles, self._crop, self._settings = links, obstacles, crop, settings
+        self.over_unmapped: list[Floats] = []  # The links that it has laid there
 
     def connect(self, network: Network, home: Floats, loops: list[Floats]) -> Network:
         """The part of the network that holds home, linked to every loop that can be reached and split near them."""
@@ -30,13 +31,37 @@ class Access:
         network = network.split_near(np.vstack([home, *splits]), self._settings.loops.entry_spacing_m / 2)
         for loop in sorted(loops, key=lambda loop: Point(home).distance(LineString(loop))):
             network = self._with_loop(network, home, loop)
-        parts = network.parts()
-        return network.only(np.flatnonzero(parts[network.ends[:, 0]] == parts[network.node_at(home)]))
+        return _part_with(self._without_needless_links(_part_with(network, home), home, loops), home)
+
+    def _link(self, starts: list[Geometry], goals: list[Geometry]) -> Floats | None:
+        link = self._links.link(starts, goals)
+        if link is None and self._settings.unmapped == "near":
+            link = self._links.over_unmapped(self._settings.near.link_cost).link(starts, goals)
+            if link is not None:
+                self.over_unmapped.append(link)
+        return link
+
+    def _without_needless_links(self, network: Network, home: Floats, loops: list[Floats]) -> Network:
+        """A link goes to the nearest lanes, and those may turn out to lead nowhere."""
+        if not self.over_unmapped:
+            return network
+        ports = [[port.node for port in self._near_nodes(network, loop)] for loop in loops]
+        middles = shapely.line_interpolate_point(network.shapes, 0.5, normalized=True)
+        is_kept, needed = np.ones(len(network.lines), bool), []
+        for link in sorted(self.over_unmapped, key=length_of, reverse=True):
+            without = is_kept & ~shapely.dwithin(middles, LineString(link), _SAME_NODE_M)
+            parts = network.parts(without)
+            if all(parts[network.node_at(home)] in parts[nodes] for nodes in ports if nodes) and without.any():
+                is_kept = without
+            else:
+                needed.append(link)
+        self.over_unmapped = needed
+        return network.only(np.flatnonzero(is_kept))
 
     def _with_home(self, network: Network, home: Floats) -> Network:
         if len(network.tree.query(Point(home), "dwithin", _SAME_NODE_M)):
             return network.split_near(home[None], _SAME_NODE_M)
-        link = self._links.link([Point(home)], network.shapes)
+        link = self._link([Point(home)], network.shapes)
         return Network([]) if link is None else _with_link(network, link, from_lane=False)
 
     def _with_loop(self, network: Network, home: Floats, loop: Floats) -> Network:
@@ -48,7 +73,7 @@ class Access:
                 break
             is_ours = np.isin(parts[network.ends[:, 0]], ours)
             starts = list(network.tree.geometries[is_ours]) or [LineString(loop)]
-            link = self._links.link(starts, list(network.tree.geometries[~is_ours]))
+            link = self._link(starts, list(network.tree.geometries[~is_ours]))
             if link is None:
                 break
             network = _with_link(network, link, from_lane=bool(ours))
@@ -89,6 +114,11 @@ class Access:
         ports = self._near_nodes(network, loop)
         entries = _entries(ports, network, loop, self._settings.loops) if ports else []
         return [port._replace(is_entry=index in entries) for index, port in enumerate(ports)]
+
+
+def _part_with(network: Network, place: Floats) -> Network:
+    parts = network.parts()
+    return network.only(np.flatnonzero(parts[network.ends[:, 0]] == parts[network.node_at(place)]))
 
 
 def _with_link(network: Network, link: Floats, from_lane: bool) -> Network:

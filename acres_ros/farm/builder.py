@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import shapely
-from shapely import Point, Polygon
+from shapely import LineString, Point, Polygon
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import Floats
 from acres_ros.farm.access import Access
 from acres_ros.farm.ground import CELL_M, SOIL_CELL_M, Ground, GroundClass, classes_at, make_ground
-from acres_ros.farm.home import choose_home
+from acres_ros.farm.home import choose_home, home_off_the_lanes, outer_lanes
 from acres_ros.farm.lanes import lay_lanes
 from acres_ros.farm.links import LinkFinder
 from acres_ros.farm.loops import LoopMaker, checkpoints_on, outer_boundary
@@ -22,7 +22,9 @@ from acres_ros.farm.settings import Coverage, FarmSettings
 from acres_ros.farm.shapes import Nearby
 from acres_ros.farm.source import Boundary, Source
 from acres_ros.farm.tidy import map_frame, tidy
+from acres_ros.farm.unmapped import ground_of_links, link_notes, split_obstacles, stretches_to_open, with_opened
 from acres_ros.geometry.lines import length_of, points_at
+from acres_ros.geometry.poses import Pose
 
 TOO_SMALL = "too small"
 NO_LOOP = "no loop covers it"
@@ -55,7 +57,7 @@ def _ground(source: Source, frame: Polygon, network: Network, settings: FarmSett
     for shape in source.crops:  # After all crop, so that a field inside another keeps its band.
         classes.paint(shape - shape.buffer(-settings.edge_band_m), GroundClass.EDGE_BAND)
     for track in source.tracks:
-        classes.paint(track.line.buffer((track.width_m or 0.0) / 2, quad_segs=4), GroundClass.LANE)
+        classes.paint(track.ground, GroundClass.LANE)
     for obstacle in source.obstacles:
         classes.paint(obstacle.shape, GroundClass.OBSTACLE)
     soil = Raster(frame, SOIL_CELL_M, 0)
@@ -77,6 +79,29 @@ def _lane_share(ground: Ground, loop: Floats) -> float:
     return round(float(np.mean(classes_at(ground, loop[:-1]) <= GroundClass.VERGE)), 4)
 
 
+def _obstacles(source: Source) -> Nearby:
+    return Nearby([obstacle.shape for obstacle in source.obstacles])
+
+
+def _with_home(
+    source: Source, network: Network, fields: list[Field], frame: Polygon, settings: FarmSettings, turn_radius_m: float
+) -> tuple[Source, Network, Pose]:
+    """With the note on the choice. A home that has no lane to stand on gets one, and an apron."""
+    outer = outer_lanes(source, network, settings)
+    if outer.lines or settings.unmapped != "near":
+        room_m = 2 * settings.loops.turn_radii * turn_radius_m
+        home, note = choose_home(source, outer, settings.loops.entry_straight_m, room_m)
+    else:
+        drivable_frame = frame.buffer(-settings.map_clearance_m)
+        goals = [LineString(field.loop) for field in fields if field.scoutable] or [f.shape.boundary for f in fields]
+        links = LinkFinder(source, frame, drivable_frame, settings).over_unmapped(1.0)
+        home, lane, note = home_off_the_lanes(source, links, goals, drivable_frame, settings)
+        source, network = with_opened(source, Point(home[:2]).buffer(settings.apron_m)), Network([*network.lines, lane])
+    if _obstacles(source).touches(Point(home[:2]), settings.lanes.mapped_clearance_m):
+        raise BadInput(f"The home of {source.name} lies in or against an obstacle. Choose another with --home.")
+    return replace(source, notes=source.notes + ([note] if note else [])), network, home
+
+
 def build_farm(
     source: Source,
     settings: FarmSettings,
@@ -90,27 +115,26 @@ def build_farm(
     if len(source.soils) > MAX_SOIL_ZONES:
         raise BadInput(f"{source.name} has {len(source.soils)} soil strengths. At most {MAX_SOIL_ZONES} are supported.")
     shapes = source.crops
-    obstacles = Nearby([obstacle.shape for obstacle in source.obstacles])
+    mapped, unmapped = map(Nearby, split_obstacles(source))
 
-    maker = LoopMaker(settings, coverage, turn_radius_m, Nearby(shapes), obstacles, drivable_frame)
+    maker = LoopMaker(settings, coverage, turn_radius_m, Nearby(shapes), mapped, unmapped, drivable_frame)
     fields = []
     for number, boundary in enumerate(source.boundaries, start=1):
         progress(f"loop {number} of {len(source.boundaries)}")
         fields.append(_field(boundary, maker))
 
     progress("lanes")
-    network = lay_lanes(source, drivable_frame, obstacles, settings.lanes)
-    room_m = 2 * settings.loops.turn_radii * turn_radius_m
-    home, note = choose_home(source, network, settings.loops.entry_straight_m, room_m)
-    if obstacles.touches(Point(home[:2]), settings.lanes.mapped_clearance_m):
-        raise BadInput(f"The home of {source.name} lies in or against an obstacle. Choose another with --home.")
+    network = lay_lanes(source, drivable_frame, _obstacles(source), settings.lanes)
+    source, network, home = _with_home(source, network, fields, frame, settings, turn_radius_m)
 
     progress("links and entries")
     crop = Nearby(list(shapely.buffer(shapes, -settings.edge_band_m)))
-    access = Access(LinkFinder(source, frame, drivable_frame, settings), obstacles, crop, settings)
+    access = Access(LinkFinder(source, frame, drivable_frame, settings), _obstacles(source), crop, settings)
     network = access.connect(network, np.array(home[:2]), [field.loop for field in fields if field.scoutable])
     if not network.lines:
         raise BadInput(f"No open ground leads from the home of {source.name} to its lanes. Choose another with --home.")
+    links = stretches_to_open(source, [LineString(link) for link in access.over_unmapped], settings)
+    source = with_opened(source, ground_of_links(links, settings))
 
     progress("ground classes")
     ground = _ground(source, frame, network, settings)
@@ -132,9 +156,11 @@ def build_farm(
         soils=source.soils,
         ground=ground,
         loop_radius_m=settings.loops.min_turn_radii * turn_radius_m,
-        notes=source.notes + ([note] if note else []),
+        notes=source.notes + link_notes(source, links),
         hash="",
-        ways=[track.line.buffer((track.width_m or 0.0) / 2, quad_segs=4) for track in source.tracks],
+        tracks=[track.ground for track in source.tracks],
+        open_ground=source.open_ground,
+        links=links,
         gates=[gate.shape.centroid for gate in source.gates],
         guidance=source.guidance,
         has_given_home=source.home is not None,

@@ -44,6 +44,8 @@ class _Generator:
     def __init__(self, seed: int) -> None:
         self.random = np.random.default_rng(seed)
         self.source = Source("demo", Datum(-87.0, 40.5))
+        # All its obstacles are mapped, so the rest is open. Its frozen references were driven without shortcuts.
+        self.source.open_ground, self.source.takes_shortcuts = [Point(0, 0).buffer(2 * _BLOCKS * _BLOCK_M)], False
         self.fields: list[Geometry] = []
         self.harvest_fields: list[Geometry] = []
 

@@ -30,6 +30,7 @@ def geojson_text(features: Iterable[Feature], datum: Datum) -> str:
 def map_features(farm: Farm) -> Iterator[Feature]:
     yield from ((shape, {"kind": "neighbour"}) for shape in farm.neighbours)
     yield from ((yard.shape, {"kind": "yard", "name": yard.name}) for yard in farm.yards)
+    yield from ((shape, {"kind": "open"}) for shape in farm.open_ground)
     for field in farm.fields:
         state = {"crop": field.crop, "scoutable": field.scoutable, "reason": field.reason}
         yield field.shape, {"kind": "field", "name": field.id, **state}
@@ -37,6 +38,7 @@ def map_features(farm: Farm) -> Iterator[Feature]:
         yield shape, {"kind": "soil", "dry_strength": dry, "wet_strength": wet}
     yield from ((obstacle.shape, {"kind": obstacle.kind.value}) for obstacle in farm.obstacles)
     yield from ((LineString(lane.line), {"kind": "lane", "mapped": lane.mapped}) for lane in farm.lanes)
+    yield from ((link, {"kind": "link", "number": number}) for number, link in enumerate(farm.links, start=1))
     for field in (field for field in farm.fields if field.scoutable):
         yield LineString(field.loop), {"kind": "loop", "name": field.id}
         for place in points_at(field.loop, [port.s_m for port in field.ports if port.is_entry]):

@@ -10,6 +10,7 @@ from acres_ros.farm.network import Network
 from acres_ros.farm.settings import LaneSettings
 from acres_ros.farm.shapes import Nearby, coordinates, lines_of, outline_points, polygons_of
 from acres_ros.farm.source import Source
+from acres_ros.farm.unmapped import split_obstacles
 
 _SITE_SPACING_M = 1.5
 _WOBBLE_M = 0.35  # Left by the sites and by the survey of the boundaries
@@ -48,7 +49,10 @@ def _derived(source: Source, drivable_frame: Polygon, settings: LaneSettings) ->
     reach_m = max(settings.max_gap_m / 2, rim_m)
     corridors = fields.buffer(reach_m).buffer(rim_m - reach_m) - fields
     kept_off_m = max(settings.clearance_m - settings.min_gap_m / 2, 0.0)
-    corridors -= shapely.union_all([obstacle.shape.buffer(kept_off_m) for obstacle in source.obstacles])
+    mapped, unmapped = split_obstacles(source)
+    corridors -= shapely.union_all([shape.buffer(kept_off_m) for shape in mapped])
+    if unmapped:  # The strip round a field is only just wide enough, so a wobble must not break its lane.
+        corridors -= shapely.union_all(shapely.buffer(unmapped, kept_off_m - _WOBBLE_M))
     lines = [
         line for part in polygons_of(corridors & drivable_frame) for line in centre_lines(part, settings.min_gap_m)
     ]

@@ -1,5 +1,6 @@
 """Links: the cheapest way over open ground from something cut off to the nearest lane."""
 
+import copy
 import heapq
 import math
 
@@ -13,15 +14,19 @@ from acres_ros.farm.raster import Raster
 from acres_ros.farm.settings import FarmSettings
 from acres_ros.farm.shapes import coordinates
 from acres_ros.farm.source import Source
+from acres_ros.farm.unmapped import split_obstacles
 from acres_ros.geometry.lines import length_of, resample
 
 _CELL_M = 1.5
-_OPEN, _NEAR_OBSTACLE, _BAND, _CROP, _CLOSED = range(5)
+_OPEN, _NEAR_OBSTACLE, _BAND, _CROP, _CLOSED, _UNMAPPED = range(6)
 
 
 @compiled_allocating
 def cheapest_way(cells: Bytes, prices: Floats, starts: Ints, is_goal: Bools) -> Ints:
-    """Dijkstra's search over flat cell numbers. The way runs from its goal back to a start, or is empty."""
+    """Dijkstra's search over flat cell numbers. The way runs from its goal back to a start, or is empty.
+
+    `prices` has one for each kind of cell. A cell with an infinite price is closed, as the outermost ones must be.
+    """
     width = cells.shape[1]
     came_from = {np.int64(-1): np.int64(-1)}
     heap = [(0.0, start, np.int64(-1)) for start in starts]
@@ -39,7 +44,7 @@ def cheapest_way(cells: Bytes, prices: Floats, starts: Ints, is_goal: Bools) -> 
         for north in range(-1, 2):
             for east in range(-1, 2):
                 kind, neighbour = cells[cell // width + north, cell % width + east], cell + north * width + east
-                if kind != _CLOSED and neighbour not in came_from:
+                if prices[kind] < math.inf and neighbour not in came_from:
                     heapq.heappush(heap, (cost + prices[kind] * math.hypot(east, north), neighbour, cell))
     return np.empty(0, np.int64)
 
@@ -47,17 +52,27 @@ def cheapest_way(cells: Bytes, prices: Floats, starts: Ints, is_goal: Bools) -> 
 class LinkFinder:
     def __init__(self, source: Source, frame: Polygon, drivable_frame: Polygon, settings: FarmSettings) -> None:
         lanes = settings.lanes
-        self._prices = np.array([1.0, lanes.link_band_cost, lanes.link_band_cost, lanes.link_crop_cost, math.inf])
+        band = lanes.link_band_cost
+        self._prices = np.array([1.0, band, band, lanes.link_crop_cost, math.inf, math.inf])
+        obstacles, closed = split_obstacles(source)
         self._raster = raster = Raster(frame, _CELL_M, _OPEN)
-        for obstacle in source.obstacles:
-            raster.paint(obstacle.shape.buffer(2 * lanes.clearance_m), _NEAR_OBSTACLE)
+        for shape in obstacles:
+            raster.paint(shape.buffer(2 * lanes.clearance_m), _NEAR_OBSTACLE)
+        for shape in closed:
+            raster.paint(shape.buffer(lanes.clearance_m), _UNMAPPED)
         crop_m = settings.edge_band_m
         for depth_m, kind in ((0.0, _BAND), (crop_m, _CROP), (crop_m + lanes.link_crop_depth_m, _CLOSED)):
             for shape in source.crops:
                 raster.paint(shape.buffer(-depth_m), kind)
-        for obstacle in source.obstacles:
-            raster.paint(obstacle.shape.buffer(lanes.clearance_m), _CLOSED)
+        for shape in obstacles:
+            raster.paint(shape.buffer(lanes.clearance_m), _CLOSED)
         raster.paint(frame.buffer(_CELL_M) - drivable_frame, _CLOSED)  # Last: it keeps the search on the raster.
+
+    def over_unmapped(self, price: float) -> "LinkFinder":
+        """One whose links may also cross closed unmapped ground. A metre of usable ground costs 1."""
+        finder = copy.copy(self)
+        finder._prices = np.append(self._prices[:_UNMAPPED], price)
+        return finder
 
     def _cells_under(self, points: Floats) -> Ints:
         column, row = ((points - self._raster.corner) // _CELL_M).astype(np.int64).T
@@ -68,7 +83,7 @@ class LinkFinder:
 
     def _price(self, line: Floats) -> float:
         kinds = self._raster.cells.flat[self._cells_under(resample(line, _CELL_M / 4))]
-        return float(self._prices[np.minimum(kinds, _CLOSED)].mean()) * length_of(line)
+        return float(self._prices[kinds].mean()) * length_of(line)
 
     def _straightened(self, way: Floats) -> Floats:
         """Leaves out every corner of the grid's way whose chord costs no more."""

@@ -42,6 +42,7 @@ class LoopMaker:
     turn_radius_m: float
     fields: Nearby
     obstacles: Nearby
+    unmapped: Nearby
     drivable_frame: Polygon
 
     @property
@@ -57,6 +58,8 @@ class LoopMaker:
             -self.settings.edge_band_m / 2
         )
         rimmed = self._rimmed(plain) - wary_of
+        if unmapped := self.unmapped.around(outer, 4 * self._radius_m):
+            obstacles = shapely.union_all([obstacles, *unmapped])
         for clearance_m in self.settings.loops.clearances_m:
             region, best, best_covered = rimmed, None, 0.0
             for _ in range(_MAX_BULGES + 1):

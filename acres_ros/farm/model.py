@@ -6,13 +6,14 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import shapely
 from shapely import Geometry, Polygon
 
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.files import digest
 from acres_ros.core.records import Floats
 from acres_ros.farm.ground import Ground
-from acres_ros.farm.shapes import coordinates
+from acres_ros.farm.shapes import coordinates, polygons_of
 from acres_ros.farm.source import Datum, Guidance, Obstacle, SoilZone, Yard
 from acres_ros.geometry.poses import Pose
 
@@ -68,12 +69,27 @@ class Farm:
     loop_radius_m: float  # No loop turns tighter
     notes: list[str]
     hash: str
-    ways: list[Geometry] = dataclasses.field(default_factory=list)  # Mapped ground to drive on, other than yards
+    tracks: list[Geometry] = dataclasses.field(default_factory=list)  # The ground of each
+    open_ground: list[Geometry] = dataclasses.field(
+        default_factory=list
+    )  # As mapped: crop and obstacles may lie on it.
+    links: list[Geometry] = dataclasses.field(default_factory=list)  # Lines along which unmapped ground was opened
     gates: list[Geometry] = dataclasses.field(default_factory=list)  # Points
     guidance: list[Guidance] = dataclasses.field(default_factory=list)
     has_given_home: bool = True
     built_with: dict[str, Any] = dataclasses.field(default_factory=dict)  # The farm settings
     packed: bytes = b""  # Once stored: the farm in one piece, for a log or another machine
+
+    @property
+    def crops(self) -> list[Geometry]:
+        return [field.shape for field in self.fields] + self.neighbours
+
+    @cached_property
+    def ways(self) -> list[Geometry]:
+        """Mapped ground to drive on, other than yards."""
+        if not self.open_ground:
+            return self.tracks
+        return self.tracks + polygons_of(shapely.union_all(self.open_ground) - shapely.union_all(self.crops))
 
     @cached_property
     def _by_id(self) -> dict[str, Field]:
@@ -92,11 +108,28 @@ class Farm:
         return field
 
 
+def _optional_parts(farm: Farm) -> dict[str, Floats]:
+    """What counts in the hash only where a farm has it.
+
+    Frozen references name a farm by its hash. So open ground counts by what it leaves out, which for the demo farm
+    is nothing, and a `verge` farm's gates count only by the gaps that they open.
+    """
+    parts = {f"guidance {n} {each.field}": coordinates(each.line) for n, each in enumerate(farm.guidance)}
+    if farm.open_ground:
+        parts["not open"] = coordinates(shapely.normalize(farm.frame - shapely.union_all(farm.open_ground)))
+    if farm.built_with["unmapped"] != "verge":
+        parts |= {"gates": coordinates(farm.gates), "chosen home": np.array([] if farm.has_given_home else farm.home)}
+        if not farm.open_ground or len(parts["not open"]):
+            parts["tracks"] = coordinates(farm.tracks)
+    return {name: array for name, array in parts.items() if array.size}
+
+
 def content_hash(farm: Farm, widths_m: list[float]) -> str:
     """Covers what a mission can depend on. Geometry counts to the centimetre, not to the last bit of a library.
 
     The widths are those with which the ground classes were painted.
     """
+    optional = _optional_parts(farm)
     arrays = [
         np.array(farm.home),
         coordinates(farm.frame),
@@ -107,6 +140,7 @@ def content_hash(farm: Farm, widths_m: list[float]) -> str:
         np.array([zone[1:] for zone in farm.soils]) * 100,
         coordinates(farm.neighbours),
         np.array(widths_m),
+        *optional.values(),
     ]
     names = [field.id for field in farm.fields] + [obstacle.kind.value for obstacle in farm.obstacles]
-    return digest(*names, *(np.rint(array * 100).astype("<i8").tobytes() for array in arrays))
+    return digest(*names, *optional, *(np.rint(array * 100).astype("<i8").tobytes() for array in arrays))

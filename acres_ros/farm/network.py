@@ -9,7 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 from shapely import Geometry, LineString
 
-from acres_ros.core.records import Floats, Ints
+from acres_ros.core.records import Bools, Floats, Ints
 from acres_ros.farm.shapes import coordinates, lines_of
 from acres_ros.geometry.lines import length_of, part_of
 
@@ -55,9 +55,9 @@ class Network:
     def degrees(self) -> Ints:
         return np.bincount(self.ends.ravel(), minlength=len(self.nodes))
 
-    def parts(self) -> Ints:
-        """For each node, a number that the nodes connected to it share."""
-        return _groups(len(self.nodes), self.ends)
+    def parts(self, lines: Bools | slice = slice(None)) -> Ints:
+        """For each node, a number that the nodes connected to it by these lines share."""
+        return _groups(len(self.nodes), self.ends[lines])
 
     def drives_m(self, starts: Ints) -> Floats:
         """The shortest way from each of these nodes to every node."""

@@ -47,18 +47,11 @@ def _gateway(gate: Gate, obstacle: Obstacle, settings: FarmSettings) -> Geometry
     return shapely.line_merge(line & middle.buffer(width_m / 2)).buffer(across_m, cap_style="flat")
 
 
-def _unmapped(source: Source, frame: Polygon, settings: FarmSettings) -> list[Obstacle]:
-    ways = [track.line.buffer((track.width_m or 0.0) / 2) for track in source.tracks]
-    mapped = shapely.buffer(source.crops + ways + [yard.shape for yard in source.yards], settings.kept_open_m)
-    apron = [Point(source.home[:2]).buffer(settings.apron_m)] if source.home else []
-    return [Obstacle(ObstacleKind.UNMAPPED, part) for part in polygons_of(frame - shapely.union_all([*mapped, *apron]))]
-
-
 def with_solid_obstacles(source: Source, frame: Polygon, settings: FarmSettings) -> Source:
     tracks, solids = shapely.STRtree([track.line for track in source.tracks]), []
     reach_m = max((track.width_m or 0.0 for track in source.tracks), default=0.0) / 2 + settings.lanes.shoulder_m
     # Ground such as a village is often drawn round the yards and fields within it.
-    in_use = shapely.STRtree(source.crops + [yard.shape for yard in source.yards])
+    in_use = shapely.STRtree(source.crops + [yard.shape for yard in source.yards] + source.open_ground)
     gates = shapely.STRtree([gate.shape for gate in source.gates])
     for obstacle in source.obstacles:
         kind, shape = obstacle.kind, _solid(obstacle, frame, settings)
@@ -71,8 +64,4 @@ def with_solid_obstacles(source: Source, frame: Polygon, settings: FarmSettings)
             gaps += list(in_use.geometries[sorted(in_use.query(shape, "intersects"))])
         if parts := polygons_of(shape - shapely.union_all(gaps) if gaps else shape):
             solids.append(Obstacle(kind, shapely.union_all(parts)))
-    note = "Ground that the source does not map is taken to be open verge."
-    if settings.unmapped == "blocked":
-        solids += _unmapped(source, frame, settings)
-        note = f"Ground that the source does not map is blocked, but for {settings.kept_open_m:g} m round what it does."
-    return replace(source, obstacles=solids, notes=[*source.notes, note])
+    return replace(source, obstacles=solids)

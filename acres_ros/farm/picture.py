@@ -16,10 +16,11 @@ from shapely import Geometry
 
 from acres_ros.core.records import Floats
 from acres_ros.farm.model import Farm
-from acres_ros.farm.shapes import rings_of
+from acres_ros.farm.shapes import coordinates, rings_of
 from acres_ros.farm.source import ObstacleKind
 from acres_ros.geometry.lines import points_at
 
+ASSUMED = "#00b8c4"
 _OBSTACLE_COLOURS = {
     ObstacleKind.BUILDING: "#5b4a42",
     ObstacleKind.TREE: "#2f5d3a",
@@ -28,7 +29,6 @@ _OBSTACLE_COLOURS = {
     ObstacleKind.BARRIER: "#3d3d3d",
     ObstacleKind.HIGHWAY: "#d98c4a",
     ObstacleKind.CLOSED: "#c9c9d4",
-    ObstacleKind.UNMAPPED: "#e4e4e8",
     ObstacleKind.NO_GO: "#b07aa1",
 }
 
@@ -54,6 +54,9 @@ def _stroke(axes: Axes, lines: list[Floats], colour: str, width: float, label: s
 def draw_farm(axes: Axes, farm: Farm, bounds: tuple[float, ...]) -> None:
     """The ground, lanes, names and home within (west, south, east, north)."""
     view = shapely.box(*bounds)
+    unmapped = [thing.shape for thing in farm.obstacles if thing.kind == ObstacleKind.UNMAPPED]
+    fill(axes, unmapped, "#e4e4e8", "unmapped, not driven")
+    fill(axes, [shapely.union_all(farm.open_ground)], "#eef6e6", "open ground")
     fill(axes, [yard.shape for yard in farm.yards], "#d9d4cc", "yard")
     fill(axes, farm.neighbours, "#efeed8", "neighbours' crop", "#d2d0b0")
     fill(axes, [field.shape for field in farm.fields if field.scoutable], "#e6e3a8", "field", "#a8a465")
@@ -79,6 +82,7 @@ def map_figure(farm: Farm) -> Figure:
     draw_farm(axes, farm, farm.frame.bounds)
     scoutable = [field for field in farm.fields if field.scoutable]
     _stroke(axes, [field.loop for field in scoutable], "#1f6fc4", 0.5, "loop")
+    _stroke(axes, [coordinates(link) for link in farm.links], ASSUMED, 2.5, "link over unmapped ground")
     entries = [points_at(field.loop, [port.s_m for port in field.ports if port.is_entry]) for field in scoutable]
     axes.plot(*np.vstack([np.empty((0, 2)), *entries]).T, ".", color="#e8710a", markersize=3, label="entry")
     axes.set_title(f"{farm.name}: {len(scoutable)} of {len(farm.fields)} fields scoutable", parse_math=False)

@@ -24,6 +24,19 @@ class LaneSettings(Section):
     link_crop_depth_m: NonNegative
 
 
+class NearSettings(Section):
+    gap_m: NonNegative
+    link_cost: float = Field(ge=1)
+    link_width_m: Positive
+    link_turn_m: Positive
+
+
+class ShortcutSettings(Section):
+    reach_m: NonNegative
+    detour: float = Field(ge=1)
+    saving_m: Positive
+
+
 class LoopSettings(Section):
     checkpoint_spacing_m: float = Field(ge=1)
     notch_m: Positive
@@ -117,9 +130,11 @@ class FarmSettings(Section):
     edge_band_m: Positive
     tree_radius_m: Positive
     line_width_m: dict[str, Positive]
-    unmapped: Literal["verge", "blocked"]
+    unmapped: Literal["near", "verge", "blocked"]
     kept_open_m: Positive
     apron_m: Positive
+    near: NearSettings
+    shortcuts: ShortcutSettings
     readers: ReaderSettings
     names: NameSettings
     osm: OsmSettings

@@ -54,6 +54,10 @@ class Track(NamedTuple):
     width_m: float | None = None
     is_recorded: bool = False  # Redrawn from a receiver's log
 
+    @property
+    def ground(self) -> Geometry:
+        return self.line.buffer((self.width_m or 0.0) / 2, quad_segs=4)
+
 
 class Gate(NamedTuple):
     """A gap in a fence, a hedge or a row of trees."""
@@ -104,9 +108,11 @@ class Source:
     gates: list[Gate] = field(default_factory=list)
     guidance: list[Guidance] = field(default_factory=list)
     yards: list[Yard] = field(default_factory=list)
+    open_ground: list[Geometry] = field(default_factory=list)  # It may be driven, but for crop and obstacles on it.
     obstacles: list[Obstacle] = field(default_factory=list)
     soils: list[SoilZone] = field(default_factory=list)
     home: GivenHome | None = None
+    takes_shortcuts: bool = True  # Whether the builder may add lanes that only make a way shorter
     notes: list[str] = field(default_factory=list)  # Every repair and assumption, for the build summary
 
     @property

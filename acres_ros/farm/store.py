@@ -24,6 +24,7 @@ FORMAT = "acres-farm-1"
 SUMMARY, MAP_PICTURE, MAP_GEOJSON = "farm.json", "map.png", "map.geojson"
 MAPS = (MAP_PICTURE, MAP_GEOJSON)
 FILES = (*MAPS, SUMMARY)
+_SHAPE_LISTS = ("tracks", "open_ground", "links", "gates")
 
 
 def summary_of(farm: Farm) -> dict[str, Any]:
@@ -63,8 +64,7 @@ def _data(farm: Farm) -> bytes:
         "yards": [[yard.name, yard.shape.wkb_hex] for yard in farm.yards],
         "obstacles": [[obstacle.kind, obstacle.shape.wkb_hex] for obstacle in farm.obstacles],
         "soils": [[zone.shape.wkb_hex, zone.dry_strength, zone.wet_strength] for zone in farm.soils],
-        "ways": [shape.wkb_hex for shape in farm.ways],
-        "gates": [point.wkb_hex for point in farm.gates],
+        **{name: [shape.wkb_hex for shape in getattr(farm, name)] for name in _SHAPE_LISTS},
         "guidance": [[each.line.wkb_hex, each.field] for each in farm.guidance],
         "has_given_home": farm.has_given_home,
     }
@@ -99,13 +99,13 @@ def _field(summary: dict[str, Any], shape: str, checkpoints: Any, loop: Any, por
 
 
 def _completed(shapes: dict[str, Any], summary: dict[str, Any]) -> dict[str, Any]:
-    """A farm that was stored with no ways has those of its mapped lanes, and its notes tell who chose its home."""
-    if "ways" in shapes:
+    """A farm that was stored with no tracks has those of its mapped lanes, and its notes tell who chose its home."""
+    if "tracks" in shapes:
         return shapes
     half_m = summary["built_with"]["lanes"]["width_m"] / 2
     return shapes | {
-        "ways": [shapely.LineString(line).buffer(half_m).wkb_hex for _, _, line, mapped in shapes["lanes"] if mapped],
-        "gates": [],
+        **{name: [] for name in _SHAPE_LISTS},
+        "tracks": [shapely.LineString(line).buffer(half_m).wkb_hex for *_, line, mapped in shapes["lanes"] if mapped],
         "guidance": [],
         "has_given_home": not any(note.startswith("No home is given") for note in summary["notes"]),
     }
@@ -133,8 +133,7 @@ def _farm(summary: dict[str, Any], data_bytes: bytes) -> Farm:
         loop_radius_m=summary["loop_radius_m"],
         notes=summary["notes"],
         hash=summary["hash"],
-        ways=[shapely.from_wkb(shape) for shape in shapes["ways"]],
-        gates=[shapely.from_wkb(point) for point in shapes["gates"]],
+        **{name: [shapely.from_wkb(shape) for shape in shapes[name]] for name in _SHAPE_LISTS},
         guidance=[Guidance(shapely.from_wkb(line), name) for line, name in shapes["guidance"]],
         has_given_home=shapes["has_given_home"],
         built_with=summary.get("built_with", {}),

@@ -13,6 +13,7 @@ from acres_ros.farm.recordings import with_recordings_redrawn
 from acres_ros.farm.settings import FarmSettings
 from acres_ros.farm.shapes import Nearby, closed, lines_of, polygons_of, valid
 from acres_ros.farm.source import Boundary, SoilZone, Source, Track
+from acres_ros.farm.unmapped import with_unmapped_closed
 
 _NOTED_OVERLAP_M2 = 10.0
 
@@ -112,7 +113,8 @@ def tidy(source: Source, frame: Polygon, settings: FarmSettings) -> Source:
         neighbours=[rest for shape, rest in neighbours if rest.area > shape.area / 2],
         tracks=with_recordings_redrawn(tracks, settings.recordings, notes),
         yards=[yard for yard in yards if yard.shape.area > 0],
+        open_ground=[part for shape in source.open_ground for part in polygons_of(_area(shape, frame))],
         soils=_soils(source.soils, frame),
         notes=notes,
     )
-    return with_solid_obstacles(source, frame, settings)
+    return with_unmapped_closed(with_solid_obstacles(source, frame, settings), frame, settings)

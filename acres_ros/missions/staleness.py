@@ -15,6 +15,7 @@ from shapely import Geometry
 from acres_ros.core.errors import BadInput
 from acres_ros.core.files import digest
 from acres_ros.core.ownership import file_hash, is_own_output
+from acres_ros.core.settings import overlay
 from acres_ros.episode.settings import load_settings
 from acres_ros.farm.source import Source
 from acres_ros.farm.store import SUMMARY
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from acres_ros.farm.readers.options import ReadOptions
 
 _KEY = "sources"
+_OPTIONAL = ("guidance", "open_ground")  # Stored hashes of sources that have none leave these out.
 
 
 def _files(folder: Path, names: list[str]) -> dict[str, str]:
@@ -38,7 +40,8 @@ def _files(folder: Path, names: list[str]) -> dict[str, str]:
 
 def _content(source: Source) -> str:
     """A hash of all that the builder takes from the files. Their names, and the folder's, are no part of it."""
-    parts = {name: value for name, value in vars(source).items() if name not in ("name", "notes")}
+    left_out = ["name", "notes", "takes_shortcuts", *(name for name in _OPTIONAL if not getattr(source, name))]
+    parts = {name: value for name, value in vars(source).items() if name not in left_out}
     return digest(json.dumps(parts, default=lambda value: value.wkb_hex if isinstance(value, Geometry) else str(value)))
 
 
@@ -61,7 +64,7 @@ def _reads_the_same(folder: Path, summary: dict[str, Any]) -> bool:
     from acres_ros.farm.readers.sources import read_source
 
     stored, usual = summary[_KEY], load_settings().farm
-    settings = usual.model_validate(usual.model_dump() | summary["built_with"])
+    settings = usual.model_validate(overlay(usual.model_dump(), summary["built_with"]))
     try:
         source = read_source([folder / name for name in stored["given"]], ReadOptions(**stored["options"]), settings)
     except (BadInput, OSError):

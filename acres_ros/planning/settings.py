@@ -35,3 +35,4 @@ class TableSettings(Section):
     slip_over_s: float = Field(ge=0.1)
     max_slip: Positive
     max_rut_m: Positive
+    assumed_weight: float = Field(ge=1)

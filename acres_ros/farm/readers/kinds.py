@@ -23,7 +23,16 @@ from acres_ros.farm.readers.outlines import (
 from acres_ros.farm.settings import FarmSettings
 from acres_ros.farm.shapes import coordinates
 
-DIMENSIONS = {"field": (2,), "yard": (2,), "soil": (2,), "lane": (1,), "home": (0,), "gate": (0, 1), "dock": (0, 1)}
+DIMENSIONS = {
+    "field": (2,),
+    "yard": (2,),
+    "open": (2,),
+    "soil": (2,),
+    "lane": (1,),
+    "home": (0,),
+    "gate": (0, 1),
+    "dock": (0, 1),
+}
 _IGNORED = "ignored"
 _SHAPES = ("point", "line", "polygon")
 _MOWER_AREAS = {"operation": "field", "navigation": "yard"}  # OpenMowerNext takes any other polygon for an exclusion.

@@ -13,7 +13,8 @@ from acres_ros.farm.readers.layer import Properties
 from acres_ros.farm.settings import FarmSettings
 from acres_ros.farm.source import ObstacleKind
 
-KINDS = ("field", "lane", "yard", "soil", "home", "gate", *ObstacleKind)
+_OBSTACLES = [kind for kind in ObstacleKind if kind != ObstacleKind.UNMAPPED]
+KINDS = ("field", "lane", "yard", "open", "soil", "home", "gate", *_OBSTACLES)
 SINGLE_POINTS = ("tree", "gate", "home", "dock")
 _OF_ANY_SIZE = ("field", "water", "wood", "barrier", "no_go")
 
@@ -49,6 +50,8 @@ class Vocabulary:
         )
         self.kinds = _with_plurals({str(kind): str(kind) for kind in KINDS} | usual)
         self.nouns = _with_plurals(more) | self.kinds
+        # Only a `kind` or a layer opens ground to the vehicle. A polygon called `Wide Open` is a field.
+        self._in_names = {word: kind for word, kind in self.nouns.items() if kind != "open"}
         self._long = _with_plurals(dict.fromkeys(settings.names.long_nouns, ""))
 
     def _is_qualifier(self, word: str) -> bool:
@@ -59,13 +62,13 @@ class Vocabulary:
         if has_phrase(name, self._settings.refusals):
             return Noun("no_go", "no_go", True)
         words = words_of(re.split(r"[(\[,:]| [-\u2013] ", name)[0])
-        if (whole := "_".join(words)) in self.nouns:
+        if (whole := "_".join(words)) in self._in_names:
             return Noun(self.nouns[whole], whole, True)
         words = list(takewhile(lambda word: word not in self._settings.prepositions, words))
         while words:
             for count in (3, 2, 1):
                 word = "_".join(words[-count:])
-                if word in self.nouns and not self._is_qualifier(word):
+                if word in self._in_names and not self._is_qualifier(word):
                     return Noun(self.nouns[word], word, all(map(self._is_qualifier, words[:-count])))
             if ending := next((each for each in self._settings.endings if words[-1].endswith(each)), None):
                 return Noun(self.nouns[ending], ending, False)

@@ -107,6 +107,8 @@ def _add(source: Source, feature: Feature, settings: FarmSettings) -> bool:
         source.tracks += [Track(line, _width_m(values)) for line in lines_of(shape)]
     elif kind == "yard":
         source.yards.append(Yard(values.get("name", ""), shape))
+    elif kind == "open":
+        source.open_ground.append(shape)
     elif kind == "gate":
         source.gates += [Gate(part, _width_m(values)) for part in shapely.get_parts(shape)]
     elif kind == "soil":
