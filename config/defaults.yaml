@@ -212,6 +212,12 @@ farm:
     dock_clearance_m: 3.0  # and this far from crop and obstacles.
     gate_reach_m: 2.0  # from a gate to the fence that it opens
     solid_barrier_m: 6.0  # A narrower polygon of a barrier is solid, as a hedge is; a wider one is a fence round it.
+  guidance:  # Lines that set a field's rows
+    words:  # anywhere in the name of a line, its class, its layer or its file; so is `AB` alone
+      [guidance, ab_line, a_b_line, abline, ab_curve, curve_line, wayline, ab_linie, spurlinie, leitlinie, ab_lijn]
+    min_length_m: 1.0  # A shorter line gives no direction, and points that lie closer are one.
+    straight_m: 0.05  # A line is straight if no point strays further.
+    crossing_m: 20.0  # A line that runs less far into a field than this, and further in another, only overshoots.
   recordings:  # Lines from a GPS receiver
     zigzag_rad: 0.1  # A line is noisy if it turns this much one way and then the other
     zigzag_step_m: 12.0  # within this distance,

@@ -74,7 +74,7 @@ def test_a_lone_file_holds_fields_whatever_its_name(tmp_path):
 
 
 def test_what_is_left_out_is_counted(tmp_path):
-    source = read(geojson(tmp_path / "a.geojson", [*FIELDS, (TRACK, {"name": "AB line"}), (None, {"name": "Sold"})]))
+    source = read(geojson(tmp_path / "a.geojson", [*FIELDS, (TRACK, {"name": "Transect"}), (None, {"name": "Sold"})]))
     assert not source.tracks
     assert "no geometry: Sold; 1 left out" in source.notes[0]
 

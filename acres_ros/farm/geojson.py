@@ -39,6 +39,9 @@ def map_features(farm: Farm) -> Iterator[Feature]:
     yield from ((obstacle.shape, {"kind": obstacle.kind.value}) for obstacle in farm.obstacles)
     yield from ((LineString(lane.line), {"kind": "lane", "mapped": lane.mapped}) for lane in farm.lanes)
     yield from ((link, {"kind": "link", "number": number}) for number, link in enumerate(farm.links, start=1))
+    for each in farm.guidance:
+        is_used = each is farm.guidance_of(each.field)
+        yield each.line, {"kind": "guidance", "name": each.name, "field": each.field, "used": is_used}
     for field in (field for field in farm.fields if field.scoutable):
         yield LineString(field.loop), {"kind": "loop", "name": field.id}
         for place in points_at(field.loop, [port.s_m for port in field.ports if port.is_entry]):

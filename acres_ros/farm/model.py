@@ -100,6 +100,10 @@ class Farm:
             raise unknown("field", name, self._by_id)
         return self._by_id[name]
 
+    def guidance_of(self, name: str) -> Guidance | None:
+        """The line that sets this field's rows: the first of its lines."""
+        return next((each for each in self.guidance if each.field == name), None)
+
     def field(self, name: str) -> Field:
         """The scoutable field of this name."""
         field = self.any_field(name)
@@ -114,7 +118,9 @@ def _optional_parts(farm: Farm) -> dict[str, Floats]:
     Frozen references name a farm by its hash. So open ground counts by what it leaves out, which for the demo farm
     is nothing, and a `verge` farm's gates count only by the gaps that they open.
     """
-    parts = {f"guidance {n} {each.field}": coordinates(each.line) for n, each in enumerate(farm.guidance)}
+    parts = {
+        f"guidance {n} {each.field} {each.is_edge}": coordinates(each.line) for n, each in enumerate(farm.guidance)
+    }
     if farm.open_ground:
         parts["not open"] = coordinates(shapely.normalize(farm.frame - shapely.union_all(farm.open_ground)))
     if farm.built_with["unmapped"] != "verge":

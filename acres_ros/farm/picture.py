@@ -83,6 +83,10 @@ def map_figure(farm: Farm) -> Figure:
     scoutable = [field for field in farm.fields if field.scoutable]
     _stroke(axes, [field.loop for field in scoutable], "#1f6fc4", 0.5, "loop")
     _stroke(axes, [coordinates(link) for link in farm.links], ASSUMED, 2.5, "link over unmapped ground")
+    used = [each for each in farm.guidance if each is farm.guidance_of(each.field)]
+    others = [each for each in farm.guidance if each not in used]
+    _stroke(axes, [coordinates(each.line) for each in others], "#b9a0d9", 0.8, "other guidance line")
+    _stroke(axes, [coordinates(each.line) for each in used], "#6a1b9a", 1.6, "guidance line in use")
     entries = [points_at(field.loop, [port.s_m for port in field.ports if port.is_entry]) for field in scoutable]
     axes.plot(*np.vstack([np.empty((0, 2)), *entries]).T, ".", color="#e8710a", markersize=3, label="entry")
     axes.set_title(f"{farm.name}: {len(scoutable)} of {len(farm.fields)} fields scoutable", parse_math=False)

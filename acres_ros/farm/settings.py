@@ -108,6 +108,13 @@ class LayoutSettings(Section):
     solid_barrier_m: NonNegative
 
 
+class GuidanceSettings(Section):
+    words: list[str]
+    min_length_m: Positive
+    straight_m: NonNegative
+    crossing_m: NonNegative
+
+
 class RecordingSettings(Section):
     zigzag_rad: Positive
     zigzag_step_m: Positive
@@ -139,6 +146,7 @@ class FarmSettings(Section):
     names: NameSettings
     osm: OsmSettings
     layout: LayoutSettings
+    guidance: GuidanceSettings
     recordings: RecordingSettings
     lanes: LaneSettings
     loops: LoopSettings

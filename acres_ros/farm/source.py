@@ -70,7 +70,9 @@ class Guidance(NamedTuple):
     """A line that the farmer's rows follow: two points for straight rows, more for curved ones."""
 
     line: LineString
-    field: str = ""  # The name of its field, if the source says
+    field: str = ""  # The name of its field, if the source says. In a built farm every line has one.
+    name: str = ""
+    is_edge: bool = False  # It runs between two swaths, and not down the middle of one.
 
 
 class Yard(NamedTuple):

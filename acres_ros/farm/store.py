@@ -65,7 +65,7 @@ def _data(farm: Farm) -> bytes:
         "obstacles": [[obstacle.kind, obstacle.shape.wkb_hex] for obstacle in farm.obstacles],
         "soils": [[zone.shape.wkb_hex, zone.dry_strength, zone.wet_strength] for zone in farm.soils],
         **{name: [shape.wkb_hex for shape in getattr(farm, name)] for name in _SHAPE_LISTS},
-        "guidance": [[each.line.wkb_hex, each.field] for each in farm.guidance],
+        "guidance": [[each.line.wkb_hex, *each[1:]] for each in farm.guidance],
         "has_given_home": farm.has_given_home,
     }
     text = np.frombuffer(json.dumps(shapes, separators=(",", ":")).encode(), np.uint8)
@@ -134,7 +134,7 @@ def _farm(summary: dict[str, Any], data_bytes: bytes) -> Farm:
         notes=summary["notes"],
         hash=summary["hash"],
         **{name: [shapely.from_wkb(shape) for shape in shapes[name]] for name in _SHAPE_LISTS},
-        guidance=[Guidance(shapely.from_wkb(line), name) for line, name in shapes["guidance"]],
+        guidance=[Guidance(shapely.from_wkb(line), *rest) for line, *rest in shapes["guidance"]],
         has_given_home=shapes["has_given_home"],
         built_with=summary.get("built_with", {}),
         packed=json.dumps(summary).encode() + b"\n" + data_bytes,

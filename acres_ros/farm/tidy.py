@@ -8,6 +8,7 @@ import shapely
 from shapely import Geometry, Point, Polygon
 
 from acres_ros.core.errors import BadInput
+from acres_ros.farm.guidance import guidance_by_field
 from acres_ros.farm.obstacles import with_solid_obstacles
 from acres_ros.farm.recordings import with_recordings_redrawn
 from acres_ros.farm.settings import FarmSettings
@@ -88,12 +89,12 @@ def tidy(source: Source, frame: Polygon, settings: FarmSettings) -> Source:
     notes = list(source.notes)
     if unnamed := sum(not boundary.name for boundary in source.boundaries):
         notes.append(f"{unnamed} fields have no name, and go by their place in the file: field-1 is the first.")
-    boundaries = [
+    pieces = [
         piece
         for number, boundary in enumerate(source.boundaries, start=1)
         for piece in _pieces(boundary._replace(name=boundary.name or f"field-{number}"), settings, notes)
     ]
-    boundaries = _named_once(boundaries, notes)
+    boundaries = _named_once(pieces, notes)
     _note_overlaps(boundaries, notes)
     if repaired := sum(not thing.shape.is_valid for things in (source.obstacles, source.yards) for thing in things):
         notes.append(f"The outlines of {repaired} obstacles or yards crossed themselves, and were repaired.")
@@ -114,6 +115,7 @@ def tidy(source: Source, frame: Polygon, settings: FarmSettings) -> Source:
         tracks=with_recordings_redrawn(tracks, settings.recordings, notes),
         yards=[yard for yard in yards if yard.shape.area > 0],
         open_ground=[part for shape in source.open_ground for part in polygons_of(_area(shape, frame))],
+        guidance=guidance_by_field(source, pieces, boundaries, settings, notes),
         soils=_soils(source.soils, frame),
         notes=notes,
     )

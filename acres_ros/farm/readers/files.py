@@ -12,7 +12,7 @@ import shapely
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.ownership import is_own_output
-from acres_ros.farm.readers.agopengps import name_copies_apart, read_boundary, without_working_layers
+from acres_ros.farm.readers.agopengps import LINE_FILES, name_copies_apart, read_boundary, without_working_layers
 from acres_ros.farm.readers.gdal import read_geojson, read_layers, read_osm, read_shapefile
 from acres_ros.farm.readers.gpx import read_gpx
 from acres_ros.farm.readers.isoxml import read_isoxml
@@ -128,7 +128,7 @@ def _read_named(reader: Reader, path: Path, part: Part, name: str) -> list[Layer
 
 def _main_file(path: Path) -> Path:
     """A user may name any file of a shapefile or of an AgOpenGPS field."""
-    if (stem := _SHAPEFILE_PART.sub("", path.name.lower())) != path.name.lower() or stem == "field.txt":
+    if (stem := _SHAPEFILE_PART.sub("", path.name.lower())) != path.name.lower() or stem in ("field.txt", *LINE_FILES):
         wanted = "boundary.txt" if path.suffix.lower() == ".txt" else f"{stem}.shp"
         return next((other for other in path.parent.iterdir() if other.name.lower() == wanted), path)
     return path
@@ -142,7 +142,7 @@ def files_of(path: Path) -> list[Path]:
         except BadInput as error:
             raise BadInput(f"Cannot read {path}: {error}") from error
     main = _main_file(path)
-    prefixes = {".shp": (f"{main.stem.lower()}.",), ".xml": ("pfd", "ctp"), ".txt": ("field.txt",)}
+    prefixes = {".shp": (f"{main.stem.lower()}.",), ".xml": ("pfd", "ctp"), ".txt": ("field.txt", *LINE_FILES)}
     beside = prefixes.get(main.suffix.lower(), ())
     return sorted({main, *(p for p in path.parent.iterdir() if p.name.lower().startswith(beside) and p.is_file())})
 

@@ -5,21 +5,26 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 import shapely
+from pyproj import Geod
 from shapely import Geometry, LineString, MultiPolygon, Point, Polygon
 
 from acres_ros.core.errors import BadInput
+from acres_ros.farm.guidance import DRAWN_M, left_out
 from acres_ros.farm.readers.columns import number
-from acres_ros.farm.readers.layer import WGS84, Layer, Part, layer_of, properties_of
+from acres_ros.farm.readers.layer import WGS84, Layer, Part, layer_of, properties_of, text_of
 from acres_ros.farm.readers.markup import xml_root
 from acres_ros.farm.shapes import valid
 
 # The type codes, in attribute A, of polygons (PLN), lines (LSG) and points (PNT)
 _BOUNDARY, _FIELD_PARTS = "1", ("9", "10")  # The main field and its headland stand in for a missing boundary.
-_SHELL, _HOLE, _DRAINAGE = "1", "2", "6"
+_SHELL, _HOLE, _GUIDANCE, _DRAINAGE = "1", "2", "5", "6"
+_POINT_A, _CENTRE = "6", "8"
 _POLYGON_KINDS = {"3": "water", "4": "building", "5": "yard", "6": "obstacle", "12": "wood"}
 _LINE_KINDS = {"7": "barrier", "9": "obstacle"}
 _POINT_KINDS = {"3": "gate", "5": "obstacle", "11": "dock"}
 _NEEDED = {"PFD": "fields", "TSK": "tasks"}  # External files that nothing can stand in for
+_AB, _A_PLUS, _PIVOT, _SPIRAL = "1", "2", "4", "5"  # In attribute C of a guidance pattern. A curve is 3.
+_GEOD = Geod(ellps="WGS84")
 
 Feature = tuple[Geometry, dict[str, str]]
 
@@ -91,10 +96,13 @@ def boundary_of(field: Element) -> Geometry:
     )
 
 
+def _name_of(field: Element) -> str:
+    return field.get("C") or field.get("B") or field.get("A", "")
+
+
 def _features(field: Element, crops: dict[str, str]) -> Iterator[Feature]:
-    name, crop = field.get("C") or field.get("B") or field.get("A", ""), crops.get(field.get("G", ""), "")
     shape = boundary_of(field)
-    yield shape, {"kind": "field", "name": name, "crop": crop}
+    yield shape, {"kind": "field", "name": _name_of(field), "crop": crops.get(field.get("G", ""), "")}
     for polygon in field.findall("PLN"):
         kind = _POLYGON_KINDS.get(polygon.get("A", ""))
         if kind and (area := _areas([polygon])):
@@ -110,11 +118,59 @@ def _features(field: Element, crops: dict[str, str]) -> Iterator[Feature]:
             yield Point(_place(point)), {"kind": kind}
 
 
+def _pivot(pattern: Element, line: Element) -> LineString:
+    """The whole circle, through point A or else at the pattern's radius."""
+    centre, rim = (line.find(f"PNT[@A='{code}']") for code in (_CENTRE, _POINT_A))
+    if centre is None:
+        raise BadInput("it is a pivot with no centre.")
+    lon_deg, lat_deg = _place(centre)
+    radius_m = (number(properties_of({"radius": pattern.get("H")}), "radius") or 0.0) / 1000
+    if rim is not None:
+        radius_m = _GEOD.inv(lon_deg, lat_deg, *_place(rim))[2] or radius_m
+    if not radius_m > 0:
+        raise BadInput("it is a pivot with no radius.")
+    return LineString([_GEOD.fwd(lon_deg, lat_deg, degrees % 360, radius_m)[:2] for degrees in range(361)])
+
+
+def _pattern_line(pattern: Element) -> LineString:
+    """Of a guidance pattern (GPN), or of a bare line as version 3 has it."""
+    line, code = (pattern, "") if pattern.tag == "LSG" else (pattern.find("LSG"), pattern.get("C"))
+    if code == _SPIRAL:
+        raise BadInput("it is a spiral.")
+    if line is None or not (places := _places(line)):
+        raise BadInput("it has no points.")
+    if not all(abs(lon_deg) <= 180 and abs(lat_deg) <= 90 for lon_deg, lat_deg in places):
+        raise BadInput("its points are not latitudes and longitudes.")
+    if code == _PIVOT:
+        return _pivot(pattern, line)
+    if code == _A_PLUS or len(places) == 1:
+        heading_deg = number(properties_of({"heading": pattern.get("G", "").replace(",", ".")}), "heading")
+        if heading_deg is not None:
+            return LineString([places[0], _GEOD.fwd(*places[0], heading_deg, DRAWN_M)[:2]])
+    if len(places) == 1:
+        raise BadInput("it has one point and no heading.")
+    return LineString([places[0], places[-1]] if code == _AB else places)
+
+
+def _guidance(field: Element, notes: list[str]) -> Iterator[Feature]:
+    """A pattern that cannot be used does not keep the field from being read."""
+    patterns = [(each, group) for group in field.findall("GGP") for each in group.findall("GPN")]
+    for pattern, group in patterns + [(line, line) for line in field.findall(f"LSG[@A='{_GUIDANCE}']")]:
+        name = text_of(pattern.get("B") or group.get("B"))
+        try:
+            yield _pattern_line(pattern), {"kind": "guidance", "name": name, "field": _name_of(field)}
+        except BadInput as error:
+            notes.append(left_out(name, str(error)))
+
+
 def read_isoxml(path: Path, _: Part) -> list[Layer]:
     elements = elements_of(path)
     crops = {element.get("A", ""): element.get("B", "") for element in elements if element.tag == "CTP"}
     fields = [element for element in elements if element.tag == "PFD"]
-    layer = layer_of(path.stem, WGS84, (feature for field in fields for feature in _features(field, crops)))
+    notes: list[str] = []
+    features = [feature for field in fields for feature in (*_features(field, crops), *_guidance(field, notes))]
+    layer = layer_of(path.stem, WGS84, features)
+    layer.notes += notes
     if drains := sum(len(field.findall(f"LSG[@A='{_DRAINAGE}']")) for field in fields):
         layer.notes.append(f"{drains} drainage lines are taken to be buried; give an open ditch as `kind: water`")
     return [layer]

@@ -29,6 +29,7 @@ DIMENSIONS = {
     "open": (2,),
     "soil": (2,),
     "lane": (1,),
+    "guidance": (1,),
     "home": (0,),
     "gate": (0, 1),
     "dock": (0, 1),
@@ -76,6 +77,10 @@ def _word(text: str) -> str:
     return re.sub(r"[\W_]+", "_", text.lower()).strip("_")
 
 
+def _is_line(shape: Geometry, layer: Layer) -> bool:
+    return bool(shapely.get_dimensions(shape) == 1) or (layer.lists_points and isinstance(shape, MultiPoint))
+
+
 class Sorter:
     def __init__(self, settings: FarmSettings) -> None:
         self._settings, self._tags, self._words = settings, Tags(settings), Vocabulary(settings)
@@ -85,8 +90,11 @@ class Sorter:
         soil_columns = {"mukey", "musym", "dry_strength", "wet_strength", *self._settings.readers.drainage_columns}
         if soil_columns & set(layer.columns):
             return Noun("soil", "", False)
-        if noun := next(filter(None, map(self._words.noun, layer.folders)), None):
-            return None if noun.kind == "home" else noun
+        for name in layer.folders or (layer.name,):
+            if self._words.says_guidance(name):
+                return Noun("guidance", "", False)
+            if layer.folders and (noun := self._words.noun(name)):
+                return None if noun.kind == "home" else noun
         if layer.is_recorded and re.search(r"track(?!s)", layer.name, re.IGNORECASE):  # As a receiver names any log
             return None
         words = _word(layer.name).split("_")
@@ -98,6 +106,8 @@ class Sorter:
 
     def _implied_of(self, shape: Geometry, values: Properties, layer: Layer, noun: Noun | None) -> str | None:
         """A folder such as `Mill Lane` or `Manor House` may hold the fields beside it."""
+        if noun and noun.kind == "guidance" and not _is_line(shape, layer):
+            return None
         may_be_a_place = layer.folders and noun and noun.word and not noun.stands_alone and not noun.word.endswith("s")
         if noun and may_be_a_place and shapely.get_dimensions(shape) == 2:
             own = self._words.noun_in(values, self._settings.names.name_columns)
@@ -134,10 +144,15 @@ class Sorter:
         column = crop_column([values], self._settings.readers)
         return column is not None and "_".join(words_of(values[column])) not in self._settings.names.no_crops
 
+    def _is_called_guidance(self, values: Properties, titles: list[str]) -> bool:
+        return any(self._words.says_guidance(values[title]) for title in titled(list(values), titles))
+
     def _told(self, shape: Geometry, values: Properties, implied: str | None) -> tuple[str | None, Basis]:
         """What anything but its name and shape says."""
         if (kind := self._tags.kind(shape, values)) or is_from_osm(values):
             return kind or implied, Basis.STATED
+        if shapely.get_dimensions(shape) < 2 and self._is_called_guidance(values, self._settings.names.class_columns):
+            return "guidance", Basis.CLASS
         if noun := self._words.noun_in(values, self._settings.names.class_columns):
             is_exact = noun.stands_alone or shapely.get_dimensions(shape) < 2
             if is_exact or not self._has_crop(values):
@@ -161,15 +176,20 @@ class Sorter:
             is_home = dimensions == 0 and item.name.lower() == "home"
             return ("dock" if item.layer.is_recorded else "home") if is_home else None
         if dimensions == 2:
-            return noun.kind if noun.kind not in ("gate", "dock") and self._words.fits(noun, shape) else None
+            return (
+                noun.kind if noun.kind not in ("gate", "dock", "guidance") and self._words.fits(noun, shape) else None
+            )
         if dimensions == 1:  # Google Earth calls any line `Untitled Path`.
             is_unnamed = "untitled" in words_of(item.name)
             return None if is_unnamed or noun.kind in ("field", "yard", "building", "closed") else noun.kind
         return noun.kind if noun.kind in ("tree", "building", "gate", "dock", "no_go") else None
 
     def _guess(self, item: Sorted, has_fields: bool, needs_fields: bool) -> None:
-        """By name, else by shape. Lines beside fields, such as guidance lines, are not taken as lanes."""
+        """By name, else by shape. Lines beside fields may be anything, and are not taken as lanes."""
         shape, layer = item.shape, item.layer
+        if _is_line(shape, layer) and self._is_called_guidance(item.values, self._settings.names.name_columns):
+            item.kind, item.basis = "guidance", Basis.NAME
+            return
         area = area_within(shape, layer, self._settings)
         if not area and needs_fields and layer.is_recorded and not is_trace(shape, self._settings):
             area = area_of_corners(shape)  # A route that does not return to its first corner
@@ -219,7 +239,11 @@ class Sorter:
         """With `needs_fields`, a name such as `High Wood` says nothing, and only one such as `Wood 2` does."""
         layer = self._tags.untangled(layer)
         if layer.lists_points and not self._words.is_point(implied):
-            layer = with_points_grouped(layer, self._words, self._settings)
+            titles = self._settings.names.class_columns + self._settings.names.name_columns
+            is_guidance = (implied is not None and implied.kind == "guidance") or all(
+                self._is_called_guidance(values, titles) for values in layer.properties
+            )
+            layer = with_points_grouped(layer, self._words, self._settings, least=2 if is_guidance else 3)
         stated, coded, dimensions = self._stated(layer), self._coded(layer), shapely.get_dimensions(layer.shapes)
         has_fields = any(size == 2 and kind in (None, "field") for kind, size in zip(stated, dimensions, strict=True))
         has_fields, items = has_fields or (implied is not None and implied.kind == "field"), []

@@ -10,6 +10,7 @@ import numpy as np
 from shapely import Geometry
 
 WGS84 = "EPSG:4326"
+SWATH_EDGE = "swath edge"  # A reader gives this property to a guidance line that runs between two swaths.
 
 Properties = dict[str, str]  # By lower-case name. Empty values are left out.
 

@@ -14,7 +14,7 @@ from acres_ros.farm.settings import FarmSettings
 from acres_ros.farm.source import ObstacleKind
 
 _OBSTACLES = [kind for kind in ObstacleKind if kind != ObstacleKind.UNMAPPED]
-KINDS = ("field", "lane", "yard", "open", "soil", "home", "gate", *_OBSTACLES)
+KINDS = ("field", "lane", "yard", "open", "soil", "home", "gate", "guidance", *_OBSTACLES)
 SINGLE_POINTS = ("tree", "gate", "home", "dock")
 _OF_ANY_SIZE = ("field", "water", "wood", "barrier", "no_go")
 
@@ -53,6 +53,11 @@ class Vocabulary:
         # Only a `kind` or a layer opens ground to the vehicle. A polygon called `Wide Open` is a field.
         self._in_names = {word: kind for word, kind in self.nouns.items() if kind != "open"}
         self._long = _with_plurals(dict.fromkeys(settings.names.long_nouns, ""))
+        self._guidance = list(_with_plurals(dict.fromkeys(settings.guidance.words, "")))
+
+    def says_guidance(self, name: str) -> bool:
+        """Wherever the words stand: `ab_line_for_top_field` holds no field, and `guidance_tracks` no lane."""
+        return has_phrase(name, self._guidance) or [word for word in words_of(name) if not word.isdigit()] == ["ab"]
 
     def _is_qualifier(self, word: str) -> bool:
         return len(word) == 1 or word.isdigit() or word in self._settings.qualifiers

@@ -43,7 +43,7 @@ def _is_numbered(values: Properties) -> bool:
     return bool(_NO_NAME.fullmatch(_SERIAL.sub("", name := values.get("name", "")))) and name.isascii()
 
 
-def with_points_grouped(layer: Layer, words: Vocabulary, settings: FarmSettings) -> Layer:
+def with_points_grouped(layer: Layer, words: Vocabulary, settings: FarmSettings, least: int) -> Layer:
     """One feature for the points of each thing, in their order, with the properties on which they agree."""
     singles, rows, names = [], [], settings.names
     uses = Counter(values.get("name") for values in layer.properties)
@@ -57,7 +57,7 @@ def with_points_grouped(layer: Layer, words: Vocabulary, settings: FarmSettings)
             singles.append((shape, values))
         else:
             rows.append((shape, values))
-    if len(rows) < 3:
+    if len(rows) < least:
         return layer
     groups = defaultdict(list)
     for name, (shape, values) in zip(_group_names([values for _, values in rows], settings), rows, strict=True):

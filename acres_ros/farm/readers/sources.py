@@ -11,11 +11,11 @@ import shapely
 from shapely import Point
 
 from acres_ros.core.errors import BadInput
-from acres_ros.farm.readers.columns import number
+from acres_ros.farm.readers.columns import number, titled
 from acres_ros.farm.readers.coordinates import in_wgs84, transformed
 from acres_ros.farm.readers.features import Feature, features_of
 from acres_ros.farm.readers.files import read_paths
-from acres_ros.farm.readers.layer import WGS84, Part, Properties
+from acres_ros.farm.readers.layer import SWATH_EDGE, WGS84, Part, Properties
 from acres_ros.farm.readers.options import ReadOptions
 from acres_ros.farm.settings import FarmSettings
 from acres_ros.farm.shapes import Nearby, coordinates, lines_of
@@ -24,6 +24,7 @@ from acres_ros.farm.source import (
     Datum,
     Gate,
     GivenHome,
+    Guidance,
     Obstacle,
     ObstacleKind,
     SoilZone,
@@ -98,6 +99,20 @@ def _soil(feature: Feature, settings: FarmSettings) -> SoilZone | None:
     return SoilZone(feature.shape, *strengths) if strengths else None
 
 
+def _field_named_in(values: Properties, settings: FarmSettings) -> str:
+    """A line's `name` and `id` are its own."""
+    titles = [title for title in settings.readers.name_columns if title not in (*settings.names.name_columns, "id")]
+    return next((values[title] for title in titled(list(values), titles)), "")
+
+
+def _guidance(feature: Feature, settings: FarmSettings) -> list[Guidance]:
+    values, parts = feature.values, shapely.get_parts(feature.shape)
+    name = next((values[title] for title in titled(list(values), settings.names.name_columns)), "")
+    if len(parts) > 1:
+        parts = lines_of(shapely.line_merge(feature.shape))
+    return [Guidance(line, _field_named_in(values, settings), name, SWATH_EDGE in values) for line in parts]
+
+
 def _add(source: Source, feature: Feature, settings: FarmSettings) -> bool:
     """Returns whether the feature could be used."""
     kind, shape, values = feature[:3]
@@ -111,6 +126,8 @@ def _add(source: Source, feature: Feature, settings: FarmSettings) -> bool:
         source.open_ground.append(shape)
     elif kind == "gate":
         source.gates += [Gate(part, _width_m(values)) for part in shapely.get_parts(shape)]
+    elif kind == "guidance":
+        source.guidance += _guidance(feature, settings)
     elif kind == "soil":
         source.soils += filter(None, [zone := _soil(feature, settings)])
         return zone is not None
@@ -180,9 +197,15 @@ def _read(paths: list[Path], options: ReadOptions, settings: FarmSettings, part:
     source.home = _home(features, options, source.datum) or _dock(features, source, settings)
     frame, own = map_frame(source, settings), {id(field) for field in fields}
     others, unused = _in_metres([f for f in features if id(f) not in own], source.datum), Counter[str]()
+    names = {field.values["name"] for field in fields} - {""}
+    neighbours = {feature.values["name"] for feature in others if feature.kind == "field"} - names - {""}
     for feature in others:
+        # A straight line sets the rows of the field that it names from any distance.
+        field = _field_named_in(feature.values, settings) if feature.kind == "guidance" else ""
         try:
-            if not frame.intersects(feature.shape.envelope):
+            if field in neighbours:
+                unused[f"{feature.origin}: {{}} guidance lines are those of neighbours."] += 1
+            elif field not in names and not frame.intersects(feature.shape.envelope):
                 unused[f"{feature.origin}: {{}} lie beyond the map, which follows the fields."] += 1
             elif not _add(source, feature, settings):
                 unused[f"{feature.origin}: {{}} soil areas have no drainage class or strength, and are left out."] += 1
