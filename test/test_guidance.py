@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from support import lon_lat
 
 from acres_ros.core.errors import BadInput
 from acres_ros.episode.settings import load_settings
+from acres_ros.farm.model import content_hash
 from acres_ros.farm.readers.files import files_of
 from acres_ros.farm.store import read_farm
 from acres_ros.farm.tidy import map_frame, tidy
@@ -197,11 +199,12 @@ def test_a_curve_in_an_agopengps_6_export_is_not_taken_for_the_straight_line_of_
 def test_a_built_farm_keeps_its_lines_maps_them_and_has_them_in_its_hash(tmp_path):
     field = [(box(-30, -20, 30, 20), {"name": "Top"})]
     lines = [(LineString([(-20, y), (20, 0)]), KIND | {"name": str(y)}) for y in (5, 9)]
-    for name, features in (("one", lines), ("two", lines[::-1])):
-        build_into(tmp_path / name, [str(geojson(tmp_path / "a.geojson", field + features))], load_settings())
-    one, two = read_farm(tmp_path / "one"), read_farm(tmp_path / "two")
-    assert (one.guidance_of("Top").name, two.guidance_of("Top").name) == ("5", "9")
-    assert one.hash != two.hash
+    build_into(tmp_path / "one", [str(geojson(tmp_path / "a.geojson", field + lines))], load_settings())
+    farm = read_farm(tmp_path / "one")
+    first, second = farm.guidance
+    assert (farm.guidance_of("Top"), first.name) == (first, "5")
+    changes = [[], [first], [first, second], [second, first], [first._replace(is_edge=True)]]
+    assert len({content_hash(replace(farm, guidance=each), []) for each in changes}) == len(changes)
     mapped = [each["properties"] for each in json.loads((tmp_path / "one" / "map.geojson").read_text())["features"]]
     assert [(each["name"], each["used"]) for each in mapped if each["kind"] == "guidance"] == [
         ("5", True),

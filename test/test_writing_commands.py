@@ -33,6 +33,7 @@ WRITERS = {
     "launch scouting": ("farm:=plot.geojson", MISSION),
     "launch harvest": ("farm:=plot.geojson level:=L0", MISSION),
     "plan": (FIELD, "plan.geojson plan.json plan.png"),
+    "plan --task=harvest": (f"{FIELD} --level=L0", "plan.geojson plan.html plan.json plan.png"),
     "farm build": ("plot.geojson", "farm.json map.geojson map.png"),
     "farm show": ("plot.geojson", "map.geojson map.png"),
     "replay": ("log.mcap --rescore", "report.html result.json"),
@@ -74,7 +75,8 @@ def commands_of(group, words=()):
 
 
 def test_each_command_is_tried_here_or_known_to_write_nothing():
-    assert sorted(commands_of(get_command(app))) == sorted([*WRITERS, *WRITE_NOTHING, *OTHER_NAMES])
+    writers = {name.partition(" --")[0] for name in WRITERS}
+    assert sorted(commands_of(get_command(app))) == sorted([*writers, *WRITE_NOTHING, *OTHER_NAMES])
 
 
 @pytest.fixture(scope="module")
