@@ -78,7 +78,7 @@ harvest:
     apron_m: 15.0  # the radius of the yard at home, where the source names none
     pit_m: 3.0  # from the pit's middle to the front axle
     max_fields: 20
-    max_area_ha: 100.0
+    max_area_ha: 400.0
     blocks:  # The jobs that these farms give with no `fields`. Others give the fields nearest home.
       demo: {usual: [F53, F54, F49], held_out: [F43, F44, F45]}
     block_fields: 3
@@ -168,6 +168,10 @@ harvest:
     wake_s: 1.0
     blocked_s: 600.0  # held so long by the shield, the mission ends
 
+  power:  # The route's speed is one that the engine holds in the heaviest crop, with a full tank, after the forecast rain.
+    reserve: 0.05  # of the engine's power, left unused
+    slowest_mps: 0.92  # over the ground. A slower pass draws on the reserve, to keep clear of `driver.crawl_mps`.
+
   driver:
     settle_m: 2.2  # the length over which an error decays,
     settle_s: 1.3  # or this time if that is longer
@@ -180,6 +184,7 @@ harvest:
     short_s: 6.0  # for so long, it has arrived
     crawl_mps: 0.85  # kept slower than this
     crawl_s: 1.45  # for so long, it lifts the header
+    start_mps: 1.8  # asked for while it crawls in crop, since the speed loop would take too long to reach a low speed
     full_kg: 40.0  # it stops with this room left in the tank
     lock_curvature: 0.004  # the differential is locked while it cuts straighter than this
     sight_share: 0.3  # of the visibility, within which it can stop

@@ -51,9 +51,9 @@ class CombineDriver(Record):
 
 
 def work_of(route: Route, settings: DriverSettings, least_mps: float) -> Work:
-    profile_mps = speed_profile(
-        route.path, route.limits_on_path(), settings, np.where(route.is_cutting_at(route.path["s_m"]), least_mps, 0.0)
-    )
+    limits_mps = route.limits_on_path()
+    floors_mps = np.where(route.is_cutting_at(route.path["s_m"]), np.minimum(least_mps, limits_mps), 0.0)
+    profile_mps = speed_profile(route.path, limits_mps, settings, floors_mps)
     return Work(
         route.path,
         profile_mps,
@@ -110,7 +110,10 @@ def drive_combine(
     is_ready = abs(curvature - steered) < settings.aligned_curvature and (report.header_down or not lowers)
     sighted_mps = math.sqrt(2.0 * cab.driver.braking_mps2 * settings.sight_share * weather.visibility_m)
     is_waiting = stopped and request.ulc.cmd * direction <= 0.0 and not is_ready
-    wanted_mps = 0.0 if driver.must_stop or is_waiting else min(driver.pacing.speed_mps, sighted_mps)
+    paced_mps = driver.pacing.speed_mps
+    if lowers and speed_mps < settings.crawl_mps <= paced_mps:
+        paced_mps = max(paced_mps, min(settings.start_mps, math.sqrt(cab.driver.braking_mps2 * to_stop_m(path, place))))
+    wanted_mps = 0.0 if driver.must_stop or is_waiting else min(paced_mps, sighted_mps)
     if not (lowers or stopped):
         wanted_mps = slowed_mps(cab.driver, settings, wanted_mps, abs(curvature - steered))
     fill_request(cab.driver, cab.vehicle, curvature, direction * wanted_mps, request)

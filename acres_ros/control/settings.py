@@ -151,6 +151,7 @@ class CombineDriverSettings(TrackingSettings):
     lift_m: NonNegative
     crawl_mps: Positive
     crawl_s: Positive
+    start_mps: Positive
     full_kg: Positive
     lock_curvature: NonNegative
     sight_share: Positive

@@ -14,6 +14,7 @@ from acres_ros.episode.settings import Settings, defaults, settings_with
 from acres_ros.farm.job import Job
 from acres_ros.farm.settings import RowSettings, SiteSettings
 from acres_ros.farm.shapes import edges_of
+from acres_ros.planning.harvest.power import PowerSettings
 from acres_ros.planning.harvest.settings import PassSettings
 from acres_ros.routing.route import Route
 from acres_ros.routing.settings import SearchSettings
@@ -50,6 +51,7 @@ class HarvestSection(Section):
     weather: WeatherSettings
     search: SearchSettings
     passes: PassSettings
+    power: PowerSettings
     driver: CombineDriverSettings
     waypoints: WaypointSettings
     skills: SkillSettings

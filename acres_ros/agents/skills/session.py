@@ -57,7 +57,9 @@ class HarvestSkills:
             progress.done()
             self._mission, self._harvest, self._has_pictures = mission, settings.harvest, pictures
             self._job = foreman.sheet.job
-            self._orders = Orders(Skills(self._job, Survey(mission).space, settings.harvest.passes), settings.routing)
+            survey = Survey(mission)
+            skills = Skills(self._job, survey.space, settings.harvest.passes)
+            self._orders = Orders(skills, settings.routing, survey.engine.power)
             mission = mission.driven_by(DRIVER)
             self._machine = Machine(mission, foreman.sheet, foreman.route, self._orders.route, recording)
             on_failure.pop_all()

@@ -14,6 +14,7 @@ from acres_ros.farm.ground import CLASSES, GroundClass
 from acres_ros.farm.job import Job, Layout
 from acres_ros.geometry.poses import Pose
 from acres_ros.missions.console import say
+from acres_ros.missions.harvest.engine import Engine, water_level
 from acres_ros.missions.harvest.mission import BASELINE, HarvestMission, Sheet
 from acres_ros.planning.harvest.reference import Glance, Harvest, Tools
 from acres_ros.planning.harvest.schedule import Costs, Forecast
@@ -25,7 +26,7 @@ from acres_ros.planning.scouting import NoRoute
 from acres_ros.recovery.directive import Directive
 from acres_ros.routing.route import Route
 from acres_ros.routing.space import Space, fit_mask
-from acres_ros.sim.combine import WATER_STEP, wheel_footing
+from acres_ros.sim.combine import wheel_footing
 from acres_ros.sim.soil import FLEX_RESISTANCE, GRAVITY_MPS2
 from acres_ros.sim.weather import weather_at
 from acres_ros.vehicle.body import STEP_S
@@ -42,6 +43,7 @@ class Survey:
     def __init__(self, mission: HarvestMission) -> None:
         self._mission, self._settings = mission, mission.settings
         self._world, self._land = mission.world(), mission.land(mission.farm.home, mission.day.climate)
+        self.engine = Engine(mission, self._world, self._land)
         self._per_m = cache(self._per_m_at)
         self.space = self._space()
 
@@ -60,7 +62,7 @@ class Survey:
         return chassis.churn_fuel_j_per_m + drive_j, laden[:, -1]
 
     def _level(self, water: float) -> int:
-        return min(round(water / WATER_STEP), len(self._land.cone_indices_kpa) - 1)
+        return water_level(self._land, water)
 
     def _space(self) -> Space:
         """Priced for the wettest soil that the forecast allows."""
@@ -104,7 +106,7 @@ class Survey:
         return Forecast(rain_start_s, land.weather.rain_s / land.weather.clock, soil_water)
 
     def _time_of(self, route: Route) -> float:
-        return time_of(route, self._settings, self._settings.work(route).profile_mps)
+        return time_of(route, self._settings, self.engine.ground_speeds_mps(route))
 
     def tools(self, progress: Callable[[str], None]) -> Tools:
         settings, chassis, combine = self._settings, self._settings.chassis, self._settings.harvest.combine
@@ -121,7 +123,14 @@ class Survey:
         of_fields = make_solver(OPTIMAL, len(self._mission.fields), settings.planning)
         most_left = settings.harvest.limits.standing - _UNSEEN_SHARE
         return Tools(
-            costs, settings.routing, partial(OrTools, settings.planning), of_fields, self._time_of, most_left, progress
+            costs,
+            settings.routing,
+            partial(OrTools, settings.planning),
+            of_fields,
+            self._time_of,
+            most_left,
+            progress,
+            self.engine.power,
         )
 
 

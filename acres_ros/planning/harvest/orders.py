@@ -9,6 +9,7 @@ from acres_ros.geometry.lines import points_at
 from acres_ros.geometry.paths import SPACING_M, Place, Stretch, points_of
 from acres_ros.geometry.poses import Pose, along_arc
 from acres_ros.planning.harvest.passes import Pass, forget_specks
+from acres_ros.planning.harvest.power import Power
 from acres_ros.planning.harvest.skills import Skills
 from acres_ros.planning.harvest.trips import route_of
 from acres_ros.routing.assembly import DraftLeg
@@ -49,8 +50,9 @@ class Orders:
     An order takes the machine's place on the route if it is still moving, and else None.
     """
 
-    def __init__(self, skills: Skills, routing: RoutingSettings) -> None:
+    def __init__(self, skills: Skills, routing: RoutingSettings, power: Power) -> None:
         self.skills = self._before = skills
+        self._power = power
         self._routing, self._starts_m = routing, 0.0  # Before that, the route is the end of the last order's.
         self.cutting: Pass | None = None
         self._give(lambda trial: trial.legs.append(_standing_at(trial.pose, LegKind.GOTO)), None)
@@ -64,7 +66,7 @@ class Orders:
             trial.legs = _ahead(self.route, place, math.inf)
             starts_m = self.route.legs[-1].end_m - place.s_m + _BEHIND_M
         skill(trial)
-        self.route: Route = route_of(trial, self._routing)
+        self.route: Route = route_of(trial, self._routing, self._power)
         self._before, self.skills, self.cutting, self._starts_m, trial.ways = self.skills, trial, cutting, starts_m, {}
         if cutting:
             forget_specks(trial.space.crop, trial.settings.speck_m2)
@@ -107,5 +109,5 @@ class Orders:
                 leg._replace(kind=LegKind.GOTO) if leg.kind == LegKind.UNLOAD else leg
                 for leg in _ahead(self.route, place, float(path["s_m"][end]))
             ]
-            self.route, self.skills = route_of(skills, self._routing), skills
+            self.route, self.skills = route_of(skills, self._routing, self._power), skills
             self.cutting = self.cutting if is_on_pass[end] else None

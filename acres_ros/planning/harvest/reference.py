@@ -13,6 +13,7 @@ from acres_ros.farm.ground import surface_index
 from acres_ros.geometry.paths import SPACING_M, points_of
 from acres_ros.geometry.poses import Pose
 from acres_ros.planning.harvest.passes import Pass
+from acres_ros.planning.harvest.power import Power
 from acres_ros.planning.harvest.schedule import Costs, Forecast, Scheduler
 from acres_ros.planning.harvest.sequence import Sequencer
 from acres_ros.planning.harvest.skills import Skills
@@ -37,6 +38,7 @@ class Tools(NamedTuple):
     time_of: Callable[[Route], float]
     most_left: float  # The share of the crop that a plan may leave standing
     progress: Callable[[str], None]
+    power: Power
 
 
 class Glance(NamedTuple):
@@ -145,7 +147,7 @@ class Harvest:
             skills, trip = self._add_trip(skills, passes, 0.0)
             if not skills.legs:
                 return Outlook(time_s, fuel_j, times_s, (np.cumsum(areas_m2) / sum(areas_m2)).tolist(), trips)
-            route, passes = route_of(skills, self._tools.routing), passes[len(trip) :]
+            route, passes = route_of(skills, self._tools.routing, self._tools.power), passes[len(trip) :]
             trips.append(route)
             trip_s, grain_kg = self._tools.time_of(route), sum(each.area_m2 for each in trip) * costs.yield_kg_per_m2
             times_s += [time_s + trip_s * to_m / route.legs[-1].end_m for _, to_m in route.spans_of(LegKind.CUT)]
@@ -170,7 +172,7 @@ class Harvest:
             for each in passes:
                 self._after.harvest_pass(each)
         self.is_over, self._checked = not self._after.legs, 0 if isinstance(self._skills.at, Pass) else -1
-        self._route = None if self.is_over else route_of(self._after, self._tools.routing)
+        self._route = None if self.is_over else route_of(self._after, self._tools.routing, self._tools.power)
         return self._route
 
     def _whereabouts(self, glance: Glance) -> tuple[int, int]:
@@ -250,7 +252,7 @@ class Harvest:
             self._commit(*self._split(*self._whereabouts(glance)))
             self._after, self._trip, self.replans = self._skills.fork(), [], self.replans + 1
             self._after.unload()
-            self._route = route_of(self._after, self._tools.routing)
+            self._route = route_of(self._after, self._tools.routing, self._tools.power)
             return self._route
         if glance.is_done:
             self._done_m2 += sum(each.area_m2 for each in self._trip)

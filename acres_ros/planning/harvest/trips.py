@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from acres_ros.geometry.lines import distances_along
+from acres_ros.planning.harvest.power import Power
 from acres_ros.planning.harvest.skills import Skills
 from acres_ros.planning.scouting import NoRoute
 from acres_ros.routing.assembly import assemble, blockages
@@ -14,7 +15,7 @@ from acres_ros.routing.route import Route
 from acres_ros.routing.settings import RoutingSettings
 
 
-def route_of(skills: Skills, routing: RoutingSettings) -> Route:
+def route_of(skills: Skills, routing: RoutingSettings, power: Power) -> Route:
     space, settings = skills.space, skills.settings
     route = assemble(skills.legs, space.ground, routing, ends_at_home=False)
     yards = skills.job.yards.buffer(settings.yard_reach_m)
@@ -28,6 +29,7 @@ def route_of(skills: Skills, routing: RoutingSettings) -> Route:
         | route.is_cutting_at(along_m - settings.exit_m)
     )
     limits_mps[is_cutting] = np.minimum(limits_mps[is_cutting], settings.speed_mps)
+    limits_mps = np.minimum(limits_mps, power.limits_mps(space.ground, route.points, is_cutting))
     route = replace(route, speed_limits_mps=limits_mps.astype(np.float32))
     room = Room(space.ground, space.vehicle, space.rules, routing.route_margin_m, routing.route_crop_depth_m)
     for _, blocked in blockages(route, room):
