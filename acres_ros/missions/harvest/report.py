@@ -32,6 +32,7 @@ _STANDS = {
 }
 STAND_COLOURS = ListedColormap(["#00000000", *(colour for _, colour in _STANDS.values())])
 _MOST_PIXELS, _WEATHER_SAMPLES = 2500, 400
+_MOST_POINTS = 400_000  # Of the track on a map: on 400 ha they are about a pixel apart
 
 
 @compiled
@@ -85,6 +86,13 @@ def _map(mission: HarvestMission, sheet: Sheet, route: Route, crop: Crop, track:
     return figure
 
 
+def envelope(minutes: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """The least and the greatest value in each pixel's stretch of time, so that a long job's peaks still show."""
+    firsts = np.arange(0, len(values), math.ceil(len(values) / _MOST_PIXELS))
+    extremes = np.column_stack([np.minimum.reduceat(values, firsts), np.maximum.reduceat(values, firsts)])
+    return minutes[firsts].repeat(2), extremes.ravel()
+
+
 def _series(mission: HarvestMission, sheet: Sheet, track: Floats) -> Figure:
     settings, weather, minutes = mission.settings, new(Weather), np.arange(len(track)) * STEP_S / 60
     at, skies = np.linspace(0, minutes[-1], _WEATHER_SAMPLES), []
@@ -92,11 +100,11 @@ def _series(mission: HarvestMission, sheet: Sheet, track: Floats) -> Figure:
         weather_at(settings.harvest.weather.packed(), sheet.climate, settings.soil.water[-1], minute * 60, weather)
         skies.append((weather.rain_mm_per_h, weather.soil_water))
     curves = {
-        "tank (t)": (minutes, track[:, TANK] / 1e3),
+        "tank (t)": envelope(minutes, track[:, TANK] / 1e3),
         "rain (mm/h)": (at, np.array(skies)[:, 0]),
         "soil water": (at, np.array(skies)[:, 1]),
-        "speed (km/h)": (minutes, track[:, SPEED] * 3.6),
-        "row error (m)": (minutes, track[:, ROW_ERROR]),
+        "speed (km/h)": envelope(minutes, track[:, SPEED] * 3.6),
+        "row error (m)": envelope(minutes, track[:, ROW_ERROR]),
     }
     figure = Figure(figsize=(10.5, 7.5), layout="constrained")
     for axes, (label, curve) in zip(figure.subplots(len(curves), sharex=True), curves.items(), strict=True):
@@ -118,6 +126,7 @@ def render_report(
     """`turns` are those of an agent."""
     crop, corners = mission.site.crop.copy(), np.reshape([shape.bounds for shape in mission.site.shapes], (-1, 2))
     _retrace(crop, mission.settings.vehicle.packed(), track)
+    drawn = track[:: math.ceil(len(track) / _MOST_POINTS)]
     verdicts = [
         (name, TITLES[name], _worded(each["value"], each["unit"]), _worded(each["limit"], each["unit"]), each["ok"])
         for name, each in result["constraints"].items()
@@ -130,8 +139,8 @@ def render_report(
         verdicts=verdicts,
         turns=turns,
         maps=[
-            data_url(_map(mission, sheet, route, crop, track, around))
-            for around in (corners, np.vstack([corners, track[:, :2]]))
+            data_url(_map(mission, sheet, route, crop, drawn, around))
+            for around in (corners, np.vstack([corners, drawn[:, :2]]))
         ],
         series=data_url(_series(mission, sheet, track)),
         command=mission.arguments.command(),
