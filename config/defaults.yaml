@@ -104,8 +104,8 @@ farm:
     link_turn_m: 8.0  # opened round a link's ends and bends, for the turn
   shortcuts:  # Straight lanes over usable ground, between lanes that are joined only by a long way round
     reach_m: 120.0  # the longest
-    detour: 1.1  # One is laid where the way round is this many times as long,
-    saving_m: 20.0  # and this much longer still.
+    detour: 1.05  # One is laid where the way round is this many times as long,
+    saving_m: 14.0  # and this much longer still.
   readers:
     name_columns:  # best first; case, spaces and underscores do not count
       [field_name, field, name, paddock, parcel_name, schlagname, schlag, naam, nom, nombre, label, title, field_id,
@@ -267,6 +267,9 @@ routing:  # Specified, unless a line gives another reason.
   heading_over_m: 4.0
   u_turn_cost_m: 60.0
   turn_cost_m_per_rad: 0.0  # ours, for the rehearsed planner
+  shortcut_turn_cost_m_per_rad: 3.0  # ours, on a farm that takes shortcuts: a zigzag is often no longer than a straight way,
+  roomy_u_turn_share: 0.25  # and a U-turn costs this share of the above
+  roomy_turn_width_m: 8.5  # where the ground is free of crop and obstacles for this width.
   reversal_over_m: 6.0
   manoeuvre_reach_m: 40.0
   pose_spacing_m: 2.0  # between the poses that are tried
@@ -329,7 +332,8 @@ tables:  # specified
   slip_over_s: 1.0
   max_slip: 0.3  # an edge or a loop with more sustained slip is removed,
   max_rut_m: 0.08  # and so is one with a deeper rut
-  assumed_weight: 1.2  # ours: under `farm.unmapped: near`, a plan counts a metre of assumed ground as this many
+  assumed_weight: 1.1  # ours: under `farm.unmapped: near`, a plan counts a metre of assumed ground as this many,
+  assumed_entry_m: 25.0  # and on a farm with mapped tracks it would rather drive this much further than enter it.
 
 driver:  # Specified, unless a line gives another reason.
   lookahead_min_m: 4.0

@@ -158,7 +158,7 @@ class ScoutingVecEnv(VectorEnv[Observation, Any, NDArray[Any]]):
     def _conclude(self, index: int) -> Result:
         part, seat = self._part_of(index), self._seats[index]
         end, (mission, prepared, seed) = part.batch.episodes[part.rows.index(index)], seat.draw
-        result = driven_scores(self._settings, int(end.plant.step), end.plant.truth, end.tracker.state)
+        result = driven_scores(self._settings, int(end.plant.step), end.plant.truth, end.tracker)
         result |= {"fields": listed(mission.fields), "condition": mission.condition, "seed": seed}
         if self._log_dir:
             given: Any = np.frombuffer(bytes(seat.requests), dtype_of(Commands))

@@ -19,9 +19,9 @@ from acres_ros.episode.job_map import JobMap
 from acres_ros.farm.crop import Crop, Stand, cut, flatten, stand_at
 from acres_ros.farm.job import Job
 from acres_ros.geometry.boxes import Box, squared_distance_to_segment
+from acres_ros.geometry.outlines import is_inside
 from acres_ros.geometry.poses import Pose, to_body
 from acres_ros.sim.camera import CAMERA_SHAPE
-from acres_ros.tasks.harvest.monitors import is_inside
 from acres_ros.tasks.harvest.row_table import RowTable, squared_distance_to_block
 from acres_ros.tasks.harvest.score import COSTED, costs_of
 from acres_ros.tasks.harvest.state import HarvestState

@@ -101,6 +101,7 @@ class HarvestSettings(Settings):
             allowance_m2(harvest.limits, job, area_m2),
             edges_of(job.yards),
             edges_of(job.layout.lot),
+            site.farm.assumed,
         )
 
 

@@ -174,7 +174,7 @@ class Settings(Section):
 
     def rules(self, farm: Farm) -> Rules:
         vehicle, coverage = self.vehicle.packed(), self.coverage.packed()
-        return Rules(farm.ground, farm.home, vehicle, coverage, self.task.packed(), self.reward.packed())
+        return Rules(farm.ground, farm.assumed, farm.home, vehicle, coverage, self.task.packed(), self.reward.packed())
 
     def planner(self, farm: Farm, prices: Prices) -> ScoutingPlanner:
         return ScoutingPlanner(

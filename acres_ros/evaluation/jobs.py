@@ -98,7 +98,8 @@ def drive_job(mission: Mission, route: Route) -> Driven:
     for directive in said.values():
         story.obey(directive)
     end, wall_s, ending = batch.episodes[0], time.perf_counter() - started_s, Ending(DRIVER_FAILED, batch.fault)
-    result = make_result(mission, story, int(end.plant.step), end.plant.truth, end.tracker.state, wall_s, ending)
+    step, assumed_m = int(end.plant.step), float(end.tracker.assumed_ground_m)
+    result = make_result(mission, story, step, end.plant.truth, end.tracker.state, assumed_m, wall_s, ending)
     return Driven(result, said, np.vstack(parts), cast(Any, np.concatenate(requests, dtype=dtype_of(Commands))[:-1]))
 
 

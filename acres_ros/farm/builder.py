@@ -20,6 +20,7 @@ from acres_ros.farm.network import Network
 from acres_ros.farm.raster import Raster
 from acres_ros.farm.settings import Coverage, FarmSettings
 from acres_ros.farm.shapes import Nearby
+from acres_ros.farm.shortcuts import with_shortcuts
 from acres_ros.farm.source import Boundary, Source
 from acres_ros.farm.tidy import map_frame, tidy
 from acres_ros.farm.unmapped import ground_of_links, link_notes, split_obstacles, stretches_to_open, with_opened
@@ -112,6 +113,8 @@ def build_farm(
     frame = map_frame(source, settings)
     drivable_frame = frame.buffer(-settings.map_clearance_m)
     source = tidy(source, frame, settings)
+    if settings.unmapped == "verge":  # Such a farm stays as it is, since frozen references name it by its hash.
+        source = replace(source, takes_shortcuts=False)
     if len(source.soils) > MAX_SOIL_ZONES:
         raise BadInput(f"{source.name} has {len(source.soils)} soil strengths. At most {MAX_SOIL_ZONES} are supported.")
     shapes = source.crops
@@ -135,6 +138,9 @@ def build_farm(
         raise BadInput(f"No open ground leads from the home of {source.name} to its lanes. Choose another with --home.")
     links = stretches_to_open(source, [LineString(link) for link in access.over_unmapped], settings)
     source = with_opened(source, ground_of_links(links, settings))
+    if source.takes_shortcuts:
+        progress("shortcuts")
+        network = with_shortcuts(network, source, settings)
 
     progress("ground classes")
     ground = _ground(source, frame, network, settings)
@@ -164,6 +170,7 @@ def build_farm(
         gates=[gate.shape.centroid for gate in source.gates],
         guidance=source.guidance,
         has_given_home=source.home is not None,
+        takes_shortcuts=source.takes_shortcuts,
         built_with=settings.model_dump(mode="json"),
     )
     widths_m = [settings.edge_band_m, settings.lanes.width_m, *(track.width_m or 0.0 for track in source.tracks)]

@@ -10,7 +10,7 @@ from acres_ros.farm.network import Network
 from acres_ros.farm.settings import LaneSettings
 from acres_ros.farm.shapes import Nearby, coordinates, lines_of, outline_points, polygons_of
 from acres_ros.farm.source import Source
-from acres_ros.farm.unmapped import split_obstacles
+from acres_ros.farm.unmapped import small_holes, split_obstacles
 
 _SITE_SPACING_M = 1.5
 _WOBBLE_M = 0.35  # Left by the sites and by the survey of the boundaries
@@ -47,7 +47,10 @@ def _derived(source: Source, drivable_frame: Polygon, settings: LaneSettings) ->
     fields = shapely.union_all(source.crops)
     rim_m = 2 * settings.offset_m
     reach_m = max(settings.max_gap_m / 2, rim_m)
-    corridors = fields.buffer(reach_m).buffer(rim_m - reach_m) - fields
+    blocks = fields.buffer(reach_m).buffer(rim_m - reach_m)
+    if source.takes_shortcuts:  # Lanes meet in the middle of a crossing, and do not go round it.
+        blocks = shapely.union_all([blocks, *small_holes(blocks, reach_m)])
+    corridors = blocks - fields
     kept_off_m = max(settings.clearance_m - settings.min_gap_m / 2, 0.0)
     mapped, unmapped = split_obstacles(source)
     corridors -= shapely.union_all([shape.buffer(kept_off_m) for shape in mapped])

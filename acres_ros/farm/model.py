@@ -12,6 +12,7 @@ from shapely import Geometry, Polygon
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.files import digest
 from acres_ros.core.records import Floats
+from acres_ros.farm.assumed import Assumed, assumed_ground
 from acres_ros.farm.ground import Ground
 from acres_ros.farm.shapes import coordinates, polygons_of
 from acres_ros.farm.source import Datum, Guidance, Obstacle, SoilZone, Yard
@@ -77,6 +78,8 @@ class Farm:
     gates: list[Geometry] = dataclasses.field(default_factory=list)  # Points
     guidance: list[Guidance] = dataclasses.field(default_factory=list)
     has_given_home: bool = True
+    # Whether its lanes and turns are as short as they can be. Otherwise they stay as frozen references know them.
+    takes_shortcuts: bool = False
     built_with: dict[str, Any] = dataclasses.field(default_factory=dict)  # The farm settings
     packed: bytes = b""  # Once stored: the farm in one piece, for a log or another machine
 
@@ -90,6 +93,11 @@ class Farm:
         if not self.open_ground:
             return self.tracks
         return self.tracks + polygons_of(shapely.union_all(self.open_ground) - shapely.union_all(self.crops))
+
+    @cached_property
+    def assumed(self) -> Assumed:
+        mapped = self.crops + self.tracks + [yard.shape for yard in self.yards]
+        return assumed_ground(self.frame, mapped, self.open_ground)
 
     @cached_property
     def _by_id(self) -> dict[str, Field]:
@@ -123,10 +131,9 @@ def _optional_parts(farm: Farm) -> dict[str, Floats]:
     }
     if farm.open_ground:
         parts["not open"] = coordinates(shapely.normalize(farm.frame - shapely.union_all(farm.open_ground)))
-    if farm.built_with["unmapped"] != "verge":
-        parts |= {"gates": coordinates(farm.gates), "chosen home": np.array([] if farm.has_given_home else farm.home)}
-        if not farm.open_ground or len(parts["not open"]):
-            parts["tracks"] = coordinates(farm.tracks)
+    if farm.takes_shortcuts:
+        parts |= {"gates": coordinates(farm.gates), "tracks": coordinates(farm.tracks)}
+        parts[farm.built_with["unmapped"]] = np.array([farm.has_given_home], float)
     return {name: array for name, array in parts.items() if array.size}
 
 

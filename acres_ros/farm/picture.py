@@ -46,9 +46,9 @@ def fill(axes: Axes, shapes: list[Geometry], colour: str, label: str, edge: str 
         axes.add_artist(PathPatch(outline, facecolor=colour, edgecolor=edge, linewidth=0.4, label=label))
 
 
-def _stroke(axes: Axes, lines: list[Floats], colour: str, width: float, label: str) -> None:
+def stroke(axes: Axes, lines: list[Floats], colour: str, width: float, label: str, zorder: float = 2) -> None:
     if lines:
-        axes.add_collection(LineCollection(lines, colors=colour, linewidths=width, label=label))
+        axes.add_collection(LineCollection(lines, colors=colour, linewidths=width, label=label, zorder=zorder))
 
 
 def draw_farm(axes: Axes, farm: Farm, bounds: tuple[float, ...]) -> None:
@@ -64,8 +64,8 @@ def draw_farm(axes: Axes, farm: Farm, bounds: tuple[float, ...]) -> None:
     fill(axes, [zone.shape for zone in farm.soils], "#8c6d4655", "other soil")
     for kind, colour in reversed(_OBSTACLE_COLOURS.items()):
         fill(axes, [thing.shape for thing in farm.obstacles if thing.kind == kind], colour, kind.replace("_", "-"))
-    _stroke(axes, [lane.line for lane in farm.lanes if lane.mapped], "#6b5b4b", 1.1, "mapped lane")
-    _stroke(axes, [lane.line for lane in farm.lanes if not lane.mapped], "#a9a198", 0.8, "derived lane")
+    stroke(axes, [lane.line for lane in farm.lanes if lane.mapped], "#6b5b4b", 1.1, "mapped lane")
+    stroke(axes, [lane.line for lane in farm.lanes if not lane.mapped], "#a9a198", 0.8, "derived lane")
     for field in farm.fields:
         if view.intersects(field.shape):
             spot = (field.shape & view).point_on_surface()
@@ -81,16 +81,16 @@ def map_figure(farm: Farm) -> Figure:
     axes = figure.subplots()
     draw_farm(axes, farm, farm.frame.bounds)
     scoutable = [field for field in farm.fields if field.scoutable]
-    _stroke(axes, [field.loop for field in scoutable], "#1f6fc4", 0.5, "loop")
-    _stroke(axes, [coordinates(link) for link in farm.links], ASSUMED, 2.5, "link over unmapped ground")
+    stroke(axes, [field.loop for field in scoutable], "#1f6fc4", 0.5, "loop")
+    stroke(axes, [coordinates(link) for link in farm.links], ASSUMED, 2.5, "link over unmapped ground")
     used = [each for each in farm.guidance if each is farm.guidance_of(each.field)]
     others = [each for each in farm.guidance if each not in used]
-    _stroke(axes, [coordinates(each.line) for each in others], "#b9a0d9", 0.8, "other guidance line")
-    _stroke(axes, [coordinates(each.line) for each in used], "#6a1b9a", 1.6, "guidance line in use")
+    stroke(axes, [coordinates(each.line) for each in others], "#b9a0d9", 0.8, "other guidance line")
+    stroke(axes, [coordinates(each.line) for each in used], "#6a1b9a", 1.6, "guidance line in use")
     entries = [points_at(field.loop, [port.s_m for port in field.ports if port.is_entry]) for field in scoutable]
     axes.plot(*np.vstack([np.empty((0, 2)), *entries]).T, ".", color="#e8710a", markersize=3, label="entry")
     axes.set_title(f"{farm.name}: {len(scoutable)} of {len(farm.fields)} fields scoutable", parse_math=False)
-    figure.legend(loc="outside lower center", ncols=7, frameon=False)
+    figure.legend(loc="outside lower center", ncols=6, frameon=False)
     return figure
 
 

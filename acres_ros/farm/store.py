@@ -67,6 +67,7 @@ def _data(farm: Farm) -> bytes:
         **{name: [shape.wkb_hex for shape in getattr(farm, name)] for name in _SHAPE_LISTS},
         "guidance": [[each.line.wkb_hex, *each[1:]] for each in farm.guidance],
         "has_given_home": farm.has_given_home,
+        "takes_shortcuts": farm.takes_shortcuts,
     }
     text = np.frombuffer(json.dumps(shapes, separators=(",", ":")).encode(), np.uint8)
     data = io.BytesIO()
@@ -136,6 +137,7 @@ def _farm(summary: dict[str, Any], data_bytes: bytes) -> Farm:
         **{name: [shapely.from_wkb(shape) for shape in shapes[name]] for name in _SHAPE_LISTS},
         guidance=[Guidance(shapely.from_wkb(line), *rest) for line, *rest in shapes["guidance"]],
         has_given_home=shapes["has_given_home"],
+        takes_shortcuts=shapes.get("takes_shortcuts", False),
         built_with=summary.get("built_with", {}),
         packed=json.dumps(summary).encode() + b"\n" + data_bytes,
     )

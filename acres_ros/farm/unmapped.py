@@ -17,6 +17,11 @@ _SLIVER_M2 = 1.0
 _STRAIGHT_M = 0.5  # Less is no bend in a link
 
 
+def small_holes(shape: Geometry, radius_m: float) -> list[Polygon]:
+    holes = (Polygon(ring) for part in polygons_of(shape) for ring in part.interiors)
+    return [hole for hole in holes if shapely.minimum_bounding_radius(hole) < radius_m]
+
+
 def gaps_between(fields: list[Geometry], under_m: float) -> Geometry:
     """The ground on short lines from one field to another, and the crossings of such gaps.
 
@@ -31,13 +36,9 @@ def gaps_between(fields: list[Geometry], under_m: float) -> Geometry:
     spanning = triangles[(np.ptp(owners[triangles], axis=1) > 0) & (longest_m < under_m)]
     gaps = shapely.coverage_union_all(shapely.polygons(sites[spanning]))
     gaps = shapely.make_valid(gaps).simplify(0.01).buffer(0.05, join_style="bevel")
-    holes = [Polygon(ring) for part in polygons_of(shapely.union_all([gaps, *fields])) for ring in part.interiors]
+    holes = small_holes(shapely.union_all([gaps, *fields]), under_m / math.sqrt(2))
     shapely.prepare(gaps)
-    crossings = [
-        hole
-        for hole in holes
-        if shapely.minimum_bounding_radius(hole) < under_m / math.sqrt(2) and gaps.dwithin(hole, 0.1)
-    ]
+    crossings = [hole for hole in holes if gaps.dwithin(hole, 0.1)]
     return shapely.union_all([gaps, *crossings])
 
 

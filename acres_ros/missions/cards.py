@@ -11,6 +11,7 @@ from acres_ros.core.files import write_json
 from acres_ros.core.outputs import Output, writing_to
 from acres_ros.core.records import Floats
 from acres_ros.core.streams import show
+from acres_ros.farm.assumed import stretches_on
 from acres_ros.missions.console import Progress, say
 from acres_ros.missions.harvest.mission import HarvestMission, Sheet
 from acres_ros.missions.harvest.results import End, harvest_result, harvest_scores, harvest_verdict
@@ -32,6 +33,7 @@ from acres_ros.wire.messages import record_in, values_in
 from acres_ros.wire.topics import Messages
 
 _PROGRESS_STEPS = 10
+_SCOUTING_TRUTH = ("x_m", "y_m", "yaw_rad", "speed_mps", "distance_m")
 _HARVEST_TRACK = {
     topics.TRUTH: ("x_m", "y_m", "yaw_rad", "speed_mps"),
     topics.HARVEST_TRUTH: ("header_down", "tank_kg"),
@@ -73,20 +75,16 @@ class Card:
 class Scorecard(Card):
     def __init__(self, mission: Mission, route: Route, title: str) -> None:
         super().__init__(mission, route, title)
-        self._order = route.fields
+        self._order, self._poses = route.fields, array("d")  # With the odometer
 
     def add(self, messages: Messages, directive: Directive) -> None:
         self.step += 1
         state, route = record_in(messages, topics.STATE, MissionState), self.story.routes[-1]
         leg = route.legs[state.leg]
         scouting = self._order.index(leg.field) if leg.kind == LegKind.SCOUT else -1
-        self._track.extend(
-            (
-                *values_in(topics.TRUTH, messages[topics.TRUTH], ("x_m", "y_m", "speed_mps")),
-                state.cross_track_m,
-                scouting,
-            )
-        )
+        x_m, y_m, yaw_rad, speed_mps, distance_m = values_in(topics.TRUTH, messages[topics.TRUTH], _SCOUTING_TRUTH)
+        self._track.extend((x_m, y_m, speed_mps, state.cross_track_m, scouting, yaw_rad))
+        self._poses.extend((x_m, y_m, yaw_rad, distance_m))
         if state.fields_scouted:
             self.story.note_scouted(state.last_scouted)
         self.story.obey(directive)
@@ -102,7 +100,10 @@ class Scorecard(Card):
 
     def result(self, last: Messages, wall_s: float | None, ending: Ending) -> Result:
         truth, state = record_in(last, topics.TRUTH, Truth), record_in(last, topics.STATE, MissionState)
-        return make_result(self.mission, self.story, step_of(last[topics.TRUTH]), truth, state, wall_s, ending)
+        mission, poses, step = self.mission, np.array(self._poses).reshape(-1, 4), step_of(last[topics.TRUTH])
+        assumed = stretches_on(mission.farm.assumed, mission.settings.vehicle, poses[:, :3], poses[:, 3])
+        assumed_m = assumed.length_m if self.step >= 0 else None
+        return make_result(mission, self.story, step, truth, state, assumed_m, wall_s, ending)
 
     def _report(self, track: Floats, result: Result) -> tuple[str, dict[str, str]]:
         from acres_ros.missions.report import render_report  # Matplotlib would delay the start.

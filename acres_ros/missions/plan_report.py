@@ -15,7 +15,7 @@ from acres_ros.geometry.lines import part_of
 from acres_ros.geometry.poses import along_arc
 from acres_ros.missions.console import say
 from acres_ros.missions.mission import Mission
-from acres_ros.missions.report import BACKWARDS, map_round
+from acres_ros.missions.report import BACKWARDS, assumed_along, draw_assumed, map_round
 from acres_ros.missions.results import what_ran
 from acres_ros.missions.tables import removals
 from acres_ros.missions.text_tables import TextTable
@@ -40,6 +40,8 @@ def _legs(plan: Plan) -> list[Feature]:
     costs = [cost for start, end in pairwise([0, *plan.tour, 0]) for cost in (graph.legs[start, end], graph.laps[end])]
     for (_, values), cost in zip(legs, costs, strict=False):
         values["objective_j"] = float(cost)
+    for (_, values), surcharge in zip(legs[::2], plan.surcharges, strict=False):
+        values["objective_j"] -= surcharge
     for (_, values), stop in zip(legs[1::2], plan.stops, strict=True):
         values["direction"] = "anticlockwise" if stop.sense > 0 else "clockwise"
     return legs
@@ -61,6 +63,7 @@ def _figure(mission: Mission, plan: Plan, legs: list[Feature]) -> Figure:
         linewidth=2.5,
         label="backwards",
     )
+    draw_assumed(axes, mission, route)
     for number, stop in enumerate(plan.stops, start=1):
         ahead = along_arc(stop.pose, 0.0, 1.0)[:2]
         axes.annotate(
@@ -86,23 +89,26 @@ def report_plan(mission: Mission, output: Output) -> str:
     say("planning")
     plan = mission.make_plan()
     method, legs = method_of(arguments.planner, len(plan.stops), settings.planning), _legs(plan)
+    objective_j, assumed = plan.route.planned_objective_j, assumed_along(mission, plan.route)
     own: dict[str, Any]
     if plan.rehearsals:
         method, own = REHEARSED, {"driver": arguments.driver, "rehearsals": plan.rehearsals}
         verdict = f"as rehearsed.\n\n{_rehearsals(plan).plain()}\n"
     else:
         bound_j = plan.cost if method in EXACT else lower_bound(plan.graph, plan.cost, settings.planning.bound_rounds)
-        own = {"lower_bound_j": bound_j, "gap": plan.cost / bound_j - 1}
+        bound_j -= sum(plan.surcharges)  # So it holds for every plan that has no more assumed ground.
+        own = {"lower_bound_j": bound_j, "gap": objective_j / bound_j - 1}
         verdict = f"and its lower bound {bound_j / 1e6:.2f} MJ: a gap of {own['gap']:.1%}."
     summary: dict[str, Any] = {
         "format": FORMAT,
         **{name: value for name, value in what_ran(mission).items() if name not in ("driver", "seed")},
         "method": method,
         "order": [stop.field for stop in plan.stops],
-        "planned_objective_j": plan.cost,
+        "planned_objective_j": objective_j,
         **own,
         "planned_time_s": plan.route.planned_time_s,
         "length_m": plan.route.legs[-1].end_m,
+        "assumed_ground_m": assumed.length_m,
         "legs": [values for _, values in legs],
     }
     write_json(output.draft / SUMMARY, summary)
@@ -122,8 +128,9 @@ def report_plan(mission: Mission, output: Output) -> str:
     title = f"Plan on {mission.farm.name}, {arguments.condition}, by {method}"
     return (
         f"{TextTable(title, ['Leg', 'Field', 'Direction', 'Length (m)', 'J (MJ)'], rows).plain()}\n\n"
-        f"{summary['length_m']:.0f} m in {plan.route.planned_time_s:.0f} s. J is {plan.cost / 1e6:.2f} MJ, "
+        f"{summary['length_m']:.0f} m in {plan.route.planned_time_s:.0f} s. J is {objective_j / 1e6:.2f} MJ, "
         f"{verdict}\n"
+        f"{assumed.length_m:.0f} m of it is on assumed ground, which no source maps.\n"
         f"The cost table removes {removals(plans.table, settings)}.\n"
         f"Picture: {mission.out / PICTURE}\nFor QGIS: {mission.out / GEOJSON}"
     )

@@ -66,5 +66,5 @@ class Plans:
             raise NoRoute(
                 f"{refusal} The condition {self._condition} removes {removals(self.table, settings)}."
             ) from None
-        route = plan.route.with_figures(planned_objective_j=plan.cost)
+        route = plan.route.with_figures(planned_objective_j=plan.cost - sum(plan.surcharges))
         return plan._replace(route=with_times(route, settings, t_ref_s, route.planned_time_s))

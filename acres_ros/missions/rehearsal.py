@@ -34,6 +34,7 @@ class Rehearsal(NamedTuple):
     route: Route
     drafts: list[DraftLeg]
     figures: dict[str, Any]
+    surcharge: float  # For assumed ground
 
 
 class Rehearser:
@@ -82,7 +83,7 @@ class Rehearser:
         if why := why_removed(drive, settings):
             return Blocked(places[truth["rut_m"].argmax() if drive.arrived else -1], f"the rehearsal failed ({why})")
         crushed = self._crushed(driven, [start.field, end.field])
-        return Trial(objective_of(drive, settings) + crushed[:, 2].sum(), crushed)
+        return Trial(objective_of(drive, settings) + crushed[:, 2].sum() + self.planner.surcharge(way), crushed)
 
     def _rehearse(self, refiner: Refiner, tour: Tour) -> Rehearsal | None:
         """What does not fit, or fails, is closed."""
@@ -92,6 +93,7 @@ class Rehearser:
                 refiner.close(tour, leg, blocked)
             return None
         route = with_times(outcome[0], settings)
+        surcharge = sum(self.planner.surcharge(way) for _, way, _ in refiner.transits(tour))
         start = Start(route, self._condition, self._tester.seed, is_precise=self._tester.is_precise)
         (batch := Batch(self._farm, settings, [start])).advance(math.ceil(route.time_limit_s / STEP_S) + 1)
         truth, state = batch.episodes[0].plant.truth, batch.episodes[0].tracker.state
@@ -110,26 +112,26 @@ class Rehearser:
             refiner.close(
                 tour, leg, Blocked(np.array([truth.x_m, truth.y_m]), f"the rehearsal ended in {figures['status']}")
             )
-        return Rehearsal(tour, route, outcome[1], figures)
+        return Rehearsal(tour, route, outcome[1], figures, surcharge)
 
     def _price(self, rehearsal: Rehearsal) -> float:
         figures = rehearsal.figures
         price_j = figures["objective_j"] + self._own.crop_j_per_m2 * figures["crop_outside_m2"]
-        return price_j if figures["status"] == "complete" else math.inf
+        return price_j + rehearsal.surcharge if figures["status"] == "complete" else math.inf
 
     def _chosen(self, refiner: Refiner, rehearsals: list[Rehearsal]) -> Plan:
-        tour, route, drafts, figures = min(rehearsals, key=self._price)
+        tour, route, drafts, figures, _ = min(rehearsals, key=self._price)
         stops, graph = [refiner.stops[number] for number in tour], refiner.graph
         for pair, transit in zip(pairwise((0, *tour, 0)), refiner.transits(tour), strict=True):
             if isinstance(trial := self._try_leg(*transit), Trial):
-                graph.legs[pair] = trial.cost - trial.crushed[:, 2].sum()
+                graph.legs[pair] = trial.cost - trial.crushed[:, 2].sum() - self.planner.surcharge(transit[1])
         graph = graph._replace(laps=self.planner.lap_prices(refiner.stops))
         route = route.with_figures(planned_time_s=figures["time_s"])
         every = tuple(each.figures for each in rehearsals)
         return Plan(route, figures["objective_j"], stops, graph, list(tour), drafts, every)
 
     def plan(self, names: list[str]) -> Plan:
-        """The plan's cost and graph are in J, without the price of crop."""
+        """The plan's cost and graph are in J, without the prices of crop and assumed ground."""
         own, graph = self._own, self.planner.option_graph(names)
         crops_m2 = [self._lap_crop_m2[stop.field, stop.sense] for stop in self.planner.stops(names)[1:]]
         graph.laps[1:] += own.crop_j_per_m2 * np.array(crops_m2)

@@ -5,8 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from acres_ros.core.records import Floats
+from acres_ros.farm.assumed import Stretches, stretches_on
 from acres_ros.farm.model import Farm
-from acres_ros.farm.picture import draw_farm
+from acres_ros.farm.picture import ASSUMED, draw_farm, stroke
 from acres_ros.geometry.boxes import corners_of
 from acres_ros.missions.mission import Mission
 from acres_ros.missions.pages import data_url, render_page
@@ -42,8 +43,20 @@ def draw_things(axes: Axes, mission: Mission, route: Route) -> None:
         axes.plot(*path, ":", color=THING, linewidth=1)
 
 
+def assumed_along(mission: Mission, way: Route | Floats) -> Stretches:
+    """Of a route, or of a track as rows of x, y and yaw."""
+    if isinstance(way, Route):
+        way = np.column_stack([way.path[name] for name in ("x_m", "y_m", "yaw_rad")])
+    return stretches_on(mission.farm.assumed, mission.settings.vehicle, way)
+
+
+def draw_assumed(axes: Axes, mission: Mission, way: Route | Floats) -> None:
+    """As a broad band under the way's own line."""
+    stroke(axes, assumed_along(mission, way).lines, ASSUMED, 6, "on assumed ground", zorder=1.8)
+
+
 def track_figure(mission: Mission, story: Story, track: Floats, success: bool) -> Figure:
-    """`track` has a row for each step: x, y, speed, cross-track error, and the number of the field being scouted."""
+    """`track` has a row for each step: x, y, speed, cross-track error, the number of the field being scouted, yaw."""
     route = story.routes[0]
     points = np.vstack([route.points, track[:, :2]])
     figure, axes = map_round(mission.farm, points)
@@ -52,6 +65,7 @@ def track_figure(mission: Mission, story: Story, track: Floats, success: bool) -
     axes.plot(*route.points.T, color=PLANNED, linewidth=3, label="planned", zorder=1.9)
     axes.plot(*track[:, :2].T, color=DRIVEN, linewidth=0.7, label="driven")
     axes.plot(*np.where(track[:, 2:3] < 0, track[:, :2], np.nan).T, color=BACKWARDS, linewidth=2, label="backwards")
+    draw_assumed(axes, mission, track[:, [0, 1, 5]])
     draw_things(axes, mission, route)
     for number, decision in enumerate(story.decisions, start=1):
         place = decision["report"]["place"]

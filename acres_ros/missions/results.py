@@ -14,7 +14,7 @@ from acres_ros.sim.marks import swept_band_m2
 from acres_ros.sim.settings import Mismatch
 from acres_ros.sim.state import Truth
 from acres_ros.tasks.rewards import objective_j
-from acres_ros.tasks.state import MissionState, Status
+from acres_ros.tasks.state import MissionState, Status, Tracker
 from acres_ros.vehicle.body import STEP_S
 
 FORMAT = "acres-result-1"
@@ -78,6 +78,7 @@ def result_without_drive(mission: Mission, status: str, reason: str) -> Result:
         "planned_objective_j",
     )
     absent += ("crop_outside_m2", "collisions", "cross_track_rms_m", "cross_track_max_m", "gear_changes")
+    absent += ("assumed_ground_m",)
     return {
         "format": FORMAT,
         "status": status,
@@ -118,9 +119,10 @@ def _how_it_ended(step: int, status: Status, ending: Ending) -> Result:
     }
 
 
-def _scouted(truth: Truth, state: MissionState) -> Result:
+def _scouted(truth: Truth, state: MissionState, assumed_ground_m: float | None) -> Result:
     sums = values_of(state)
     return {
+        "assumed_ground_m": assumed_ground_m,
         "crop_outside_m2": float(truth.crop_crushed_m2),
         "crop_edge_band_m2": float(truth.band_crushed_m2),
         **{name: sums[name] for name in _OF_THE_TRACKER},
@@ -144,9 +146,10 @@ def head_of_result(
     }
 
 
-def driven_scores(settings: Settings, step: int, truth: Truth, state: MissionState) -> Result:
+def driven_scores(settings: Settings, step: int, truth: Truth, tracker: Tracker) -> Result:
     """The part of a scouting result that comes from the drive alone."""
-    return _how_it_ended(step, Status(state.status), Ending()) | _spent(settings, truth) | _scouted(truth, state)
+    ended = _how_it_ended(step, Status(tracker.state.status), Ending())
+    return ended | _spent(settings, truth) | _scouted(truth, tracker.state, float(tracker.assumed_ground_m))
 
 
 def make_result(
@@ -155,6 +158,7 @@ def make_result(
     step: int,
     truth: Truth,
     state: MissionState,
+    assumed_ground_m: float | None,
     wall_s: float | None,
     ending: Ending = Ending(),  # noqa: B008
 ) -> Result:
@@ -162,7 +166,7 @@ def make_result(
     result = head_of_result(mission, route, step, truth, status, wall_s, ending) | {
         "order": route.fields,
         "planned_edge_band_m2": swept_band_m2(mission.farm.ground, mission.settings.vehicle, route.path),
-        **_scouted(truth, state),
+        **_scouted(truth, state, assumed_ground_m),
     }
     return measured(result | (story.keys(status in (Status.COMPLETE, Status.PARTIAL)) if mission.is_shielded else {}))
 
@@ -185,6 +189,11 @@ def _recovery_scores(result: Result) -> dict[str, str]:
     return lines
 
 
+def assumed_scores(result: Result) -> dict[str, str]:
+    length_m = result["assumed_ground_m"]
+    return {"Assumed": f"{length_m:.0f} m on ground that no source maps"} if length_m else {}
+
+
 def scores(result: Result, obstacle_reach_m: float) -> dict[str, str]:
     """The main figures, in words."""
     closest_m = result["closest_obstacle_m"]
@@ -201,6 +210,7 @@ def scores(result: Result, obstacle_reach_m: float) -> dict[str, str]:
         "Coverage": f"{result['coverage']:.1%} of the worst field",
         "Time": f"{result['time_s']:.1f} s (planned {result['planned_time_s']:.1f} s)",
         "Distance": f"{result['distance_m']:.0f} m, {result['reverse_m']:.1f} m of it backwards",
+        **assumed_scores(result),
         "Gear changes": str(result["gear_changes"]),
         "Fuel": f"{result['fuel_l']:.3f} L" if spent else "absent: the simulator has no energy ledger",
         "Objective J": f"{objective} (planned {result['planned_objective_j'] / 1e6:.2f} MJ)",

@@ -9,16 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from acres_ros.core.files import cache_folder, code_digest, digest, write_text
+from acres_ros.core.records import Floats
 from acres_ros.episode.probes import SPECIFIED, Probe, Tester, probe
 from acres_ros.episode.settings import MODEL, Settings
+from acres_ros.farm.assumed import stretches_on
 from acres_ros.farm.model import Farm
-from acres_ros.geometry.lines import length_of
+from acres_ros.geometry.lines import even_steps, headings_at, length_of, points_at
 from acres_ros.missions.console import Progress
 from acres_ros.routing.edges import directed_edges, line_of
 from acres_ros.routing.lane_graph import Prices
 from acres_ros.tasks.rewards import objective_j
 from acres_ros.tasks.state import Status
 from acres_ros.vehicle.body import STEP_S
+
+_SAMPLE_M = 1.0
 
 
 class Drive(NamedTuple):
@@ -113,6 +117,23 @@ def objective_of(drive: Drive, settings: Settings) -> float:
     return objective_j(drive.fuel_j, drive.ground_loss_j, 0.0, settings.reward.ground_loss_weight)
 
 
+def _surcharge_m(line: Floats, farm: Farm, settings: Settings) -> float:
+    at_m = even_steps(length_of(line), _SAMPLE_M)
+    poses = np.column_stack([points_at(line, at_m), headings_at(line, at_m, _SAMPLE_M)])
+    length_m, parts = stretches_on(farm.assumed, settings.vehicle, poses)
+    inner_ends = sum(np.any(part[end] != poses[end, :2]) for part in parts for end in (0, -1))
+    entry_m = settings.tables.assumed_entry_m if farm.tracks else 0.0
+    return (settings.tables.assumed_weight - 1) * length_m + entry_m * inner_ends / 2
+
+
+def with_surcharges(prices: Prices, farm: Farm, settings: Settings) -> Prices:
+    """So that plans prefer mapped ground. A user who chose `verge` has said that the rest is as good."""
+    if farm.built_with.get("unmapped") != "near" or math.isinf(prices.per_m):
+        return prices
+    surcharges = prices.per_m * np.repeat([_surcharge_m(lane.line, farm, settings) for lane in farm.lanes], 2)
+    return prices._replace(lanes=prices.lanes + surcharges.reshape(-1, 2), surcharges=surcharges)
+
+
 def prices_of(table: Table, farm: Farm, settings: Settings, crop_j_per_m2: float = 0.0) -> Prices:
     """J of each drive that is not removed. An edge shares it, and the price of its crop, among its lanes by length."""
     lengths_m = np.repeat([length_of(lane.line) for lane in farm.lanes], 2)
@@ -127,4 +148,5 @@ def prices_of(table: Table, farm: Farm, settings: Settings, crop_j_per_m2: float
             per_m.append(cost_j / lengths_m[drive.lanes].sum())
             crop_per_m = crop_j_per_m2 * drive.crop_m2 / lengths_m[drive.lanes].sum()
             lanes[drive.lanes] = (per_m[-1] + crop_per_m) * lengths_m[drive.lanes]
-    return Prices(lanes.reshape(-1, 2), loops, float(np.median(per_m)) if per_m else math.inf)
+    prices = Prices(lanes.reshape(-1, 2), loops, float(np.median(per_m)) if per_m else math.inf)
+    return with_surcharges(prices, farm, settings)

@@ -39,6 +39,7 @@ class Plan(NamedTuple):
     tour: list[int]
     drafts: list[DraftLeg]  # The route's legs, before they were smoothed
     rehearsals: tuple[dict[str, Any], ...] = ()  # Of whole plans, this one among them
+    surcharges: tuple[float, ...] = ()  # For assumed ground, on each transit. The cost and the graph include them.
 
 
 class NoRoute(BadInput):
@@ -76,19 +77,22 @@ class ScoutingPlanner:
         self._either_home_heading = either_home_heading
         self.search = LaneSearch(LaneGraph(farm, prices, routing))
         room = Room(farm.ground, vehicle.packed(), routing.packed(), routing.obstacle_margin_m, routing.crop_depth_m)
-        self.room, self._shaper = room, Shaper(room, vehicle.min_turn_radius_m, routing)
+        self.room, self._shaper = room, self._shaper_in(room)
         self._start, self._rerouter = self.search.graph.home, Rerouter(self.search.graph)
         self._route_room = room._replace(
             obstacle_margin_m=routing.route_margin_m, crop_depth_m=routing.route_crop_depth_m
         )
         self.shaped = lru_cache(KEPT_LEGS)(self._shape)
 
+    def _shaper_in(self, room: Room) -> Shaper:
+        return Shaper(room, self._vehicle.min_turn_radius_m, self._routing, self._farm.takes_shortcuts)
+
     def from_pose(self, pose: Pose, closures: list[Closure], ground: Ground, attach_m: float) -> "ScoutingPlanner":
         """A planner whose routes start at the pose. Its manoeuvres keep clear of all that is on this ground."""
         planner = copy.copy(self)
         graph, planner._start = self._rerouter.from_pose(pose, closures, attach_m)
         planner.search, planner.shaped = LaneSearch(graph), lru_cache(KEPT_LEGS)(planner._shape)
-        planner._shaper = Shaper(self.room._replace(ground=ground), self._vehicle.min_turn_radius_m, self._routing)
+        planner._shaper = self._shaper_in(self.room._replace(ground=ground))
         return planner
 
     def stops(self, names: list[str]) -> list[Stop]:
@@ -98,11 +102,22 @@ class ScoutingPlanner:
     def lap_prices(self, stops: list[Stop]) -> Floats:
         return np.array([0.0, *(self._prices.loops[stop.field, stop.sense] for stop in stops[1:])])
 
+    def _leg_costs(self, search: LaneSearch, stops: list[Stop]) -> Floats:
+        """Across a gap, two entries may be nearer by their lanes than a vehicle can turn from one to the other."""
+        costs = search.leg_costs(stops)
+        if self._farm.takes_shortcuts:
+            circle_m = math.tau * self._routing.three_point_turn_radii * self._vehicle.min_turn_radius_m
+            for a, b in np.argwhere(costs < circle_m * self._prices.per_m).tolist():
+                if a and b and stops[a].field != stops[b].field:
+                    direct_m = self._shaper.direct_m(stops[a].pose, stops[b].pose)
+                    costs[a, b] = max(costs[a, b], direct_m * self._prices.per_m)
+        return costs
+
     def option_graph(self, names: list[str]) -> OptionGraph:
         stops = self.stops(names)
         groups = np.array([-1, *(names.index(stop.field) for stop in stops[1:])], np.int64)
         poses = np.array([stop.pose for stop in stops])
-        return OptionGraph(self.search.leg_costs(stops), self.lap_prices(stops), groups, tuple(names), poses)
+        return OptionGraph(self._leg_costs(self.search, stops), self.lap_prices(stops), groups, tuple(names), poses)
 
     def reachable(self, names: list[str]) -> list[str]:
         """Those fields that lanes lead to, round and back from. A turn on the way may still not fit."""
@@ -123,7 +138,8 @@ class ScoutingPlanner:
             legs = [(start, search.leg(start, end), end) for start, end in pairwise(visits)]
             outcome = self.route(legs)
             if isinstance(outcome, tuple):
-                return Plan(outcome[0], graph.cost_of(tour), visits[1:-1], graph, tour, outcome[1])
+                surcharges = tuple(self.surcharge(way) for _, way, _ in legs)
+                return Plan(outcome[0], graph.cost_of(tour), visits[1:-1], graph, tour, outcome[1], (), surcharges)
             closed = []
             for leg, blocked in outcome:
                 reason = f": {blocked}"
@@ -133,8 +149,12 @@ class ScoutingPlanner:
                     moves = search.transit(*legs[leg // 2]).moves
                     closed.append(min(moves, key=partial(self.suspicion, blocked.place)))
             search = search.with_tolls({move.arc: math.inf for move in closed})
-            graph = graph._replace(legs=search.leg_costs(stops))
+            graph = graph._replace(legs=self._leg_costs(search, stops))
         raise NoRoute(f"No drivable route joins the fields {', '.join(names)}{reason}.")
+
+    def surcharge(self, way: Vertices) -> float:
+        surcharges = self._prices.surcharges
+        return float(surcharges[[vertex for vertex in way if vertex < len(surcharges)]].sum())
 
     def suspicion(self, place: Floats, move: Move) -> float:
         """Lowest for the move most likely to blame: the nearest, where a turn reaches as far as its arc."""

@@ -36,3 +36,4 @@ class TableSettings(Section):
     max_slip: Positive
     max_rut_m: Positive
     assumed_weight: float = Field(ge=1)
+    assumed_entry_m: NonNegative

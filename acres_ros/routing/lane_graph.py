@@ -7,13 +7,15 @@ So a leg uses the loops at its two ends and no other.
 
 import math
 from collections import defaultdict
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
 
 from acres_ros.core.records import Floats
+from acres_ros.farm.ground import CELL_M, GroundClass, classes_at
 from acres_ros.farm.model import Farm, Field
-from acres_ros.geometry.lines import bearings, headings_at, length_of, points_at
+from acres_ros.geometry.lines import bearings, even_steps, headings_at, length_of, points_at
 from acres_ros.geometry.poses import Pose
 from acres_ros.routing.settings import RoutingSettings
 
@@ -28,6 +30,7 @@ class Prices(NamedTuple):
     lanes: Floats  # For each lane, as drawn and against
     loops: dict[tuple[str, int], float]  # A lap, by field and sense
     per_m: float  # Of a typical lane: prices links and U-turns
+    surcharges: Floats = np.empty(0)  # If any, the part of each lane's price that only makes plans avoid assumed ground
 
 
 def length_prices(farm: Farm) -> Prices:
@@ -69,6 +72,10 @@ def _loop_poses(field: Field, sense: int) -> list[Pose]:
 class LaneGraph:
     def __init__(self, farm: Farm, prices: Prices, settings: RoutingSettings) -> None:
         self._prices, self._settings, self.per_m = prices, settings, prices.per_m
+        self._farm = farm
+        self._turn_cost_m = max(
+            settings.turn_cost_m_per_rad, settings.shortcut_turn_cost_m_per_rad if farm.takes_shortcuts else 0.0
+        )
         self.lines = [lane.line[::sense] for lane in farm.lanes for sense in (1, -1)]  # What each vertex drives
         self.costs: dict[Arc, float] = {}
         self.turns_rad: dict[Arc, float] = {}  # Where the vehicle changes from one line to another
@@ -77,24 +84,28 @@ class LaneGraph:
         self.options: dict[str, list[Stop]] = defaultdict(list)
         self._leaving: dict[int, list[tuple[int, float]]] = defaultdict(list)  # By node: (lane vertex, heading)
         self._arriving: dict[int, list[tuple[int, float]]] = defaultdict(list)
+        self._at_ports: dict[int, list[Stop]] = defaultdict(list)  # By node
         self._add_lanes(farm)
         self.home = Stop("", 0, 0, farm.home, self._vertex(farm.home), self._vertex(farm.home))
-        self._add_exits(self.home.leaves, farm.home_node, farm.home.yaw_rad, 0.0)
+        self._add_exits(self.home.leaves, farm.home_node, farm.home.yaw_rad, 0.0, self._has_room(farm.home))
         for lane, _ in self._arriving[farm.home_node]:
             self.add_move(lane, self.home.joins, 0.0, 0.0)
         for (name, sense), price in prices.loops.items():
             if math.isfinite(price):
                 self._add_loop(farm.field(name), sense)
+        if farm.takes_shortcuts:
+            self._add_turns_between_loops()
 
     def _vertex(self, pose: Pose) -> int:
         self.lines.append(np.array([pose[:2]]))
         return len(self.lines) - 1
 
-    def add_move(self, source: int, target: int, turn_rad: float, cost: float) -> None:
-        if self._settings.turn_cost_m_per_rad:
-            cost += turn_rad * self._settings.turn_cost_m_per_rad * self._prices.per_m
-        if turn_rad > self._settings.max_turn_rad:
-            cost += self._settings.u_turn_cost_m * self._prices.per_m
+    def add_move(self, source: int, target: int, turn_rad: float, cost: float, has_room: bool = False) -> None:
+        settings = self._settings
+        if self._turn_cost_m:
+            cost += turn_rad * self._turn_cost_m * self._prices.per_m
+        if turn_rad > settings.max_turn_rad:
+            cost += settings.u_turn_cost_m * (settings.roomy_u_turn_share if has_room else 1.0) * self._prices.per_m
         if math.isfinite(cost):
             self.costs[source, target] = cost
             self.turns_rad[source, target] = turn_rad
@@ -112,24 +123,45 @@ class LaneGraph:
                     if turn_rad <= self._settings.max_turn_rad or len(arrivals) == 1:  # A dead end needs a U-turn.
                         self.add_move(source, target, turn_rad, self._prices.lanes.flat[target])
 
-    def _add_exits(self, source: int, node: int, heading: float, link_m: float) -> None:
+    def _has_room(self, pose: Pose) -> bool:
+        """For a U-turn that crushes little crop."""
+        if not self._farm.takes_shortcuts:
+            return False
+        width_m = self._settings.roomy_turn_width_m
+        left_m = even_steps(width_m, CELL_M / 2)
+        across = np.array([-math.sin(pose.yaw_rad), math.cos(pose.yaw_rad)]) * left_m[:, None]
+        sides = (classes_at(self._farm.ground, pose[:2] + side * across) < GroundClass.CROP for side in (1, -1))
+        return sum(left_m[np.cumprod(is_free) > 0].max(initial=0.0) for is_free in sides) >= width_m
+
+    def _add_turns_between_loops(self) -> None:
+        """Two loops that pass one node in opposite directions are joined there by a U-turn, with no lane between."""
+        for stops in self._at_ports.values():
+            for start, end in permutations(stops, 2):
+                turn_rad = turn_size(start.pose.yaw_rad, end.pose.yaw_rad)
+                if start.field != end.field and turn_rad > self._settings.max_turn_rad and self._has_room(start.pose):
+                    cost = math.dist(start.pose[:2], end.pose[:2]) * self._prices.per_m
+                    self.add_move(start.leaves, end.joins, turn_rad, cost, has_room=True)
+
+    def _add_exits(self, source: int, node: int, heading: float, link_m: float, has_room: bool) -> None:
         for lane, onward in self._leaving[node]:
             cost = link_m * self._prices.per_m + self._prices.lanes.flat[lane]
-            self.add_move(source, lane, turn_size(heading, onward), cost)
+            self.add_move(source, lane, turn_size(heading, onward), cost, has_room)
 
     def _add_loop(self, field: Field, sense: int) -> None:
         poses, lap_m = _loop_poses(field, sense), length_of(field.loop)
         leaving, joining = [self._vertex(pose) for pose in poses], [self._vertex(pose) for pose in poses]
         self.chains.append((field, sense, leaving, joining))
         for index, (port, pose) in enumerate(zip(field.ports, poses, strict=True)):
-            self._add_exits(leaving[index], port.node, pose.yaw_rad, port.link_m)
+            stop, has_room = Stop(field.id, index, sense, pose, leaving[index], joining[index]), self._has_room(pose)
+            self._at_ports[port.node].append(stop)
+            self._add_exits(leaving[index], port.node, pose.yaw_rad, port.link_m, has_room)
             for lane, heading in self._arriving[port.node]:  # A link keeps the heading of the lane that led to it.
                 turn_rad = turn_size(heading, pose.yaw_rad)
-                self.add_move(lane, joining[index], turn_rad, port.link_m * self._prices.per_m)
+                self.add_move(lane, joining[index], turn_rad, port.link_m * self._prices.per_m, has_room)
             following = (index + sense) % len(poses)
             arc_m = (sense * (field.ports[following].s_m - port.s_m)) % lap_m
             for chain in (leaving, joining):
                 self.costs[chain[index], chain[following]] = arc_m / lap_m * self._prices.loops[field.id, sense]
                 self.loop_arcs[chain[index], chain[following]] = (field, port.s_m, sense, arc_m)
             if port.is_entry:
-                self.options[field.id].append(Stop(field.id, index, sense, pose, leaving[index], joining[index]))
+                self.options[field.id].append(stop)

@@ -8,7 +8,7 @@ import numpy as np
 
 from acres_ros.core.records import Bools, Floats, Ints
 from acres_ros.geometry.curves import DUBINS, REEDS_SHEPP, sample_curve
-from acres_ros.geometry.lines import even_steps
+from acres_ros.geometry.lines import even_steps, length_of
 from acres_ros.geometry.paths import SPACING_M, Stretch, join
 from acres_ros.geometry.poses import Pose, along_arc
 from acres_ros.routing.checks import Misfit, Room, best_curve, curve_score, misfit_at
@@ -30,7 +30,9 @@ _NONE = Manoeuvre(math.inf, 0, 0, [])
 
 
 class Shaper:
-    def __init__(self, room: Room, turn_radius_m: float, settings: RoutingSettings) -> None:
+    def __init__(self, room: Room, turn_radius_m: float, settings: RoutingSettings, compares: bool = False) -> None:
+        """A corner gets the first manoeuvre that fits. With `compares`, a much better one goes before that."""
+        self._compares = compares
         self._room, self._turn_radius_m, self._settings = room, turn_radius_m, settings
 
     def _fit(self, words: Ints, radii: float, starts: Floats, goals: Floats, apart_rad: float = 0.0) -> Manoeuvre:
@@ -39,6 +41,11 @@ class Shaper:
             return _NONE
         segments = sample_curve(Pose(*starts[start]), curve, SPACING_M / 2)
         return Manoeuvre(score, start, goal, [Stretch(*segment) for segment in segments])
+
+    def direct_m(self, start: Pose, end: Pose) -> float:
+        """The length of the best single manoeuvre from one pose to another, or 0 if none fits."""
+        found = self._fit(REEDS_SHEPP, self._settings.three_point_turn_radii, np.array([start]), np.array([end]))
+        return sum(length_of(stretch.points) for stretch in found.stretches)
 
     def _fit_on(
         self, way: Way, words: Ints, radii: float, ends: tuple[Bools, Bools], apart_rad: float = 0.0
@@ -63,6 +70,12 @@ class Shaper:
                 yield self._fit_on(way, DUBINS, radii, (way.at_m == 0, ahead))
         yield self._fit_on(way, REEDS_SHEPP, settings.three_point_turn_radii, ends)
 
+    def _nearly_best(self, way: Way, fits: list[Manoeuvre]) -> Iterator[Manoeuvre]:
+        """A wide turn is easier to drive, but not worth a full circle."""
+        extras_m = [each.score - (way.at_m[each.rejoins] - way.at_m[each.leaves]) for each in fits]
+        limit_m = min(extras_m, default=0.0) + self._settings.cusp_cost_m
+        return (each for each, extra_m in zip(fits, extras_m, strict=True) if extra_m <= limit_m)
+
     def _turn(self, way: Way, corner: int, free_from: int, clear: Bools) -> Manoeuvre:
         corner_m, reach_m = way.at_m[corner], self._settings.manoeuvre_reach_m
         before = way.calm_places(max(corner_m - reach_m, way.at_m[free_from]), corner_m)
@@ -70,9 +83,9 @@ class Shaper:
         after = way.calm_places(corner_m, corner_m + reach_m)
         after[: min(corner + 1, way.last)] = False
         for goals in (after & clear, after):
-            for manoeuvre in self._attempts(way, corner, before, goals):
-                if manoeuvre is not _NONE:
-                    return manoeuvre
+            fits = (each for each in self._attempts(way, corner, before, goals) if each is not _NONE)
+            if manoeuvre := next(self._nearly_best(way, list(fits)) if self._compares else fits, None):
+                return manoeuvre
         raise Blocked(way.poses[corner, :2], "no turn fits")
 
     def shape(self, way: Way) -> list[Stretch]:

@@ -14,6 +14,9 @@ class RoutingSettings(Section):
     heading_over_m: Positive
     u_turn_cost_m: NonNegative
     turn_cost_m_per_rad: NonNegative
+    shortcut_turn_cost_m_per_rad: NonNegative
+    roomy_u_turn_share: NonNegative
+    roomy_turn_width_m: Positive
     reversal_over_m: Positive
     manoeuvre_reach_m: Positive
     pose_spacing_m: float = Field(ge=0.5)

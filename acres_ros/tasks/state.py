@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from acres_ros.core.records import Record, Rows, rows
+from acres_ros.farm.assumed import Assumed
 from acres_ros.farm.ground import Ground
 from acres_ros.farm.model import Farm
 from acres_ros.farm.settings import Coverage
@@ -67,6 +68,7 @@ class Tracker(Record):
     steps: int  # Judged so far, the start included
     time_limit_s: float
     probe_end_m: float  # Above 0 for a measuring drive, which is complete there and ignores what it runs into
+    assumed_ground_m: float  # It is in no message: whoever writes a result from messages sums it again.
     cross_track_sum_m2: float
     curvature_change_sum: float  # Of squares, as the one above
     speed_change_sum: float
@@ -116,6 +118,7 @@ class Rules(NamedTuple):
     """What all missions on a farm share."""
 
     ground: Ground
+    assumed: Assumed
     home: Pose
     vehicle: Vehicle
     coverage: Coverage

@@ -3,6 +3,7 @@
 import math
 
 from acres_ros.core.compiled import compiled
+from acres_ros.farm.assumed import has_wheel_on
 from acres_ros.geometry.boxes import Box, squared_distance_to_segment
 from acres_ros.geometry.paths import Following, Path, Place, follow
 from acres_ros.routing.route import LegKind
@@ -134,5 +135,7 @@ def track(rules: Rules, course: Course, tracker: Tracker, truth: Truth) -> None:
     state.status = status_of(rules, course, tracker, truth, box)
     if tracker.steps > 0:
         add_rewards(rules, tracker, truth, box, tracker.place.s_m - from_m, milestones)
+        if has_wheel_on(rules.assumed, rules.vehicle, truth.x_m, truth.y_m, truth.yaw_rad):
+            tracker.assumed_ground_m += truth.distance_m - tracker.previous.distance_m
     tracker.previous = truth
     tracker.steps += 1

@@ -15,7 +15,7 @@ from acres_ros.farm.crop import CELL_M, Crop, Stand, cut, flatten
 from acres_ros.missions.harvest.mission import HarvestMission, Sheet
 from acres_ros.missions.harvest.results import harvest_scores, harvest_verdict
 from acres_ros.missions.pages import data_url, render_page
-from acres_ros.missions.report import BACKWARDS, DRIVEN, draw_things, map_round
+from acres_ros.missions.report import BACKWARDS, DRIVEN, draw_assumed, draw_things, map_round
 from acres_ros.missions.results import Result
 from acres_ros.routing.route import Route
 from acres_ros.sim.weather import weather_at
@@ -79,6 +79,7 @@ def _map(mission: HarvestMission, sheet: Sheet, route: Route, crop: Crop, track:
     axes.plot(
         *np.where(track[:, [SPEED]] < 0, track[:, :2], np.nan).T, color=BACKWARDS, linewidth=0.9, label="backwards"
     )
+    draw_assumed(axes, mission, track[:, [X, Y, YAW]])
     for spot, marker, label in ((sheet.job.start, "s", "start"), (sheet.job.pit, "v", "pit")):
         axes.plot(*spot[:2], marker, color="#1f6fc4", label=label, zorder=9)
     draw_things(axes, mission, route)

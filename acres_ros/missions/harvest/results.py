@@ -5,7 +5,7 @@ from typing import NamedTuple
 from acres_ros.core.records import new, values_of
 from acres_ros.farm.job import Job
 from acres_ros.missions.harvest.mission import HarvestMission
-from acres_ros.missions.results import Ending, Result, head_of_result, measured
+from acres_ros.missions.results import Ending, Result, assumed_scores, head_of_result, measured
 from acres_ros.routing.route import Route
 from acres_ros.sim.combine import Yield
 from acres_ros.sim.state import Truth
@@ -33,7 +33,7 @@ def _field_work(tally: Tally, cut_m2: float) -> Result:
     return {
         "ha_per_h": cut_m2 / 1e4 / (steps * STEP_S / 3600) if steps else None,
         "field_efficiency": sums["working_steps"] / steps if steps else None,
-        **{name: sums[name] for name in ("headland_turns", "idle_m", "off_row_m2")},
+        **{name: sums[name] for name in ("headland_turns", "idle_m", "off_row_m2", "assumed_ground_m")},
     }
 
 
@@ -126,6 +126,7 @@ def harvest_scores(result: Result) -> dict[str, str]:
             f"{result['distance_m']:.0f} m, {result['reverse_m']:.0f} m of it backwards"
             f" and {result['idle_m']:.0f} m without cutting"
         ),
+        **assumed_scores(result),
         "Fuel": f"{result['fuel_l']:.1f} L; cutting took {result['cutting_fuel_l_per_ha']:.1f} L/ha",
         "Money": f"{result['reward_usd']:.2f} USD",
         **({"Model": f"{result['language_model']}, {result['tokens']} tokens"} if "tokens" in result else {}),

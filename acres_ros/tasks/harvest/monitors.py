@@ -3,11 +3,12 @@
 import math
 
 from acres_ros.core.compiled import compiled, compiled_apart
-from acres_ros.core.records import Floats
+from acres_ros.farm.assumed import has_wheel_on
 from acres_ros.farm.crop import Stand, stand_at
 from acres_ros.farm.ground import inside_map_m, obstacle_distance_m
 from acres_ros.farm.permit import is_permitted
 from acres_ros.geometry.boxes import Box
+from acres_ros.geometry.outlines import is_inside
 from acres_ros.sim.combine import Yield
 from acres_ros.sim.state import Truth
 from acres_ros.tasks.harvest.row_table import may_be_within, nearest_segment
@@ -19,16 +20,6 @@ from acres_ros.vehicle.combine import cutter_bar
 from acres_ros.vehicle.signals import gear_direction
 
 _BAR_SAMPLES = 12
-
-
-@compiled
-def is_inside(edges: Floats, x_m: float, y_m: float) -> bool:
-    inside = False
-    for edge in range(len(edges)):
-        x0_m, y0_m, x1_m, y1_m = edges[edge, 0], edges[edge, 1], edges[edge, 2], edges[edge, 3]
-        if (y0_m > y_m) != (y1_m > y_m) and x_m < x0_m + (y_m - y0_m) * (x1_m - x0_m) / (y1_m - y0_m):
-            inside = not inside
-    return inside
 
 
 @compiled_apart
@@ -169,6 +160,8 @@ def _keep_tally(rules: HarvestRules, monitors: Monitors, truth: Truth, crop: Yie
         tally.working_steps += is_working
     if not is_working:
         tally.idle_m += truth.distance_m - monitors.previous.distance_m
+    if has_wheel_on(rules.assumed, rules.vehicle, truth.x_m, truth.y_m, truth.yaw_rad):
+        tally.assumed_ground_m += truth.distance_m - monitors.previous.distance_m
     if crop.header_down:
         tally.headland_turns += monitors.is_turning and not before.header_down
         monitors.is_turning = True

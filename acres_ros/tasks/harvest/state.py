@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from acres_ros.core.records import Floats, Record
+from acres_ros.farm.assumed import Assumed
 from acres_ros.farm.crop import Crop
 from acres_ros.farm.ground import Ground
 from acres_ros.farm.permit import Permit
@@ -30,6 +31,7 @@ class HarvestRules(NamedTuple):
     off_row_limit_m2: float
     yard_edges: Floats
     lot_edges: Floats
+    assumed: Assumed
 
 
 class HarvestState(Record):
@@ -71,6 +73,7 @@ class Tally(Record):
     working_steps: int  # and those of them with the header down, moving forwards
     headland_turns: int
     idle_m: float
+    assumed_ground_m: float
 
 
 class Monitors(Record):

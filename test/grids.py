@@ -1,0 +1,59 @@
+"""Grids of fields, and how much longer their routes are than the shortest way."""
+
+from itertools import combinations, product
+
+import numpy as np
+import shapely
+from scipy.sparse.csgraph import shortest_path
+from shapely import box
+from shapely.affinity import rotate
+
+from acres_ros.farm.builder import build_farm
+from acres_ros.farm.source import Boundary, Datum, Source
+from acres_ros.missions.tables import with_surcharges
+from acres_ros.planning.planners import make_solver
+from acres_ros.routing.lane_graph import length_prices
+
+
+def grid(widths_m, heights_m, gap_m, turned_deg=0.0):
+    wests, souths = (np.cumsum([0, *np.add(sides[:-1], gap_m)]) for sides in (widths_m, heights_m))
+    cells = product(zip(wests, widths_m, strict=True), zip(souths, heights_m, strict=True))
+    return [rotate(box(x, y, x + width, y + height), turned_deg, (0, 0)) for (x, width), (y, height) in cells]
+
+
+def random_grid(seed, most=4):
+    random = np.random.default_rng(seed)
+    sides_m = (random.uniform(30, 160, random.integers(2, most + 1)) for _ in range(2))
+    return grid(*sides_m, random.uniform(5, 28), random.uniform(0, 90))
+
+
+def farm_of(fields, settings, **more):
+    source = Source("grid", Datum(11, 48), [Boundary(str(n), "", shape) for n, shape in enumerate(fields)], **more)
+    return build_farm(source, settings.farm, settings.coverage, settings.vehicle.min_turn_radius_m)
+
+
+def shortest_ways_m(places, fields):
+    """Between each two places, for a point that keeps out of the fields: over the graph of what sees what."""
+    points = np.vstack([places, shapely.get_coordinates(fields)])
+    first, second = np.triu_indices(len(points), 1)
+    lines = shapely.linestrings(np.stack([points[first], points[second]], axis=1))
+    shapely.prepare(crop := shapely.union_all(fields).buffer(-0.01))
+    lengths_m = np.zeros((len(points),) * 2)
+    lengths_m[first, second] = np.where(shapely.intersects(crop, lines), 0.0, shapely.length(lines) + 1e-9)
+    return shortest_path(lengths_m, directed=False)[: len(places), : len(places)]
+
+
+def routes_and_shortest_m(fields, settings, count, seed=0):
+    """Of plans for two fields: the leg from one to the other, and the shortest way between its ends."""
+    farm = farm_of(fields, settings)
+    planner = settings.planner(farm, with_surcharges(length_prices(farm), farm, settings))
+    solve, ends, routes_m = make_solver("optimal", 2, settings.planning), [], []
+    for names in np.random.default_rng(seed).permutation(list(combinations(farm.fields, 2)))[:count]:
+        route = planner.plan([field.id for field in names], solve).route
+        _, lap, between, *_ = route.legs
+        ends += [route.pose_at(leg.end_m)[:2] for leg in (lap, between)]
+        routes_m.append(between.end_m - lap.end_m)
+    places, numbers = np.unique(np.round(ends, 1), axis=0, return_inverse=True)
+    # A loop cuts its field's corners, so the shortest way may too.
+    shortest_m = shortest_ways_m(places, shapely.buffer(fields, -1.5, join_style="mitre"))
+    return np.array(routes_m), shortest_m[numbers[::2], numbers[1::2]]
