@@ -87,7 +87,8 @@ def test_corrections_add_lanes_obstacles_and_no_go_zones(build):
         (keep_out, {"kind": "No-go"}),
     ]
     places = [(52, 0), (65, 53), (0, 0)]
-    assert classes(build(FIELDS), *places) == ["CROP", "VERGE", "LANE"]
+    assert classes(build(FIELDS), *places) == ["CROP", "OBSTACLE", "LANE"]
+    assert classes(build(FIELDS, flags=["--unmapped", "verge"]), *places) == ["CROP", "VERGE", "LANE"]
     farm = build(FIELDS, corrections)
     assert classes(farm, *places) == ["LANE", "OBSTACLE", "OBSTACLE"]
     assert any(lane.mapped and LineString(lane.line).distance(Point(50, 0)) < 0.1 for lane in farm.lanes)
@@ -131,7 +132,7 @@ def test_messy_fields_are_repaired_named_and_listed(build, capsys):
         "2 parts lie apart",
         "overlap by 100 m2",
         "no name",
-        "open verge",
+        "does not map is blocked",
         "too small",
     ):
         assert words in summary
@@ -150,7 +151,7 @@ def test_show_gives_the_map_as_a_picture_and_in_longitude_and_latitude(build, tm
     assert exit_code("show", tmp_path / "built", "--out", tmp_path / "maps") == 0
     assert (tmp_path / "maps/map.png").read_bytes().startswith(b"\x89PNG")
     features = json.loads((tmp_path / "maps/map.geojson").read_bytes())["features"]
-    assert {each["properties"]["kind"] for each in features} == {"field", "lane", "loop", "entry", "home"}
+    assert {each["properties"]["kind"] for each in features} == {"field", "lane", "loop", "entry", "home", "unmapped"}
     assert {each["properties"].get("mapped") for each in features} == {None, True, False}
     assert alike(shapely.geometry.shape(features[0]["geometry"]), lon_lat(WEST), 1e-7)
 
@@ -204,7 +205,7 @@ def test_columns_are_found_or_given(tmp_path):
 
 def test_unmapped_blocked_leaves_4_m_round_the_fields(build):
     fields, places = [(box(-50, -40, 50, 40), {"name": "a"})], [(0, 43), (0, 45), (0, 70)]
-    assert "OBSTACLE" not in classes(build(fields), *places)
+    assert "OBSTACLE" not in classes(build(fields, flags=["--unmapped", "verge"]), *places)
     farm = build(fields, flags=["--unmapped", "blocked"])
     assert [kind == "OBSTACLE" for kind in classes(farm, *places)] == [False, True, True]
     assert reasons(farm) == {"a": None}

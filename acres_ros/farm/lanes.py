@@ -69,16 +69,18 @@ def connector(way: LineString) -> LineString:
     return LineString([end, foot + (foot - end) * _OVERSHOOT_M / way.length])
 
 
-def _beside_tracks(derived: Network, tracks: Geometry, obstacles: Nearby, settings: LaneSettings) -> list[LineString]:
+def _beside_tracks(derived: Network, tracks: Geometry, source: Source, settings: LaneSettings) -> list[LineString]:
     """The derived lanes that no track stands in for, each joined to the track at which it was cut."""
     zone = tracks.buffer(settings.beside_mapped_m)
     shapely.prepare(zone)
     pieces = [piece for line in derived.shapes for piece in lines_of(line - zone if zone.intersects(line) else line)]
     kept = Network.noded(pieces).without_spurs(settings.min_spur_m)
     connectors = []
+    mapped, unmapped = map(Nearby, split_obstacles(source))
     for end in kept.nodes[kept.degrees() == 1]:
         way = shapely.shortest_line(Point(end), tracks)
-        if 0 < way.length < settings.beside_mapped_m + _WOBBLE_M and not obstacles.touches(way, settings.clearance_m):
+        is_clear = not (mapped.touches(way, settings.clearance_m) or unmapped.touches(way, settings.mapped_clearance_m))
+        if 0 < way.length < settings.beside_mapped_m + _WOBBLE_M and is_clear:
             connectors.append(connector(way))
     return kept.shapes + connectors
 
@@ -91,7 +93,7 @@ def lay_lanes(source: Source, drivable_frame: Polygon, obstacles: Nearby, settin
         in_the_way = shapely.union_all(obstacles.around(track.line, settings.mapped_clearance_m))
         open_tracks += lines_of((track.line & drivable_frame) - in_the_way.buffer(settings.mapped_clearance_m))
     if open_tracks:
-        lines = open_tracks + _beside_tracks(derived, shapely.multilinestrings(open_tracks), obstacles, settings)
+        lines = open_tracks + _beside_tracks(derived, shapely.multilinestrings(open_tracks), source, settings)
     # From a given home, links reach each ring that a field needs. Joining those here too would change the hashes of
     # farms that have frozen references.
     tracks = [track.line for track in source.tracks if track.is_recorded or not source.home]
