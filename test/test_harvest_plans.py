@@ -76,7 +76,7 @@ def test_numbers_stand_on_their_passes_and_never_on_each_other(count, least):
     assert all(text.get_position()[1] == pytest.approx(rows_m[number - 1]) for number, text in texts.items())
     assert not any(a.overlaps(b) for a, b in combinations([t.get_window_extent(renderer) for t in texts.values()], 2))
     arrows = [path.vertices for path in figure.axes[0].collections[-1].get_paths()]
-    assert len(arrows) >= count
+    assert len(arrows) >= len(texts)
     for tip, corner, *_ in arrows:
         assert (tip[0] > corner[0]) == (np.argmin(abs(rows_m - tip[1])) % 2 == 0)
 

@@ -25,6 +25,7 @@ _WIDTH_IN = 12.0
 _CHARACTER_EMS, _LINE_EMS = 0.64, 1.25  # The room that a number takes
 _SHARES = (0.5, 0.38, 0.62, 0.26, 0.74, 0.14, 0.86)  # Of a pass: where its number may stand, best first
 _MOST_NUMBERED = 80  # Of more passes, every second, fifth or tenth has its number.
+_DENSE_PT = 4.5  # Where passes lie closer, only the numbered ones have arrows, and a heavier line.
 _STRIDES = (1, 2, 5, 10, 20, 50, 100)
 
 
@@ -133,12 +134,10 @@ def _draw_places(axes: Axes, job: Job, legs: list[PlannedLeg], labels: _Labels, 
         labels.write_beside(f"U{leg.number}", leg.points[0], size_pt, _UNLOAD)
 
 
-def _number_passes(passes: list[PlannedLeg], labels: _Labels, size_pt: float) -> None:
-    """The first and the last have the first choice of room."""
+def _thinned(passes: list[PlannedLeg]) -> list[PlannedLeg]:
+    """Those to number. The first and the last come first, to have the first choice of room."""
     stride = next((each for each in _STRIDES if len(passes) <= each * _MOST_NUMBERED), _STRIDES[-1])
-    between = [leg for leg in passes[1:-1] if (leg.number or 0) % stride == 0]
-    for leg in (*passes[:1], *passes[1:][-1:], *between):
-        labels.write(str(leg.number), points_at(leg.points, np.array(_SHARES) * leg.length_m), size_pt, _PASS)
+    return [*passes[:1], *passes[1:][-1:], *(leg for leg in passes[1:-1] if (leg.number or 0) % stride == 0)]
 
 
 def draw_plan(axes: Axes, job: Job, trips: list[Route], view: tuple[float, ...] | None = None) -> None:
@@ -160,12 +159,19 @@ def draw_plan(axes: Axes, job: Job, trips: list[Route], view: tuple[float, ...] 
     to_pit = [leg.points for leg in legs if leg.kind == LegKind.UNLOAD]
     _stroke(axes, to_pit, f"{_UNLOAD}99", 0.6 * line_pt, "to the pit", 3)
     _stroke(axes, [line for route in trips for line in _backwards(route)], BACKWARDS, 0.8 * line_pt, "backwards", 4.6)
-    _draw_arrows(axes, passes, float(np.clip(swath_pt, 3.5, 9)) * labels.m_per_pt, labels.m_per_pt)
+    in_view = [leg for leg in passes if any(map(labels.is_shown, leg.points[::10]))]
+    numbered = _thinned(in_view)
+    is_dense = swath_pt < _DENSE_PT and len(numbered) < len(in_view)
+    if is_dense:
+        _stroke(axes, [leg.points for leg in numbered], _PASS, 2.4 * line_pt, "", 4)
+    arrow_pt = size_pt if is_dense else float(np.clip(swath_pt, 3.5, 9))
+    _draw_arrows(axes, numbered if is_dense else in_view, arrow_pt * labels.m_per_pt, labels.m_per_pt)
     _draw_places(axes, job, legs, labels, size_pt)
     for field, shape in zip(site.fields, site.shapes, strict=True):
         if len(site.fields) > 1:
             labels.write(field.id, coordinates(shapely.point_on_surface(shape)), size_pt + 2, "#111111")
-    _number_passes([leg for leg in passes if any(map(labels.is_shown, leg.points[::10]))], labels, size_pt)
+    for leg in numbered:
+        labels.write(str(leg.number), points_at(leg.points, np.array(_SHARES) * leg.length_m), size_pt, _PASS)
 
 
 def plan_figure(job: Job, trips: list[Route], title: str, view: tuple[float, ...] | None = None) -> Figure:
