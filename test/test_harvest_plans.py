@@ -92,6 +92,8 @@ def test_the_files_hold_the_plan_and_keep_a_name_as_text(tmp_path):
     assert sum(leg["length_m"] for leg in plan["legs"]) == pytest.approx(plan["distance_m"], rel=0.01)
     numbers = [each["properties"]["number"] for each in features["features"] if each["properties"]["kind"] == "cut"]
     assert numbers == list(range(1, plan["passes"] + 1))
+    assert plan["assumed_ground_m"] == pytest.approx(harvested(mission).result["assumed_ground_m"], rel=0.1)
+    assert plan["assumed_ground_m"] > 50  # Home is 54 m from the field, and nothing is mapped between them.
     assert "<b>" not in (tmp_path / "plan.html").read_text("utf-8")
 
 

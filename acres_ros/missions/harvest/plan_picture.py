@@ -1,18 +1,18 @@
 """A harvest's plan as a driver needs it: the passes in order, and the way between them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 import shapely
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from acres_ros.core.records import Floats
 from acres_ros.farm.job import Job, Site
-from acres_ros.farm.picture import draw_farm
+from acres_ros.farm.picture import ASSUMED, draw_farm, stroke
 from acres_ros.farm.shapes import coordinates, rings_of
 from acres_ros.geometry.lines import points_at
 from acres_ros.missions.harvest.plan_figures import PlannedLeg, legs_of
@@ -79,11 +79,6 @@ class _Labels:
         self.write(text, place + np.vstack([sides, 2 * sides]), size_pt, colour)
 
 
-def _stroke(axes: Axes, lines: list[Floats], colour: str, width_pt: float, label: str, zorder: float) -> None:
-    if lines:
-        axes.add_collection(LineCollection(lines, colors=colour, linewidths=width_pt, label=label, zorder=zorder))
-
-
 def _backwards(route: Route) -> Iterator[Floats]:
     starts = np.flatnonzero(np.diff(route.directions, prepend=0))
     for start, points in zip(starts, np.split(route.points, starts[1:]), strict=True):
@@ -140,30 +135,36 @@ def _thinned(passes: list[PlannedLeg]) -> list[PlannedLeg]:
     return [*passes[:1], *passes[1:][-1:], *(leg for leg in passes[1:-1] if (leg.number or 0) % stride == 0)]
 
 
-def draw_plan(axes: Axes, job: Job, trips: list[Route], view: tuple[float, ...] | None = None) -> None:
-    """The whole job, or what lies within (west, south, east, north). Lines and text suit the size of the axes."""
+def draw_plan(
+    axes: Axes, job: Job, trips: list[Route], view: tuple[float, ...] | None = None, assumed: Sequence[Floats] = ()
+) -> None:
+    """The whole job, or what lies within (west, south, east, north). Lines and text suit the size of the axes.
+
+    `assumed` are the stretches of the trips that have a wheel on assumed ground.
+    """
     site, view, legs = job.site, view or whole_view(job, trips), list(legs_of(trips))
     _draw_ground(axes, site, view)
     labels = _Labels(axes, view)
     passes = [leg for leg in legs if leg.kind == LegKind.CUT]
     swath_pt = sum(shape.area for shape in site.shapes) / sum(leg.length_m for leg in passes) / labels.m_per_pt
     line_pt, size_pt = float(np.clip(swath_pt / 7, 0.45, 1.8)), float(np.clip(swath_pt, 6.5, 9))
-    _stroke(axes, [ring for shape in site.shapes for ring in rings_of(shape)], "#6f6b2f", 0.9, "", 2)
+    stroke(axes, [ring for shape in site.shapes for ring in rings_of(shape)], "#6f6b2f", 0.9, "", 2)
+    stroke(axes, list(assumed), ASSUMED, 3.5 * line_pt, "on assumed ground", 1.8)
     guidance = filter(None, (site.farm.guidance_of(field.id) for field in site.fields))
-    _stroke(axes, [coordinates(each.line) for each in guidance], f"{_GUIDANCE}55", 3 * line_pt, "guidance line", 2)
-    _stroke(axes, [leg.points for leg in passes], _PASS, line_pt, "pass", 4)
+    stroke(axes, [coordinates(each.line) for each in guidance], f"{_GUIDANCE}55", 3 * line_pt, "guidance line", 2)
+    stroke(axes, [leg.points for leg in passes], _PASS, line_pt, "pass", 4)
     openings = [leg.points for leg in legs if leg.is_cutting and leg.kind != LegKind.CUT]
-    _stroke(axes, openings, _OPENING, 1.3 * line_pt, "opening cut", 4.5)
+    stroke(axes, openings, _OPENING, 1.3 * line_pt, "opening cut", 4.5)
     travel = [leg.points for leg in legs if not leg.is_cutting and leg.kind != LegKind.UNLOAD]
-    _stroke(axes, travel, _TRAVEL, 0.6 * line_pt, "turn or travel", 3)
+    stroke(axes, travel, _TRAVEL, 0.6 * line_pt, "turn or travel", 3)
     to_pit = [leg.points for leg in legs if leg.kind == LegKind.UNLOAD]
-    _stroke(axes, to_pit, f"{_UNLOAD}99", 0.6 * line_pt, "to the pit", 3)
-    _stroke(axes, [line for route in trips for line in _backwards(route)], BACKWARDS, 0.8 * line_pt, "backwards", 4.6)
+    stroke(axes, to_pit, f"{_UNLOAD}99", 0.6 * line_pt, "to the pit", 3)
+    stroke(axes, [line for route in trips for line in _backwards(route)], BACKWARDS, 0.8 * line_pt, "backwards", 4.6)
     in_view = [leg for leg in passes if any(map(labels.is_shown, leg.points[::10]))]
     numbered = _thinned(in_view)
     is_dense = swath_pt < _DENSE_PT and len(numbered) < len(in_view)
     if is_dense:
-        _stroke(axes, [leg.points for leg in numbered], _PASS, 2.4 * line_pt, "", 4)
+        stroke(axes, [leg.points for leg in numbered], _PASS, 2.4 * line_pt, "", 4)
     arrow_pt = size_pt if is_dense else float(np.clip(swath_pt, 3.5, 9))
     _draw_arrows(axes, numbered if is_dense else in_view, arrow_pt * labels.m_per_pt, labels.m_per_pt)
     _draw_places(axes, job, legs, labels, size_pt)
@@ -174,7 +175,9 @@ def draw_plan(axes: Axes, job: Job, trips: list[Route], view: tuple[float, ...] 
         labels.write(str(leg.number), points_at(leg.points, np.array(_SHARES) * leg.length_m), size_pt, _PASS)
 
 
-def plan_figure(job: Job, trips: list[Route], title: str, view: tuple[float, ...] | None = None) -> Figure:
+def plan_figure(
+    job: Job, trips: list[Route], title: str, view: tuple[float, ...] | None = None, assumed: Sequence[Floats] = ()
+) -> Figure:
     west, south, east, north = view = view or whole_view(job, trips)
     shape = np.array([east - west, north - south])
     map_in = np.maximum(_WIDTH_IN * shape / shape.max(), (8.5, 3))
@@ -182,7 +185,7 @@ def plan_figure(job: Job, trips: list[Route], title: str, view: tuple[float, ...
     figure = Figure(figsize=(width_in, height_in))
     axes = figure.add_axes((0.85 / width_in, 1.25 / height_in, map_in[0] / width_in, map_in[1] / height_in))
     middle, half = np.array([west + east, south + north]) / 2, map_in * (shape / map_in).max() / 2
-    draw_plan(axes, job, trips, (*(middle - half), *(middle + half)))
+    draw_plan(axes, job, trips, (*(middle - half), *(middle + half)), assumed)
     axes.set_title(title, size=11, parse_math=False)
     figure.legend(loc="lower center", ncols=6, frameon=False, fontsize=8)
     return figure

@@ -8,6 +8,7 @@ from shapely import LineString, Point
 from acres_ros.core.errors import BadInput
 from acres_ros.core.files import write_json
 from acres_ros.core.outputs import Output
+from acres_ros.core.records import Floats
 from acres_ros.farm.geojson import Feature, geojson_text
 from acres_ros.farm.job import Job
 from acres_ros.farm.shapes import coordinates
@@ -17,7 +18,8 @@ from acres_ros.missions.harvest.plan_picture import plan_figure, view_of, whole_
 from acres_ros.missions.harvest.run import planned
 from acres_ros.missions.pages import data_url, render_page
 from acres_ros.missions.plan_report import FORMAT, GEOJSON, PICTURE, SUMMARY
-from acres_ros.missions.results import what_ran
+from acres_ros.missions.report import assumed_along
+from acres_ros.missions.results import assumed_scores, what_ran
 from acres_ros.missions.text_tables import TextTable
 from acres_ros.routing.route import LegKind, Route
 
@@ -51,6 +53,7 @@ def _figures(summary: Summary) -> TextTable:
         "Distance": f"{summary['distance_m']:.0f} m",
         "Without cutting": f"{summary['idle_m']:.0f} m",
         "Backwards": f"{summary['reverse_m']:.0f} m",
+        **assumed_scores(summary),
         "Time": f"{summary['planned_time_s'] / 60:.0f} min",
         "Fuel": f"{summary['fuel_l']:.1f} L, {summary['fuel_l'] / summary['area_ha']:.1f} L/ha",
     }
@@ -70,13 +73,13 @@ def _trips(legs: list[PlannedLeg]) -> TextTable:
     return TextTable("Trips", ["Trip", "Fields", "Passes", "Length (m)", "Ends at"], rows)
 
 
-def _close_ups(job: Job, trips: list[Route]) -> Iterator[str]:
+def _close_ups(job: Job, trips: list[Route], assumed: list[Floats]) -> Iterator[str]:
     def side_m(view: tuple[float, ...]) -> float:
         return max(view[2] - view[0], view[3] - view[1])
 
     for field, shape in zip(job.site.fields, job.site.shapes, strict=True):
         if _CLOSE_UP * side_m(view := view_of(coordinates(shape))) < side_m(whole_view(job, trips)):
-            yield data_url(plan_figure(job, trips, f"Field {field.id}", view))
+            yield data_url(plan_figure(job, trips, f"Field {field.id}", view, assumed))
 
 
 def report_harvest_plan(mission: HarvestMission, output: Output) -> str:
@@ -86,12 +89,15 @@ def report_harvest_plan(mission: HarvestMission, output: Output) -> str:
     foreman, settings = planned(mission)[0], mission.settings
     job, outlook = foreman.sheet.job, foreman.outlook
     legs = list(legs_of(outlook.trips))
+    stretches = [assumed_along(mission, route) for route in outlook.trips]
+    assumed = [line for each in stretches for line in each.lines]
     summary: Summary = {
         "format": FORMAT,
         **what_ran(mission),
         "level": mission.arguments.level,
         "order": list(dict.fromkeys(leg.field for leg in legs if leg.kind == LegKind.CUT)),
         **figures_of(job, outlook.trips, settings),
+        "assumed_ground_m": sum(each.length_m for each in stretches),
         "planned_time_s": outlook.time_s,
         "fuel_l": outlook.fuel_j / settings.chassis.fuel_j_per_l,
         "legs": [_leg_values(index, leg) for index, leg in enumerate(legs)],
@@ -101,13 +107,13 @@ def report_harvest_plan(mission: HarvestMission, output: Output) -> str:
         f"{mission.farm.name}: {summary['area_ha']:.1f} ha in {summary['passes']} passes, "
         f"{settings.vehicle.width_m:g} m header, {summary['distance_m'] / 1e3:.1f} km, {outlook.time_s / 60:.0f} min"
     )
-    whole = data_url(plan_figure(job, outlook.trips, title), output.draft / PICTURE)
+    whole = data_url(plan_figure(job, outlook.trips, title, assumed=assumed), output.draft / PICTURE)
     page = render_page(
         "missions/harvest/plan.html.j2",
         plan=summary,
         figures=figures,
         trips=trips,
-        pictures=[whole, *_close_ups(job, outlook.trips)],
+        pictures=[whole, *_close_ups(job, outlook.trips, assumed)],
         command=mission.arguments.command(),
     )
     (output.draft / PAGE).write_text(page, "utf-8")
