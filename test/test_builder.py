@@ -56,7 +56,7 @@ def test_checkpoints_lie_every_10_m_on_the_boundary(small):
 
 
 def test_ground_classes_run_from_lane_to_crop(small):
-    places = np.array([(0, -25), (-30, 53), (5, -25), (7, -25), (40, 15)], float)
+    places = np.array([(0, -25), (40, 33), (5, -25), (7, -25), (40, 15)], float)
     assert list(classes_at(small.ground, places)) == [kind for kind in GroundClass if kind != GroundClass.HARVEST]
 
 

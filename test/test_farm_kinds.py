@@ -26,6 +26,7 @@ from support import lon_lat
 from acres_ros.core.errors import BadInput
 from acres_ros.episode.settings import load_settings
 from acres_ros.farm.tidy import map_frame, tidy
+from acres_ros.farm.unmapped import split_obstacles
 
 FIELD = box(-60, -40, 60, 40)
 ONE = [(FIELD, {"name": "A"})]
@@ -39,7 +40,7 @@ def named(**shapes):
 
 def solid(source):
     settings = load_settings().farm
-    return shapely.union_all([thing.shape for thing in tidy(source, map_frame(source, settings), settings).obstacles])
+    return shapely.union_all(split_obstacles(tidy(source, map_frame(source, settings), settings))[0])
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,12 @@ import json
 import jsonschema
 import numpy as np
 import pytest
+import shapely
 from recovery_support import blocked_run, on, scenario_file
 from support import ROOT, acres, result_in
 
+from acres_ros.episode.settings import settings_with
+from acres_ros.missions.farms import built_folder
 from acres_ros.recovery.modes import Mode, register
 
 GATE = {"kind": "closed_gate", "width_m": 40}
@@ -21,6 +24,12 @@ class Scripted(Mode):
 
     def decide(self, situation):
         return self.script[min(len(situation.history), len(self.script) - 1)]
+
+
+@pytest.fixture(scope="module")
+def roomy(small_file):
+    """The small farm with all its unmapped ground open, so that there is room on both sides of a loop."""
+    return built_folder(str(small_file), settings_with({"farm": {"unmapped": "verge"}}))
 
 
 @pytest.fixture
@@ -37,8 +46,8 @@ def choices(decisions):
     return [decision["option"] for decision in decisions]
 
 
-def test_the_report_measures_the_thing_and_both_documents_fit_their_schemas(run):
-    result, (decision,), _ = run(on("scout", 0.2, "parked_vehicle", width_m=2.4))
+def test_the_report_measures_the_thing_and_both_documents_fit_their_schemas(run, roomy):
+    result, (decision,), _ = run(on("scout", 0.2, "parked_vehicle", width_m=2.4), farm=roomy)
     for name, key in (("stuck_report", "report"), ("recovery_menu", "menu")):
         schema = json.loads((ROOT / "config" / "schemas" / f"{name}_v1.schema.json").read_bytes())
         jsonschema.validate(decision[key], schema)
@@ -62,8 +71,8 @@ def test_each_way_past_a_bale_completes_the_mission(run, option):
     assert (result["reverse_m"] > 5) >= (option == "reverse_then_pass")
 
 
-def test_a_pass_keeps_its_side_and_a_walking_speed(run):
-    tracks = {side: run(on("scout", 0.2), script=[f"slow_pass_{side}"])[1:] for side in ("left", "right")}
+def test_a_pass_keeps_its_side_and_a_walking_speed(run, roomy):
+    tracks = {side: run(on("scout", 0.2), script=[f"slow_pass_{side}"], farm=roomy)[1:] for side in ("left", "right")}
     for (decisions, track), sign in zip(tracks.values(), (1, -1), strict=True):
         place, thing = decisions[0]["report"]["place"], np.mean(decisions[0]["returns"], axis=0)
         nearest = np.argmin(np.hypot(*(track - thing).T))
@@ -103,8 +112,8 @@ def test_the_route_resumes_where_it_was_left_although_a_later_part_is_as_near(ru
     assert 0 < result["distance_m"] - free["distance_m"] < 45 * result["recoveries"]
 
 
-def test_waiting_for_a_bale_ends_as_stalled(run):
-    result, decisions, _ = run(on("scout", 0.2), script=["wait"], limits={"stall_s": 150})
+def test_waiting_for_a_bale_ends_as_stalled(run, roomy):
+    result, decisions, _ = run(on("scout", 0.2), script=["wait"], farm=roomy, limits={"stall_s": 150})
     assert (result["status"], choices(decisions)) == ("limit_stalled", ["wait"] * 2)
     assert decisions[-1]["report"]["tried"]["last_recovery"] == {"option": "wait_60", "result": "still blocked"}
 
@@ -134,3 +143,10 @@ def test_the_evaluation_sets_each_mode_against_none_and_its_logs_rescore(small_f
     first = json.loads((tmp_path / "results.json").read_bytes())["runs"][0]
     assert acres("replay", tmp_path / first["log"], "--rescore", "--out", tmp_path / "again").returncode == 0
     assert result_in(tmp_path / "again").items() <= first.items()
+
+
+def test_a_pass_keeps_off_unmapped_ground(run, small):
+    result, decisions, track = run(on("scout", 0.2, "parked_vehicle", width_m=2.4))
+    assert decisions and result["status"] in ("complete", "partial")
+    unmapped = shapely.union_all([each.shape for each in small.obstacles if each.kind == "unmapped"])
+    assert shapely.distance(unmapped, shapely.points(track)).min() > 0.8

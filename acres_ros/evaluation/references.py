@@ -64,9 +64,10 @@ def _differences(frozen: Any, present: Any, name: str = "") -> Iterator[str]:
 
 def _objection(frozen: _Frozen, farm: Farm, settings: Settings) -> str | None:
     if frozen.farm_hash != farm.hash:
-        return (
-            f"they are of another map: {frozen.farm} with the hash {frozen.farm_hash}, not {farm.name} with {farm.hash}"
-        )
+        was, now = frozen.settings.get("farm", {}).get("unmapped"), farm.built_with.get("unmapped")
+        hint = f" (they were frozen with the setting farm.unmapped: {was}, and it has {now})" if was != now else ""
+        maps = f"{frozen.farm} with the hash {frozen.farm_hash}, not {farm.name} with {farm.hash}"
+        return f"they are of another map: {maps}{hint if was and frozen.farm == farm.name else ''}"
     if frozen.model != MODEL:
         return f"they are of another model: {frozen.model}, not {MODEL}"
     driven_with = {name: value for name, value in settings.of_missions().items() if name not in _UNUSED}

@@ -22,6 +22,7 @@ _SITE_SPACING_M = 0.5
 _BISECTIONS = 8
 _SLACK_M = 0.15  # Chords of arcs and smoothing move a loop by less than this
 _MAX_CARVES = 12
+_MAX_CARVES_BY_UNMAPPED = 80  # The loop must follow a narrow inlet of it to its end, a few metres with each carve.
 _MAX_BULGES = 2
 
 
@@ -60,10 +61,11 @@ class LoopMaker:
         rimmed = self._rimmed(plain) - wary_of
         if unmapped := self.unmapped.around(outer, 4 * self._radius_m):
             obstacles = shapely.union_all([obstacles, *unmapped])
+        carves = _MAX_CARVES_BY_UNMAPPED if unmapped else _MAX_CARVES
         for clearance_m in self.settings.loops.clearances_m:
             region, best, best_covered = rimmed, None, 0.0
             for _ in range(_MAX_BULGES + 1):
-                loop = self._rounded(region, obstacles, clearance_m)
+                loop = self._rounded(region, obstacles, clearance_m, carves)
                 covered = np.zeros(len(checkpoints), bool) if loop is None else self._covered(loop, checkpoints)
                 if covered.mean() > best_covered:
                     best, best_covered = loop, covered.mean()
@@ -104,9 +106,9 @@ class LoopMaker:
         inner = (tips.buffer(-self._radius_m / 2) | (tips - opened(outer, self._radius_m / 2))).simplify(0.1)
         return inner.buffer(self._radius_m + _SLACK_M)
 
-    def _rounded(self, region: Geometry, obstacles: Geometry, clearance_m: float) -> Floats | None:
+    def _rounded(self, region: Geometry, obstacles: Geometry, clearance_m: float, carves: int) -> Floats | None:
         region = largest(without_holes((region & self.drivable_frame) - obstacles.buffer(clearance_m + _SLACK_M)))
-        for _ in range(_MAX_CARVES):
+        for _ in range(carves):
             rounded = largest(without_holes(closed(opened(region, self._radius_m), self._radius_m)))
             if rounded.is_empty:
                 return None

@@ -20,6 +20,7 @@ from acres_ros.geometry.poses import Pose
 from acres_ros.routing.settings import RoutingSettings
 
 _TANGENT_M = 2.0
+_SETTLING_M = 3.0  # Breaks a tie: a U-turn is better after a lap than before it, which would start it off its line.
 
 Arc = tuple[int, int]
 
@@ -157,7 +158,8 @@ class LaneGraph:
             self._add_exits(leaving[index], port.node, pose.yaw_rad, port.link_m, has_room)
             for lane, heading in self._arriving[port.node]:  # A link keeps the heading of the lane that led to it.
                 turn_rad = turn_size(heading, pose.yaw_rad)
-                self.add_move(lane, joining[index], turn_rad, port.link_m * self._prices.per_m, has_room)
+                settling_m = _SETTLING_M if has_room and turn_rad > self._settings.max_turn_rad else 0.0
+                self.add_move(lane, joining[index], turn_rad, (port.link_m + settling_m) * self.per_m, has_room)
             following = (index + sense) % len(poses)
             arc_m = (sense * (field.ports[following].s_m - port.s_m)) % lap_m
             for chain in (leaving, joining):
