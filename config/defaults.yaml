@@ -235,7 +235,7 @@ farm:
     shoulder_m: 2.0  # kept open beside a mapped lane through a wood or over water,
     side_m: 0.5  # and along a stream, fence or highway that it does not cross
     min_gap_m: 3.0  # between fields, for a lane down the middle
-    max_gap_m: 16.0  # a wider gap gets a lane along each side
+    max_gap_m: 16.0  # a wider gap gets a lane along each side; on a farm with shortcuts, one over four offsets does
     offset_m: 3.0  # from a block of fields to the lane round it
     clearance_m: 2.5  # from obstacles, for derived lanes and links
     mapped_clearance_m: 1.3  # a mapped lane is cut where it comes closer to an obstacle
@@ -285,6 +285,8 @@ routing:  # Specified, unless a line gives another reason.
   obstacle_margin_m: 0.5
   wary_margin_m: 1.5  # ours: the driver strays by more than that margin, so a manoeuvre also pays for coming this near:
   wary_weight: 800.0  # a metre counts this many times more, times the square of the share of that margin it lacks
+  unmapped_wary_margin_m: 2.1  # ours: that margin where unmapped ground is closed, since it lies outside most turns.
+  tried_room_m: 0.4  # ours: there a plan that backs is driven first, and a turn that leaves less room is avoided.
   map_margin_m: 2.5
   crop_depth_m: 5.0
   smoothing_m: 2.0

@@ -11,7 +11,7 @@ import pytest
 from graph_support import Probe
 from support import MISSION, SHARED, acres, small_features, write_geojson
 
-from acres_ros.episode.settings import load_settings
+from acres_ros.episode.settings import load_settings, settings_with
 from acres_ros.farm.store import read_farm
 from acres_ros.missions.farms import built_folder
 
@@ -37,6 +37,12 @@ def small_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def small(small_file, settings):
     return read_farm(built_folder(str(small_file), settings))
+
+
+@pytest.fixture(scope="session")
+def roomy(small_file):
+    """The small farm with all its unmapped ground open, so that there is room on both sides of a loop."""
+    return built_folder(str(small_file), settings_with({"farm": {"unmapped": "verge"}}))
 
 
 @pytest.fixture(scope="session")

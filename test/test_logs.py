@@ -177,7 +177,8 @@ def test_a_cut_log_is_read_to_its_last_whole_chunk_and_can_be_closed(log, tmp_pa
     assert result["time_s"] == pytest.approx(chunks[number - 1].message_end_time / 1e9, abs=0.11)
 
     salvage(LoggedMission(cut).writing_to(tmp_path), Ending("node_failed", "why"), cut)
-    assert json.loads((tmp_path / "result.json").read_bytes()) == result | {"status": "node_failed", "reason": "why"}
+    salvaged = {"status": "node_failed", "reason": "why", "assumed_ground_m": None}  # Only the whole log tells that.
+    assert json.loads((tmp_path / "result.json").read_bytes()) == result | salvaged
     assert dict(read_by_rosbags(cut))["/sim/truth"].distance_m == result["distance_m"]
 
 

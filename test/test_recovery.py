@@ -9,8 +9,6 @@ import shapely
 from recovery_support import blocked_run, on, scenario_file
 from support import ROOT, acres, result_in
 
-from acres_ros.episode.settings import settings_with
-from acres_ros.missions.farms import built_folder
 from acres_ros.recovery.modes import Mode, register
 
 GATE = {"kind": "closed_gate", "width_m": 40}
@@ -24,12 +22,6 @@ class Scripted(Mode):
 
     def decide(self, situation):
         return self.script[min(len(situation.history), len(self.script) - 1)]
-
-
-@pytest.fixture(scope="module")
-def roomy(small_file):
-    """The small farm with all its unmapped ground open, so that there is room on both sides of a loop."""
-    return built_folder(str(small_file), settings_with({"farm": {"unmapped": "verge"}}))
 
 
 @pytest.fixture

@@ -98,15 +98,15 @@ def test_standing_still_is_truncated_at_one_and_a_half_reference_times(small_fil
     assert final["time_s"][0] == pytest.approx(1.5 * t_ref_s, abs=0.11)
 
 
-def test_leaving_the_path_terminates_as_lost_and_big_actions_are_clipped(small_file):
-    env = ScoutingVecEnv(1, FixedMissions("3"), farm=small_file, observations=LIGHT)
+def test_leaving_the_path_terminates_as_lost_and_big_actions_are_clipped(roomy):
+    env = ScoutingVecEnv(1, FixedMissions("3"), farm=roomy, observations=LIGHT)
     (_, total, terminated, info), clipped = to_the_end(env, [0, 1]), to_the_end(env, [0, math.inf])
     assert (terminated, info["final_info"]["status"][0], total) == (True, "lost", clipped[1])
     assert info["final_info"]["reward_terms"]["failure"][0] == -100
 
 
-def test_the_map_and_the_lidar_show_the_barn_behind_home(small_file, small):
-    observation, _ = ScoutingVecEnv(1, farm=small_file, seed=0).reset()
+def test_the_map_and_the_lidar_show_the_barn_behind_home(roomy, small):
+    observation, _ = ScoutingVecEnv(1, farm=roomy, seed=0).reset()
     # Home is 4 m north of a barn 20 m wide, and points north. The LiDAR is 1.5 m ahead of the axle.
     assert observation["lidar"][0, 0] * 40 == pytest.approx(5.5, abs=0.1) and observation["lidar"][0, 180] == 1
     ahead_m, left_m = np.meshgrid((47.5 - np.arange(64)) / 2, (31.5 - np.arange(64)) / 2, indexing="ij")

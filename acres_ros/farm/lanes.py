@@ -14,6 +14,7 @@ from acres_ros.farm.unmapped import small_holes, split_obstacles
 
 _SITE_SPACING_M = 1.5
 _WOBBLE_M = 0.35  # Left by the sites and by the survey of the boundaries
+_SWING_M = 0.5  # More room beside unmapped ground, which lies on the outside of every turn round a field
 _OVERSHOOT_M = 0.05  # A connector ends this far across its track, so that the two are sure to meet
 
 
@@ -43,10 +44,21 @@ def centre_lines(corridor: Polygon, min_width_m: float) -> list[LineString]:
     return lines_of(shapely.line_merge(shapely.multilinestrings(shapely.linestrings(segments))))
 
 
+def _away_from(network: Network, ground: Geometry, clearance_m: float) -> Network:
+    """With each point that is nearer to the ground moved straight away from it."""
+    edge = scipy.spatial.KDTree(outline_points(ground, _SITE_SPACING_M / 4))
+    lines = []
+    for line in network.lines:
+        distances_m, nearest = edge.query(line)
+        lines.append(line + (line - edge.data[nearest]) * np.maximum(clearance_m / distances_m - 1, 0)[:, None])
+    return Network(lines)
+
+
 def _derived(source: Source, drivable_frame: Polygon, settings: LaneSettings) -> Network:
     fields = shapely.union_all(source.crops)
     rim_m = 2 * settings.offset_m
-    reach_m = max(settings.max_gap_m / 2, rim_m)
+    # With shortcuts across it, a gap is better served by a lane along each side as soon as there is room for both.
+    reach_m = rim_m if source.takes_shortcuts else max(settings.max_gap_m / 2, rim_m)
     blocks = fields.buffer(reach_m).buffer(rim_m - reach_m)
     if source.takes_shortcuts:  # Lanes meet in the middle of a crossing, and do not go round it.
         blocks = shapely.union_all([blocks, *small_holes(blocks, reach_m)])
@@ -60,6 +72,8 @@ def _derived(source: Source, drivable_frame: Polygon, settings: LaneSettings) ->
         line for part in polygons_of(corridors & drivable_frame) for line in centre_lines(part, settings.min_gap_m)
     ]
     network = Network([coordinates(line) for line in lines]).without_spurs(settings.min_spur_m)
+    if unmapped:
+        network = _away_from(network, shapely.union_all(unmapped), settings.clearance_m + _SWING_M)
     return Network([coordinates(line.simplify(_WOBBLE_M)) for line in network.shapes])
 
 

@@ -24,7 +24,7 @@ _CORNER_RAD, _CORNER_OVER_M = math.pi / 4, 5.0  # A lane has a corner where it t
 _PROBE_M = 0.5
 _SAME_PLACE_M = 4.0
 _SAME_NODE_M = 0.05
-_CROP_CLEARANCE_M = 0.8
+_CROP_CLEARANCE_M = 0.5
 _SLACK_M = 0.5  # A lane beside unmapped ground is so much nearer to it than a link may be to an obstacle.
 
 

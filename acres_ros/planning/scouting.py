@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Callable
 from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple, cast
@@ -12,6 +13,7 @@ from acres_ros.core.errors import BadInput
 from acres_ros.core.records import Floats
 from acres_ros.farm.ground import Ground
 from acres_ros.farm.model import Farm
+from acres_ros.farm.source import ObstacleKind
 from acres_ros.geometry.lines import length_of
 from acres_ros.geometry.paths import Stretch
 from acres_ros.geometry.poses import Pose
@@ -29,6 +31,7 @@ from acres_ros.routing.ways import Way
 from acres_ros.vehicle.body import Vehicle
 
 KEPT_LEGS = 1024
+Check = Callable[[Route], list[tuple[int, Blocked]]]  # Gives the legs and places that will not do
 
 
 class Plan(NamedTuple):
@@ -69,6 +72,10 @@ class ScoutingPlanner:
         settings: PlanningSettings,
         either_home_heading: bool,
     ) -> None:
+        self.is_hemmed_in = any(obstacle.kind == ObstacleKind.UNMAPPED for obstacle in farm.obstacles)
+        if self.is_hemmed_in:
+            wary_margin_m = max(routing.wary_margin_m, routing.unmapped_wary_margin_m)
+            routing = routing.model_copy(update={"wary_margin_m": wary_margin_m})
         self._farm = farm
         self._prices = prices
         self._vehicle = vehicle
@@ -123,7 +130,7 @@ class ScoutingPlanner:
         """Those fields that lanes lead to, round and back from. A turn on the way may still not fit."""
         return reached(self.option_graph(names))
 
-    def plan(self, names: list[str], solve: Solver) -> Plan:
+    def plan(self, names: list[str], solve: Solver, check: Check | None = None) -> Plan:
         """Solves, builds the route and checks it. A turn or loop that does not fit is closed, and it solves again."""
         search, stops, graph, reason = self.search, self.stops(names), self.option_graph(names), ""
         for _ in range(self._settings.max_replans + 1):
@@ -137,6 +144,8 @@ class ScoutingPlanner:
             visits = [stops[number] for number in (0, *tour)] + [search.graph.home]
             legs = [(start, search.leg(start, end), end) for start, end in pairwise(visits)]
             outcome = self.route(legs)
+            if check and isinstance(outcome, tuple):
+                outcome = check(outcome[0]) or outcome
             if isinstance(outcome, tuple):
                 surcharges = tuple(self.surcharge(way) for _, way, _ in legs)
                 return Plan(outcome[0], graph.cost_of(tour), visits[1:-1], graph, tour, outcome[1], (), surcharges)

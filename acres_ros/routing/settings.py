@@ -32,6 +32,8 @@ class RoutingSettings(Section):
     obstacle_margin_m: Positive
     wary_margin_m: Positive
     wary_weight: NonNegative
+    unmapped_wary_margin_m: Positive
+    tried_room_m: NonNegative
     map_margin_m: NonNegative
     crop_depth_m: NonNegative
     smoothing_m: Positive
