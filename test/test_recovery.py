@@ -56,8 +56,8 @@ def test_the_report_measures_the_thing_and_both_documents_fit_their_schemas(run,
 
 
 @pytest.mark.parametrize("option", ["slow_pass", "reverse_then_pass", "reroute"])
-def test_each_way_past_a_bale_completes_the_mission(run, option):
-    result, decisions, _ = run(on("scout", 0.2), script=[option])
+def test_each_way_past_a_bale_completes_the_mission(run, roomy, option):
+    result, decisions, _ = run(on("scout", 0.2), script=[option], farm=roomy)
     assert (result["status"], result["fallbacks"], set(choices(decisions))) == ("complete", 0, {option})
     assert result["closest_obstacle_m"] > 0.4
     assert (result["reverse_m"] > 5) >= (option == "reverse_then_pass")

@@ -108,9 +108,9 @@ def lay_lanes(source: Source, drivable_frame: Polygon, obstacles: Nearby, settin
         open_tracks += lines_of((track.line & drivable_frame) - in_the_way.buffer(settings.mapped_clearance_m))
     if open_tracks:
         lines = open_tracks + _beside_tracks(derived, shapely.multilinestrings(open_tracks), source, settings)
-    # From a given home, links reach each ring that a field needs. Joining those here too would change the hashes of
-    # farms that have frozen references.
-    tracks = [track.line for track in source.tracks if track.is_recorded or not source.home]
+    # A farm that takes no shortcuts leaves it to links to reach each ring from a given home. Joining those here too
+    # would change the hashes of farms that have frozen references.
+    tracks = [track.line for track in source.tracks if track.is_recorded or not source.home or source.takes_shortcuts]
     joined = shapely.union_all(shapely.buffer(tracks, _OVERSHOOT_M))
     shapely.prepare(joined)
     network = Network.noded(lines, joined).without_spurs(settings.min_spur_m, joined)
