@@ -136,12 +136,11 @@ def test_isoxml_patterns_are_read_in_order_and_faulty_ones_are_noted(tmp_path):
         iso_line(AB, 5, ' B="old"'),
     ]
     source = tidied(isoxml(tmp_path / "TASKDATA.XML", inside="".join(patterns)))
-    assert owners(source) == [("Höhe", name) for name in ("curve", "ab", "plus", "north", "pivot", "old")]
-    curve, ab, plus, north, pivot, old = source.guidance
+    assert owners(source) == [("Höhe", name) for name in ("curve", "ab", "plus", "north", "old")]
+    curve, ab, plus, north, old = source.guidance
     assert all(alike(each.line, line) for each, line in ((curve, CURVE), (ab, AB), (old, AB)))
     assert step_of(plus) + step_of(north) == [pytest.approx(step, abs=0.01) for step in ([50, 86.6], [0, 100])]
-    assert alike(pivot.line, Point(-50, 0).buffer(25, quad_segs=90).exterior, 0.05)
-    assert all(f"{name!r} is left out" in source.notes[0] for name in ("spiral", "lost", "binary"))
+    assert all(f"{name!r} is left out" in source.notes[0] for name in ("spiral", "pivot", "lost", "binary"))
 
 
 def from_the_field(source, guidance):

@@ -29,6 +29,8 @@ def _cleaned(line: LineString, settings: GuidanceSettings) -> LineString | str:
         along_m = offsets @ (east, north)
         return LineString(points[[np.argmin(along_m), np.argmax(along_m)]])
     curve = shapely.remove_repeated_points(line, settings.min_length_m)
+    if curve.is_closed:
+        return "it is a ring, whose rows no headland leads onto"
     return curve if curve.is_simple else "it crosses itself"
 
 

@@ -133,7 +133,7 @@ def _add_tracks(layer: Layer, tracks: list[_Track], are_edges: bool) -> None:
     for track in sorted(tracks, key=lambda track: track.is_hidden):
         name = text_of(track.name)
         if track.mode == _PIVOT:
-            layer.notes.append(left_out(name, "it is a pivot with no radius"))
+            layer.notes.append(left_out(name, "it is a pivot"))
         elif track.mode not in (_AB, _CURVE):
             layer.notes.append(left_out(name, "it follows the boundary, as the headland rounds do anyway"))
         else:

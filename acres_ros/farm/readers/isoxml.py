@@ -18,7 +18,6 @@ from acres_ros.farm.shapes import valid
 # The type codes, in attribute A, of polygons (PLN), lines (LSG) and points (PNT)
 _BOUNDARY, _FIELD_PARTS = "1", ("9", "10")  # The main field and its headland stand in for a missing boundary.
 _SHELL, _HOLE, _GUIDANCE, _DRAINAGE = "1", "2", "5", "6"
-_POINT_A, _CENTRE = "6", "8"
 _POLYGON_KINDS = {"3": "water", "4": "building", "5": "yard", "6": "obstacle", "12": "wood"}
 _LINE_KINDS = {"7": "barrier", "9": "obstacle"}
 _POINT_KINDS = {"3": "gate", "5": "obstacle", "11": "dock"}
@@ -118,31 +117,15 @@ def _features(field: Element, crops: dict[str, str]) -> Iterator[Feature]:
             yield Point(_place(point)), {"kind": kind}
 
 
-def _pivot(pattern: Element, line: Element) -> LineString:
-    """The whole circle, through point A or else at the pattern's radius."""
-    centre, rim = (line.find(f"PNT[@A='{code}']") for code in (_CENTRE, _POINT_A))
-    if centre is None:
-        raise BadInput("it is a pivot with no centre.")
-    lon_deg, lat_deg = _place(centre)
-    radius_m = (number(properties_of({"radius": pattern.get("H")}), "radius") or 0.0) / 1000
-    if rim is not None:
-        radius_m = _GEOD.inv(lon_deg, lat_deg, *_place(rim))[2] or radius_m
-    if not radius_m > 0:
-        raise BadInput("it is a pivot with no radius.")
-    return LineString([_GEOD.fwd(lon_deg, lat_deg, degrees % 360, radius_m)[:2] for degrees in range(361)])
-
-
 def _pattern_line(pattern: Element) -> LineString:
     """Of a guidance pattern (GPN), or of a bare line as version 3 has it."""
     line, code = (pattern, "") if pattern.tag == "LSG" else (pattern.find("LSG"), pattern.get("C"))
-    if code == _SPIRAL:
-        raise BadInput("it is a spiral.")
+    if code in (_PIVOT, _SPIRAL):
+        raise BadInput(f"it is a {'pivot' if code == _PIVOT else 'spiral'}, whose rows no headland leads onto.")
     if line is None or not (places := _places(line)):
         raise BadInput("it has no points.")
     if not all(abs(lon_deg) <= 180 and abs(lat_deg) <= 90 for lon_deg, lat_deg in places):
         raise BadInput("its points are not latitudes and longitudes.")
-    if code == _PIVOT:
-        return _pivot(pattern, line)
     if code == _A_PLUS or len(places) == 1:
         heading_deg = number(properties_of({"heading": pattern.get("G", "").replace(",", ".")}), "heading")
         if heading_deg is not None:
