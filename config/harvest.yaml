@@ -35,7 +35,7 @@ routing:
   open_speed_mps: 5.0
   field_speed_mps: 3.0
 
-planning: {search_solutions: 1, polish_rounds: 12, polish_fields: 8}  # for the order of a field's passes
+planning: {stop_allowance_s: 5.0}  # It turns its wheels at rest.
 
 driver: {cruise_mps: 5.0, lateral_accel_mps2: 0.8, curvature_rate_per_ms: 0.045, creep_mps: 0.5, braking_mps2: 0.6,
          stop_reach_m: 0.1, projection_m: 6.0}
@@ -83,22 +83,38 @@ harvest:
       demo: {usual: [F53, F54, F49], held_out: [F43, F44, F45]}
     block_fields: 3
 
+  gates:
+    clearance_m: 0.4  # beside the header
+    approach_m: 9.0  # of free ground straight outside a gate
+    gateway_m: 10.0  # A wheel may cross the boundary this near a gate.
+    mapped_m: 5.0  # from a mapped gate to the boundary
+    gap_m: 30.0  # A longer opening in a fence is its end, and no gate.
+    open_weight: 1.5  # A metre off the mapped ways counts so many times,
+    unmapped_weight: 40.0  # and one that needs a link so many.
+    link_room_m: 3.0  # beside the header, along a link
+
   rows:
-    angle_rad: null  # of the straight rows, from east; by default the one with the fewest row ends
-    overlap_m: 0.02  # of neighbouring passes
-    turn_depth_m: 16.0  # Headland rings make up what the open ground round a field lacks of this,
-    max_rings: 3  # and there is always one.
-    min_radius_m: 35.0  # on a tighter row the tail would swing into standing crop; a ring is split there
-    smoothing_m: 4.0
-    tolerance_m: 0.2  # of the boundary
-    min_side_m: 4.0
-    through_rad: 0.9  # at a sharper corner, both sides of a ring run on to the boundary
-    parallel_rad: 0.06  # straight rows stand in for a side this near their angle, where they may overhang it
-    obstacle_m: 0.65  # from the header to an obstacle or a hole
-    island_m: 35.0  # a smaller hole gets a rectangle of rows
+    angle_rad: null  # of the rows inside the headland, from east; by default the farmer's line, or else the cheapest
+    overlap_m: 0.015  # of neighbouring passes
+    max_rounds: 6
+    tolerance_m: 0.1  # of the boundary
+    obstacle_m: 0.38  # from the header to an obstacle or a hole, and from a wheel to the boundary
+    swing_m: 0.07  # On the tightest row, the tail swings this far beyond the swath.
+    turn_radii: 1.15  # of a turn at a row's end,
+    lead_m: 1.5  # and the straight after it, for the depth of the headland
+    corner_rad: 0.75  # A boundary has a corner where it turns so much
+    corner_m: 12.0  # between chords of this length,
+    corner_m2: 35.0  # and where a bend would leave so much crop.
+    bend_m2: 20.0  # A round leaves so much crop to bend a radian less.
+    min_side_m: 6.0
+    island_m: 14.0  # a smaller hole gets a rectangle of rows
     sliver_m: 0.5  # narrower crop gets no row of its own
-    ramp_radius_m: 40.0
-    ramp_clear_m: 0.35  # from the boundary to the header, where a ramp starts
+    turn_costs_m: [35.0, 65.0, 250.0]  # Estimates: a turn in one go, with backing, and with no room to line up;
+    corner_cost_m: 45.0  # a corner of a round;
+    twice_weight: 1.5  # and how many times more a metre counts that is cut twice.
+    risk_share: 0.2  # The harvest counts up to so much longer as the share that is cut twice
+    twice_shares: [0.04, 0.07]  # goes from one of these to the other,
+    opening_m2: 130.0  # with so much for the gate and for each corner.
 
   weather:  # Specified, unless a line gives another reason.
     clock: 1.0  # farm seconds in a second of the machine's
@@ -120,9 +136,16 @@ harvest:
     low_sun_m: [60.0, 150.0]
 
   search:  # for ways over open ground and stubble
-    turn_radii: 1.28  # which leaves the driver some steering for its errors
-    obstacle_m: 0.45
-    crop_m: 0.22
+    turn_radii: 1.15  # which leaves the driver some steering for its errors
+    obstacle_m: 0.45  # The margins: from the machine to an obstacle,
+    crop_m: 0.22  # from its body to crop,
+    wheel_m: 0.55  # and from the middle of a wheel to ground that it may not use.
+    snug_m: 0.15  # They may be so much less on a row, and elsewhere
+    snug_weight: 6.0  # if a metre counts so many times.
+    travel_weight: 1.3  # of a metre outside the fields and off the mapped ways
+    backing_m: 15.0  # No curve backs further, and beyond that a search counts a metre
+    backing_weight: 8.0  # so many times more,
+    longest_backing_m: 60.0  # up to this.
     roomy_m: 0.35  # a metre with less room than this beyond those margins
     tight_weight: 1.8  # counts so many times
     steer_cost_m: 1.0  # of a change from straight to the tightest turn
@@ -137,38 +160,72 @@ harvest:
     direct_m: 70.0  # and this.
     max_rut_m: 0.2  # softer ground is closed
 
+  opening:  # for ways that cut their own room, at a gate or a corner
+    crop_m: 0.05  # from the body to crop
+    brush_m: 0.5  # Where that cannot be had, a side may go so far into crop,
+    brush_weight: 15.0  # at this cost for a square metre.
+    region_m: 2.5  # For each pose that has been tried in a region of this size
+    region_rad: 0.17  # and range of headings,
+    crowd_m: 150.0  # the others there wait as if they cost so much more.
+    hope: 0.4  # A pose is dropped if with this share of the estimate it is no better than a way that is known.
+    inset_m: 0.15  # Crop this near an end of the header does not lower it.
+    lift_m: 0.6  # Nothing is cut this near a stop.
+    off_row_weight: 1.5  # A metre counts so much more if the whole header cuts across rows,
+    twice_weight: 2.0  # or is down over stubble.
+    left_weight: 3.0  # of a metre of its row that the way leaves behind it
+    backing_m: 35.0  # Beyond this, backing costs as it does in the search over stubble.
+    rank_m: 30.0  # for each round by which the row that it joins lies further in
+    joining_m: 3.0  # for joining the row by the tightest turn
+    join_within_m: 60.0  # of the row's start
+    shot_detour: 1.3  # of the last curve
+    turning_m_per_rad: 50.0  # for the estimate,
+    greed: 2.0  # which has this weight
+    patience: 400  # poses after the first way, for a better one
+    tries: 4000  # poses in all
+    plain_m: 45.0  # A way over stubble that costs no more is taken as it is.
+    near_m: 60.0  # To a row that is further off, the machine first drives.
+
   passes:
     speed_mps: 2.0  # 7.2 km/h
     least_speed_mps: 1.2
     yard_speed_mps: 2.4
     yard_reach_m: 3.0
-    lead_m: 3.5  # of straight before the crop,
+    lead_m: 1.5  # of straight before the crop,
     exit_m: 1.0  # and after it
     run_m: 16.0  # A turn may leave or join a row's line this far beyond the row,
-    run_step_m: 2.5
-    snug_m: 0.2  # On a row the driver is closer to its path, and the margins are so much less.
+    run_step_m: 1.5
     hairline_m: 0.1  # crop this near a swath is taken to be cut
     min_area_m2: 3.0
     min_width_m: 0.25
-    reach_m: 10.0  # A row that scraps block is begun up to so much earlier.
     speck_m2: 0.6  # A few stalks that stand alone block no row.
-    scrap_m2: 25.0  # A smaller pass is left
-    scrap_way_m: 250.0  # if the way to it costs more, unless the job needs it.
+    scrap_m2: 70.0  # A smaller pass is a scrap, which waits until the end,
+    scrap_m_per_m2: 11.0  # and is left if the way to it costs more than this, unless the job needs it.
+    scrap_twice_weight: 0.25  # of stubble under the header against crop, in choosing the line over a scrap
+    backing_m: 45.0  # the furthest along a swath
+    thrifty_fill: 0.4  # To meet C3, the ends of passes that fill less of the header are left, if C2 allows.
+    thrifty_twice: 0.075  # A plan that cuts more than this share twice is too far off for that.
     gap_m: 3.0  # the header stays down over less stubble
-    ring_cost_m: 10.0  # prefers outer rings
-    turn_depth_m: 6.0  # past a pass's end, for the estimate of a turn
+    round_cost_m: 50.0  # prefers outer rounds,
+    about_cost_m: 60.0  # and going on the same way round
+    next_m: 70.0  # to a side that starts so near, before any other
+    dead_ends: 10  # So many passes may be taken back, since no way led on from them,
+    dead_end_m: 20.0  # and each then ends so much earlier.
+    misses: [3, 14]  # After so many failed searches from one place it checks for a dead end; and it gives up there.
+    cares: [1.0, 2.0, 1.5]  # One draft for each, until one is sound. See `OpeningSettings.with_care`.
+    left_aim: 0.85  # of what C2 allows: scraps are cut at any cost down to this
+    land_rows: 15  # the most in one land
     detour: 1.2  # of a haul against the straight line, for the estimate
     unload_cost_m: 90.0  # of turning and stopping at the pit
-    dead_end_m: 13.5  # A pass after which the header cannot go on so far has no room to turn.
-    ramp_cost_m: 1200.0  # of backing out of rows, to spare which a headland is opened by a ramp
     reserve: 0.025  # of the tank, left free in a plan
+    trip_s: 1500.0  # A trip is paced for the soil as it will be so long after its start.
+    stage_share: 0.4  # of the tank, after which a first round that would not fit in it turns back
     replan_gain_m: 60.0
     waits_s: [0, 600, 1800, 3600]  # that are weighed, beside one until the rain has ended
     max_permuted_fields: 4
     wake_s: 1.0
     blocked_s: 600.0  # held so long by the shield, the mission ends
 
-  power:  # The route's speed is one that the engine holds in the heaviest crop, with a full tank, after the forecast rain.
+  power:  # The route's speed is one that the engine holds in the heaviest crop, with a full tank, on the soil that is forecast.
     reserve: 0.05  # of the engine's power, left unused
     slowest_mps: 0.92  # over the ground. A slower pass draws on the reserve, to keep clear of `driver.crawl_mps`.
 
@@ -226,7 +283,7 @@ harvest:
     standing: 0.02
     twice: 0.05
     crushed: 0.005
-    row_overrun_m: 11.0  # ours: a row counts so far past its ends, where scraps may stand in the way
+    row_overrun_m: 1.0  # ours: a row counts so far past its ends
     off_row_share: 0.02  # ours: of the fields' area may be cut across rows in the headlands,
     off_row_place_m2: 300.0  # and so much more for each gate and each corner that is too sharp to follow
     header_reach_m: 1.0  # ours: a cutter bar this near a field is in it

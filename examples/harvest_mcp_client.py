@@ -41,7 +41,7 @@ class Farmer:
     def cost_m(self, each: Json) -> float:
         way_m = math.dist(self.state["place"], each["from"]) * 1.5 + NO_CURVE_M
         backing_m = 2 * math.dist(each["from"], each["to"]) * each["dead_end"]
-        kind_m = {"headland": -HEADLAND_M, "straight": 0.0, "ramp": 1e4}[each["kind"]]
+        kind_m = -HEADLAND_M if each["kind"] == "headland" else 0.0
         return (way_m if each["way_m"] is None else each["way_m"]) + backing_m + kind_m
 
     async def cut_one(self, field: str, job: Json) -> bool:

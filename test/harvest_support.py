@@ -14,6 +14,7 @@ from acres_ros.episode.harvest_settings import harvest_settings_with
 from acres_ros.farm.ground import CELL_M, GroundClass
 from acres_ros.farm.model import Field
 from acres_ros.farm.raster import Raster
+from acres_ros.farm.source import Obstacle, ObstacleKind
 from acres_ros.geometry.poses import Pose
 from acres_ros.missions.arguments import HarvestArguments
 from acres_ros.missions.harvest.foreman import Foreman
@@ -24,9 +25,19 @@ from acres_ros.missions.harvest.run import answer, batch_of, drive_harvest, resu
 PLOT = shapely.box(0, 0, 60, 27)
 
 
-def mission_of(*shapes, others=None, soils=(), config=None, scenario=None, **arguments):
-    """The fields are A, B and so on. `others` is other people's crop."""
-    farm, nothing = plain(GroundClass.VERGE, soils=soils, half_m=200), np.empty((0, 2))
+def fence_round(shape, gate, gap_m=10):
+    """1 m outside it, with a gap round this place."""
+    line = shape.buffer(1, join_style="mitre").exterior - shapely.Point(gate).buffer(gap_m / 2)
+    return Obstacle(ObstacleKind.BARRIER, line.buffer(0.25, cap_style="flat"))
+
+
+def mission_of(*shapes, others=None, soils=(), config=None, scenario=None, farm=None, **arguments):
+    """The fields are A, B and so on. `others` is other people's crop.
+
+    All other ground is mapped as open, unless `farm` gives the farm's own parts, such as its obstacles.
+    """
+    parts = {"open_ground": [shapely.box(-200, -200, 200, 200)]} if farm is None else farm
+    farm, nothing = plain(GroundClass.VERGE, parts.get("obstacles", ()), soils, half_m=200), np.empty((0, 2))
     raster = Raster(farm.frame, CELL_M, GroundClass.VERGE)
     for shape in filter(None, (*shapes, others)):
         raster.paint(shape, GroundClass.CROP)
@@ -38,6 +49,7 @@ def mission_of(*shapes, others=None, soils=(), config=None, scenario=None, **arg
         home=Pose(-50.0, -20.0, 0.0),
         ground=farm.ground._replace(classes=raster.cells),
     )
+    farm = replace(farm, **parts)
     given = HarvestArguments.parse({"fields": "all", "level": "L0", **arguments})
     return harvest_on(farm, harvest_settings_with(config or {}), given, Path(), scenario)
 

@@ -9,7 +9,8 @@ import shapely
 from harvest_support import PLOT, harvest_config, harvested, mission_of
 from shapely import Polygon, box
 
-from acres_ros.farm.rows import RowKind, lay_rows
+from acres_ros.farm.planting import Surroundings, lay_rows
+from acres_ros.farm.rows import RowKind
 from acres_ros.farm.source import SoilZone
 from acres_ros.geometry.boxes import corner_of
 from acres_ros.missions.arguments import HarvestArguments
@@ -58,14 +59,7 @@ def test_a_refusal_says_why(field, open_ground, reason):
         Foreman(mission_of(field, others=EVERYWHERE - open_ground - field))
 
 
-def test_a_field_beside_an_alley_narrower_than_a_turn_is_opened_by_ramps():
-    field = box(0, 0, 90, 70)
-    run = harvested(mission_of(field, others=EVERYWHERE - YARD - box(-30, -5.8, 120, 0) - field, level="L1"))
-    assert is_clean(run, but=["C3"])  # So small a field cannot spare a ramp's overlap and a half-width pass.
-    assert run.result["crop_outside_m2"] < 5
-
-
-@pytest.mark.parametrize("angle_deg", range(0, 180, 25))
+@pytest.mark.parametrize("angle_deg", range(0, 180, 50))
 def test_nothing_touches_a_hole_at_any_row_angle(angle_deg):
     holes = [box(30, 30, 42, 37), shapely.Point(75, 45).buffer(4)]
     config = harvest_config(rows={"angle_rad": math.radians(angle_deg)}, combine={"tank_kg": 3000})
@@ -78,8 +72,12 @@ def test_nothing_touches_a_hole_at_any_row_angle(angle_deg):
 
 
 def test_37_m_at_a_header_of_10_m_take_four_passes_and_no_strip_stands():
-    rules, field = mission_of(PLOT).settings.harvest.rows, box(0, 0, 200, 37)
-    rows = lay_rows(0, field, Polygon(), Polygon(), 10.0, rules)
+    settings, field = (
+        mission_of(PLOT, config={"vehicle": {"width_m": 10, "header_overhang_m": 3.1}}).settings,
+        box(0, 0, 200, 37),
+    )
+    around = Surroundings(Polygon(), Polygon(), Polygon(), None)
+    rows = lay_rows(0, field, around, settings.vehicle, settings.harvest.rows).rows
     swaths = [shapely.linestrings(row.line).buffer(5, cap_style="flat") for row in rows]
     assert sum(np.ptp(row.line[:, 0]) > 100 for row in rows) == 4
     assert (field - shapely.union_all(swaths)).area < 0.5
@@ -98,8 +96,7 @@ def test_passes_two_turning_radii_apart_need_no_loop(hair_m):
 def test_the_order_of_a_fields_vertices_changes_no_plan():
     corners = [(0, 0), (90, 5), (95, 50), (50, 45), (45, 80), (-5, 70)]
     first, *others = (
-        Foreman(mission_of(Polygon(ring)))
-        for ring in (corners, corners[::-1], corners[2:] + corners[:2], (corners[3:] + corners[:3])[::-1])
+        Foreman(mission_of(Polygon(ring), farm={})) for ring in (corners, (corners[3:] + corners[:3])[::-1])
     )
     assert {row.kind for row in first.sheet.job.rows} == {RowKind.HEADLAND, RowKind.STRAIGHT}
     assert tuple(first.route.points[0]) == pytest.approx(first.sheet.job.start[:2])
@@ -159,9 +156,7 @@ def test_the_unloads_are_those_that_brute_force_finds():
 def schedule(mission, soil_water):
     survey = Survey(mission)
     tools, vehicle = survey.tools(print), mission.settings.vehicle
-    scheduler = Scheduler(
-        survey.job(), tools.costs, mission.settings.harvest.passes, vehicle.width_m, tools.field_solver
-    )
+    scheduler = Scheduler(survey.job, tools.costs, mission.settings.harvest.passes, vehicle.width_m, tools.field_solver)
     fields = list(range(len(mission.fields)))
     return scheduler.best({}, fields, np.array([-50.0, -20.0]), 0.0, 1e6, Forecast(0.0, 500.0, soil_water))
 

@@ -36,7 +36,7 @@ def plot(pictures=False, level="L1", **sections):
 
 def next_pass(skills):
     passes = skills.call("list_passes").data["passes"]
-    best = min(passes, key=lambda each: (each["kind"] == "ramp", each["way_m"] is None, each["way_m"]), default=None)
+    best = min(passes, key=lambda each: (each["way_m"] is None, each["way_m"]), default=None)
     return best and {name: best[name] for name in ("row", "start", "part")}
 
 

@@ -17,6 +17,8 @@ from acres_ros.vehicle.body import STEP_S, Vehicle, curvature_at
 from acres_ros.vehicle.combine import Combine, CombineCmd, CombineReport, Weather
 from acres_ros.vehicle.signals import Commands, Senses, is_usable
 
+_RUN_UP_M = 1.5  # The least speed of a cut holds so far before and after it.
+
 
 class Cab(NamedTuple):
     driver: DriverSettings
@@ -52,7 +54,10 @@ class CombineDriver(Record):
 
 def work_of(route: Route, settings: DriverSettings, least_mps: float) -> Work:
     limits_mps = route.limits_on_path()
-    floors_mps = np.where(route.is_cutting_at(route.path["s_m"]), np.minimum(least_mps, limits_mps), 0.0)
+    is_cutting = np.any(
+        [route.is_cutting_at(route.path["s_m"] + on_m) for on_m in (-_RUN_UP_M, 0.0, _RUN_UP_M)], axis=0
+    )
+    floors_mps = np.where(is_cutting, np.minimum(least_mps, limits_mps), 0.0)
     profile_mps = speed_profile(route.path, limits_mps, settings, floors_mps)
     return Work(
         route.path,

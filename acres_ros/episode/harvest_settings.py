@@ -12,12 +12,12 @@ from acres_ros.core.files import CONFIG
 from acres_ros.core.settings import Count, NonNegative, Positive, Section, checked, overlay, read_yaml
 from acres_ros.episode.settings import Settings, defaults, settings_with
 from acres_ros.farm.job import Job
-from acres_ros.farm.settings import RowSettings, SiteSettings
+from acres_ros.farm.settings import GateSettings, RowSettings, SiteSettings
 from acres_ros.farm.shapes import edges_of
 from acres_ros.planning.harvest.power import PowerSettings
 from acres_ros.planning.harvest.settings import PassSettings
 from acres_ros.routing.route import Route
-from acres_ros.routing.settings import SearchSettings
+from acres_ros.routing.settings import OpeningSettings, SearchSettings
 from acres_ros.sim.camera import CameraSettings
 from acres_ros.sim.settings import CropSettings, Mismatch, WeatherSettings
 from acres_ros.tasks.harvest.off_row import allowance_m2, spared_edges
@@ -47,9 +47,11 @@ class HarvestSection(Section):
     combine: Combine
     crop: CropSettings
     site: SiteSettings
+    gates: GateSettings
     rows: RowSettings
     weather: WeatherSettings
     search: SearchSettings
+    opening: OpeningSettings
     passes: PassSettings
     power: PowerSettings
     driver: CombineDriverSettings

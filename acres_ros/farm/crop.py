@@ -14,7 +14,7 @@ from shapely import Geometry
 from shapely.affinity import rotate
 
 from acres_ros.core.compiled import compiled, compiled_apart
-from acres_ros.core.records import Bytes, Record, Rows, rows
+from acres_ros.core.records import Bytes, Floats, Ints, Record, Rows, rows
 from acres_ros.farm.raster import Raster
 from acres_ros.geometry.boxes import Box, covers, half_extents
 from acres_ros.geometry.poses import to_body
@@ -54,6 +54,24 @@ class Crop(NamedTuple):
         window = self.windows[field]
         cells = self.cells[window.first : window.first + window.height * window.width]
         return cells.reshape(window.height, window.width) % _RUTTED
+
+    def around(self, field: int, points: Floats, reach_m: float) -> Bytes:
+        """The cells of a rectangle that holds the points, with this to spare. Changing them changes the crop."""
+        window = self.windows[field]
+        turned = points @ np.array([[window.cos_yaw, -window.sin_yaw], [window.sin_yaw, window.cos_yaw]])
+        corners = np.array([turned.min(axis=0) - reach_m, turned.max(axis=0) + reach_m]) - (
+            window.west_m,
+            window.south_m,
+        )
+        (west, south), (east, north) = np.maximum(corners / CELL_M, 0).astype(int)
+        cells = self.cells[window.first : window.first + window.height * window.width]
+        return cells.reshape(window.height, window.width)[south:north, west:east]
+
+    def points_at(self, field: int, rows: Ints, columns: Ints) -> Floats:
+        """The middles of these cells."""
+        window = self.windows[field]
+        turned = (np.column_stack([columns, rows]) + 0.5) * CELL_M + (window.west_m, window.south_m)
+        return turned @ np.array([[window.cos_yaw, window.sin_yaw], [-window.sin_yaw, window.cos_yaw]])
 
     def area_m2(self, field: int, stand: Stand = Stand.STANDING) -> float:
         return np.count_nonzero(self.stands(field) == stand.value) * CELL_M2

@@ -1,97 +1,114 @@
-"""Headland rings, as the sides that a header can follow, and the ramps that lead onto them."""
+"""Headland rounds: the sides of a field's boundary, and each further round beside the last."""
 
 import math
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from shapely import LinearRing, Polygon, normalize
+import shapely
+from shapely import Geometry, Polygon
 
 from acres_ros.core.records import Floats
 from acres_ros.farm.settings import RowSettings
-from acres_ros.geometry.lines import (
-    bearings,
-    curvatures,
-    distances_along,
-    extended,
-    length_of,
-    resample,
-    smooth,
-    smooth_ring,
-)
+from acres_ros.farm.shapes import coordinates, polygons_of, without_holes
+from acres_ros.farm.sides import Reach, sides_of
+from acres_ros.farm.swaths import Ranked, covering, inset, parallels, uncovered
+from acres_ros.geometry.lines import bearings, beside_line, extended, length_of, part_of
 from acres_ros.geometry.paths import SPACING_M
 
-_U_TURN_RAD = 2.4
-_RAMP_START_M, _RAMP_LEAD_M = 2.0, 6.0  # It bends from this far before the side, after so much straight
+_SHARPEST_RAD = 2.0  # Round a sharper point, the sides run on no further than round this one.
+
+
+class Corner(NamedTuple):
+    turn_rad: float
+    out_m: float  # From the end of one side to where the two would meet,
+    in_m: float  # and from there to the start of the next
 
 
 class Side(NamedTuple):
-    """The crop is on its left."""
-
-    core: Floats
-    line: Floats  # Lengthened to cover its corners
-
-
-def _runs(ring: Floats, settings: RowSettings) -> list[Floats]:
-    """The parts of a ring between its corners, each smoothed by itself."""
-    smoothed = smooth_ring(ring, settings.smoothing_m)[:-1]
-    bends = np.abs(curvatures(np.vstack([smoothed[-1:], smoothed, smoothed[:1]])))[1:-1]
-    is_gentle = bends < 1 / settings.min_radius_m
-    is_gentle[corner := int(np.argmax(bends))] = False
-    points, is_gentle = np.roll(ring[:-1], -corner, axis=0), np.roll(is_gentle, -corner)
-    ends = np.flatnonzero(np.diff(is_gentle, append=False)).reshape(-1, 2) + 1
-    runs = [points[first:end] for first, end in ends if (end - first - 1) * SPACING_M >= settings.min_side_m]
-    lines = [_gentle(run, settings) for run in runs]
-    return [line for line in lines if np.abs(curvatures(line)).max() < 1.3 / settings.min_radius_m]
+    line: Floats  # Of the header's centre on the outer round, with the crop on its left
+    before: Corner
+    after: Corner
+    is_of_hole: bool
 
 
-def _gentle(run: Floats, settings: RowSettings) -> Floats:
-    return resample(smooth(resample(run, SPACING_M), settings.smoothing_m), SPACING_M)
-
-
-def _overruns(before: Floats, after: Floats, depth_m: float, width_m: float, settings: RowSettings) -> Floats:
-    """How far one side runs on past its end, and the next one before its start, so that the corner is covered."""
+def _corner(before: Floats, after: Floats) -> Corner:
     out, into, gap = before[-1] - before[-2], after[1] - after[0], after[0] - before[-1]
-    out, into, gap_m = out / np.hypot(*out), into / np.hypot(*into), float(np.hypot(*gap))
     turn_rad = math.remainder(float(bearings(into) - bearings(out)), math.tau)
-    if abs(turn_rad) > _U_TURN_RAD:
-        return np.full(2, gap_m + 2 * (depth_m + settings.smoothing_m + width_m))
-    to_mitre_m = np.linalg.lstsq(np.column_stack([out, into]), gap, rcond=1e-2)[0]
-    beyond_m = width_m / 2 * math.tan(min(abs(turn_rad), math.pi / 2) / 2) + SPACING_M
-    if turn_rad > settings.through_rad:
-        beyond_m = (depth_m + width_m / 2 * abs(math.cos(turn_rad))) / math.sin(turn_rad) + SPACING_M
-    return np.clip(to_mitre_m, 0, 1.5 * gap_m) + beyond_m
+    to_mitre_m = np.linalg.lstsq(np.column_stack([out / np.hypot(*out), into / np.hypot(*into)]), gap, rcond=0.1)[0]
+    if abs(turn_rad) > _SHARPEST_RAD:
+        to_mitre_m = np.full(2, math.inf)
+    return Corner(turn_rad, *np.clip(to_mitre_m, 0, 1.5 * np.hypot(*gap)).tolist())
 
 
-def sides_of(ring: LinearRing, depth_m: float, width_m: float, settings: RowSettings) -> list[Side]:
-    """Of a ring that lies `depth_m` inside the boundary."""
-    if ring.length < 8 * settings.smoothing_m:
-        return []
-    cores = _runs(resample(np.array(ring.coords), SPACING_M), settings)
-    corners = [_overruns(cores[n - 1], core, depth_m, width_m, settings) for n, core in enumerate(cores)]
-    return [Side(core, extended(core, corners[n][1], corners[(n + 1) % len(cores)][0])) for n, core in enumerate(cores)]
-
-
-def beside_line(line: Floats, left_m: Floats | float) -> Floats:
-    yaws_rad = bearings(np.gradient(line, axis=0))
-    return line + np.c_[left_m * -np.sin(yaws_rad), left_m * np.cos(yaws_rad)]
-
-
-def round_island(hole: Polygon, width_m: float) -> list[Floats]:
-    """The sides of a rectangle round a hole that is too small for a ring to follow."""
-    corners = np.array(normalize(hole.oriented_envelope.buffer(width_m / 2, join_style="mitre")).exterior.coords)
+def _round_island(hole: Polygon, width_m: float) -> list[Floats]:
+    """The sides of a rectangle round a hole that is too small for a round to follow."""
+    corners = coordinates(shapely.normalize(hole.oriented_envelope.buffer(width_m / 2, join_style="mitre")))
     return [extended(np.array(side), width_m / 2, width_m / 2) for side in pairwise(corners)]
 
 
-def ramps_onto(side: Floats, ring: int, width_m: float, settings: RowSettings) -> list[Floats]:
-    """From either end, a curve from just outside the field onto this side of a ring, and on along it.
+class Rounds:
+    """Those of one field, and of its holes. A small hole, such as a pole, gets one at most."""
 
-    A machine in an alley cannot line up with any row, since it would stand on crop. A planter comes in the same way.
-    """
-    shift_m, ramps = (ring + 1) * width_m + settings.ramp_clear_m, []
-    length_m = math.pi * math.sqrt(shift_m * settings.ramp_radius_m / 2)
-    for sense in (1, -1) if length_of(side) > length_m else ():
-        line = resample(extended(side[::sense], _RAMP_START_M + _RAMP_LEAD_M, 0), SPACING_M)
-        left = (1 + np.cos(np.pi * np.clip((distances_along(line) - _RAMP_LEAD_M) / length_m, 0, 1))) / 2
-        ramps.append(beside_line(line, -sense * shift_m * left))
-    return ramps
+    def __init__(
+        self, area: Geometry, reach: Reach, width_m: float, row_radius_m: float, settings: RowSettings
+    ) -> None:
+        self._area, self._width_m, self._radius_m, self._settings = area, width_m, row_radius_m, settings
+        self.holes = holes = polygons_of(without_holes(area) - area)
+        islands = [hole for hole in holes if 2 * shapely.minimum_bounding_radius(hole) < settings.island_m]
+        self._islands = [line for island in islands for line in _round_island(island, width_m)]
+        self.sides = list[Side]()
+        filled = shapely.union_all([area, *islands])
+        followed = inset(inset(filled, width_m / 2), -width_m / 2) & filled  # No point that is narrower than the header
+        for part in polygons_of(shapely.orient_polygons(shapely.normalize(followed))):
+            for number, outline in enumerate(shapely.get_rings(part)):
+                edges = sides_of(coordinates(outline), reach, settings)
+                corners = [_corner(edges[index - 1], edge) for index, edge in enumerate(edges)]
+                self.sides += [
+                    Side(beside_line(edge, width_m / 2), corners[index], corners[(index + 1) % len(edges)], number > 0)
+                    for index, edge in enumerate(edges)
+                ]
+        self._rounds, self._rests = list[Ranked](), [area]
+
+    @property
+    def corners(self) -> int:
+        """Those that are sharper than the machine can follow."""
+        return sum(abs(side.before.turn_rad) > self._settings.corner_rad / 2 for side in self.sides)
+
+    def _overrun_m(self, turn_rad: float, to_mitre_m: float, ring: int) -> float:
+        """Up to where the two swaths meet at the outside of the corner."""
+        turn_rad = min(max(turn_rad, -_SHARPEST_RAD), math.pi / 2)
+        return to_mitre_m + SPACING_M - (ring + (turn_rad < 0)) * self._width_m * math.tan(turn_rad / 2)
+
+    def _lines(self, sides: list[Side], ring: int, rest: Geometry) -> list[Floats]:
+        width_m, lines = self._width_m, list[Floats]()
+        for line, before, after, _ in sides:
+            before_m = self._overrun_m(before.turn_rad, before.in_m, ring)
+            after_m = self._overrun_m(after.turn_rad, after.out_m, ring)
+            whole = parallels(line, ring * width_m, self._radius_m, width_m)
+            for number, part in enumerate(whole):
+                from_m, to_m = -before_m * (number == 0), length_of(part) + after_m * (number == len(whole) - 1)
+                if to_m - from_m > width_m:
+                    part = part_of(extended(part, abs(from_m), abs(after_m)), from_m + abs(from_m), to_m + abs(from_m))
+                    lines += covering(part, rest, width_m, self._settings.sliver_m, 2 * width_m)
+        return lines
+
+    def _without(self, rest: Geometry, rows: Ranked) -> Geometry:
+        rest = uncovered(rest, rows, self._width_m + self._settings.overlap_m, self._settings.sliver_m)
+        core = inset(self._area, self._width_m / 2)  # Crop between the outer round and the boundary gets no row.
+        return shapely.union_all([part for part in polygons_of(rest) if (part & core).area > self._width_m])
+
+    def laid(self, count: int, round_holes: int) -> tuple[Ranked, Geometry]:
+        """The rows of so many rounds, and the crop inside them. Those round holes rank after the others."""
+        for ring in range(len(self._rounds), count):
+            lines = self._lines([side for side in self.sides if not side.is_of_hole], ring, self._rests[ring])
+            self._rounds.append([(ring, line) for line in lines])
+            self._rests.append(self._without(self._rests[ring], self._rounds[ring]))
+        rows, rest = [row for own in self._rounds[:count] for row in own], self._rests[count]
+        for ring in range(round_holes if self.holes else 0):
+            lines = self._lines([side for side in self.sides if side.is_of_hole], ring, rest)
+            for line in self._islands if ring == 0 else ():
+                lines += covering(line, rest, self._width_m, 0.0, math.inf)
+            rows += (own := [(count + ring, line) for line in lines])
+            rest = self._without(rest, own)
+        return rows, rest

@@ -11,17 +11,20 @@ import shapely
 from shapely import Geometry, MultiPoint, Point, Polygon
 
 from acres_ros.core.errors import BadInput
-from acres_ros.core.records import Floats
+from acres_ros.core.records import Bytes, Floats
 from acres_ros.farm.crop import Crop, plant_crop
-from acres_ros.farm.ground import CELL_M, Ground, GroundClass, with_outlines
+from acres_ros.farm.gates import Gate, GateFinder
+from acres_ros.farm.ground import CELL_M, Ground, GroundClass, make_ground
 from acres_ros.farm.model import Farm, Field
 from acres_ros.farm.permit import Permit, permit_of
+from acres_ros.farm.planting import Planting, Surroundings, lay_rows
 from acres_ros.farm.raster import Raster
-from acres_ros.farm.rows import Row, RowKind, lay_rows
-from acres_ros.farm.settings import RowSettings, SiteSettings
+from acres_ros.farm.rows import Row, RowKind
+from acres_ros.farm.settings import GateSettings, RowSettings, SiteSettings
 from acres_ros.farm.shapes import Nearby, polygons_of
 from acres_ros.farm.source import Obstacle, ObstacleKind, Yard
-from acres_ros.geometry.poses import Pose
+from acres_ros.geometry.poses import Pose, along_arc
+from acres_ros.vehicle.body import Vehicle
 
 _HALF_DIAGONAL_M = CELL_M * 0.71  # So that every cell which holds any of a job's crop is the job's
 
@@ -39,8 +42,16 @@ class Site:
         return [Polygon(ring) for field in self.fields for part in polygons_of(field.shape) for ring in part.interiors]
 
     @cached_property
+    def _mapped(self) -> list[Obstacle]:
+        return [obstacle for obstacle in self.farm.obstacles if obstacle.kind != ObstacleKind.UNMAPPED]
+
+    @cached_property
+    def obstacle_shapes(self) -> list[Geometry]:
+        return [obstacle.shape for obstacle in self._mapped] + self.holes
+
+    @cached_property
     def obstacles(self) -> Nearby:
-        return Nearby([obstacle.shape for obstacle in self.farm.obstacles] + self.holes)
+        return Nearby(self.obstacle_shapes)
 
     @cached_property
     def shapes(self) -> list[Geometry]:
@@ -62,54 +73,91 @@ class Site:
 
     @cached_property
     def ground(self) -> Ground:
-        """With the job's fields in their own class, and their holes as obstacles."""
-        ground, raster = self.farm.ground, Raster(self.farm.frame, CELL_M, 0)
-        raster.cells = ground.classes.copy()
+        """With the job's fields in their own class, and their holes as obstacles.
+
+        Unmapped ground is none: a harvester needs other links over it than the farm's, so `Job.permit` closes it.
+        """
+        farm, raster = self.farm, Raster(self.farm.frame, CELL_M, 0)
+        raster.cells = farm.ground.classes.copy()
+        for kind, obstacles in ((GroundClass.VERGE, farm.obstacles), (GroundClass.OBSTACLE, self._mapped)):
+            for obstacle in obstacles if len(self._mapped) < len(farm.obstacles) else ():
+                raster.paint(obstacle.shape, kind)
         for shape in self.shapes:
             raster.paint(shape.buffer(_HALF_DIAGONAL_M, quad_segs=2), GroundClass.HARVEST)
             for obstacle in self.obstacles.around(shape, 1.0):
                 raster.paint(obstacle, GroundClass.OBSTACLE)
         holes = [Obstacle(ObstacleKind.NO_GO, hole) for hole in self.holes]
-        return with_outlines(ground._replace(classes=raster.cells), holes)
+        return make_ground(farm.frame, raster.cells, farm.ground.soil_zones, self._mapped + holes)
 
-    def _yard(self, words: list[str]) -> Yard:
+    def _named_yard(self, words: list[str]) -> Yard | None:
         for yard in self.farm.yards:
             if any(
                 re.search(rf"(?<![^\W_]){re.escape(word)}s?(?![^\W\d_])", yard.name, re.IGNORECASE) for word in words
             ):
                 return yard
-        return Yard("the apron at home", Point(self.farm.home[:2]).buffer(self.settings.apron_m, quad_segs=6))
+        return None
 
     @cached_property
-    def lot(self) -> Geometry:
-        return self._yard(self.settings.lot_words).shape
+    def _apron(self) -> Geometry:
+        return Point(self.farm.home[:2]).buffer(self.settings.apron_m, quad_segs=6)
 
-    @cached_property
-    def pit_yard(self) -> Geometry:
-        return self._yard(self.settings.pit_words).shape
+    def yards_at_home(self) -> tuple[Geometry, Geometry]:
+        """The lot and the pit's yard, if an apron lies at home."""
+        lot, pit = map(self._named_yard, (self.settings.lot_words, self.settings.pit_words))
+        return lot.shape if lot else self._apron, pit.shape if pit else self._apron
 
     def yard_names(self) -> dict[str, str]:
-        return {"lot": self._yard(self.settings.lot_words).name, "pit": self._yard(self.settings.pit_words).name}
+        apron = "the apron at home" if self.farm.has_given_home else "the apron at the gate"
+        yards = map(self._named_yard, (self.settings.lot_words, self.settings.pit_words))
+        return {use: yard.name if yard else apron for use, yard in zip(("lot", "pit"), yards, strict=True)}
 
-    def poses_in(self, yard: Geometry) -> Floats:
-        """From its middle outwards. Each place has eight headings, home's first."""
+    def poses_in(self, yard: Geometry, yaw_rad: float) -> Floats:
+        """From its middle outwards. Each place has eight headings, this one first."""
         middle, (west, south, east, north) = yard.centroid, yard.bounds
         step_m = max(1.5, math.sqrt((east - west) * (north - south)) / 40)
         offsets_m = step_m * np.arange(-40, 41)
         x_m, y_m = (grid.ravel() for grid in np.meshgrid(middle.x + offsets_m, middle.y + offsets_m))
         order = np.argsort(np.hypot(x_m - middle.x, y_m - middle.y).round(3), kind="stable")
         order = order[shapely.contains_xy(yard.buffer(-min(2.0, math.sqrt(yard.area) / 4)), x_m, y_m)[order]]
-        yaws_rad = self.farm.home.yaw_rad + math.pi / 4 * np.array([0, 4, 2, -2, 1, -1, 3, -3])
+        yaws_rad = yaw_rad + math.pi / 4 * np.array([0, 4, 2, -2, 1, -1, 3, -3])
         return np.column_stack([x_m[order].repeat(8), y_m[order].repeat(8), np.tile(yaws_rad, len(order))]).round(4)
 
-    def rows(self, header_m: float, settings: RowSettings) -> list[Row]:
-        reach_m, found = settings.turn_depth_m + header_m, []
-        crops = Nearby([field.shape for field in self.farm.fields] + self.farm.neighbours)
-        for number, (field, shape) in enumerate(zip(self.fields, self.shapes, strict=True)):
-            obstacles = shapely.union_all(self.obstacles.around(shape, reach_m))
-            others = shapely.union_all(crops.around(shape, reach_m)) - field.shape.buffer(0.01)
-            found += lay_rows(number, shape, obstacles, obstacles | others, header_m, settings)
-        return found
+    def planting(self, number: int, vehicle: Vehicle, settings: RowSettings) -> Planting:
+        field, shape, reach_m = self.fields[number], self.shapes[number], 2 * (vehicle.length_m + vehicle.width_m)
+        ways = Nearby([*self.farm.ways, *(yard.shape for yard in self.farm.yards)])
+        obstacles, crops, turning = (
+            shapely.union_all(each.around(shape, reach_m)) for each in (self.obstacles, Nearby(self.farm.crops), ways)
+        )
+        around = Surroundings(obstacles, crops - field.shape.buffer(0.01), turning, self.farm.guidance_of(field.id))
+        return lay_rows(number, shape, around, vehicle, settings)
+
+    def _gates(self, finder: GateFinder) -> list[Gate]:
+        lot = self._named_yard(self.settings.lot_words)
+        home = lot.shape if lot else Point(self.farm.home[:2])
+        gates = [finder.gate(shape, home) for shape in self.shapes]
+        return sorted(filter(None, gates), key=lambda gate: round(home.distance(Point(gate.pose[:2])), 2))
+
+    def layout(self, plantings: list[Planting], vehicle: Vehicle, settings: GateSettings) -> "Layout":
+        finder = GateFinder(self.farm, self.obstacle_shapes, vehicle, settings)
+        gates, apron = self._gates(finder), self._apron
+        if gates and not self.farm.has_given_home:
+            outside = along_arc(gates[0].pose, 0.0, -self.settings.apron_m)
+            apron = Point(outside[:2]).buffer(self.settings.apron_m, quad_segs=6) - shapely.union_all(self.shapes)
+        lot, pit = (
+            yard.shape if (yard := self._named_yard(words)) else apron
+            for words in (self.settings.lot_words, self.settings.pit_words)
+        )
+        links = [finder.link(yard, gate) for yard in ([lot] if lot is pit else [lot, pit]) for gate in gates]
+        points = MultiPoint([gate.pose[:2] for gate in gates])
+        return Layout(
+            lot,
+            pit,
+            points,
+            points.buffer(max(settings.gateway_m, vehicle.width_m), quad_segs=4),
+            shapely.union_all([*links, *(gate.approach for gate in gates)]),
+            shapely.union_all([planting.headland for planting in plantings]),
+            sum(planting.corners for planting in plantings),
+        )
 
 
 class Layout(NamedTuple):
@@ -126,7 +174,7 @@ class Layout(NamedTuple):
     @classmethod
     def unbounded(cls, site: Site) -> "Layout":
         """Of a job that was stored with none: its machine could enter anywhere, and no cut was spared from C1."""
-        return cls(site.lot, site.pit_yard, MultiPoint(), site.farm.frame, Polygon(), Polygon(), 0)
+        return cls(*site.yards_at_home(), MultiPoint(), site.farm.frame, Polygon(), Polygon(), 0)
 
 
 @dataclass(frozen=True)
@@ -145,10 +193,21 @@ class Job:
             [self.layout.lot, self.layout.pit_yard, *(yard.shape for yard in self.site.farm.yards)]
         )
 
+    def permit_within(self, margin_m: float) -> Permit:
+        """With smaller gateways and more closed ground, which leaves a driver room for its errors."""
+        gateways = self.layout.gateways.buffer(-margin_m) if margin_m else self.layout.gateways
+        return permit_of(self.site.farm, self.site.shapes, self.yards | gateways, self.layout.links, margin_m / 2)
+
     @cached_property
     def permit(self) -> Permit:
-        site, layout = self.site, self.layout
-        return permit_of(site.farm, site.shapes, self.yards | layout.gateways, layout.links)
+        return self.permit_within(0.0)
+
+    @cached_property
+    def headland(self) -> Bytes:
+        """For each cell of the ground, whether a header whose centre is anywhere in it may cut across rows."""
+        raster = Raster(self.site.farm.frame, CELL_M, False)
+        raster.paint(self.layout.headlands.buffer(-2 * CELL_M, quad_segs=2), True)
+        return raster.cells
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -160,7 +219,8 @@ class Job:
 
     @classmethod
     def from_json(cls, site: Site, stored: dict[str, Any]) -> "Job":
-        rows = [Row(field, RowKind(kind), ring, np.array(line)) for field, kind, ring, line in stored["rows"]]
+        kinds = [*RowKind, RowKind.HEADLAND]  # A stored job may have ramps onto its headland.
+        rows = [Row(field, kinds[kind], rank, np.array(line)) for field, kind, rank, line in stored["rows"]]
         *shapes, corners = stored.get("layout") or [None]
         layout = Layout._make([*shapely.from_wkb(shapes), corners]) if shapes else Layout.unbounded(site)
         return cls(site, rows, Pose(*stored["start"]), Pose(*stored["pit"]), layout)

@@ -11,7 +11,7 @@ from acres_ros.farm.crop import Crop, Stand, stand_at
 from acres_ros.farm.ground import CELL_M, Ground, GroundClass, cells_around
 from acres_ros.farm.model import Farm
 from acres_ros.farm.raster import Raster
-from acres_ros.farm.shapes import closed
+from acres_ros.farm.shapes import closed, opened
 from acres_ros.farm.source import ObstacleKind
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.poses import to_body
@@ -19,6 +19,7 @@ from acres_ros.vehicle.body import Vehicle
 
 Permit = Bytes  # A `Use` for each cell of the ground
 _SEAM_M = 0.5  # Half of the widest gap between fields that count as touching
+_HAIR_M = 0.01
 
 
 class Use(IntEnum):
@@ -29,15 +30,14 @@ class Use(IntEnum):
     WAY = 2  # A mapped way, a yard or a gateway
 
 
-def permit_of(farm: Farm, shapes: list[Geometry], ways: Geometry, links: Geometry) -> Permit:
-    """`ways` are those that the job adds to the farm's."""
+def permit_of(farm: Farm, shapes: list[Geometry], ways: Geometry, links: Geometry, margin_m: float) -> Permit:
+    """`ways` are those that the job adds to the farm's. Closed ground is larger by the margin."""
     raster, fields = Raster(farm.frame, CELL_M, Use.TRAVEL), shapely.union_all(shapes)
+    for way in (*farm.ways, ways, opened(closed(fields, _SEAM_M) - fields, _HAIR_M)):
+        raster.paint(way.buffer(CELL_M, quad_segs=1), Use.WAY)  # So that no seam is left where it meets a field
     for obstacle in farm.obstacles:
         if obstacle.kind == ObstacleKind.UNMAPPED:
-            raster.paint(obstacle.shape, Use.CLOSED)
-    raster.paint(links, Use.TRAVEL)
-    for way in (*farm.ways, ways, closed(fields, _SEAM_M) - fields):
-        raster.paint(way, Use.WAY)
+            raster.paint((obstacle.shape - links - ways).buffer(margin_m, quad_segs=1), Use.CLOSED)
     return raster.cells
 
 

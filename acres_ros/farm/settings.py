@@ -162,19 +162,36 @@ class Coverage(Section):
 class RowSettings(Section):
     angle_rad: float | None
     overlap_m: NonNegative
-    turn_depth_m: Positive
-    max_rings: int = Field(ge=1, le=10)
-    min_radius_m: Positive
-    smoothing_m: Positive
+    max_rounds: int = Field(ge=1, le=10)
     tolerance_m: Positive
-    min_side_m: Positive
-    through_rad: Positive
-    parallel_rad: NonNegative
     obstacle_m: Positive
+    swing_m: Positive
+    turn_radii: float = Field(ge=1)
+    lead_m: NonNegative
+    corner_rad: Positive
+    corner_m: float = Field(ge=2)
+    corner_m2: Positive
+    bend_m2: NonNegative
+    min_side_m: float = Field(ge=3)
     island_m: Positive
     sliver_m: Positive
-    ramp_radius_m: Positive
-    ramp_clear_m: NonNegative
+    turn_costs_m: tuple[Positive, Positive, Positive]
+    corner_cost_m: NonNegative
+    twice_weight: NonNegative
+    risk_share: NonNegative
+    twice_shares: tuple[Share, Share]
+    opening_m2: NonNegative
+
+
+class GateSettings(Section):
+    clearance_m: Positive
+    approach_m: Positive
+    gateway_m: Positive
+    mapped_m: NonNegative
+    gap_m: Positive
+    open_weight: float = Field(ge=1)
+    unmapped_weight: float = Field(ge=1)
+    link_room_m: NonNegative
 
 
 class SiteSettings(Section):

@@ -89,3 +89,8 @@ def extended(line: Floats, before_m: float, after_m: float) -> Floats:
     back, on = line[0] - line[1], line[-1] - line[-2]
     first, last = line[0] + before_m * back / np.hypot(*back), line[-1] + after_m * on / np.hypot(*on)
     return np.vstack([*[first] * bool(before_m), line, *[last] * bool(after_m)])
+
+
+def beside_line(line: Floats, left_m: Floats | float) -> Floats:
+    yaws_rad = bearings(np.gradient(line, axis=0))
+    return line + np.c_[left_m * -np.sin(yaws_rad), left_m * np.cos(yaws_rad)]

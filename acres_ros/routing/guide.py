@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 
 from acres_ros.core.compiled import compiled, compiled_allocating, compiled_apart
 from acres_ros.core.records import Floats
-from acres_ros.farm.ground import CELL_M, inside_map_m, surface_index
+from acres_ros.farm.ground import CELL_M, inside_map_m, obstacle_distance_m
+from acres_ros.farm.permit import Use
+from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.poses import Pose
-from acres_ros.routing.space import COST, Space, is_open, pose_of
+from acres_ros.routing.space import COST, Space, is_open, pose_of, price_at, use_at
 
 Guide = NDArray[np.float32]  # 0 where it has not been, and else the cost and 1. Untouched pages take no memory.
 _SLIM_M = 0.15  # Off the body's half width, so that a cell's centre is found along any way that the machine fits
@@ -31,9 +33,17 @@ def _price(space: Space, row: int, column: int) -> float:
     radius_m = space.vehicle.width_m / 2.0 - space.vehicle.header_overhang_m - _SLIM_M
     if inside_map_m(space.ground, x_m, y_m) < 3.0 or not is_open(space, x_m, y_m, False):
         return math.inf
-    price, wide_m, is_tight = space.prices[surface_index(space.ground, x_m, y_m)], radius_m + 1.0, False
+    point, clear_m = Box(x_m, y_m, 1.0, 0.0, 0.0, 0.0), space.vehicle.width_m / 2.0 - _SLIM_M
+    if obstacle_distance_m(space.ground, point, clear_m) < clear_m:
+        return math.inf
+    price, wide_m, wheel_m = price_at(space, x_m, y_m), radius_m + 1.0, space.vehicle.track_m / 2.0 - _SLIM_M
+    is_tight = is_working = is_travelling = False
     for index in range(len(_AROUND)):
         east, north = _AROUND[index, 0], _AROUND[index, 1]
+        use = use_at(space, x_m + wheel_m * east, y_m + wheel_m * north)
+        is_working, is_travelling = is_working or use < 0, is_travelling or use == Use.TRAVEL
+        if use == Use.CLOSED or (is_working and is_travelling):
+            return math.inf
         if not is_open(space, x_m + radius_m * east, y_m + radius_m * north, False):
             return math.inf
         is_tight = is_tight or (index % 3 == 0 and not is_open(space, x_m + wide_m * east, y_m + wide_m * north, False))

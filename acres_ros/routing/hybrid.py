@@ -20,7 +20,7 @@ _STEERS = np.array([0.0, 0.05, -0.05, 0.3, -0.3, 1.0, -1.0])  # Of the tightest 
 _ALONG_M, _ACROSS_M, _HEADINGS = 1.5, 0.3, 180  # The poses of one cell count as one. An alley needs it narrow.
 _WIDE_M, _WIDE_HEADINGS = 1.2, 36
 _PATIENCE = 80  # Poses after the first way, for a better one
-_DIRECT_GATES = 12
+_DIRECT_GATES = 16
 _SHOTS, _RAREST_SHOT = 300, 11  # A curve to a goal is dear, so it is tried less often as the search goes on.
 
 
@@ -38,6 +38,7 @@ class _Node(Record):
     cost: float
     curvature: float  # Of the arc that led here
     direction: float
+    backed_m: float  # Since the last stop
     key: int
     parent: int  # Or, for a root, -1 less its gate
 
@@ -79,6 +80,7 @@ def _grow(
         node.x_m, node.y_m, node.yaw_rad = pose_of(starts, index)
         node.key = _key(pose_of(starts, index), False)
         node.cost, node.direction, node.parent = starts[index, COST], clock * starts[index, DIRECTION], -1 - index
+        node.backed_m = node.cost / rules.backward_weight * (starts[index, DIRECTION] < 0.0)
         heapq.heappush(heap, (node.cost + search.greed * estimate(space, guide, pose_of(starts, index)), index))
     while heap and patience > 0 and count + 2 * len(_STEERS) <= len(nodes):
         index = heapq.heappop(heap)[1]
@@ -99,9 +101,11 @@ def _grow(
             for steer in _STEERS:
                 curvature, length_m = steer / radius_m, direction * search.step_m
                 end = along_arc(pose, curvature, length_m)
-                if _key(end, is_wide) in closed:
+                backed_m = node.backed_m + search.step_m if direction * clock < 0.0 else 0.0
+                if backed_m > search.longest_backing_m or _key(end, is_wide) in closed:
                     continue
                 cost = node.cost + search.step_m * (rules.backward_weight if direction * clock < 0.0 else 1.0)
+                cost += search.step_m * search.backing_weight * (backed_m > search.backing_m)
                 cost += rules.cusp_cost_m * (direction * node.direction < 0.0)
                 cost += search.steer_cost_m * radius_m * abs(curvature - node.curvature)
                 cost += arc_surcharge(space, pose, curvature, length_m, best_cost - cost)
@@ -109,7 +113,7 @@ def _grow(
                 if left < math.inf:
                     child = nodes[count]
                     child.x_m, child.y_m, child.yaw_rad = end
-                    child.key = _key(end, is_wide)
+                    child.key, child.backed_m = _key(end, is_wide), backed_m
                     child.cost, child.curvature, child.direction, child.parent = cost, curvature, direction, index
                     heapq.heappush(heap, (cost + search.greed * left, count))
                     count += 1

@@ -1,6 +1,6 @@
 """The settings of routes."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import Field
 
@@ -58,6 +58,13 @@ class SearchSettings(Section):
     turn_radii: float = Field(ge=1)
     obstacle_m: Positive
     crop_m: NonNegative
+    wheel_m: Positive
+    snug_m: Positive
+    snug_weight: float = Field(ge=1)
+    travel_weight: float = Field(ge=1)
+    backing_m: Positive
+    longest_backing_m: Positive
+    backing_weight: NonNegative
     roomy_m: NonNegative
     tight_weight: float = Field(ge=1)
     steer_cost_m: NonNegative
@@ -71,3 +78,34 @@ class SearchSettings(Section):
     direct_detour: Positive
     direct_m: Positive
     max_rut_m: Positive
+
+
+class OpeningSettings(Section):
+    crop_m: NonNegative
+    brush_m: NonNegative
+    brush_weight: NonNegative
+    region_m: Positive
+    region_rad: float = Field(ge=0.05)
+    crowd_m: NonNegative
+    hope: NonNegative
+    inset_m: NonNegative
+    lift_m: NonNegative
+    off_row_weight: NonNegative
+    twice_weight: NonNegative
+    left_weight: Positive
+    backing_m: Positive
+    rank_m: NonNegative
+    joining_m: NonNegative
+    join_within_m: Positive
+    shot_detour: float = Field(ge=1)
+    turning_m_per_rad: NonNegative
+    greed: float = Field(ge=1)
+    patience: int = Field(ge=0)
+    tries: int = Field(ge=1, le=10**5)
+    plain_m: NonNegative
+    near_m: Positive
+
+    def with_care(self, care: float) -> Self:
+        """Crushing and leaving crop cost so many times more, and the search looks that much longer."""
+        names = ("brush_weight", "left_weight", "patience", "tries")
+        return self.model_copy(update={name: type(value := getattr(self, name))(value * care) for name in names})

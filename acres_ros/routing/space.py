@@ -6,9 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from acres_ros.core.compiled import compiled, compiled_allocating, compiled_apart
-from acres_ros.core.records import Bools, Floats
+from acres_ros.core.records import Bools, Bytes, Floats
 from acres_ros.farm.crop import Crop, Stand, stand_at
-from acres_ros.farm.ground import Ground, GroundClass, class_at, inside_map_m, obstacle_distance_m, surface_index
+from acres_ros.farm.ground import (
+    Ground,
+    GroundClass,
+    cells_around,
+    class_at,
+    inside_map_m,
+    obstacle_distance_m,
+    surface_index,
+)
+from acres_ros.farm.permit import Permit, Use, is_permitted
+from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.curves import CURVATURE, DUBINS, LENGTH, MAX_SEGMENTS, REEDS_SHEPP, curves_between
 from acres_ros.geometry.poses import Pose, along_arc
 from acres_ros.routing.settings import RoutingSettings, SearchSettings
@@ -22,6 +32,8 @@ _SAMPLE_M = 0.55
 class Space(NamedTuple):
     ground: Ground
     crop: Crop
+    permit: Permit
+    headland: Bytes  # See `Job.headland`.
     vehicle: Vehicle
     rules: RoutingSettings
     search: SearchSettings
@@ -37,16 +49,56 @@ def is_open(space: Space, x_m: float, y_m: float, all_cut: bool) -> bool:
     return kind <= GroundClass.VERGE
 
 
+@compiled
+def use_at(space: Space, x_m: float, y_m: float) -> int:
+    """A `Use`. In a field of the job it is -1, unless that is a way too."""
+    row, _, column, _ = cells_around(space.ground, x_m, y_m, 0.0, 0.0)
+    use = space.permit[row, column]
+    return -1 if use != Use.WAY and space.ground.classes[row, column] == GroundClass.HARVEST else use
+
+
+@compiled
+def price_at(space: Space, x_m: float, y_m: float) -> float:
+    price = space.prices[surface_index(space.ground, x_m, y_m)]
+    return price * space.search.travel_weight if use_at(space, x_m, y_m) == Use.TRAVEL else price
+
+
+@compiled_apart
+def _wheels_fit(space: Space, axle: Box, margin_m: float) -> bool:
+    for out_m in (margin_m, -margin_m):
+        if not is_permitted(space.ground, space.permit, space.crop, space.vehicle, axle, out_m):
+            return False
+    return True
+
+
+@compiled_apart
+def room_m(space: Space, pose: Pose, least_m: float, most_m: float) -> float:
+    """To spare beyond the margins to obstacles and to ground that a wheel may not use: `most_m` if there is that much.
+
+    It is minus infinity if there is under `least_m`.
+    """
+    vehicle, search = space.vehicle, space.search
+    box = plan_box(vehicle, pose.x_m, pose.y_m, pose.yaw_rad)
+    axle = Box(pose.x_m, pose.y_m, box.cos_yaw, box.sin_yaw, 0.0, 0.0)
+    if inside_map_m(space.ground, box.x_m, box.y_m) < box.half_length_m + box.half_width_m:
+        return -math.inf
+    if not _wheels_fit(space, axle, search.wheel_m + most_m):
+        if least_m == most_m or not _wheels_fit(space, axle, search.wheel_m + least_m):
+            return -math.inf
+        most_m = (least_m + most_m) / 2.0
+    distance_m = obstacle_distance_m(space.ground, box, search.obstacle_m + most_m)
+    if distance_m < search.obstacle_m + least_m:
+        return -math.inf
+    return min(max(distance_m - search.obstacle_m, least_m), most_m)
+
+
 @compiled_apart
 def fits(space: Space, pose: Pose, more_m: float, all_cut: bool) -> bool:
-    """The whole machine is tested against obstacles, and its body's outline against crop."""
-    vehicle, search = space.vehicle, space.search
-    box, obstacle_m = plan_box(vehicle, pose.x_m, pose.y_m, pose.yaw_rad), search.obstacle_m + more_m
-    if inside_map_m(space.ground, box.x_m, box.y_m) < box.half_length_m + box.half_width_m:
-        return False
-    margin_m, cos_yaw, sin_yaw = search.crop_m + more_m, box.cos_yaw, box.sin_yaw
+    """The whole machine is tested against obstacles, its wheels against the permit, and its body against crop."""
+    vehicle, margin_m = space.vehicle, space.search.crop_m + more_m
+    cos_yaw, sin_yaw = math.cos(pose.yaw_rad), math.sin(pose.yaw_rad)
     back_m, front_m = -space.tail_m - margin_m, vehicle.front_m - vehicle.header_m + margin_m
-    side_m = box.half_width_m - vehicle.header_overhang_m + margin_m
+    side_m = vehicle.width_m / 2.0 - vehicle.header_overhang_m + margin_m
     along, across = math.ceil((front_m - back_m) / _SAMPLE_M), math.ceil(2.0 * side_m / _SAMPLE_M)
     for index in range(along + across):
         for sign in (-1.0, 1.0):
@@ -56,7 +108,7 @@ def fits(space: Space, pose: Pose, more_m: float, all_cut: bool) -> bool:
             x_m, y_m = pose.x_m + ahead_m * cos_yaw - left_m * sin_yaw, pose.y_m + ahead_m * sin_yaw + left_m * cos_yaw
             if not is_open(space, x_m, y_m, all_cut):
                 return False
-    return obstacle_distance_m(space.ground, box, obstacle_m) >= obstacle_m
+    return room_m(space, pose, more_m, more_m) > -math.inf
 
 
 @compiled_allocating
@@ -71,7 +123,7 @@ def fit_mask(space: Space, poses: Floats, more_m: float, all_cut: bool) -> Bools
 def fitting_run(space: Space, poses: Floats) -> int:
     """How many of the poses fit, from the first on."""
     for index in range(len(poses)):
-        if not fits(space, Pose(poses[index, 0], poses[index, 1], poses[index, 2]), 0.0, False):
+        if not fits(space, pose_of(poses, index), -space.search.snug_m / 2.0, False):
             return index
     return len(poses)
 
@@ -82,9 +134,11 @@ def arc_surcharge(space: Space, start: Pose, curvature: float, length_m: float, 
     steps, total = math.ceil(abs(length_m) / _SAMPLE_M), 0.0
     for step in range(steps, 0, -1):
         pose = along_arc(start, curvature, length_m * step / steps)
-        price = space.prices[surface_index(space.ground, pose.x_m, pose.y_m)]
+        price = price_at(space, pose.x_m, pose.y_m)
         if not fits(space, pose, space.search.roomy_m, False):
-            price = price * space.search.tight_weight if fits(space, pose, 0.0, False) else math.inf
+            if not fits(space, pose, -space.search.snug_m, False):
+                return math.inf
+            price *= space.search.tight_weight if fits(space, pose, 0.0, False) else space.search.snug_weight
         total += (price - 1.0) * abs(length_m) / steps
         if total >= most:
             return math.inf
@@ -112,6 +166,8 @@ def plain_cost(space: Space, curve: Floats, before: float, after: float, clock: 
         cost += space.search.steer_cost_m * radius_m * abs(curvature - steered) * min(abs(length_m), 1.0)
         run_m += abs(length_m) + (space.search.min_stretch_m if direction == 0.0 and length_m * before > 0.0 else 0.0)
         direction, steered = math.copysign(1.0, length_m), curvature
+        if length_m * clock < 0.0 and run_m > space.search.backing_m:
+            return math.inf
     if direction != 0.0 and direction != after and run_m < space.search.min_stretch_m:
         return math.inf
     return cost + rules.cusp_cost_m * ((direction if direction else before) * after < 0.0)

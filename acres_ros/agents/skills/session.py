@@ -10,18 +10,17 @@ from typing import Any, NamedTuple, Self
 from acres_ros.agents.skills.machine import Machine
 from acres_ros.agents.skills.tools import TOOLS
 from acres_ros.agents.skills.views import SENSES, job_view, passes_view, picture_of, state_view
-from acres_ros.farm.rows import RowKind
 from acres_ros.geometry.paths import Place, has_next_stretch, to_stop_m
 from acres_ros.geometry.poses import Pose
 from acres_ros.llm.tools import BadCall, Picture, find_tool
 from acres_ros.missions.arguments import HarvestArguments
 from acres_ros.missions.console import Progress
-from acres_ros.missions.harvest.foreman import Foreman, Survey
+from acres_ros.missions.harvest.foreman import Foreman
 from acres_ros.missions.harvest.mission import HarvestMission, resolve_harvest
 from acres_ros.missions.recording import Recording
 from acres_ros.missions.results import INTERRUPTED, Ending, Result
+from acres_ros.planning.harvest.approach import can_line_up
 from acres_ros.planning.harvest.orders import Orders
-from acres_ros.planning.harvest.skills import Skills
 from acres_ros.planning.scouting import NoRoute
 from acres_ros.vehicle.body import STEP_S
 
@@ -57,9 +56,10 @@ class HarvestSkills:
             progress.done()
             self._mission, self._harvest, self._has_pictures = mission, settings.harvest, pictures
             self._job = foreman.sheet.job
-            survey = Survey(mission)
-            skills = Skills(self._job, survey.space, settings.harvest.passes)
-            self._orders = Orders(skills, settings.routing, survey.engine.power)
+            survey, self._engine = foreman.survey, foreman.survey.engine
+            self._orders = Orders(
+                survey.skills(), settings.routing, self._engine.power(mission.day.climate.start_water)
+            )
             mission = mission.driven_by(DRIVER)
             self._machine = Machine(mission, foreman.sheet, foreman.route, self._orders.route, recording)
             on_failure.pop_all()
@@ -126,7 +126,10 @@ class HarvestSkills:
         """For a new order: the machine's place on its route, if it has not yet come to the end."""
         if self._busy_with:
             raise BadCall(f"The machine is busy with {self._busy_with}. Call resume to go on, or stop to drop it.")
-        driver = self._machine.driver
+        driver, self._orders.power = (
+            self._machine.driver,
+            self._engine.power(self._machine.observer.state()["soil_water"]),
+        )
         return None if driver.state.is_done or driver.state.is_full else driver.pacing.place
 
     def _tank_room_kg(self) -> float:
@@ -136,7 +139,7 @@ class HarvestSkills:
         machine, orders, settings = self._machine, self._orders, self._harvest.skills
         state, place, path = machine.driver.state, machine.driver.pacing.place, orders.route.path
         if state.is_full and orders.cutting:
-            orders.halted(Pose(machine.odometry.x_m, machine.odometry.y_m, 0.0))
+            orders.halted(float(place.s_m))
         if state.is_full or state.is_done:
             return True
         may_hand_over = hands_over and orders.cutting and self._tank_room_kg() > settings.handover_kg
@@ -202,15 +205,13 @@ class HarvestSkills:
         place, rows, orders = self._place(), self._job.rows, self._orders
         if row >= len(rows):
             raise BadCall(f"There is no row {row}: they go from 0 to {len(rows) - 1}. Call list_passes.")
-        if rows[row].kind == RowKind.RAMP and SENSES[start] < 0:
-            raise BadCall(f"Row {row} is a ramp, which is driven only from a.")
         if self._tank_room_kg() <= self._harvest.driver.full_kg:
             raise BadCall("The tank is full. Call unload.")
         if not (parts := orders.standing(row, SENSES[start])):
             raise BadCall(f"No crop that is worth a pass stands on row {row}. Call list_passes.")
         if part >= len(parts):
             raise BadCall(f"Row {row} has no part {part} from {start}: the last is {len(parts) - 1}.")
-        if not orders.skills.can_line_up(parts[part]):
+        if not can_line_up(orders.skills, parts[part]):
             raise BadCall(
                 f"Crop or an obstacle leaves no room to line up with row {row} at {start}. Cut the headland there "
                 "first, or choose one of list_passes."

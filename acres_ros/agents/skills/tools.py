@@ -57,10 +57,10 @@ TOOLS = [
     Tool("look", "One picture. `near_map` shows the ground and the rows round the machine, heading up.", Look),
     Tool(
         "list_passes",
-        "The standing passes that the machine can line up with: headlands, then straight rows, then ramps, and of each "
+        "The standing passes that the machine can line up with: headlands, then straight rows, and of each "
         "the nearest first. `way_m` is the cost in metres of the way there, or null if no simple curve leads there "
         "(a longer way may). After a `dead_end` it must back out. "
-        "A `ramp` is a curve into a field, for when no other row can be entered.",
+        "At a gate or a corner of the headland, the machine cuts its own way onto a pass.",
         ListPasses,
     ),
     Tool(

@@ -12,13 +12,13 @@ from acres_ros.geometry.poses import Pose
 from acres_ros.llm.tools import Picture
 from acres_ros.missions.harvest.mission import HarvestMission
 from acres_ros.missions.results import measured
+from acres_ros.planning.harvest.approach import can_line_up
 from acres_ros.planning.harvest.orders import Orders
 from acres_ros.planning.harvest.passes import Pass
 from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import pose_in
 
 SENSES = {"a": 1, "b": -1}
-_KINDS = (RowKind.HEADLAND, RowKind.STRAIGHT, RowKind.RAMP)
 _OF_THE_STATE = (
     *("speed_mps", "tank_share", "cut_share", "rain_mm_per_h", "soil_water", "grain_moisture_pct", "visibility_m"),
     *("forecast_in_s", "forecast_mm"),
@@ -81,12 +81,11 @@ def passes_view(orders: Orders, harvest: HarvestSection, fields: list[int], skip
         for number, row in enumerate(job.rows)
         if row.field in fields
         for start, sense in SENSES.items()
-        if sense > 0 or row.kind != RowKind.RAMP
         for part, each in enumerate(orders.standing(number, sense))
     ]
-    usable = [entry for entry in standing if skills.can_line_up(entry[0])]
+    usable = [entry for entry in standing if can_line_up(skills, entry[0])]
     usable.sort(key=lambda entry: math.dist(skills.pose[:2], skills.courses.poses_of(entry[0])[0, :2]))
-    usable.sort(key=lambda entry: _KINDS.index(job.rows[entry[0].row].kind))
+    usable.sort(key=lambda entry: job.rows[entry[0].row].kind != RowKind.HEADLAND)
 
     def line(each: Pass, start: str, part: int) -> dict[str, Any]:
         row, poses, way = job.rows[each.row], skills.courses.poses_of(each), skills.way_to(each, searches=False)

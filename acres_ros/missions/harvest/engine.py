@@ -45,30 +45,37 @@ def _samples(shape: Geometry) -> Floats:
 
 
 class Engine:
-    """`power` holds with a full tank, after all the rain that is forecast. A job that is beyond it is refused."""
+    """A job that is beyond it with a full tank, after all the rain that is forecast, is refused."""
 
     def __init__(self, mission: HarvestMission, world: World, land: Land) -> None:
-        self._settings, self._ground = mission.settings, world.ground
+        self._settings, self._world, self._land = mission.settings, world, land
         chassis, vehicle, harvest = mission.settings.chassis, mission.settings.vehicle, mission.settings.harvest
-        combine, crop, water = harvest.combine, harvest.crop, land.climate.start_water
-        tank_kg = combine.tank_kg if mission.level.has_tank else 0.0
-        full_kg, wet_water = chassis.mass_kg + tank_kg, water + mission.day.forecast_mm / harvest.weather.layer_mm
-        pulls, slips = _steady_pulls(world, land, wet_water, full_kg)
+        tank_kg, water = harvest.combine.tank_kg if mission.level.has_tank else 0.0, land.climate.start_water
+        self._full_kg, self._powers = chassis.mass_kg + tank_kg, dict[int, Power]()
         self._usual_slips = _steady_pulls(world, land, water, chassis.mass_kg + tank_kg / 2)[1]
-        self.power = Power(
-            harvest.power,
-            chassis.power_w,
-            vehicle.width_m,
-            combine.thresher_w,
-            combine.thresh_j_per_kg * crop.yield_kg_per_m2 * (1 + crop.field_spread) * (1 + crop.patch_spread),
-            pulls * full_kg * GRAVITY_MPS2 / chassis.driveline_efficiency,
-            slips,
-        )
         samples = {field.id: _samples(shape) for field, shape in zip(mission.fields, mission.site.shapes, strict=True)}
+        wettest = self.power(water + mission.day.forecast_mm / harvest.weather.layer_mm)
         body_m = vehicle.width_m - 2 * vehicle.header_overhang_m
-        self.power.require(harvest.limits.least_harvest_mps, world.ground, samples, body_m)
+        wettest.require(harvest.limits.least_harvest_mps, world.ground, samples, body_m)
+
+    def power(self, water: float) -> Power:
+        """With a full tank, at this soil water."""
+        if (level := water_level(self._land, water)) not in self._powers:
+            chassis, harvest = self._settings.chassis, self._settings.harvest
+            (pulls, slips), crop = _steady_pulls(self._world, self._land, water, self._full_kg), harvest.crop
+            heaviest_kg_per_m2 = crop.yield_kg_per_m2 * (1 + crop.field_spread) * (1 + crop.patch_spread)
+            self._powers[level] = Power(
+                harvest.power,
+                chassis.power_w,
+                self._settings.vehicle.width_m,
+                harvest.combine.thresher_w,
+                harvest.combine.thresh_j_per_kg * heaviest_kg_per_m2,
+                pulls * self._full_kg * GRAVITY_MPS2 / chassis.driveline_efficiency,
+                slips,
+            )
+        return self._powers[level]
 
     def ground_speeds_mps(self, route: Route) -> Floats:
         """At each point of its path. The driver sets the wheels' speed, and slip takes a share of that."""
-        slips = self._usual_slips[surfaces_at(self._ground, points_of(route.path))]
+        slips = self._usual_slips[surfaces_at(self._world.ground, points_of(route.path))]
         return self._settings.work(route).profile_mps * (1 - slips)

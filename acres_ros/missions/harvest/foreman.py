@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, partial
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from shapely import Geometry
@@ -11,7 +12,9 @@ from acres_ros.control.combine_driver import WorkState
 from acres_ros.core.records import Floats, new
 from acres_ros.episode.probes import time_of
 from acres_ros.farm.ground import CLASSES, GroundClass
-from acres_ros.farm.job import Job, Layout
+from acres_ros.farm.job import Job
+from acres_ros.farm.shapes import coordinates
+from acres_ros.geometry.lines import bearings
 from acres_ros.geometry.poses import Pose
 from acres_ros.missions.console import say
 from acres_ros.missions.harvest.engine import Engine, water_level
@@ -20,7 +23,6 @@ from acres_ros.planning.harvest.reference import Glance, Harvest, Tools
 from acres_ros.planning.harvest.schedule import Costs, Forecast
 from acres_ros.planning.harvest.settings import PassSettings
 from acres_ros.planning.harvest.skills import Skills
-from acres_ros.planning.large import OrTools
 from acres_ros.planning.planners import OPTIMAL, make_solver
 from acres_ros.planning.scouting import NoRoute
 from acres_ros.recovery.directive import Directive
@@ -34,7 +36,8 @@ from acres_ros.vehicle.combine import CombineReport, Weather
 from acres_ros.vehicle.signals import Odometry, pose_in
 
 _SPARE_ROOM_M = (3.0, 1.5, 0.5, 0.0)  # Round the machine where it parks: the most that can be had
-_UNSEEN_SHARE = 0.002  # Of a field: hairlines that the planner takes to be cut
+_GATEWAY_MARGIN_M = 1.5
+_UNSEEN_SHARE = 0.0013  # Of a field: what the errors of driving leave, cut twice or crush
 
 
 class Survey:
@@ -45,7 +48,7 @@ class Survey:
         self._world, self._land = mission.world(), mission.land(mission.farm.home, mission.day.climate)
         self.engine = Engine(mission, self._world, self._land)
         self._per_m = cache(self._per_m_at)
-        self.space = self._space()
+        self.job, self.space = self._job()
 
     def _per_m_at(self, level: int) -> tuple[Floats, Floats]:
         """The fuel of a metre with half a tank, and the rut of a full one."""
@@ -64,7 +67,7 @@ class Survey:
     def _level(self, water: float) -> int:
         return water_level(self._land, water)
 
-    def _space(self) -> Space:
+    def _space(self, job: Job) -> Space:
         """Priced for the wettest soil that the forecast allows."""
         settings, day, search = self._settings, self._mission.day, self._settings.harvest.search
         wettest = (
@@ -75,25 +78,32 @@ class Survey:
         is_soft = (ruts_m > search.max_rut_m) & (np.arange(len(ruts_m)) % CLASSES != GroundClass.HARVEST)
         prices, vehicle = np.where(is_soft, math.inf, per_m_j / per_m_j.min()).round(1), settings.vehicle
         site, tail_m = self._mission.site, vehicle.length_m - vehicle.front_m
-        return Space(
-            site.ground, site.crop, vehicle.packed(), settings.routing.packed(), search.packed(), prices, tail_m
-        )
+        rules = (vehicle.packed(), settings.routing.packed(), search.packed())
+        return Space(site.ground, site.crop, job.permit_within(_GATEWAY_MARGIN_M), job.headland, *rules, prices, tail_m)
 
-    def _spot_in(self, yard: Geometry, what: str) -> Pose:
-        poses = self._mission.site.poses_in(yard)
+    def _spot_in(self, space: Space, yard: Geometry, yaw_rad: float, what: str) -> Pose:
+        poses = self._mission.site.poses_in(yard, yaw_rad)
         for room_m in _SPARE_ROOM_M:
-            if (fits := fit_mask(self.space, poses, room_m, False) & fit_mask(self.space, poses, 0.0, False)).any():
+            if (fits := fit_mask(space, poses, room_m, False) & fit_mask(space, poses, 0.0, False)).any():
                 return Pose(*poses[np.argmax(fits)].tolist())
         x_m, y_m = yard.centroid.coords[0]
         raise NoRoute(
             f"The machine does not fit in the {what} at ({x_m:.0f}, {y_m:.0f}) m. Give the farm a yard or another home."
         )
 
-    def job(self) -> Job:
-        site, settings = self._mission.site, self._settings
-        rows = site.rows(settings.vehicle.width_m, settings.harvest.rows)
-        start, pit = self._spot_in(site.lot, "lot"), self._spot_in(site.pit_yard, "pit's yard")
-        return Job(site, rows, start, pit, Layout.unbounded(site))
+    def _job(self) -> tuple[Job, Space]:
+        site, vehicle, settings = self._mission.site, self._settings.vehicle, self._settings.harvest
+        plantings = [site.planting(field, vehicle, settings.rows) for field in range(len(site.fields))]
+        layout, home = site.layout(plantings, vehicle, settings.gates), site.farm.home
+        job = Job(site, [row for planting in plantings for row in planting.rows], home, home, layout)
+        space, yaw_rad = self._space(job), home.yaw_rad
+        if not (site.farm.has_given_home or layout.gates.is_empty):
+            yaw_rad = float(bearings(coordinates(layout.gates)[0] - coordinates(layout.lot.centroid)[0]))
+        start = self._spot_in(space, layout.lot, yaw_rad, "lot")
+        return replace(job, start=start, pit=self._spot_in(space, layout.pit_yard, yaw_rad, "pit's yard")), space
+
+    def skills(self) -> Skills:
+        return Skills(self.job, self.space, self._settings.harvest.passes, self._settings.harvest.opening)
 
     def forecast(self, rain_start_s: float) -> Forecast:
         land, weather = self._land, new(Weather)
@@ -121,17 +131,9 @@ class Survey:
             chassis.mass_kg,
         )
         of_fields = make_solver(OPTIMAL, len(self._mission.fields), settings.planning)
-        most_left = settings.harvest.limits.standing - _UNSEEN_SHARE
-        return Tools(
-            costs,
-            settings.routing,
-            partial(OrTools, settings.planning),
-            of_fields,
-            self._time_of,
-            most_left,
-            progress,
-            self.engine.power,
-        )
+        limits = settings.harvest.limits
+        most = limits.standing - _UNSEEN_SHARE, limits.twice - _UNSEEN_SHARE, limits.crushed - _UNSEEN_SHARE
+        return Tools(costs, settings.routing, of_fields, self._time_of, most, progress, self.engine.power)
 
 
 def steps_between_wakes(settings: PassSettings) -> int:
@@ -147,8 +149,8 @@ class Foreman:
 
     def __init__(self, mission: HarvestMission, progress: Callable[[str], None] = lambda _: None) -> None:
         settings, day, survey = mission.settings.harvest, mission.day, Survey(mission)
-        job, tools, dry = survey.job(), survey.tools(progress), survey.forecast(math.inf)
-        self.harvest = Harvest(Skills(job, survey.space, settings.passes), tools, dry, is_naive=False)
+        job, tools, dry = survey.job, survey.tools(progress), survey.forecast(math.inf)
+        self.harvest = Harvest(survey.skills(), tools, dry, is_naive=False)
         outlook = self.harvest.outlook()
         rain_s = (
             float(np.interp(day.rain_at_share, [0, *outlook.shares], [0, *outlook.times_s]))
@@ -157,7 +159,7 @@ class Foreman:
         )
         limit_s = settings.limits.time_limit_factor * outlook.time_s + mission.level.rains * dry.rain_s
         if mission.arguments.planner == BASELINE:
-            self.harvest = Harvest(Skills(job, survey.space, settings.passes), tools, dry, is_naive=True)
+            self.harvest = Harvest(survey.skills(), tools, dry, is_naive=True)
         self.harvest.expect(survey.forecast(mission.forecast_start_s(rain_s)), limit_s)
         if mission.level.rains or mission.arguments.planner == BASELINE:
             outlook = self.harvest.outlook()
@@ -166,7 +168,7 @@ class Foreman:
         self.route = route.with_figures(
             planned_time_s=outlook.time_s, planned_objective_j=outlook.fuel_j, time_limit_s=limit_s
         )
-        self.outlook = outlook
+        self.outlook, self.survey = outlook, survey
         self.sheet = Sheet(job, day.climate._replace(rain_start_s=rain_s))
         self.wake_steps, self._passes = steps_between_wakes(settings.passes), settings.passes
 

@@ -8,7 +8,8 @@ import numpy as np
 from acres_ros.geometry.lines import points_at
 from acres_ros.geometry.paths import SPACING_M, Place, Stretch, points_of
 from acres_ros.geometry.poses import Pose, along_arc
-from acres_ros.planning.harvest.passes import Pass, forget_specks
+from acres_ros.planning.harvest.approach import approach, entrances
+from acres_ros.planning.harvest.passes import Pass
 from acres_ros.planning.harvest.power import Power
 from acres_ros.planning.harvest.skills import Skills
 from acres_ros.planning.harvest.trips import route_of
@@ -52,13 +53,17 @@ class Orders:
 
     def __init__(self, skills: Skills, routing: RoutingSettings, power: Power) -> None:
         self.skills = self._before = skills
-        self._power = power
+        skills.let_back_far()  # An agent may drive itself into a dead end.
+        self.power = power
         self._routing, self._starts_m = routing, 0.0  # Before that, the route is the end of the last order's.
         self.cutting: Pass | None = None
         self._give(lambda trial: trial.legs.append(_standing_at(trial.pose, LegKind.GOTO)), None)
 
     def standing(self, row: int, sense: int) -> list[Pass]:
-        return [*map(self.skills.with_scraps, self.skills.courses.standing(self.skills.space.crop, row, sense))]
+        """In a field that is still whole, the part that starts at the gate comes first."""
+        skills = self.skills
+        from_gate = [each for each in entrances(skills, skills.courses.rows[row].field) if each[:2] == (row, sense)]
+        return [*dict.fromkeys([*from_gate, *skills.courses.standing(skills.space.crop, row, sense)])]
 
     def _give(self, skill: Callable[[Skills], None], place: Place | None, cutting: Pass | None = None) -> None:
         trial, starts_m = self.skills.fork(), 0.0
@@ -66,13 +71,12 @@ class Orders:
             trial.legs = _ahead(self.route, place, math.inf)
             starts_m = self.route.legs[-1].end_m - place.s_m + _BEHIND_M
         skill(trial)
-        self.route: Route = route_of(trial, self._routing, self._power)
+        self.route: Route = route_of(trial, self._routing, self.power)
         self._before, self.skills, self.cutting, self._starts_m, trial.ways = self.skills, trial, cutting, starts_m, {}
-        if cutting:
-            forget_specks(trial.space.crop, trial.settings.speck_m2)
 
     def harvest_pass(self, each: Pass, place: Place | None) -> None:
-        self._give(lambda trial: trial.harvest_pass(each), place, each)
+        found = approach(self.skills, each) or each
+        self._give(lambda trial: trial.harvest_pass(found), place, found)
 
     def drive_to(self, spot: Pose, what: str, place: Place | None) -> None:
         self._give(lambda trial: trial.drive_to(spot, what), place)
@@ -90,15 +94,20 @@ class Orders:
             skills.note_cut(self.cutting._replace(last=skills.courses.index_near(self.cutting, *pose[:2]) - 1))
         return skills
 
-    def halted(self, pose: Pose) -> None:
-        """The machine has stopped on its pass, with a full tank."""
-        self.skills, self.cutting = self._ended_at(pose, True), None
+    def halted(self, at_m: float) -> None:
+        """The machine has stopped with a full tank, on its pass or in the opening before that."""
+        is_on_pass = at_m + _BEHIND_M >= self.route.spans_of(LegKind.CUT)[-1][0]
+        self.skills, self.cutting = self._ended_at(self.route.pose_at(at_m), is_on_pass), None
+        if not is_on_pass:
+            self.skills.note_halt(self.route, at_m)
 
     def stop(self, place: Place, braking_m: float) -> None:
         """Cuts the route short, at the first place beyond the braking distance from which a way can start."""
         path = self.route.path
         poses = np.column_stack([path[name] for name in Pose._fields])
-        is_on_pass = self.route.is_cutting_at(path["s_m"]) & self.route.is_cutting_at(path["s_m"] - _BEHIND_M)
+        is_on_pass = np.zeros(len(path), bool)
+        for from_m, to_m in self.route.spans_of(LegKind.CUT):
+            is_on_pass |= (from_m + _BEHIND_M < path["s_m"]) & (path["s_m"] <= to_m)
         may_stop = is_on_pass | fit_mask(self._before.space, poses, 0.0, False)
         may_stop &= path["s_m"] >= max(place.s_m + braking_m, self._starts_m + _BEHIND_M + SPACING_M)
         may_stop &= path["stop"] == np.roll(path["stop"], round(_BEHIND_M / SPACING_M))  # Not just after a cusp
@@ -109,5 +118,5 @@ class Orders:
                 leg._replace(kind=LegKind.GOTO) if leg.kind == LegKind.UNLOAD else leg
                 for leg in _ahead(self.route, place, float(path["s_m"][end]))
             ]
-            self.route, self.skills = route_of(skills, self._routing, self._power), skills
+            self.route, self.skills = route_of(skills, self._routing, self.power), skills
             self.cutting = self.cutting if is_on_pass[end] else None

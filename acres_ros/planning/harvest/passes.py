@@ -1,6 +1,7 @@
 """The poses at which the header follows each row, and the parts of a row on which crop still stands."""
 
 import math
+from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
@@ -8,19 +9,34 @@ import numpy as np
 import scipy
 
 from acres_ros.core.compiled import compiled, compiled_allocating
-from acres_ros.core.records import Bools, Floats
-from acres_ros.farm.crop import CELL_M2, Crop, Stand, cut, stand_in
+from acres_ros.core.records import Bools, Floats, Ints
+from acres_ros.farm.crop import CELL_M2, Crop, Stand, cut, flatten, stand_in
+from acres_ros.farm.ground import cells_around
 from acres_ros.farm.rows import Row, RowKind
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.lines import extended, resample
-from acres_ros.geometry.paths import SPACING_M
+from acres_ros.geometry.paths import SPACING_M, Stretch
 from acres_ros.planning.harvest.settings import PassSettings
+from acres_ros.routing.route import LegKind
 from acres_ros.routing.space import Space, fit_mask, is_open
-from acres_ros.vehicle.body import Vehicle
+from acres_ros.vehicle.body import Vehicle, body_box
 from acres_ros.vehicle.combine import cutter_bar
 
+End = tuple[int, int, int]  # Of a pass, wherever it began
 _ACROSS = 18  # Samples of the cutter bar
+_SHARES = np.arange(4) / 4  # Of the way from one pose to the next, at which the edge of the crop is sought
 _INSET_M = 0.13  # Of the outermost
+
+
+@dataclass(frozen=True, eq=False)
+class Opening:
+    """What the machine drives and cuts to get onto a pass."""
+
+    start: Floats  # As an end of a way: the pose, no cost, and the first direction
+    legs: list[tuple[LegKind, Stretch]]
+    cuts: list[Floats]  # The poses at which the header is down
+    poses: Floats  # All
+    cost: float
 
 
 class Pass(NamedTuple):
@@ -30,7 +46,18 @@ class Pass(NamedTuple):
     sense: int
     first: int
     last: int
-    area_m2: float
+    area_m2: float  # With what its opening cuts
+    opening: Opening | None = None
+
+    def between(self, first: int, last: int) -> "Pass":
+        """Its part from one pose to another, with that share of its area."""
+        first, last = min(max(first, self.first), self.last), min(last, self.last)
+        area_m2 = self.area_m2 * (last - first + 1) / (self.last - self.first + 1)
+        return Pass(self.row, self.sense, first, last, area_m2, self.opening if first == self.first else None)
+
+    @property
+    def end(self) -> End:
+        return self.row, self.sense, self.last
 
 
 class Course(NamedTuple):
@@ -38,7 +65,6 @@ class Course(NamedTuple):
 
     poses: Floats
     may_cut: Bools  # On the row, where the machine would fit if all the job's crop were cut
-    may_clear: Bools  # The same, from a little before the row
 
 
 @compiled_allocating
@@ -73,7 +99,18 @@ def _spares_others(space: Space, poses: Floats) -> Bools:
 
 
 @compiled_allocating
-def _standing_widths(crop: Crop, field: int, vehicle: Vehicle, poses: Floats, may_cut: Bools) -> Floats:
+def in_headland(space: Space, poses: Floats) -> Bools:
+    """Where the header may cut across rows."""
+    is_in = np.empty(len(poses), np.bool_)
+    for index in range(len(poses)):
+        bar = cutter_bar(space.vehicle, poses[index, 0], poses[index, 1], poses[index, 2])
+        row, _, column, _ = cells_around(space.ground, bar.x_m, bar.y_m, 0.0, 0.0)
+        is_in[index] = space.headland[row, column]
+    return is_in
+
+
+@compiled_allocating
+def standing_widths(crop: Crop, field: int, vehicle: Vehicle, poses: Floats, may_cut: Bools) -> Floats:
     widths_m = np.zeros(len(poses))
     for index in range(len(poses)):
         bar = cutter_bar(vehicle, poses[index, 0], poses[index, 1], poses[index, 2])
@@ -94,38 +131,61 @@ def sweep(crop: Crop, vehicle: Vehicle, poses: Floats, wider_m: float) -> None:
             cut(crop, field, before, bar)
 
 
-def forget_specks(crop: Crop, most_m2: float) -> None:
-    """In a planner's own copy."""
-    for field, window in enumerate(crop.windows):
-        patches, _ = scipy.ndimage.label(crop.stands(field) == Stand.STANDING, np.ones((3, 3)))
-        standing = np.flatnonzero(patches)
-        numbers = patches.ravel()[standing]
-        crop.cells[window.first + standing[np.bincount(numbers)[numbers] * CELL_M2 <= most_m2]] = Stand.CUT
+@compiled
+def brush(crop: Crop, vehicle: Vehicle, poses: Floats) -> None:
+    for index in range(len(poses)):
+        flatten(crop, body_box(vehicle, poses[index, 0], poses[index, 1], poses[index, 2]))
+
+
+def spans_of(hits: Ints, gap: int) -> list[tuple[int, int]]:
+    """The first and last of each run of indices that lie no further apart than the gap."""
+    parts = np.split(hits, np.flatnonzero(np.diff(hits) > gap) + 1)
+    return [(int(part[0]), int(part[-1])) for part in parts if len(part)]
+
+
+def forget_specks(crop: Crop, points: Floats, reach_m: float, most_m2: float) -> None:
+    """Near these points, in a planner's own copy."""
+    for field in range(len(crop.windows)):
+        cells = crop.around(field, points, reach_m)
+        if cells.size:
+            patches, _ = scipy.ndimage.label(cells == Stand.STANDING.value, np.ones((3, 3)))
+            is_speck = np.bincount(patches.ravel()) * CELL_M2 <= most_m2
+            is_speck[[0, *patches[0], *patches[-1], *patches[:, 0], *patches[:, -1]]] = False
+            if is_speck.any():
+                cells[is_speck[patches]] = Stand.CUT
 
 
 class Courses:
+    """Of the job's rows, and of the lines that are added to cut scraps in the headland."""
+
     def __init__(self, rows: list[Row], space: Space, settings: PassSettings) -> None:
-        self.rows, self._space, self._settings = rows, space, settings
+        self.rows, self._space, self._settings, self._planted = [*rows], space, settings, len(rows)
         self.course = cache(self._course)
+
+    def add(self, row: Row) -> int:
+        self.rows.append(row)
+        return len(self.rows) - 1
 
     def _course(self, row: int, sense: int) -> Course:
         settings, space = self._settings, self._space
         header = resample(extended(self.rows[row].line[::sense], settings.run_m, settings.run_m), SPACING_M)
         poses, run = _towed(header, space.vehicle.front_m), int(settings.run_m / SPACING_M)
-        fits, may_cut = fit_mask(space, poses, -settings.snug_m, True), _spares_others(space, poses)
-        is_free = may_cut & fits & np.roll(fits, 1) & np.roll(fits, -1)
-        on_row = np.zeros_like(fits)
-        overrun = np.zeros_like(fits)
-        on_row[run:-run] = overrun[max(run - int(settings.reach_m / SPACING_M), 1) : -run] = True
-        return Course(poses, is_free & on_row, is_free & overrun)
+        fits = fit_mask(space, poses, -space.search.snug_m, True)
+        may_cut = _spares_others(space, poses) & fits & np.roll(fits, 1) & np.roll(fits, -1)
+        may_cut[:run] = may_cut[-run:] = False
+        if row >= self._planted:
+            may_cut &= in_headland(space, poses)
+        return Course(poses, may_cut)
 
     def of_kind(self, field: int, kind: RowKind) -> list[int]:
-        return [number for number, row in enumerate(self.rows) if (row.field, row.kind) == (field, kind)]
+        return [
+            number for number, row in enumerate(self.rows[: self._planted]) if (row.field, row.kind) == (field, kind)
+        ]
 
     def standing(self, crop: Crop, row: int, sense: int) -> list[Pass]:
         """The passes that are worth driving, in order."""
         course, settings = self.course(row, sense), self._settings
-        widths_m = _standing_widths(crop, self.rows[row].field, self._space.vehicle, course.poses, course.may_cut)
+        widths_m = standing_widths(crop, self.rows[row].field, self._space.vehicle, course.poses, course.may_cut)
         hits, barred = np.flatnonzero(widths_m), np.cumsum(~course.may_cut)
         breaks = np.flatnonzero((np.diff(hits) * SPACING_M > settings.gap_m) | (np.diff(barred[hits]) > 0)) + 1
         passes = [
@@ -139,19 +199,36 @@ class Courses:
             if each.area_m2 >= max(settings.min_area_m2, settings.min_width_m * (each.last - each.first) * SPACING_M)
         ]
 
-    def begun_earlier(self, crop: Crop, each: Pass) -> Pass:
-        """With the scraps that stand just before it."""
-        course, field = self.course(each.row, each.sense), self.rows[each.row].field
-        widths_m = _standing_widths(crop, field, self._space.vehicle, course.poses[: each.first], course.may_clear)
-        reach = min(
-            int(self._settings.reach_m / SPACING_M), int(np.cumprod(course.may_clear[: each.first][::-1]).sum())
-        )
-        hits = np.flatnonzero(widths_m[each.first - reach :])
-        return each._replace(first=each.first - reach + int(hits[0])) if len(hits) else each
+    def widths_m(self, crop: Crop, each: Pass) -> Floats:
+        """Of the crop that stands at each of its poses."""
+        (poses, may_cut), own = self.course(each.row, each.sense), slice(each.first, each.last + 1)
+        return standing_widths(crop, self.rows[each.row].field, self._space.vehicle, poses[own], may_cut[own])
+
+    def twice_m2(self, each: Pass) -> float:
+        return (each.last - each.first + 2) * SPACING_M * self._space.vehicle.width_m - each.area_m2
+
+    def trimmed(self, crop: Crop, each: Pass, fill: float) -> Pass | None:
+        """Without the long points at its ends that fill less than this share of the header."""
+        widths_m, width_m = self.widths_m(crop, each), self._space.vehicle.width_m
+        if not len(full := np.flatnonzero(widths_m >= fill * width_m)):
+            return None
+        short = width_m / SPACING_M / 2
+        first, last = full[0] * (full[0] > short), full[-1] if len(widths_m) - full[-1] > short else len(widths_m) - 1
+        area_m2 = SPACING_M * float(widths_m[first : last + 1].sum())
+        return Pass(each.row, each.sense, each.first + int(first), each.first + int(last), area_m2)
 
     def poses_of(self, each: Pass) -> Floats:
         """With the header down."""
         return self.course(each.row, each.sense).poses[each.first - 1 : each.last + 2]
+
+    def lowered(self, crop: Crop, each: Pass) -> Floats:
+        """Its poses, with the first and the last moved up to the crop, so that less stubble is cut again."""
+        poses, field = self.poses_of(each).copy(), self.rows[each.row].field
+        for end, inner in ((0, 1), (-1, -2)):
+            between = poses[end] + np.outer(_SHARES, [*(poses[inner] - poses[end])[:2], 0.0])
+            is_bare = standing_widths(crop, field, self._space.vehicle, between, np.ones(len(between), bool)) == 0
+            poses[end] = between[max(int(np.cumprod(is_bare).sum()) - 1, 0)]
+        return poses
 
     def index_near(self, each: Pass, x_m: float, y_m: float) -> int:
         """On the course, of the pass's pose that is nearest."""

@@ -12,10 +12,10 @@ from acres_ros.core.records import Floats
 from acres_ros.farm.ground import surface_index
 from acres_ros.geometry.paths import SPACING_M, points_of
 from acres_ros.geometry.poses import Pose
-from acres_ros.planning.harvest.passes import Pass
+from acres_ros.planning.harvest.passes import End, Pass
 from acres_ros.planning.harvest.power import Power
 from acres_ros.planning.harvest.schedule import Costs, Forecast, Scheduler
-from acres_ros.planning.harvest.sequence import Sequencer
+from acres_ros.planning.harvest.sequence import Aims, sequence
 from acres_ros.planning.harvest.skills import Skills
 from acres_ros.planning.harvest.trips import route_of
 from acres_ros.planning.harvest.unloading import in_pieces, unload_costs
@@ -33,12 +33,11 @@ _SOIL_STRIDE = 20
 class Tools(NamedTuple):
     costs: Costs
     routing: RoutingSettings
-    pass_solver: Callable[[], Solver]
     field_solver: Solver
     time_of: Callable[[Route], float]
-    most_left: float  # The share of the crop that a plan may leave standing
+    most: tuple[float, float, float]  # The shares of the crop that a plan may leave, cut twice and crush
     progress: Callable[[str], None]
-    power: Power
+    power: Callable[[float], Power]  # At this soil water
 
 
 class Glance(NamedTuple):
@@ -70,7 +69,8 @@ class Harvest:
             skills.job, tools.costs, skills.settings, skills.space.vehicle.width_m, tools.field_solver
         )
         self.limit_s, self.replans, self.is_over = math.inf, 0, False
-        self._barred: set[Pass] = set()  # No way leads from their ends to the pit and on
+        self._barred: set[End] = set()  # No good way leads from there to the pit and on.
+        self._now_s = 0.0
         self._weighed_kg, self._tank_kg, self._done_m2, self._wait_until_s, self._has_rained = 0.0, 0.0, 0.0, 0.0, False
         fields = list(range(len(skills.job.site.fields)))
         schedule = self._scheduler.best({}, fields, np.array(skills.pose[:2]), 0.0, 0.0, forecast)
@@ -79,11 +79,10 @@ class Harvest:
 
     def _sequence(self, skills: Skills, order: list[int]) -> list[Pass]:
         tools, start = self._tools, skills.at
-        passes = Sequencer(skills, None if self._is_naive else tools.pass_solver, tools.progress).run(
-            order, tools.most_left
-        )
-        self._skills.space = self._skills.space._replace(tail_m=skills.space.tail_m)
-        pieces = in_pieces(passes, min(_MOST_OF_TANK * tools.costs.tank_kg / tools.costs.yield_kg_per_m2, 1e12))
+        tank_m2 = tools.costs.tank_kg / tools.costs.yield_kg_per_m2
+        draft = sequence(skills, order, Aims(*tools.most, tank_m2, self._is_naive), tools.progress)
+        passes = draft.passes
+        pieces = in_pieces(passes, min(_MOST_OF_TANK * tank_m2, 1e12))
         whole = {
             piece: each
             for each in passes
@@ -94,6 +93,7 @@ class Harvest:
             key = (whole[before] if before else start, whole[piece])
             if key in skills.ways and piece.first == key[1].first:
                 skills.ways[before or start, piece] = skills.ways[key]
+        self._barred |= {piece.end for piece in pieces if whole[piece] in draft.hemmed}
         return pieces
 
     def expect(self, forecast: Forecast, limit_s: float) -> None:
@@ -103,8 +103,13 @@ class Harvest:
         if best != order and math.isfinite(forecast.rain_start_s) and not self._is_naive:
             self._reorder(best, 0)
 
+    def _route_of(self, skills: Skills, start_s: float) -> Route:
+        times_s, forecast = (start_s, start_s + skills.settings.trip_s), self._forecast
+        water = max(forecast.soil_water(time_s, forecast.rain_start_s) for time_s in times_s)
+        return route_of(skills, self._tools.routing, self._tools.power(water))
+
     def _field_of(self, each: Pass) -> int:
-        return self._skills.job.rows[each.row].field
+        return self._skills.courses.rows[each.row].field
 
     def _unload_costs(self, passes: list[Pass], tank_kg: float, on_trip_m2: float = 0.0) -> Floats:
         costs, settings = self._tools.costs, self._skills.settings
@@ -119,7 +124,7 @@ class Harvest:
         """The skills after the next trip, and its passes. The way back from the pit has been found too."""
         while True:
             trial, count, unloads = skills.fork(), len(passes), math.isfinite(self._tools.costs.tank_kg)
-            if passes and unloads and not self._is_naive:
+            if passes and unloads and (not self._is_naive or self._barred):
                 costs = self._unload_costs(passes, tank_kg)
                 count = int(np.argmin(costs)) + 1 if np.isfinite(costs).any() else count
             for each in passes[:count]:
@@ -134,7 +139,7 @@ class Harvest:
             except NoRoute:
                 if count == len(passes):
                     raise
-                self._barred.add(passes[count - 1])
+                self._barred.add(passes[count - 1].end)
             else:
                 return trial, passes[:count]
 
@@ -147,7 +152,7 @@ class Harvest:
             skills, trip = self._add_trip(skills, passes, 0.0)
             if not skills.legs:
                 return Outlook(time_s, fuel_j, times_s, (np.cumsum(areas_m2) / sum(areas_m2)).tolist(), trips)
-            route, passes = route_of(skills, self._tools.routing, self._tools.power), passes[len(trip) :]
+            route, passes = self._route_of(skills, time_s), passes[len(trip) :]
             trips.append(route)
             trip_s, grain_kg = self._tools.time_of(route), sum(each.area_m2 for each in trip) * costs.yield_kg_per_m2
             times_s += [time_s + trip_s * to_m / route.legs[-1].end_m for _, to_m in route.spans_of(LegKind.CUT)]
@@ -156,7 +161,8 @@ class Harvest:
             soils = [
                 surface_index(skills.space.ground, *point) for point in points_of(route.path)[::_SOIL_STRIDE].tolist()
             ]
-            cutting_s = sum(each.last - each.first for each in trip) * SPACING_M / skills.settings.speed_mps
+            is_cutting = route.is_cutting_at(route.path["s_m"])
+            cutting_s = float(np.sum(SPACING_M / route.limits_on_path()[is_cutting]))
             trip_s += grain_kg / costs.unload_kg_per_s * math.isfinite(costs.tank_kg)
             fuel_j += per_m_j[soils].mean() * route.legs[-1].end_m + costs.idle_w * trip_s
             fuel_j += costs.thresher_w * cutting_s + costs.thresh_j_per_kg * grain_kg
@@ -172,7 +178,7 @@ class Harvest:
             for each in passes:
                 self._after.harvest_pass(each)
         self.is_over, self._checked = not self._after.legs, 0 if isinstance(self._skills.at, Pass) else -1
-        self._route = None if self.is_over else route_of(self._after, self._tools.routing, self._tools.power)
+        self._route = None if self.is_over else self._route_of(self._after, self._now_s)
         return self._route
 
     def _whereabouts(self, glance: Glance) -> tuple[int, int]:
@@ -189,7 +195,7 @@ class Harvest:
         each = self._trip[number]
         share = min(max((index - each.first) / max(each.last - each.first, 1), 0.0), 1.0)
         done = each._replace(last=index - 1, area_m2=each.area_m2 * share)
-        rest = [each._replace(first=max(index, each.first), area_m2=each.area_m2 * (1 - share))] * (index <= each.last)
+        rest = [Pass(*each[:2], max(index, each.first), each.last, each.area_m2 * (1 - share))] * (index <= each.last)
         return [*self._trip[:number], done], rest + self.passes[number + 1 :]
 
     def _commit(self, done: list[Pass], left: list[Pass]) -> None:
@@ -201,6 +207,21 @@ class Harvest:
         for each in done:
             self._skills.note_cut(each)
         self._done_m2, self.passes = self._done_m2 + sum(each.area_m2 for each in done), left
+
+    def _halt(self, glance: Glance) -> None:
+        """The tank is full, on a pass or in its opening."""
+        assert self._route
+        number, index = self._whereabouts(glance)
+        spans_m, lead_m = self._route.spans_of(LegKind.CUT), self._skills.space.vehicle.front_m
+        if (
+            number >= 0
+            and glance.progress_m <= spans_m[number][1] + lead_m
+            and self._route.path[self._route.index_at(glance.progress_m)].direction > 0
+        ):
+            self._commit(*self._split(number, index))
+        else:
+            self._commit(self._trip[: number + 1], self.passes[number + 1 :])
+            self._skills.note_halt(self._route, glance.progress_m)
 
     def _on_rain(self, glance: Glance, left: list[Pass]) -> tuple[float, list[int] | None]:
         """The wait, and a new order for the fields that have not been begun if that is better."""
@@ -245,14 +266,16 @@ class Harvest:
 
     def wake(self, glance: Glance) -> Route | None:
         """Call about once a second. Returns a new route, if there is one."""
+        self._now_s = glance.time_s
         self._weighed_kg, self._tank_kg = self._weighed_kg + max(glance.tank_kg - self._tank_kg, 0.0), glance.tank_kg
         if self.is_over or (glance.is_done and glance.time_s < self._wait_until_s):
             return None
         if glance.is_full:
-            self._commit(*self._split(*self._whereabouts(glance)))
+            self._halt(glance)
             self._after, self._trip, self.replans = self._skills.fork(), [], self.replans + 1
+            self._after.let_back_far()
             self._after.unload()
-            self._route = route_of(self._after, self._tools.routing, self._tools.power)
+            self._route = self._route_of(self._after, self._now_s)
             return self._route
         if glance.is_done:
             self._done_m2 += sum(each.area_m2 for each in self._trip)

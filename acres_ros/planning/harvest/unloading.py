@@ -8,7 +8,7 @@ import numpy as np
 
 from acres_ros.core.records import Floats
 from acres_ros.geometry.paths import SPACING_M
-from acres_ros.planning.harvest.passes import Courses, Pass
+from acres_ros.planning.harvest.passes import Courses, End, Pass
 
 
 def in_pieces(passes: list[Pass], most_m2: float) -> list[Pass]:
@@ -18,7 +18,8 @@ def in_pieces(passes: list[Pass], most_m2: float) -> list[Pass]:
         count = math.ceil(each.area_m2 / most_m2)
         ends = np.linspace(each.first, each.last, count + 1).round().astype(int).tolist()
         pieces += [
-            each._replace(first=first, last=last, area_m2=each.area_m2 / count) for first, last in pairwise(ends)
+            Pass(*each[:2], first, last, each.area_m2 / count, each.opening if first == each.first else None)
+            for first, last in pairwise(ends)
         ]
     return pieces
 
@@ -30,7 +31,7 @@ def unload_costs(
     pit: Floats,
     load: float,
     rates: tuple[float, float, float],
-    barred: Collection[Pass],
+    barred: Collection[End],
 ) -> Floats:
     """The least cost of the rest of the job if the next unload comes after 1, 2, ... of the passes.
 
@@ -47,7 +48,7 @@ def unload_costs(
         + out_m
         + np.append(back_m[1:], 0.0)
         - saved_m
-        + np.array([math.inf if each in barred else 0 for each in passes])
+        + np.array([math.inf if each.end in barred else 0 for each in passes])
     )
     onward = np.zeros(len(passes) + 1)  # From an empty tank before each pass
     for first in range(len(passes) - 1, -1, -1):
