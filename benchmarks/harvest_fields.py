@@ -1,72 +1,128 @@
 """L0 on every field file in a folder, each as a farm of its own. Writes a contact sheet of what was cut.
 
-python benchmarks/harvest_fields.py FOLDER SHEET.png
+python benchmarks/harvest_fields.py FOLDER SHEET.png [NAME ...] [--fence] [--plans FOLDER]
+
+With `--fence`, a fence stands 1 m outside each field. Its one gate is 10 m wide, at a place seeded by its name.
 """
 
+import argparse
 import math
-import sys
+import random
 import time
+from functools import partial
 from multiprocessing import Pool
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 from matplotlib.figure import Figure
+from shapely.ops import substring
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import Bytes
+from acres_ros.episode.settings import load_settings
+from acres_ros.farm.geojson import Feature, geojson_text
+from acres_ros.farm.readers.options import ReadOptions
+from acres_ros.farm.readers.sources import read_source
+from acres_ros.farm.shapes import polygons_of
 from acres_ros.missions.arguments import HarvestArguments
 from acres_ros.missions.harvest.foreman import Foreman
-from acres_ros.missions.harvest.mission import resolve_harvest
+from acres_ros.missions.harvest.mission import HarvestMission, resolve_harvest
+from acres_ros.missions.harvest.plan_picture import plan_figure
 from acres_ros.missions.harvest.report import STAND_COLOURS
 from acres_ros.missions.harvest.results import broken_in
 from acres_ros.missions.harvest.run import batch_of, drive_harvest, result_of
+
+FENCE_M, GATE_M = 1.0, 10.0
 
 
 class Outcome(NamedTuple):
     name: str
     faults: list[str]
+    figures: str
     plan_s: float
     stands: Bytes
 
 
-def harvest(path: Path) -> Outcome:
+def fenced(path: Path) -> str:
+    source = read_source([path], ReadOptions(), load_settings().farm)
+    shape = shapely.union_all([boundary.shape for boundary in source.boundaries])
+    ring = max(polygons_of(shape.buffer(FENCE_M, join_style="mitre", mitre_limit=2)), key=shapely.area).exterior
+    twice_round = shapely.LineString([*ring.coords, *ring.coords[1:]])
+    gate_m = random.Random(path.stem).uniform(0, ring.length)
+    fence = substring(twice_round, gate_m + GATE_M / 2, gate_m + ring.length - GATE_M / 2)
+    features: list[Feature] = [(shape, {"name": path.stem, "kind": "field"}), (fence, {"kind": "barrier"})]
+    return geojson_text(features, source.datum)
+
+
+def mission_in(path: Path, has_fence: bool) -> HarvestMission:
+    with TemporaryDirectory() as folder:
+        if has_fence:
+            text, path = fenced(path), Path(folder, f"{path.stem}.geojson")
+            path.write_text(text, "utf-8")
+        return resolve_harvest(HarvestArguments.parse({"farm": str(path), "level": "L0"}))
+
+
+def harvest(path: Path, has_fence: bool, plans: Path | None) -> Outcome:
     started_s = time.process_time()
     try:
-        mission = resolve_harvest(HarvestArguments.parse({"farm": str(path), "level": "L0"}))
+        mission = mission_in(path, has_fence)
         started_s = time.process_time()
         foreman = Foreman(mission)
     except BadInput as refusal:
-        return Outcome(path.stem, [str(refusal)], time.process_time() - started_s, np.zeros((1, 1), np.uint8))
+        return Outcome(
+            path.stem, ["refused"], str(refusal), time.process_time() - started_s, np.zeros((1, 1), np.uint8)
+        )
     plan_s, batch = time.process_time() - started_s, batch_of(mission, foreman)
     for _ in drive_harvest(batch, foreman):
         pass
     result, stands = result_of(mission, foreman.route, batch, None), batch.harvester.world.land.crop.stands(0)
+    if plans:
+        plan_figure(foreman.sheet.job, foreman.outlook.trips, path.stem).savefig(plans / f"{path.stem}.png")
+    left, twice, crushed = (result["constraints"][name]["value"] for name in ("C2", "C3", "C4"))
     stride = math.ceil(max(stands.shape) / 600)
     return Outcome(
         path.stem,
         [result["status"]] * (result["status"] != "complete") + broken_in(result),
+        f"{result['area_ha']:.1f} ha, {left:.2%} left, {twice:.2%} cut twice, {crushed:.2%} crushed",
         plan_s,
         stands[::stride, ::stride].copy(),
     )
 
 
-def main(folder: str, sheet: str) -> None:
-    paths = sorted(Path(folder).iterdir())
-    harvest(paths[0])  # Compiles.
-    with Pool() as pool:
-        outcomes = pool.map(harvest, paths, chunksize=1)
-    columns = math.ceil(math.sqrt(len(paths)))
+def draw(outcomes: list[Outcome], sheet: Path) -> None:
+    columns = math.ceil(math.sqrt(len(outcomes)))
     figure = Figure(figsize=(2 * columns, 2 * columns), layout="constrained")
-    for number, (name, faults, _, stands) in enumerate(outcomes, start=1):
+    for number, each in enumerate(outcomes, start=1):
         axes = figure.add_subplot(columns, columns, number)
-        axes.imshow(STAND_COLOURS(stands), origin="lower")
-        axes.set_title(" ".join([name, *faults])[:36], size=8, color="red" if faults else "black", parse_math=False)
+        axes.imshow(STAND_COLOURS(each.stands), origin="lower")
+        title = " ".join([each.name, *each.faults])[:36]
+        axes.set_title(title, size=8, color="red" if each.faults else "black", parse_math=False)
         axes.axis("off")
-        if faults:
-            print(f"{name}: {', '.join(faults)}")
     figure.savefig(sheet, dpi=110)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("sheet", type=Path)
+    parser.add_argument("names", nargs="*", help="of files, without their suffix; by default all")
+    parser.add_argument("--fence", action="store_true")
+    parser.add_argument("--plans", type=Path, help="a folder for the picture of each plan")
+    arguments = parser.parse_intermixed_args()
+    paths = sorted(path for path in arguments.folder.iterdir() if path.stem in arguments.names or not arguments.names)
+    if arguments.plans:
+        arguments.plans.mkdir(parents=True, exist_ok=True)
+    run, outcomes = partial(harvest, has_fence=arguments.fence, plans=arguments.plans), []
+    run(paths[0])  # Compiles.
+    with Pool() as pool:
+        for each in pool.imap(run, paths):
+            print(f"{each.name}: {' '.join(each.faults) or 'ok'}; {each.figures}; plan {each.plan_s:.0f} s", flush=True)
+            outcomes.append(each)
+    draw(outcomes, arguments.sheet)
     plans_s = [each.plan_s for each in outcomes]
     print(
         f"{len(paths)} fields: {sum(set(each.faults) <= {'C3'} for each in outcomes)} meet every constraint but C3, "
@@ -76,4 +132,4 @@ def main(folder: str, sheet: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

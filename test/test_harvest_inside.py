@@ -60,7 +60,7 @@ def test_a_fenced_field_is_harvested_through_its_gate_with_no_contact(fenced):
     result, wheels = fenced.result, wheels_of(fenced.track)
     assert result["success"], fenced.broken
     assert (result["coverage"] > 0.98, result["closest_obstacle_m"] > 0.1, result["unloads"] >= 5) == (True,) * 3
-    is_in = shapely.contains_xy(FIELD, wheels)
+    is_in = shapely.contains_xy(FIELD, wheels[..., 0], wheels[..., 1])
     astride = fenced.track[is_in.any(axis=0) & ~is_in.all(axis=0), :2]
     assert len(astride) > 10
     assert np.hypot(*(astride - GATE).T).max() < 12

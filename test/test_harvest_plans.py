@@ -41,7 +41,7 @@ def test_figures_count_only_time_in_the_field_and_no_trip_to_the_pit_as_a_turn()
     job, settings = job_on(box(-100, -5, 100, 5))
     first = trip((-150, 0), (GOTO, (-100, 0)), (CUT, (-60, 0)), (CUT, (-20, 0)), (GOTO, (0, 0)), (CUT, (70, 0)))
     trips = [first, trip((70, 0), (UNLOAD, (150, 0))), trip((110, 0), (CUT, (120, 0)))]
-    figures = figures_of(job, trips, settings)
+    figures = figures_of(job, trips, settings, lambda route: settings.work(route).profile_mps)
     assert [figures[name] for name in ("passes", "headland_turns", "unloads")] == [4, 1, 1]
     assert [figures[name] for name in ("distance_m", "idle_m", "area_ha")] == pytest.approx([310, 150, 0.2], rel=0.01)
     assert 133 < 0.2 / figures["ha_per_h"] * 3600 < 145  # 200 m at 1.5 m/s, and one stop
@@ -51,7 +51,9 @@ def test_figures_count_only_time_in_the_field_and_no_trip_to_the_pit_as_a_turn()
 def test_a_plans_figures_are_those_of_the_drive():
     mission = mission_of(PLOT)
     run = harvested(mission)
-    figures = figures_of(run.foreman.sheet.job, run.foreman.outlook.trips, mission.settings)
+    foreman = run.foreman
+    speeds = foreman.survey.engine.ground_speeds_mps
+    figures = figures_of(foreman.sheet.job, foreman.outlook.trips, mission.settings, speeds)
     for name, share in (("area_ha", 0), ("headland_turns", 0), ("distance_m", 0.03), ("idle_m", 0.1)):
         assert figures[name] == pytest.approx(run.result[name], rel=share), name
     for name in ("ha_per_h", "field_efficiency"):

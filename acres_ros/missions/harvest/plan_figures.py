@@ -1,6 +1,6 @@
 """What a harvest's planned trips come to, in the figures that a result has for the drive."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,8 +50,8 @@ class _Steps(NamedTuple):
     is_backwards: Bools
 
 
-def _steps(route: Route, job: Job, settings: HarvestSettings) -> _Steps:
-    path, profile_mps = route.path, settings.work(route).profile_mps
+def _steps(route: Route, job: Job, settings: HarvestSettings, profile_mps: Floats) -> _Steps:
+    path = route.path
     lengths_m, speeds_mps = np.diff(path["s_m"]), (profile_mps[1:] + profile_mps[:-1]) / 2
     times_s = np.divide(lengths_m, speeds_mps, out=np.zeros(len(lengths_m)), where=speeds_mps > 0)
     is_cutting = route.is_cutting_at(path["s_m"][:-1] + lengths_m / 2) & (lengths_m > 0)
@@ -75,8 +75,11 @@ def _turns(legs: list[PlannedLeg]) -> int:
     return turns
 
 
-def figures_of(job: Job, trips: list[Route], settings: HarvestSettings) -> dict[str, Any]:
-    steps = _Steps._make(map(np.concatenate, zip(*(_steps(route, job, settings) for route in trips), strict=True)))
+def figures_of(
+    job: Job, trips: list[Route], settings: HarvestSettings, ground_speeds_mps: Callable[[Route], Floats]
+) -> dict[str, Any]:
+    of_trips = (_steps(route, job, settings, ground_speeds_mps(route)) for route in trips)
+    steps = _Steps._make(map(np.concatenate, zip(*of_trips, strict=True)))
     legs, area_ha = list(legs_of(trips)), job.site.crop.standing_m2() / 1e4
     field_s = float(steps.times_s[steps.is_in_field].sum())
     cutting_s = float(steps.times_s[steps.is_in_field & steps.is_cutting].sum())

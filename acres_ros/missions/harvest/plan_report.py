@@ -96,7 +96,7 @@ def report_harvest_plan(mission: HarvestMission, output: Output) -> str:
         **what_ran(mission),
         "level": mission.arguments.level,
         "order": list(dict.fromkeys(leg.field for leg in legs if leg.kind == LegKind.CUT)),
-        **figures_of(job, outlook.trips, settings),
+        **figures_of(job, outlook.trips, settings, foreman.survey.engine.ground_speeds_mps),
         "assumed_ground_m": sum(each.length_m for each in stretches),
         "planned_time_s": outlook.time_s,
         "fuel_l": outlook.fuel_j / settings.chassis.fuel_j_per_l,

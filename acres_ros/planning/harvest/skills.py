@@ -264,8 +264,8 @@ class Skills:
 
     def let_back_far(self) -> None:
         """From now on, for a machine that has stopped where it cannot turn."""
-        self.space = self.space._replace(search=self.space.search.copy())  # type: ignore[attr-defined]
-        self.space.search.longest_backing_m = math.inf
+        self.space = self.space._replace(search=copy.copy(self.space.search))
+        self.space.search.longest_backing_m = math.inf  # type: ignore[misc]
 
     def unload(self) -> None:
         self.drive_to(self.job.pit, "the pit", LegKind.UNLOAD)
