@@ -36,7 +36,7 @@ ROUTE = Route(LINE, np.ones(161, np.int8), np.full(161, 2, np.float32), [Leg(Leg
 
 @cache
 def _mission():
-    return mission_of(FIELD)
+    return mission_of(FIELD, farm={})
 
 
 class Drive:

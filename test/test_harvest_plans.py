@@ -84,7 +84,7 @@ def test_numbers_stand_on_their_passes_and_never_on_each_other(count, least):
 
 
 def test_the_files_hold_the_plan_and_keep_a_name_as_text(tmp_path):
-    mission = mission_of(PLOT, level="L1")
+    mission = mission_of(PLOT, level="L1", farm={"open_ground": [PLOT.buffer(20)]})
     mission = replace(mission, farm=replace(mission.farm, name=r"<b>$\x$"))
     with Output(tmp_path, FILES) as output:
         printed = report_harvest_plan(mission, output)
@@ -95,7 +95,7 @@ def test_the_files_hold_the_plan_and_keep_a_name_as_text(tmp_path):
     numbers = [each["properties"]["number"] for each in features["features"] if each["properties"]["kind"] == "cut"]
     assert numbers == list(range(1, plan["passes"] + 1))
     assert plan["assumed_ground_m"] == pytest.approx(harvested(mission).result["assumed_ground_m"], rel=0.1)
-    assert plan["assumed_ground_m"] > 50  # Home is 54 m from the field, and nothing is mapped between them.
+    assert plan["assumed_ground_m"] > 30  # Home is 34 m from the open ground, and nothing is mapped between them.
     assert "<b>" not in (tmp_path / "plan.html").read_text("utf-8")
 
 

@@ -10,6 +10,7 @@ from harvest_support import harvested, misdriven, mission_of
 from acres_ros.agents.skills.session import HarvestSkills
 from acres_ros.farm.source import SoilZone
 from acres_ros.missions.harvest.foreman import Survey
+from acres_ros.planning.harvest.approach import can_line_up
 from acres_ros.planning.scouting import NoRoute
 
 FIELD = shapely.box(0, 0, 120, 71)
@@ -64,7 +65,7 @@ def test_a_pass_that_an_agent_orders_is_slowed_too():
     with HarvestSkills(with_header(12), pictures=False, files=False) as skills:
         orders = skills._orders
         passes = (each for row in range(len(orders.skills.job.rows)) for each in orders.standing(row, 1))
-        orders.harvest_pass(next(filter(orders.skills.can_line_up, passes)), None)
+        orders.harvest_pass(next(each for each in passes if can_line_up(orders.skills, each)), None)
         work = with_header(12).settings.work(orders.route)
     # The thresher alone would take all 220 kW at (220 - 40) / (8.5 * 1.1 * 12) = 1.6 m/s.
     assert 0.9 < np.max(work.profile_mps[orders.route.is_cutting_at(work.path["s_m"])]) < 1.2

@@ -25,6 +25,7 @@ def job(tmp_path_factory):
     """Two loads from one small field, in rain and traffic."""
     folder = tmp_path_factory.mktemp("harvest")
     features = [(shapely.box(0, 0, 45, 18), {"name": "<b>7"}), (shapely.Point(-22, 9), {"kind": "home", "yaw_rad": 0})]
+    features.append((shapely.box(-40, -25, 75, 43), {"kind": "open"}))
     (folder / "config.yaml").write_text(
         "harvest: {combine: {tank_kg: 600}}\nscenarios: {generator: {stays_s: [5, 10]}}"
     )
@@ -131,11 +132,12 @@ def test_the_evaluation_repeats_a_run_and_sets_it_beside_the_baseline(job, run, 
         (["run", "harvest", "--planner=nearest_first"], "baseline"),
         (["run", "harvest", "--fields=F99"], "F99"),
         (["run", "harvest", "--fields=all"], "at most 20 fields"),
-        (["run", "harvest", "--fields=F13"], "'F13' cannot be harvested"),
+        (["run", "harvest", "--farm=strip.geojson"], "'strip' cannot be harvested"),
         (["launch", "harvest", "sim:=external"], "sim"),
     ],
 )
 def test_bad_input_is_refused_before_anything_moves(demo, tmp_path, words, named):
+    write_geojson(tmp_path / "strip.geojson", [(shapely.box(0, 0, 150, 2.5), {"name": "strip"})])
     done = acres(*words, cwd=tmp_path)
     assert (done.returncode, named in done.stderr, "Traceback" in done.stderr) == (2, True, False), done.stderr
     assert not list(tmp_path.rglob("episode.mcap"))

@@ -84,7 +84,7 @@ def sources(small_file, tmp_path_factory):
     """All that the commands read: a plot, a farm with lanes, short settings, a log and an evaluation's results."""
     folder = tmp_path_factory.mktemp("sources")
     shapes = [(box(0, 0, 40, 18), {"name": "A"}), (Point(-25, 10), {"kind": "home", "yaw_rad": 0})]
-    write_geojson(folder / "plot.geojson", shapes)
+    write_geojson(folder / "plot.geojson", [*shapes, (box(-40, -25, 70, 43), {"kind": "open"})])
     shutil.copy(small_file, folder)
     (folder / "few.yaml").write_text("evaluation: {mission_sizes: [1], missions_per_size: 1, recovery_missions: 1}")
     made = tmp_path_factory.mktemp("made")
