@@ -181,7 +181,8 @@ harvest:
     turning_m_per_rad: 50.0  # for the estimate,
     greed: 2.0  # which has this weight
     patience: 400  # poses after the first way, for a better one
-    tries: 4000  # poses in all
+    tries: 4000  # poses in all, onto the outer round,
+    inner_tries: 900  # and onto any other row, which has stubble near it
     plain_m: 45.0  # A way over stubble that costs no more is taken as it is.
     near_m: 60.0  # To a row that is further off, the machine first drives.
 

@@ -33,6 +33,7 @@ BOTH = CONTROL, WAYPOINTS = "acres/HarvestControl-v0", "acres/HarvestWaypoints-v
 @pytest.fixture(scope="module")
 def farm(tmp_path_factory):
     features = [(shapely.box(0, 0, 45, 18), {"name": "7"}), (shapely.Point(-22, 9), {"kind": "home", "yaw_rad": 0})]
+    features.append((shapely.box(-60, -40, 85, 58), {"kind": "open"}))
     return str(write_geojson(tmp_path_factory.mktemp("harvest") / "plot.geojson", features))
 
 

@@ -81,9 +81,9 @@ def test_a_scripted_mcp_client_completes_l2_within_two_percent_of_the_reference(
     assert not any("acres" in ast.unparse(node) for node in imports)
 
 
-def test_a_client_that_leaves_gets_pictures_and_refusals_and_leaves_a_log_that_scores_the_same(small_file, tmp_path):
+def test_a_client_that_leaves_gets_pictures_and_refusals_and_leaves_a_log_that_scores_the_same(roomy, tmp_path):
     async def visit():
-        words = ["mcp", f"--farm={small_file}", "--fields=3", f"--out={tmp_path}"]
+        words = ["mcp", f"--farm={roomy}", "--fields=3", f"--out={tmp_path}"]
         server, strays = StdioServerParameters(command=ACRES, args=words, env=dict(os.environ)), []
 
         async def note(message):  # A line that is no protocol arrives as an exception.

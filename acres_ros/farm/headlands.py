@@ -109,6 +109,6 @@ class Rounds:
             lines = self._lines([side for side in self.sides if side.is_of_hole], ring, rest)
             for line in self._islands if ring == 0 else ():
                 lines += covering(line, rest, self._width_m, 0.0, math.inf)
-            rows += (own := [(count + ring, line) for line in lines])
+            rows += (own := [(max(count, 1) + ring, line) for line in lines])
             rest = self._without(rest, own)
         return rows, rest

@@ -27,6 +27,7 @@ _SHOTS = np.array([0.2, 0.38, 0.65, 1.0])
 _WORDS = DUBINS[:4].copy()
 _SAMPLE_M, _SAMPLES, _CHILD_EVERY = 0.8, 22, 2  # Along a stroke
 _BAR_SAMPLES, _MOST_STROKES = 7, 24
+_FEW_GOALS, _WIDEST_STRIDE = 12, 6
 _CELL_M, _CELL_RAD = 0.8, 0.06
 _SIDE = np.array([0.0, 0.857, 1.0, 0.3, 0.6])  # Shares of the body's length from its tail, and
 _END = np.array([0.0, 0.5, -0.5])  # of its half width: the points of its outline that can be the first to meet crop
@@ -49,10 +50,17 @@ class _Node(Record):
 
 
 @compiled
+def _set_length(strokes: Floats, index: int, length_m: float) -> None:
+    """With the cosine of the stroke's turn."""
+    strokes[index, 5], strokes[index, 6] = length_m, math.cos(min(max(abs(strokes[index, 4]) * length_m, 0.0), math.pi))
+
+
+@compiled
 def _set_stroke(strokes: Floats, index: int, start: Pose, curvature: float, length_m: float) -> None:
     strokes[index, 0], strokes[index, 1] = start.x_m, start.y_m
     strokes[index, 2], strokes[index, 3] = math.cos(start.yaw_rad), math.sin(start.yaw_rad)
-    strokes[index, 4], strokes[index, 5] = curvature, length_m
+    strokes[index, 4] = curvature
+    _set_length(strokes, index, length_m)
 
 
 @compiled_apart
@@ -71,13 +79,14 @@ def _is_swept(strokes: Floats, count: int, front_m: float, half_m: float, x_m: f
         out_m = radius_m - left_m * math.copysign(1.0, curvature)
         abreast_m2 = ahead_m**2 + out_m**2 - front_m**2
         if (radius_m - half_m) ** 2 <= abreast_m2 <= (radius_m + half_m) ** 2:
-            turn_rad = math.atan2(ahead_m, out_m) - math.atan2(front_m, math.sqrt(abreast_m2))
-            if 0.0 <= turn_rad * radius_m <= length_m:
+            abreast_m, cos_turn = math.sqrt(abreast_m2), strokes[index, 6]
+            is_ahead = ahead_m * abreast_m >= out_m * front_m
+            if is_ahead and out_m * abreast_m + ahead_m * front_m >= cos_turn * (ahead_m**2 + out_m**2):
                 return True
     return False
 
 
-@compiled_apart
+@compiled
 def _is_clear(space: Space, strokes: Floats, count: int, axle: Box, ahead_m: float, left_m: float) -> bool:
     x_m = axle.x_m + ahead_m * axle.cos_yaw - left_m * axle.sin_yaw
     y_m = axle.y_m + ahead_m * axle.sin_yaw + left_m * axle.cos_yaw
@@ -123,18 +132,13 @@ def _price(space: Space, settings: OpeningSettings, strokes: Floats, count: int,
     axle = Box(pose.x_m, pose.y_m, math.cos(pose.yaw_rad), math.sin(pose.yaw_rad), 0.0, 0.0)
     length_m = space.tail_m + vehicle.front_m - vehicle.header_m
     side_m, brushed_m = vehicle.width_m / 2.0 - vehicle.header_overhang_m + settings.crop_m, 0.0
-    for share in _END:
-        ahead_m = length_m * (gear > 0.0) - space.tail_m
-        if not _is_clear(space, strokes, count, axle, ahead_m, share * side_m):
-            return math.inf
-    for side in (1.0, -1.0):
+    for side in (0.0, 1.0, -1.0):  # First the end that leads, which may brush nothing
         depth_m = 0.0
-        for share in _SIDE:
-            while not _is_clear(
-                space, strokes, count, axle, share * length_m - space.tail_m, side * (side_m - depth_m)
-            ):
+        for share in _SIDE if side else _END:
+            ahead_m = length_m * (share if side else gear > 0.0) - space.tail_m
+            while not _is_clear(space, strokes, count, axle, ahead_m, (side or share) * (side_m - depth_m)):
                 depth_m += _BRUSH_M
-                if depth_m > settings.brush_m:
+                if depth_m > settings.brush_m * abs(side):
                     return math.inf
         brushed_m += max(depth_m - _BRUSH_M / 2.0, 0.0)
     spare_m = room_m(space, pose, -search.snug_m, 0.0)
@@ -169,19 +173,28 @@ def _strokes_to(settings: OpeningSettings, nodes: Rows[_Node], index: int, direc
 
 
 @compiled
-def _estimate(settings: OpeningSettings, goals: Floats, pose: Pose) -> tuple[float, int]:
-    """The cost to the goal that looks best, and that goal."""
-    least, best = math.inf, 0
-    for goal in range(len(goals)):
+def _best_of(
+    settings: OpeningSettings, goals: Floats, pose: Pose, span: tuple[int, int, int], least: float, best: int
+) -> tuple[float, int]:
+    for goal in range(span[0], span[1], span[2]):
         east_m, north_m = goals[goal, 0] - pose.x_m, goals[goal, 1] - pose.y_m
         cost = goals[goal, COST] + math.sqrt(east_m**2 + north_m**2)
-        if cost < least:
+        if cost + settings.turning_m_per_rad * abs(wrap(goals[goal, 2] - pose.yaw_rad)) < least:
             bearing_rad = math.atan2(north_m, east_m)
             first_rad, last_rad = wrap(bearing_rad - pose.yaw_rad), wrap(goals[goal, 2] - bearing_rad)
             cost += settings.turning_m_per_rad * (abs(first_rad) + abs(last_rad) + abs(first_rad - last_rad) / 2.0)
             if cost < least:
                 least, best = cost, goal
     return least, best
+
+
+@compiled_apart
+def _estimate(settings: OpeningSettings, goals: Floats, pose: Pose, likely: int) -> tuple[float, int]:
+    """The cost to the goal that looks best, and that goal. It tries some, and then the best one's neighbours."""
+    stride = min(1 + len(goals) // _FEW_GOALS, _WIDEST_STRIDE)
+    least, best = _best_of(settings, goals, pose, (likely, likely + 1, 1), math.inf, likely)
+    least, best = _best_of(settings, goals, pose, (0, len(goals), stride), least, best)
+    return _best_of(settings, goals, pose, (max(best - stride + 1, 0), min(best + stride, len(goals)), 1), least, best)
 
 
 @compiled
@@ -193,8 +206,9 @@ def _shot_cost(
     for segment in range(len(curve)):
         curvature, length_m, on_row = curve[segment, CURVATURE], curve[segment, LENGTH], segment == len(curve) - 1
         steps = math.ceil(length_m / _SAMPLE_M)
+        _set_stroke(strokes, count, pose, curvature, 0.0)
         for step in range(1, steps + 1):
-            _set_stroke(strokes, count, pose, curvature, length_m * step / steps)
+            _set_length(strokes, count, length_m * step / steps)
             at = along_arc(pose, curvature, length_m * step / steps)
             price = _price(space, settings, strokes, count + 1, at, 1.0 + on_row)
             cost += (1.0 + price) * length_m / steps if not on_row or math.isinf(price) else 0.0
@@ -252,10 +266,11 @@ def _children(
             if is_same and abs(node.length_m) < (_SAMPLES - 0.5) * _SAMPLE_M:
                 continue
             cost = node.cost + _change_cost(space, node, curvature, direction, radius_m)
+            _set_stroke(strokes, cuts, pose, curvature, 0.0)
             for step in range(1, _SAMPLES + 1):
                 length_m = direction * step * _SAMPLE_M
                 end = along_arc(pose, curvature, length_m)
-                _set_stroke(strokes, cuts, pose, curvature, length_m)
+                _set_length(strokes, cuts, length_m)
                 cost += _SAMPLE_M * (
                     weight + _price(space, settings, strokes, cuts + (direction > 0.0), end, direction)
                 )
@@ -279,7 +294,7 @@ def _grow(
 ) -> tuple[float, int, int, Floats]:
     """The cost, the last node, the goal, and the curve between those two."""
     heap, closed, crowds, count = [(0.0, 0)][:0], {-1: False}, {-1: 0}, len(starts)
-    strokes = np.zeros((_MOST_STROKES + MAX_SEGMENTS + 1, 6))
+    strokes = np.zeros((_MOST_STROKES + MAX_SEGMENTS + 1, 7))
     best_cost, best_node, best_goal, best = math.inf, 0, 0, np.zeros((MAX_SEGMENTS - 1, 2))
     for index in range(count):
         node = nodes[index]
@@ -287,7 +302,7 @@ def _grow(
         node.cost, node.direction, node.parent = starts[index, COST], starts[index, DIRECTION], -1 - index
         node.backed_m = node.cost / space.rules.backward_weight * (node.direction < 0.0)
         heapq.heappush(
-            heap, (node.cost + settings.greed * _estimate(settings, goals, pose_of(starts, index))[0], index)
+            heap, (node.cost + settings.greed * _estimate(settings, goals, pose_of(starts, index), 0)[0], index)
         )
     while heap and tries > 0 and count + _SAMPLES * len(_FORWARDS) < len(nodes):
         rank, index = heapq.heappop(heap)
@@ -301,7 +316,7 @@ def _grow(
             continue
         crowds[_region(settings, node)] = crowd + 1
         closed[_key(node)], pose, tries = True, Pose(node.x_m, node.y_m, node.yaw_rad), tries - 1
-        cuts, likely = _strokes_to(settings, nodes, index, 1.0, strokes), _estimate(settings, goals, pose)[1]
+        cuts, likely = _strokes_to(settings, nodes, index, 1.0, strokes), _estimate(settings, goals, pose, 0)[1]
         for goal in range(likely, min(likely + 4, len(goals))):
             dues = node.cost + goals[goal, COST] + space.rules.cusp_cost_m * (node.direction < 0.0)
             cost, curve = _best_shot(space, settings, strokes, cuts, pose, goals[goal], most - dues)
@@ -310,7 +325,8 @@ def _grow(
                 best_cost, best_node, best_goal, best, most = cost + dues, index, goal, curve, cost + dues
         first, count = count, _children(space, settings, strokes, nodes, index, count, most)
         for child in range(first, count):
-            left = _estimate(settings, goals, Pose(nodes[child].x_m, nodes[child].y_m, nodes[child].yaw_rad))[0]
+            end = Pose(nodes[child].x_m, nodes[child].y_m, nodes[child].yaw_rad)
+            left, likely = _estimate(settings, goals, end, likely)
             if nodes[child].cost + settings.hope * left < most:
                 heapq.heappush(heap, (nodes[child].cost + settings.greed * left, child))
     return best_cost, best_node, best_goal, best

@@ -102,10 +102,11 @@ class OpeningSettings(Section):
     greed: float = Field(ge=1)
     patience: int = Field(ge=0)
     tries: int = Field(ge=1, le=10**5)
+    inner_tries: int = Field(ge=1, le=10**5)
     plain_m: NonNegative
     near_m: Positive
 
     def with_care(self, care: float) -> Self:
         """Crushing and leaving crop cost so many times more, and the search looks that much longer."""
-        names = ("brush_weight", "left_weight", "patience", "tries")
+        names = ("brush_weight", "left_weight", "patience", "tries", "inner_tries")
         return self.model_copy(update={name: type(value := getattr(self, name))(value * care) for name in names})

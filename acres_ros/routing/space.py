@@ -63,7 +63,7 @@ def price_at(space: Space, x_m: float, y_m: float) -> float:
     return price * space.search.travel_weight if use_at(space, x_m, y_m) == Use.TRAVEL else price
 
 
-@compiled_apart
+@compiled
 def _wheels_fit(space: Space, axle: Box, margin_m: float) -> bool:
     for out_m in (margin_m, -margin_m):
         if not is_permitted(space.ground, space.permit, space.crop, space.vehicle, axle, out_m):
@@ -82,10 +82,12 @@ def room_m(space: Space, pose: Pose, least_m: float, most_m: float) -> float:
     axle = Box(pose.x_m, pose.y_m, box.cos_yaw, box.sin_yaw, 0.0, 0.0)
     if inside_map_m(space.ground, box.x_m, box.y_m) < box.half_length_m + box.half_width_m:
         return -math.inf
-    if not _wheels_fit(space, axle, search.wheel_m + most_m):
-        if least_m == most_m or not _wheels_fit(space, axle, search.wheel_m + least_m):
+    spare_m = most_m
+    while not _wheels_fit(space, axle, search.wheel_m + spare_m):
+        if spare_m == least_m:
             return -math.inf
-        most_m = (least_m + most_m) / 2.0
+        spare_m = least_m
+    most_m = (spare_m + most_m) / 2.0
     distance_m = obstacle_distance_m(space.ground, box, search.obstacle_m + most_m)
     if distance_m < search.obstacle_m + least_m:
         return -math.inf

@@ -7,16 +7,18 @@ import numpy as np
 import shapely
 
 from acres_ros.core.records import Floats
+from acres_ros.farm.crop import Stand
 from acres_ros.farm.rows import RowKind
 from acres_ros.farm.shapes import coordinates
 from acres_ros.geometry.paths import SPACING_M
-from acres_ros.geometry.poses import turn_between
+from acres_ros.geometry.poses import Pose, along_arc, turn_between
 from acres_ros.planning.harvest.openings import Opener
 from acres_ros.planning.harvest.passes import Pass
 from acres_ros.planning.harvest.skills import Skills
 
 _WAYS_IN = 3  # Openings that are tried, if no way leads to where they start
 _ON_BOUNDARY_M = 1.0
+_STUBBLE_WIDTHS = 3.0
 
 
 def gate_of(skills: Skills, field: int) -> Floats | None:
@@ -46,6 +48,16 @@ def can_line_up(skills: Skills, each: Pass) -> bool:
     if (row := skills.courses.rows[each.row]).field not in skills.begun:
         return each in entrances(skills, row.field)
     return row.kind == RowKind.HEADLAND and skills.away_m(each) < skills.opening.near_m
+
+
+def _may_open(skills: Skills, each: Pass) -> bool:
+    """Whether it starts near stubble or its field's gate. A search for an opening that cannot be is dear."""
+    field, vehicle = skills.courses.rows[each.row].field, skills.space.vehicle
+    start = skills.courses.poses_of(each)[0]
+    if field in skills.begun:
+        bar = np.array([along_arc(Pose(*start), 0.0, vehicle.front_m)[:2]])
+        return bool((skills.space.crop.around(field, bar, _STUBBLE_WIDTHS * vehicle.width_m) == Stand.CUT.value).any())
+    return (gate := gate_of(skills, field)) is not None and math.dist(gate, start[:2]) < skills.opening.near_m / 2
 
 
 def _opener(skills: Skills) -> Opener:
@@ -78,12 +90,13 @@ def approach(skills: Skills, each: Pass, most: float = math.inf, others: Sequenc
     away_m, plain = skills.away_m(each), skills.way_to(each, searches=False)
     is_round = skills.courses.rows[each.row].kind == RowKind.HEADLAND
     is_settled = plain and (plain.cost < away_m + skills.opening.plain_m or not is_round)
-    if away_m < skills.opening.near_m and not is_settled and skills.begun:
+    may_open = not is_settled and _may_open(skills, each)
+    if may_open and away_m < skills.opening.near_m and skills.begun:
         targets, to_beat = ([each], min(plain.cost, most)) if plain else ([each, *others], most)
         if opened := _opener(skills).onto(targets, skills.exits().table, to_beat):
             skills.leave_by(*opened)
             return opened[1]
     if way := plain or skills.way_to(each):
         return each if way.cost <= most else None
-    is_worth_opening = math.isinf(most) and not skills.entries(each).indices
+    is_worth_opening = may_open and math.isinf(most) and not skills.entries(each).indices
     return way_in(skills, [each]) if is_worth_opening and np.any(skills.space.headland) else None

@@ -109,7 +109,8 @@ class Opener:
             return None
         tables, indices = zip(*map(self._goals, targets), strict=True)
         joins = [(each, index) for each, own in zip(targets, indices, strict=True) for index in own]
-        tries = self._settings.tries if math.isinf(most) else self._settings.patience
+        tries = self._settings.tries if self._courses.is_outer_round(targets[0].row) else self._settings.inner_tries
+        tries = tries if math.isinf(most) else self._settings.patience
         goals = np.vstack(tables)
         goals[:, COST] -= tables[0][:, COST].min()
         if not (found := opening_way(self._space, self._settings.packed(), starts, goals, tries, most)):

@@ -177,6 +177,9 @@ class Courses:
             may_cut &= in_headland(space, poses)
         return Course(poses, may_cut)
 
+    def is_outer_round(self, row: int) -> bool:
+        return row < self._planted and (self.rows[row].kind, self.rows[row].rank) == (RowKind.HEADLAND, 0)
+
     def of_kind(self, field: int, kind: RowKind) -> list[int]:
         return [
             number for number, row in enumerate(self.rows[: self._planted]) if (row.field, row.kind) == (field, kind)

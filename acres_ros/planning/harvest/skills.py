@@ -125,7 +125,7 @@ class Skills:
         )
 
     def is_dead_end(self, each: Pass) -> bool:
-        return self.room_m(each) < self.space.vehicle.length_m
+        return bool(self.room_m(each) < self.space.vehicle.length_m)
 
     def let_tail_swing(self) -> None:
         """Over crop, from now on. A wheel still never touches it."""
