@@ -119,10 +119,10 @@ def main() -> None:
     run, outcomes = partial(harvest, has_fence=arguments.fence, plans=arguments.plans), []
     run(paths[0])  # Compiles.
     with Pool() as pool:
-        for each in pool.imap(run, paths):
+        for each in pool.imap_unordered(run, paths):
             print(f"{each.name}: {' '.join(each.faults) or 'ok'}; {each.figures}; plan {each.plan_s:.0f} s", flush=True)
             outcomes.append(each)
-    draw(outcomes, arguments.sheet)
+    draw(sorted(outcomes, key=lambda each: each.name), arguments.sheet)
     plans_s = [each.plan_s for each in outcomes]
     print(
         f"{len(paths)} fields: {sum(set(each.faults) <= {'C3'} for each in outcomes)} meet every constraint but C3, "

@@ -153,8 +153,8 @@ harvest:
     step_m: 1.6
     greed: 1.6  # the weight of the estimate
     shot_m: 35.0
-    near_nodes: 15000  # The search gives up after so many poses within a job's fields,
-    far_nodes: 150000  # and so many to or from a yard.
+    near_nodes: 8000  # The search gives up after so many poses within a job's fields,
+    far_nodes: 60000  # and so many to or from a yard.
     slack_m: 60.0  # It leaves the shortest way over the grid by no more.
     direct_detour: 1.5  # One curve will do if it costs at most so many times the distance,
     direct_m: 70.0  # and this.

@@ -75,6 +75,7 @@ def _grow(
     search, rules, radius_m = space.search, space.rules, space.search.turn_radii * space.vehicle.min_turn_radius_m
     heap, closed, count, patience = [(0.0, 0)][:0], {-1: False}, len(starts), _PATIENCE
     best_cost, best_node, best_goal, best = math.inf, 0, 0, np.zeros((MAX_SEGMENTS, 2))
+    queued = {-1: 0.0}  # The least cost at which each cell has been reached
     for index in range(count):
         node = nodes[index]
         node.x_m, node.y_m, node.yaw_rad = pose_of(starts, index)
@@ -102,18 +103,21 @@ def _grow(
                 curvature, length_m = steer / radius_m, direction * search.step_m
                 end = along_arc(pose, curvature, length_m)
                 backed_m = node.backed_m + search.step_m if direction * clock < 0.0 else 0.0
-                if backed_m > search.longest_backing_m or _key(end, is_wide) in closed:
+                key = _key(end, is_wide)
+                if backed_m > search.longest_backing_m or key in closed:
                     continue
                 cost = node.cost + search.step_m * (rules.backward_weight if direction * clock < 0.0 else 1.0)
                 cost += search.step_m * search.backing_weight * (backed_m > search.backing_m)
                 cost += rules.cusp_cost_m * (direction * node.direction < 0.0)
                 cost += search.steer_cost_m * radius_m * abs(curvature - node.curvature)
-                cost += arc_surcharge(space, pose, curvature, length_m, best_cost - cost)
-                left = estimate(space, guide, end) if cost < math.inf else math.inf
-                if left < math.inf:
+                most, left = min(best_cost, queued.get(key, math.inf)), estimate(space, guide, end)
+                if cost >= most or math.isinf(left):
+                    continue
+                cost += arc_surcharge(space, pose, curvature, length_m, most - cost)
+                if cost < math.inf:
                     child = nodes[count]
                     child.x_m, child.y_m, child.yaw_rad = end
-                    child.key, child.backed_m = _key(end, is_wide), backed_m
+                    child.key, child.backed_m, queued[key] = key, backed_m, cost
                     child.cost, child.curvature, child.direction, child.parent = cost, curvature, direction, index
                     heapq.heappush(heap, (cost + search.greed * left, count))
                     count += 1
