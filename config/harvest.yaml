@@ -153,8 +153,8 @@ harvest:
     step_m: 1.6
     greed: 1.6  # the weight of the estimate
     shot_m: 35.0
-    near_nodes: 8000  # The search gives up after so many poses within a job's fields,
-    far_nodes: 60000  # and so many to or from a yard.
+    near_nodes: 5000  # The search gives up after so many poses from each end within a job's fields,
+    far_nodes: 40000  # and so many to or from a yard.
     slack_m: 60.0  # It leaves the shortest way over the grid by no more.
     direct_detour: 1.5  # One curve will do if it costs at most so many times the distance,
     direct_m: 70.0  # and this.
@@ -181,8 +181,8 @@ harvest:
     turning_m_per_rad: 50.0  # for the estimate,
     greed: 2.0  # which has this weight
     patience: 400  # poses after the first way, for a better one
-    tries: 4000  # poses in all, onto the outer round,
-    inner_tries: 900  # and onto any other row, which has stubble near it
+    tries: 4000  # poses in all, onto a long side of the outer round,
+    inner_tries: 900  # and onto any other pass
     plain_m: 45.0  # A way over stubble that costs no more is taken as it is.
     near_m: 60.0  # To a row that is further off, the machine first drives.
 

@@ -158,6 +158,16 @@ def _straightened(space: Space, nodes: Rows[_Node], chain: Ints, last_direction:
     return whole[:count]
 
 
+def _traced(space: Space, nodes: Rows[_Node], last: int, shot: Floats, clock: float) -> tuple[int, Floats]:
+    """The root that leads to this node, and the whole curve from there."""
+    chain, parents = [last], nodes["parent"]
+    while parents[chain[-1]] >= 0:
+        chain.append(parents[chain[-1]])
+    first_direction = next((math.copysign(1, length_m) for length_m in shot[:, 1] if length_m), 0.0)
+    curve = np.vstack([_straightened(space, nodes, np.array(chain[::-1]), first_direction, clock), shot])
+    return -1 - int(parents[chain[-1]]), curve
+
+
 def direct_way(space: Space, starts: Floats, goals: Floats) -> Found | None:
     """One curve between the first few gates, if it is no great detour."""
     most = space.search.direct_detour * math.dist(starts[0, :2], goals[0, :2]) + space.search.direct_m
@@ -166,20 +176,21 @@ def direct_way(space: Space, starts: Floats, goals: Floats) -> Found | None:
 
 
 def searched_way(
-    space: Space, starts: Floats, goals: Floats, from_goals: bool, poses: int, most: float
+    space: Space, starts: Floats, goals: Floats, goals_first: bool, poses: int, most: float
 ) -> Found | None:
-    """A search from the end with less room is quicker, and ends soon if there is no way."""
-    roots, targets, clock = (goals, starts, -1.0) if from_goals else (starts, goals, 1.0)
-    if not fill_guide(space, guide := blank_guide(space), targets, Pose(*roots[0, :3]), most):
-        return None
-    nodes = rows(_Node, 6 * poses + len(roots))
-    cost, last, target, shot = _grow(space, guide, roots, targets, clock, nodes)
-    if math.isinf(cost):
-        return None
-    chain, parents = [last], nodes["parent"]
-    while parents[chain[-1]] >= 0:
-        chain.append(parents[chain[-1]])
-    first_direction = next((math.copysign(1, length_m) for length_m in shot[:, 1] if length_m), 0.0)
-    curve = np.vstack([_straightened(space, nodes, np.array(chain[::-1]), first_direction, clock), shot])
-    root = -1 - int(parents[chain[-1]])
-    return Found(cost, target, root, curve[::-1] * (1, -1)) if from_goals else Found(cost, root, target, curve)
+    """From one end and then from the other, since it is quick only from the one with less room.
+
+    It gives up once it has been everywhere that can be reached from one end.
+    """
+    for from_goals in (goals_first, not goals_first):
+        roots, targets, clock = (goals, starts, -1.0) if from_goals else (starts, goals, 1.0)
+        if not fill_guide(space, guide := blank_guide(space), targets, Pose(*roots[0, :3]), most):
+            return None
+        nodes = rows(_Node, 6 * poses + len(roots))
+        cost, last, target, shot = _grow(space, guide, roots, targets, clock, nodes)
+        if math.isfinite(cost):
+            root, curve = _traced(space, nodes, last, shot, clock)
+            return Found(cost, target, root, curve[::-1] * (1, -1)) if from_goals else Found(cost, root, target, curve)
+        if not nodes[-2 * len(_STEERS)].cost:
+            break
+    return None

@@ -25,7 +25,7 @@ class Draft:
         self._expected = skills.space.crop.copy()  # As the judge will find it: with hairlines and specks
         self._failed = dict[Pass, int]()  # With the count of passes that had come near it by then
         self._dead_ends = list[Pass]()
-        self._misses, self._is_stuck = 0, False  # Where the machine now is
+        self._misses, self.is_stuck = 0, False  # Where the machine now is
 
     def area_m2(self, field: int, *stands: Stand) -> float:
         return sum(self._expected.area_m2(field, stand) for stand in stands)
@@ -34,7 +34,7 @@ class Draft:
         shapes = self.skills.job.site.shapes
         return sum(self.area_m2(field, *stands) for field in fields) / sum(shapes[field].area for field in fields)
 
-    def _short_of_dead_ends(self, each: Pass) -> Pass | None:
+    def short_of_dead_ends(self, each: Pass) -> Pass | None:
         back = round(self.skills.settings.dead_end_m / SPACING_M)
         for dead in self._dead_ends:
             if dead[:2] == each[:2] and abs(dead.last - each.last) < back:
@@ -46,7 +46,7 @@ class Draft:
     def on(self, row: int, sense: int) -> list[Pass]:
         """The passes that stand on a row."""
         courses, crop = self.skills.courses, self.skills.space.crop
-        passes = filter(None, map(self._short_of_dead_ends, courses.standing(crop, row, sense)))
+        passes = filter(None, map(self.short_of_dead_ends, courses.standing(crop, row, sense)))
         return [*filter(None, (courses.trimmed(crop, each, self.fill) if self.fill else each for each in passes))]
 
     def standing(self, field: int, kind: RowKind, senses: tuple[int, ...] = (1, -1)) -> list[Pass]:
@@ -79,25 +79,25 @@ class Draft:
     def take(self, each: Pass, most: float = math.inf, others: Sequence[Pass] = ()) -> bool:
         """Cuts it, if a way leads there that costs no more than this. Few ways are sought from one place."""
         early, late = self.skills.settings.misses
-        if self._is_stuck or self._misses >= late or not self.may_try(each):
+        if self.is_stuck or self._misses >= late or not self.may_try(each):
             return False
         if found := approach(self.skills, each, most, others):
             self.cut(found)
         elif math.isinf(most):
             self._failed[each], self._misses = self._cut_near(each), self._misses + 1
-            self._is_stuck = self._misses == early and bool(self.passes) and not self.skills.can_go_home()
+            self.is_stuck = self._misses == early and bool(self.passes) and not self.skills.can_go_home()
         return bool(found)
 
     def backs_out(self) -> bool:
         """Takes the last pass back if no way leads home from its end. It may still be cut to some way before that."""
         if not self.passes or len(self._dead_ends) >= self.skills.settings.dead_ends:
             return False
-        if not self._is_stuck and self.skills.can_go_home():
+        if not self.is_stuck and self.skills.can_go_home():
             return False
         *kept, last = self.passes
         self._dead_ends.append(last)
         self.skills.go_back_to(self._start, kept)
-        self._expected, self.passes, self._failed, self._is_stuck = self._start.space.crop.copy(), [], {}, False
+        self._expected, self.passes, self._failed, self.is_stuck = self._start.space.crop.copy(), [], {}, False
         for each in kept:
             self.cut(each)
         self._misses = 0

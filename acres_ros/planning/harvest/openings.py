@@ -109,7 +109,9 @@ class Opener:
             return None
         tables, indices = zip(*map(self._goals, targets), strict=True)
         joins = [(each, index) for each, own in zip(targets, indices, strict=True) for index in own]
-        tries = self._settings.tries if self._courses.is_outer_round(targets[0].row) else self._settings.inner_tries
+        is_long = max(each.last - each.first for each in targets) * SPACING_M > self._settings.near_m / 2
+        is_vital = is_long and self._courses.is_outer_round(targets[0].row)
+        tries = self._settings.tries if is_vital else self._settings.inner_tries
         tries = tries if math.isinf(most) else self._settings.patience
         goals = np.vstack(tables)
         goals[:, COST] -= tables[0][:, COST].min()

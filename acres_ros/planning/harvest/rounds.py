@@ -42,8 +42,26 @@ class RoundCutter:
                 found.append(other)
         return found
 
+    def _from_here(self, each: Pass) -> Pass:
+        return each.between(self._courses.index_near(each, *self._skills.pose[:2]), each.last)
+
+    def _ways_back(self, most_m2: float) -> list[Pass]:
+        """The rounds that pass the machine the other way, from there on. The outer ones come first."""
+        skills, settings = self._skills, self._settings
+        passes = [
+            self._up_to(each, most_m2)
+            for each in map(self._from_here, self._sides(1, -1))
+            if skills.away_m(each) < settings.next_m / 2
+            and turn_between(skills.pose.yaw_rad, self._courses.poses_of(each)[0, 2]) > math.pi / 2
+            and each.area_m2 > settings.scrap_m2
+        ]
+        return sorted(passes, key=lambda each: (self._rank(each), round(skills.away_m(each), 2)))
+
     def _cut_one(self, passes: list[Pass], most_m2: float = math.inf) -> bool:
-        """It goes on the same way round for as long as it can, and cuts about so much at most."""
+        """It goes on the same way round for as long as it can, and cuts about so much at most.
+
+        Where its one swath ends in a point of the field, it turns about before that.
+        """
         draft, settings = self._draft, self._settings
 
         def cost(each: Pass) -> tuple[bool, float]:
@@ -52,6 +70,11 @@ class RoundCutter:
             return turns_about or away_m > settings.next_m, cost_m
 
         passes = sorted((self._up_to(each, most_m2) for each in passes), key=cost)
+        if passes and not cost(passes[0])[0] and draft.take(passes[0], others=self._beside(passes[0], passes)):
+            return True
+        back = self._ways_back(most_m2) if passes and draft.passes else []
+        if back and not self._skills.can_go_home() and draft.take(back[0], others=back[1:]):
+            return True
         return any(draft.take(each, others=self._beside(each, passes)) for each in passes)
 
     def _go_out(self, count: int, sense: int, length_m2: float, ends_there: bool) -> bool:
@@ -68,7 +91,7 @@ class RoundCutter:
         draft.hemmed.add(last)
         while len(draft.passes) == count or math.dist(self._skills.pose[:2], origin) > next_m:
             passes = [
-                each.between(self._courses.index_near(each, *self._skills.pose[:2]), each.last)
+                self._from_here(each)
                 for each in self._sides(-last.sense)
                 if len(draft.passes) > count or abs(self._rank(each) - self._rank(last)) == 1
             ]
@@ -84,7 +107,9 @@ class RoundCutter:
         A longer one is cut in stages. Each goes out and comes back, which leaves a road by which the next one starts.
         """
         draft, stage_m2 = self._draft, self._settings.stage_share * tank_m2
-        if not (targets := entrances(self._skills, self._field)):
+        whole = entrances(self._skills, self._field)
+        short = [*filter(None, map(draft.short_of_dead_ends, whole))]
+        if not (targets := [each for each in short if each in whole] or short):
             return
         count, left_m2 = len(draft.passes), sum(each.area_m2 for each in self._sides(1) if self._rank(each) == 0)
         first_m2 = stage_m2 if left_m2 > 2 * stage_m2 else math.inf

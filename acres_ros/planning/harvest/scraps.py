@@ -63,7 +63,7 @@ def _lines_over(skills: Skills, scrap: Floats, may_open: bool) -> list[tuple[flo
 
 
 def _axis_rad(points: Floats) -> float:
-    (xx, xy), (_, yy) = np.cov(points.T)
+    (xx, xy), (_, yy) = np.cov(points.T, bias=True)
     return round(math.atan2(2 * xy, xx - yy) / 2, 3)
 
 
@@ -122,7 +122,7 @@ def cut_scraps(draft: Draft, field: int, allowed_m2: float, twice_m2: float) -> 
     While more is left than is allowed, no way is too long for the larger ones.
     """
     tried = set[bytes]()
-    while True:
+    while not draft.is_stuck:
         excess_m2 = draft.area_m2(field, Stand.STANDING, Stand.CRUSHED) - allowed_m2
         if not (scraps := [scrap for scrap in scraps_in(draft.skills, field) if scrap.tobytes() not in tried]):
             return

@@ -58,10 +58,12 @@ def _refusal(draft: Draft, order: list[int], aims: Aims) -> NoRoute:
     field = max(order, key=lambda field: draft.share([field], *_LEFT if is_short else _LEFT[1:]))
     if not is_short:
         reason = f"{draft.share([field], Stand.CRUSHED):.2%} of it would be crushed in its tight corners"
+        reason += f", and a plan may crush {aims.most_crushed:.2%}"
     elif field in skills.begun:
-        reason = f"{draft.share([field], *_LEFT):.1%} of it would stay where the machine finds no room"
+        reason = f"{draft.share([field], *_LEFT):.2%} of it would stay where the machine finds no room"
         for scrap in sorted(scraps_in(skills, field), key=len)[-1:]:
             reason += ", the most round ({:.0f}, {:.0f}) m".format(*scrap.mean(axis=0))
+        reason += f", and a plan may leave {aims.most_left:.2%}"
     elif not any(draft.on(row, 1) for kind in RowKind for row in skills.courses.of_kind(field, kind)):
         reason = "it is too small or too narrow for the machine"
     elif (gate := gate_of(skills, field)) is None:

@@ -151,13 +151,8 @@ class Skills:
             if (found := direct_way(self.space, starts, goals)) or not searches:
                 return found
             search, is_near = self.space.search, to_pass and isinstance(self.at, Pass)
-            most = self.longest_way(goals[0], is_near)
-            if is_near:
-                return searched_way(self.space, starts, goals, True, search.near_nodes, most)
-            ways = (
-                searched_way(self.space, starts, goals, end, search.far_nodes, most) for end in (to_pass, not to_pass)
-            )
-            return next(filter(None, ways), None)
+            poses = search.near_nodes if is_near else search.far_nodes
+            return searched_way(self.space, starts, goals, to_pass, poses, self.longest_way(goals[0], is_near))
 
         return find
 
