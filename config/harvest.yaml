@@ -242,6 +242,8 @@ harvest:
     short_s: 6.0  # for so long, it has arrived
     crawl_mps: 0.85  # kept slower than this
     crawl_s: 1.45  # for so long, it lifts the header
+    stroke_m: 2.0  # This near a stop,
+    stroke_mps: 0.95  # it crawls under this, since in a short stroke the wheels pass `crawl_mps` only by their slip.
     start_mps: 1.8  # asked for while it crawls in crop, since the speed loop would take too long to reach a low speed
     full_kg: 40.0  # it stops with this room left in the tank
     lock_curvature: 0.004  # the differential is locked while it cuts straighter than this

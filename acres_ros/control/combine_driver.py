@@ -105,7 +105,8 @@ def drive_combine(
     lowers = goes_on and _cuts_within(work.cuts_m, ahead_m - settings.early_m, ahead_m + settings.early_m)
     driver.must_stop |= lowers and report.tank_kg >= cab.combine.tank_kg - settings.full_kg
     state.is_full, state.progress_m = driver.must_stop and stopped, place.s_m
-    is_crawling = report.header_down and 0.0 < speed_mps < settings.crawl_mps
+    crawl_mps = settings.stroke_mps if to_stop_m(path, place) < settings.stroke_m else settings.crawl_mps
+    is_crawling = report.header_down and 0.0 < speed_mps < crawl_mps
     driver.crawling_steps = driver.crawling_steps + 1 if is_crawling else 0
     tools.header_down = lowers and not state.is_full and driver.crawling_steps * STEP_S < settings.crawl_s
     tools.auger_on = arrived and work.unloads and report.tank_kg > 0.0

@@ -151,6 +151,8 @@ class CombineDriverSettings(TrackingSettings):
     lift_m: NonNegative
     crawl_mps: Positive
     crawl_s: Positive
+    stroke_m: NonNegative
+    stroke_mps: Positive
     start_mps: Positive
     full_kg: Positive
     lock_curvature: NonNegative

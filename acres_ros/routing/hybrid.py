@@ -14,7 +14,17 @@ from acres_ros.core.records import Floats, Ints, Record, Rows, rows
 from acres_ros.geometry.curves import MAX_SEGMENTS
 from acres_ros.geometry.poses import Pose, along_arc, to_body
 from acres_ros.routing.guide import Guide, blank_guide, estimate, fill_guide
-from acres_ros.routing.space import COST, DIRECTION, Space, arc_surcharge, best_direct, best_shot, fits, pose_of
+from acres_ros.routing.space import (
+    COST,
+    DIRECTION,
+    Space,
+    arc_surcharge,
+    backed_after,
+    best_direct,
+    best_shot,
+    fits,
+    pose_of,
+)
 
 _STEERS = np.array([0.0, 0.05, -0.05, 0.3, -0.3, 1.0, -1.0])  # Of the tightest turn. The slight ones keep to an alley.
 _ALONG_M, _ACROSS_M, _HEADINGS = 1.5, 0.3, 180  # The poses of one cell count as one. An alley needs it narrow.
@@ -38,7 +48,7 @@ class _Node(Record):
     cost: float
     curvature: float  # Of the arc that led here
     direction: float
-    backed_m: float  # Since the last stop
+    backed_m: float
     key: int
     parent: int  # Or, for a root, -1 less its gate
 
@@ -102,12 +112,12 @@ def _grow(
             for steer in _STEERS:
                 curvature, length_m = steer / radius_m, direction * search.step_m
                 end = along_arc(pose, curvature, length_m)
-                backed_m = node.backed_m + search.step_m if direction * clock < 0.0 else 0.0
+                backed_m = backed_after(node.backed_m, length_m * clock)
                 key = _key(end, is_wide)
                 if backed_m > search.longest_backing_m or key in closed:
                     continue
                 cost = node.cost + search.step_m * (rules.backward_weight if direction * clock < 0.0 else 1.0)
-                cost += search.step_m * search.backing_weight * (backed_m > search.backing_m)
+                cost += search.step_m * search.backing_weight * (backed_m > max(search.backing_m, node.backed_m))
                 cost += rules.cusp_cost_m * (direction * node.direction < 0.0)
                 cost += search.steer_cost_m * radius_m * abs(curvature - node.curvature)
                 most, left = min(best_cost, queued.get(key, math.inf)), estimate(space, guide, end)

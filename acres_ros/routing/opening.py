@@ -18,7 +18,7 @@ from acres_ros.geometry.curves import CURVATURE, DUBINS, LENGTH, MAX_SEGMENTS, c
 from acres_ros.geometry.poses import Pose, along_arc, to_body, wrap
 from acres_ros.routing.hybrid import Found
 from acres_ros.routing.settings import OpeningSettings
-from acres_ros.routing.space import COST, DIRECTION, Space, is_open, pose_of, room_m
+from acres_ros.routing.space import COST, DIRECTION, Space, backed_after, is_open, pose_of, room_m
 
 _BEND, _RUN = 4, 5  # The columns of a goal after its pose and its cost: the arc that its row follows from there
 _FORWARDS = np.array([0.0, 0.06, -0.06, 0.2, -0.2, 0.4, -0.4, 0.65, -0.65, 1.0, -1.0])  # Of the tightest turn
@@ -44,7 +44,7 @@ class _Node(Record):
     direction: float
     cusps: int
     depth: int
-    backed_m: float  # Since the last stop
+    backed_m: float
     crowd: int  # The poses that had been tried in its region when it was last queued
     parent: int  # Or, for a root, -1 less its gate
 
@@ -274,8 +274,8 @@ def _children(
                 cost += _SAMPLE_M * (
                     weight + _price(space, settings, strokes, cuts + (direction > 0.0), end, direction)
                 )
-                backed_m = node.backed_m - length_m if direction < 0.0 else 0.0
-                cost += _SAMPLE_M * space.search.backing_weight * (backed_m > settings.backing_m)
+                backed_m = backed_after(node.backed_m, length_m)
+                cost += _SAMPLE_M * space.search.backing_weight * (backed_m > max(settings.backing_m, node.backed_m))
                 if cost >= most or backed_m > space.search.longest_backing_m:
                     break
                 if step % _CHILD_EVERY == 0:

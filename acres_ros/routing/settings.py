@@ -107,6 +107,7 @@ class OpeningSettings(Section):
     near_m: Positive
 
     def with_care(self, care: float) -> Self:
-        """Crushing and leaving crop cost so many times more, and the search looks that much longer."""
-        names = ("brush_weight", "left_weight", "patience", "tries", "inner_tries")
-        return self.model_copy(update={name: type(value := getattr(self, name))(value * care) for name in names})
+        """Leaving crop costs so many times more, and crushing it the square of that. The search looks longer too."""
+        names = ("left_weight", "patience", "tries", "inner_tries")
+        changes = {name: type(value := getattr(self, name))(value * care) for name in names}
+        return self.model_copy(update=changes | {"brush_weight": self.brush_weight * care**2})

@@ -60,6 +60,11 @@ def _may_open(skills: Skills, each: Pass) -> bool:
     return (gate := gate_of(skills, field)) is not None and math.dist(gate, start[:2]) < skills.opening.near_m / 2
 
 
+def is_within_reach(skills: Skills, each: Pass) -> bool:
+    """Whether a way onto it is worth a search."""
+    return skills.goes_on_with(each) or _may_open(skills, each) or bool(skills.entries(each).indices)
+
+
 def _opener(skills: Skills) -> Opener:
     return Opener(skills.space, skills.courses, skills.opening, skills.settings)
 

@@ -9,7 +9,7 @@ from acres_ros.farm.crop import Stand
 from acres_ros.farm.rows import RowKind
 from acres_ros.geometry.paths import SPACING_M
 from acres_ros.geometry.poses import turn_between
-from acres_ros.planning.harvest.approach import approach
+from acres_ros.planning.harvest.approach import approach, is_within_reach
 from acres_ros.planning.harvest.passes import Pass
 from acres_ros.planning.harvest.skills import Skills
 
@@ -76,10 +76,14 @@ class Draft:
         self._misses = 0
         self._progress(f"pass {len(self.passes)}")
 
+    def try_afresh(self) -> None:
+        """Passes of another kind are sought from here, however many of the last kind were not found."""
+        self._misses = min(self._misses, self.skills.settings.misses[0])
+
     def take(self, each: Pass, most: float = math.inf, others: Sequence[Pass] = ()) -> bool:
         """Cuts it, if a way leads there that costs no more than this. Few ways are sought from one place."""
         early, late = self.skills.settings.misses
-        if self.is_stuck or self._misses >= late or not self.may_try(each):
+        if self.is_stuck or self._misses >= late or not (self.may_try(each) and is_within_reach(self.skills, each)):
             return False
         if found := approach(self.skills, each, most, others):
             self.cut(found)

@@ -36,6 +36,7 @@ def _work(draft: Draft, field: int, aims: Aims) -> bool:
         while len(draft.passes) > count:
             count = len(draft.passes)
             rounds.cut_all()
+            draft.try_afresh()
             cut_lands(draft, field, aims.tank_m2, aims.is_naive)
         cut_scraps(draft, field, aim * aims.most_left * area_m2, aims.most_twice * area_m2)
         if len(draft.passes) <= begun_at or not draft.backs_out():
