@@ -209,7 +209,7 @@ harvest:
     round_cost_m: 50.0  # prefers outer rounds,
     about_cost_m: 60.0  # and going on the same way round
     next_m: 70.0  # to a side that starts so near, before any other
-    dead_ends: 10  # So many passes may be taken back, since no way led on from them,
+    dead_ends: 16  # So many passes may be taken back, since no way led on from them,
     dead_end_m: 20.0  # and each then ends so much earlier.
     misses: [3, 14]  # After so many failed searches from one place it checks for a dead end; and it gives up there.
     cares: [1.0, 2.0, 1.5]  # One draft for each, until one is sound. See `OpeningSettings.with_care`.

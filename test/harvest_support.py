@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import shapely
-from support import plain
+from support import plain, write_geojson
 
 from acres_ros.core.records import rows
 from acres_ros.episode.harvest import Given
@@ -23,6 +23,12 @@ from acres_ros.missions.harvest.results import broken_in
 from acres_ros.missions.harvest.run import answer, batch_of, drive_harvest, result_of
 
 PLOT = shapely.box(0, 0, 60, 27)
+
+
+def plot_file(folder, name):
+    """A small field with open ground round it, which is quick to plan."""
+    shapes = [(shapely.box(0, 0, 45, 18), {"name": name}), (shapely.box(-60, -40, 85, 58), {"kind": "open"})]
+    return write_geojson(folder / "plot.geojson", [*shapes, (shapely.Point(-22, 9), {"kind": "home", "yaw_rad": 0})])
 
 
 def fence_round(shape, gate, gap_m=10):

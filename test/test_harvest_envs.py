@@ -8,10 +8,10 @@ from contextlib import ExitStack
 import gymnasium
 import numpy as np
 import pytest
-import shapely
 from gymnasium.utils.env_checker import check_env
 from harvest_drivers import RaisesOnce, write_policy
-from support import ROOT, acres, result_in, write_geojson
+from harvest_support import plot_file
+from support import ROOT, acres, result_in
 
 import acres_ros.agents  # noqa: F401
 from acres_ros.agents.harvest.expert import HarvestExpert
@@ -32,9 +32,7 @@ BOTH = CONTROL, WAYPOINTS = "acres/HarvestControl-v0", "acres/HarvestWaypoints-v
 
 @pytest.fixture(scope="module")
 def farm(tmp_path_factory):
-    features = [(shapely.box(0, 0, 45, 18), {"name": "7"}), (shapely.Point(-22, 9), {"kind": "home", "yaw_rad": 0})]
-    features.append((shapely.box(-60, -40, 85, 58), {"kind": "open"}))
-    return str(write_geojson(tmp_path_factory.mktemp("harvest") / "plot.geojson", features))
+    return str(plot_file(tmp_path_factory.mktemp("harvest"), "7"))
 
 
 def started(name, farm, seed=0, **more):

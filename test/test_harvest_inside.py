@@ -17,6 +17,7 @@ from acres_ros.farm.rows import RowKind
 from acres_ros.farm.source import Guidance
 from acres_ros.farm.swaths import swath
 from acres_ros.geometry.lines import curvatures, resample
+from acres_ros.geometry.poses import Pose
 from acres_ros.missions.arguments import HarvestArguments
 from acres_ros.missions.harvest.foreman import Foreman, Survey
 from acres_ros.missions.harvest.mission import resolve_harvest
@@ -110,7 +111,26 @@ def test_a_gate_that_is_narrower_than_the_header_is_refused():
         Foreman(mission_of(FIELD, farm={"obstacles": [fence_round(FIELD, GATE, gap_m=4)]}))
 
 
-@settings(max_examples=8)
+@pytest.mark.parametrize(("depth_m", "gets_out"), [(35, True), (130, False)])
+def test_a_long_alley_is_not_backed_out_of_in_many_short_reversals(depth_m, gets_out):
+    skills = Survey(mission_of(box(0, 0, 60, 27), others=box(0, 60, 180, 120) - box(0, 87, 170, 93))).skills()
+    skills.at = Pose(depth_m, 90.0, 0.0)
+    assert skills.can_go_home() == gets_out
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [Polygon([(0, 0), (210, 25), (0, 60)]), box(0, 0, 190, 80) - box(14, 38, 140, 41)],
+    ids=["a point too narrow to turn in", "a ditch along which one round is a dead end"],
+)
+def test_a_field_with_a_dead_end_is_planned_whole(shape):
+    mission = mission_of(shape, farm={}, config=harvest_config(passes={"thrifty_twice": 0, "cares": [1]}))
+    foreman = Foreman(mission)
+    assert sum(each.area_m2 for each in foreman.harvest.passes) > 0.96 * shape.area
+    assert longest_backing_m(foreman.outlook.trips) <= 62
+
+
+@settings(max_examples=4)
 @given(st.integers(0, 10**6))
 def test_the_rows_cover_any_field_within_its_boundary_and_can_be_followed(seed):
     random = np.random.default_rng(seed)

@@ -53,7 +53,7 @@ def straight_on(given, own):
     [
         (off_the_row, {"C1"}),
         (header_up, {"C2", "C4"}),
-        (header_down, {"C3", "C5"}),
+        (header_down, {"C5"}),
         (scaled(1.25, cutting=True), {"C6"}),
         (scaled(0.35, cutting=True), {"C6"}),
         (auger_in_the_field, {"C7"}),
@@ -61,6 +61,11 @@ def straight_on(given, own):
 )
 def test_a_bad_driver_trips_its_monitor(fault, broken):
     assert broken <= set(broken_in(misdriven(mission_of(PLOT, level="L1"), fault)))
+
+
+def test_rows_that_overlap_by_a_ninth_trip_c3_alone():
+    run = harvested(mission_of(PLOT, config=harvest_config(rows={"overlap_m": 0.5})))
+    assert (run.broken, run.result["constraints"]["C3"]["value"] > 0.08) == (["C3"], True)
 
 
 def test_the_reference_driver_trips_none_in_the_same_loop():

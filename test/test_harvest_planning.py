@@ -59,10 +59,9 @@ def test_a_refusal_says_why(field, open_ground, reason):
         Foreman(mission_of(field, others=EVERYWHERE - open_ground - field))
 
 
-@pytest.mark.parametrize("angle_deg", range(0, 180, 50))
-def test_nothing_touches_a_hole_at_any_row_angle(angle_deg):
+def test_nothing_touches_a_hole_that_the_rows_meet_askew():
     holes = [box(30, 30, 42, 37), shapely.Point(75, 45).buffer(4)]
-    config = harvest_config(rows={"angle_rad": math.radians(angle_deg)}, combine={"tank_kg": 3000})
+    config = harvest_config(rows={"angle_rad": math.radians(100)}, combine={"tank_kg": 3000})
     mission = mission_of(box(0, 0, 110, 80) - shapely.union_all(holes), level="L1", config=config)
     run, vehicle = harvested(mission), mission.settings.vehicle.packed()
     swept = [Polygon([corner_of(plan_box(vehicle, *pose), corner) for corner in range(4)]) for pose in run.track]

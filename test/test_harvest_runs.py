@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 import shapely
 from graph_support import launched, messages_in, pairs, process_of, running
+from harvest_support import plot_file
 from support import ACRES, acres, needs_ros, result_in, write_geojson
 
 from acres_ros.core.errors import BadInput
@@ -24,12 +25,10 @@ from acres_ros.wire import topics
 def job(tmp_path_factory):
     """Two loads from one small field, in rain and traffic."""
     folder = tmp_path_factory.mktemp("harvest")
-    features = [(shapely.box(0, 0, 45, 18), {"name": "<b>7"}), (shapely.Point(-22, 9), {"kind": "home", "yaw_rad": 0})]
-    features.append((shapely.box(-40, -25, 75, 43), {"kind": "open"}))
     (folder / "config.yaml").write_text(
         "harvest: {combine: {tank_kg: 600}}\nscenarios: {generator: {stays_s: [5, 10]}}"
     )
-    return {"farm": write_geojson(folder / "plot.geojson", features), "level": "L3", "config": folder / "config.yaml"}
+    return {"farm": plot_file(folder, "<b>7"), "level": "L3", "config": folder / "config.yaml"}
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harvest_support import harvest_config
+from harvest_support import harvest_config, plot_file
 from recovery_support import Refusal, blocked_run, call, model_server, on, scenario_file
 
 from acres_ros.agents.skills.agent import run_agent
@@ -93,10 +93,10 @@ def test_a_recovery_takes_several_turns_with_default_settings(provider, small_fi
 
 
 @pytest.mark.parametrize("provider", [gemini, deepseek])
-def test_a_harvest_agent_keeps_its_turns_while_old_ones_are_dropped(provider, small_file, tmp_path):
+def test_a_harvest_agent_keeps_its_turns_while_old_ones_are_dropped(provider, tmp_path):
     config = tmp_path / "config.yaml"
     config.write_text(json.dumps(harvest_config(skills={"max_turns": 6, "kept_turns": 2})))
-    given = {"farm": str(small_file), "fields": "3", "out": str(tmp_path / "out"), "config": str(config)}
+    given = {"farm": str(plot_file(tmp_path, "3")), "out": str(tmp_path / "out"), "config": str(config)}
     with provider_server(provider, call("observe", {})) as (endpoint, requests):
         result = run_agent(resolve_harvest(HarvestArguments.parse(given)), *endpoint.values(), pictures=False)
     assert (result["status"], result["refused_turns"], len(requests)) == ("out_of_turns", 0, 4)

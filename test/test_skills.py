@@ -11,7 +11,7 @@ from pathlib import Path
 
 import anyio
 import pytest
-from harvest_support import PLOT, harvest_config, mission_of
+from harvest_support import PLOT, harvest_config, mission_of, plot_file
 from matplotlib.image import imread
 from mcp import ClientSession, StdioServerParameters, stdio_client
 from recovery_support import call, model_server
@@ -59,10 +59,10 @@ def finished(skills):
     return skills.result
 
 
-def model_run(small_file, folder, *script, **limits):
+def model_run(folder, *script, **limits):
     config = folder / "config.yaml"
     config.write_text(json.dumps(harvest_config(skills={"retry_s": 0.0, "map_pixels": 32, **limits})))
-    given = {"farm": str(small_file), "fields": "3", "out": str(folder), "config": str(config)}
+    given = {"farm": str(plot_file(folder, "3")), "out": str(folder), "config": str(config)}
     with model_server(*script) as (endpoint, requests):
         return run_agent(resolve_harvest(HarvestArguments.parse(given)), *endpoint.values()), requests
 
@@ -81,9 +81,9 @@ def test_a_scripted_mcp_client_completes_l2_within_two_percent_of_the_reference(
     assert not any("acres" in ast.unparse(node) for node in imports)
 
 
-def test_a_client_that_leaves_gets_pictures_and_refusals_and_leaves_a_log_that_scores_the_same(roomy, tmp_path):
+def test_a_client_that_leaves_gets_pictures_and_refusals_and_leaves_a_log_that_scores_the_same(tmp_path):
     async def visit():
-        words = ["mcp", f"--farm={roomy}", "--fields=3", f"--out={tmp_path}"]
+        words = ["mcp", f"--farm={plot_file(tmp_path, '3')}", f"--out={tmp_path}"]
         server, strays = StdioServerParameters(command=ACRES, args=words, env=dict(os.environ)), []
 
         async def note(message):  # A line that is no protocol arrives as an exception.
@@ -166,10 +166,10 @@ def test_the_rain_ends_a_wait_and_each_wake_has_the_map_and_the_camera():
     assert [imread(io.BytesIO(each.png)).shape[:2] for each in answer.pictures] == [(384, 384), (192, 256)]
 
 
-def test_the_conversation_stays_bounded_and_a_model_out_of_turns_is_scored(small_file, tmp_path, monkeypatch):
+def test_the_conversation_stays_bounded_and_a_model_out_of_turns_is_scored(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", key := "sk-never-to-be-logged")
     wild = [500, {"content": f"{MARKUP} {key} \ud800" + "x" * 2_000_000}, b"<html>", call(MARKUP, "{" + MARKUP)]
-    result, requests = model_run(small_file, tmp_path, *wild, call("wait", {"seconds": 1}), max_turns=24, kept_turns=3)
+    result, requests = model_run(tmp_path, *wild, call("wait", {"seconds": 1}), max_turns=24, kept_turns=3)
     assert (result["status"], result["score"], result["turns"], result["time_s"]) == ("out_of_turns", 0, 24, 19)
     assert len({len(request["messages"]) for request in requests[8:]}) == 1
     assert {json.dumps(request).count("data:image/png") for request in requests} == {2}
@@ -184,8 +184,8 @@ def test_the_conversation_stays_bounded_and_a_model_out_of_turns_is_scored(small
     ("reply", "limits", "status", "asked"),
     [(503, {"max_faults": 3}, "model_failed", 3), (call("observe", {}), {"max_tokens": 100}, "out_of_tokens", 1)],
 )
-def test_a_model_that_fails_or_spends_its_tokens_ends_the_run(small_file, tmp_path, reply, limits, status, asked):
-    _, requests = model_run(small_file, tmp_path, reply, **limits)
+def test_a_model_that_fails_or_spends_its_tokens_ends_the_run(tmp_path, reply, limits, status, asked):
+    _, requests = model_run(tmp_path, reply, **limits)
     result = json.loads((tmp_path / "result.json").read_text())
     assert (result["status"], result["score"], len(requests)) == (status, 0, asked)
 

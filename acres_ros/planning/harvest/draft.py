@@ -24,7 +24,7 @@ class Draft:
         self.passes, self.hemmed = list[Pass](), set[Pass]()  # After the hemmed ones it cannot leave the field.
         self._expected = skills.space.crop.copy()  # As the judge will find it: with hairlines and specks
         self._failed = dict[Pass, int]()  # With the count of passes that had come near it by then
-        self._dead_ends = list[Pass]()
+        self._dead_ends, self._put_off, self._taken_back = list[Pass](), set[int](), 0
         self._misses, self.is_stuck = 0, False  # Where the machine now is
 
     def area_m2(self, field: int, *stands: Stand) -> float:
@@ -45,6 +45,8 @@ class Draft:
 
     def on(self, row: int, sense: int) -> list[Pass]:
         """The passes that stand on a row."""
+        if row in self._put_off:
+            return []
         courses, crop = self.skills.courses, self.skills.space.crop
         passes = filter(None, map(self.short_of_dead_ends, courses.standing(crop, row, sense)))
         return [*filter(None, (courses.trimmed(crop, each, self.fill) if self.fill else each for each in passes))]
@@ -92,14 +94,31 @@ class Draft:
             self.is_stuck = self._misses == early and bool(self.passes) and not self.skills.can_go_home()
         return bool(found)
 
+    def takes_up(self) -> bool:
+        """The rows that have been put off, if there are any."""
+        if self.is_stuck or not self._put_off:
+            return False
+        self._put_off, self._misses = set(), 0
+        return True
+
+    def _note_dead_end(self, each: Pass) -> None:
+        """It may still be cut to some way before that. If that fails too, it waits until there is stubble beside it."""
+        others = [dead for dead in self._dead_ends if dead.row != each.row]
+        if len(others) == len(self._dead_ends) or self.skills.courses.is_outer_round(each.row):
+            self._dead_ends.append(each)
+        else:
+            self._dead_ends = others
+            self._put_off.add(each.row)
+        self._taken_back += 1
+
     def backs_out(self) -> bool:
-        """Takes the last pass back if no way leads home from its end. It may still be cut to some way before that."""
-        if not self.passes or len(self._dead_ends) >= self.skills.settings.dead_ends:
+        """Takes the last pass back if no way leads home from its end."""
+        if not self.passes or self._taken_back >= self.skills.settings.dead_ends:
             return False
         if not self.is_stuck and self.skills.can_go_home():
             return False
         *kept, last = self.passes
-        self._dead_ends.append(last)
+        self._note_dead_end(last)
         self.skills.go_back_to(self._start, kept)
         self._expected, self.passes, self._failed, self.is_stuck = self._start.space.crop.copy(), [], {}, False
         for each in kept:

@@ -33,7 +33,7 @@ def _work(draft: Draft, field: int, aims: Aims) -> bool:
     while True:
         rounds.enter(aims.tank_m2)
         count = -1
-        while len(draft.passes) > count:
+        while len(draft.passes) > count or draft.takes_up():
             count = len(draft.passes)
             rounds.cut_all()
             draft.try_afresh()
