@@ -27,7 +27,6 @@ from acres_ros.vehicle.body import Vehicle, plan_box
 WORDS = np.concatenate([REEDS_SHEPP, DUBINS[-2:]])  # The last two are the bulb turns.
 COST, DIRECTION = 3, 4  # The columns of a gate after its pose: what it costs to use it, and the gear on its far side
 _SAMPLE_M = 0.55
-_FORGIVEN = 4.0  # Metres of backing, by one forwards
 
 
 class Space(NamedTuple):
@@ -151,7 +150,7 @@ def arc_surcharge(space: Space, start: Pose, curvature: float, length_m: float, 
 @compiled
 def backed_after(backed_m: float, length_m: float) -> float:
     """How far the machine has backed after this signed length. A short way forwards does not end a long reversal."""
-    return backed_m - length_m if length_m < 0.0 else max(backed_m - _FORGIVEN * length_m, 0.0)
+    return max(backed_m - length_m, 0.0)
 
 
 @compiled
