@@ -87,7 +87,7 @@ harvest:
     clearance_m: 0.4  # beside the header
     approach_m: 9.0  # of free ground straight outside a gate
     gateway_m: 10.0  # A wheel may cross the boundary this near a gate.
-    mapped_m: 5.0  # from a mapped gate to the boundary
+    mapped_m: 5.0  # from a mapped gate or a way to the boundary
     gap_m: 30.0  # A longer opening in a fence is its end, and no gate.
     open_weight: 1.5  # A metre off the mapped ways counts so many times,
     unmapped_weight: 40.0  # and one that needs a link so many.

@@ -14,7 +14,7 @@ from support import write_geojson
 
 from acres_ros.farm.planting import Surroundings, lay_rows
 from acres_ros.farm.rows import RowKind
-from acres_ros.farm.source import Guidance
+from acres_ros.farm.source import Guidance, Obstacle, ObstacleKind
 from acres_ros.farm.swaths import swath
 from acres_ros.geometry.lines import curvatures, resample
 from acres_ros.geometry.poses import Pose
@@ -99,11 +99,22 @@ def test_a_bare_boundary_with_no_home_is_worked_inside_from_an_apron_at_its_gate
         ({}, (0, 0)),  # The place nearest home
         ({"gates": [Point(80, 75)]}, (80, 75)),
         ({"tracks": [LineString([(150, 30), (110, 30)]).buffer(2)]}, (110, 30)),
+        ({"tracks": [LineString([(150, 30), (115, 30)]).buffer(2)]}, (110, 30)),  # It stops 3 m short.
         ({"obstacles": [fence_round(FIELD, (111, 50))]}, (110, 50)),
     ],
 )
 def test_the_gate_is_a_mapped_access_or_else_the_place_nearest_home(parts, gate):
     assert Survey(mission_of(FIELD, farm=parts)).job.layout.gates.distance(Point(gate)) < 4
+
+
+def test_the_apron_at_a_gate_lies_on_the_near_side_of_a_hedge():
+    hedge = Obstacle(ObstacleKind.BARRIER, box(-100, -14, 200, -12))
+    job = Survey(
+        mission_of(
+            FIELD, farm={"obstacles": [hedge], "gates": [Point(50, 0)], "has_given_home": False, "home": Pose(0, -5, 0)}
+        )
+    ).job
+    assert (job.layout.lot.bounds[1], -12 < job.start.y_m < 0) == (pytest.approx(-12), True)
 
 
 def test_a_gate_that_is_narrower_than_the_header_is_refused():

@@ -69,8 +69,8 @@ class GateFinder:
         column, row = ((points - self._raster.corner) // _CELL_M).astype(np.int64).T
         return np.ravel_multi_index((row, column), self._raster.cells.shape, mode="clip")
 
-    def _places(self, outline: Floats, shape: Geometry) -> tuple[Floats, Bools, Bools]:
-        """The poses at which the machine could cross; whether each is mapped; and whether it has room inside."""
+    def _places(self, outline: Floats, shape: Geometry) -> tuple[Floats, Bools, Bools, Bools]:
+        """The poses at which the machine could cross. Each may be mapped, face a way nearby, and have room inside."""
         settings, vehicle, lap_m = self._settings, self._vehicle, length_of(outline)
         at_m = even_steps(lap_m, _SPACING_M)[:-1]
         inwards_rad = headings_at(outline, at_m, vehicle.width_m, closed=True) + math.pi / 2
@@ -86,8 +86,9 @@ class GateFinder:
             is_mapped[np.argmin(away_m)] |= away_m.min() <= settings.mapped_m
         ways = shapely.union_all(self._ways.around(shape, settings.mapped_m))
         is_mapped |= shapely.dwithin(points, ways, _SPACING_M) & shapely.contains_xy(ways, *_ahead(poses, -2.0).T)
+        faces_way = shapely.contains_xy(ways, *_ahead(poses, -settings.mapped_m).T)
         has_room = shapely.covers(shape, _strips(poses, 2.0, 1.5 * vehicle.length_m, vehicle.width_m))
-        return poses[is_free], is_mapped[is_free], has_room[is_free]
+        return poses[is_free], is_mapped[is_free], faces_way[is_free], has_room[is_free]
 
     def _way(self, start: Geometry, goals: Floats) -> tuple[int, Geometry] | None:
         """The goal that is cheapest to reach, and the link to it."""
@@ -108,11 +109,11 @@ class GateFinder:
     def gate(self, shape: Geometry, home: Geometry) -> Gate | None:
         """A mapped one if any can be reached from home, and else the nearest place that can."""
         outlines = [coordinates(part.exterior) for part in polygons_of(shapely.orient_polygons(shape))]
-        poses, is_mapped, has_room = map(
+        poses, is_mapped, faces_way, has_room = map(
             np.concatenate, zip(*(self._places(each, shape) for each in outlines), strict=True)
         )
         is_open = self._raster.cells.flat[self._cells(self._outside(poses))] != _CLOSED
-        for chosen in (is_mapped & has_room, is_mapped, has_room, is_open):
+        for chosen in (is_mapped & has_room, is_mapped, faces_way & has_room, has_room, is_open):
             if (chosen & is_open).any() and (found := self._way(home, self._outside(poses[chosen & is_open]))):
                 pose = poses[chosen & is_open][found[0]]
                 approach = Point(_ahead(pose[None], -self._vehicle.length_m)[0]).buffer(self._vehicle.length_m + 2.0)

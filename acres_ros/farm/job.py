@@ -27,6 +27,7 @@ from acres_ros.geometry.poses import Pose, along_arc
 from acres_ros.vehicle.body import Vehicle
 
 _HALF_DIAGONAL_M = CELL_M * 0.71  # So that every cell which holds any of a job's crop is the job's
+_OUTSIDE_M = 4.0  # From a gate to the free ground before it
 
 
 @dataclass(frozen=True)
@@ -137,12 +138,17 @@ class Site:
         gates = [finder.gate(shape, home) for shape in self.shapes]
         return sorted(filter(None, gates), key=lambda gate: round(home.distance(Point(gate.pose[:2])), 2))
 
+    def _apron_outside(self, gate: Gate) -> Geometry:
+        """On this side of any hedge or ditch."""
+        disc = Point(along_arc(gate.pose, 0.0, -self.settings.apron_m)[:2]).buffer(self.settings.apron_m, quad_segs=6)
+        parts = polygons_of(disc - shapely.union_all([*self.shapes, *self.obstacles.around(disc, 0.0)]))
+        return min(parts, key=Point(along_arc(gate.pose, 0.0, -_OUTSIDE_M)[:2]).distance, default=disc)
+
     def layout(self, plantings: list[Planting], vehicle: Vehicle, settings: GateSettings) -> "Layout":
         finder = GateFinder(self.farm, self.obstacle_shapes, vehicle, settings)
         gates, apron = self._gates(finder), self._apron
         if gates and not self.farm.has_given_home:
-            outside = along_arc(gates[0].pose, 0.0, -self.settings.apron_m)
-            apron = Point(outside[:2]).buffer(self.settings.apron_m, quad_segs=6) - shapely.union_all(self.shapes)
+            apron = self._apron_outside(gates[0])
         lot, pit = (
             yard.shape if (yard := self._named_yard(words)) else apron
             for words in (self.settings.lot_words, self.settings.pit_words)
