@@ -12,7 +12,7 @@ class Follower:
         direction, to_stop_m = own[4] or 1, own[12] * 20
         if to_stop_m < 0.5:
             return own[2], 0.2 * direction_ahead * (
-                direction_ahead != direction or abs(own[0]) < 0.1 < observation["path"][112]
+                direction_ahead != direction or (abs(own[0]) < 0.1 and observation["path"][112] > 0.01)
             )
         curvature = own[11] / 5 - own[8] * 3 / 3**2 - direction * 2 * own[9] / 3
         is_steered = abs(np.clip(5 * curvature, -1, 1) - own[2]) < 0.3

@@ -71,8 +71,7 @@ def test_polygons_stay_fields_whatever_they_or_their_file_are_called(tmp_path):
     ]
     source = tidied(geojson(tmp_path / "fields_and_guidance.geojson", features))
     assert [field.name for field in source.boundaries] == ["Guidance", "AB"]
-    assert owners(source) == [("AB", "")]
-    assert source.guidance[0].line.is_ring
+    assert (owners(source), any("it is a ring" in note for note in source.notes)) == ([], True)
     with pytest.raises(BadInput, match="a guidance must be a line"):
         read(geojson(tmp_path / "a.geojson", [*FIELDS, (EAST, KIND)]))
 
