@@ -217,9 +217,11 @@ harvest:
     land_rows: 15  # the most in one land
     detour: 1.2  # of a haul against the straight line, for the estimate
     unload_cost_m: 90.0  # of turning and stopping at the pit
+    hemmed_cost_m: 100000.0  # and of backing out of a single swath to get there, which is the last resort
     reserve: 0.025  # of the tank, left free in a plan
     trip_s: 1500.0  # A trip is paced for the soil as it will be so long after its start.
     stage_share: 0.4  # of the tank, after which a first round that would not fit in it turns back
+    bay_m: 30.0  # the length of the swaths that it cuts side by side there, if it needs room to turn
     replan_gain_m: 60.0
     waits_s: [0, 600, 1800, 3600]  # that are weighed, beside one until the rain has ended
     max_permuted_fields: 4

@@ -52,26 +52,28 @@ def left_share(shape, rows):
 
 @pytest.fixture(scope="module")
 def fenced():
-    """Its first round is more than a tank."""
-    config = harvest_config(combine={"tank_kg": 1900}, passes={"thrifty_twice": 0})
+    config = harvest_config(combine={"tank_kg": 2600}, passes={"thrifty_twice": 0})
     return harvested(mission_of(FIELD, farm={"obstacles": [fence_round(FIELD, GATE)]}, level="L1", config=config))
 
 
 def test_a_fenced_field_is_harvested_through_its_gate_with_no_contact(fenced):
     result, wheels = fenced.result, wheels_of(fenced.track)
     assert result["success"], fenced.broken
-    assert (result["coverage"] > 0.98, result["closest_obstacle_m"] > 0.1, result["unloads"] >= 5) == (True,) * 3
+    assert (result["coverage"] > 0.98, result["closest_obstacle_m"] > 0.1, result["unloads"] >= 4) == (True,) * 3
     is_in = shapely.contains_xy(FIELD, wheels[..., 0], wheels[..., 1])
     astride = fenced.track[is_in.any(axis=0) & ~is_in.all(axis=0), :2]
     assert len(astride) > 10
     assert np.hypot(*(astride - GATE).T).max() < 12
     assert 0 < result["off_row_m2"] < 0.02 * FIELD.area + 5 * 300
     assert result["time_s"] == pytest.approx(result["planned_time_s"], rel=0.05)
+    assert (result["grain_kg"]["lost"], longest_backing_m(fenced.foreman.outlook.trips) <= 62) == (0, True)
 
 
-def test_no_trip_backs_far_though_the_first_round_overfills_the_tank(fenced):
-    assert (2 * (110 + 75) * 4.57 * 1.1 > 1850, longest_backing_m(fenced.foreman.outlook.trips) <= 62) == (True, True)
-    assert fenced.result["grain_kg"]["lost"] == 0
+def test_a_first_round_that_overfills_the_tank_is_cut_in_stages_and_no_trip_backs_far():
+    strip, config = box(0, 0, 300, 45), harvest_config(combine={"tank_kg": 3000}, passes={"thrifty_twice": 0})
+    trips = Foreman(mission_of(strip, farm={}, level="L1", config=config)).outlook.trips
+    assert strip.length * 4.57 * 1.1 > 3000
+    assert (len(trips) >= strip.area * 1.1 / 3000, longest_backing_m(trips) <= 62) == (True, True)
 
 
 def test_a_bare_boundary_with_no_home_is_worked_inside_from_an_apron_at_its_gate(tmp_path):

@@ -94,8 +94,10 @@ def test_passes_two_turning_radii_apart_need_no_loop(hair_m):
 
 def test_the_order_of_a_fields_vertices_changes_no_plan():
     corners = [(0, 0), (90, 5), (95, 50), (50, 45), (45, 80), (-5, 70)]
+    once = harvest_config(passes={"thrifty_twice": 0})
     first, *others = (
-        Foreman(mission_of(Polygon(ring), farm={})) for ring in (corners, (corners[3:] + corners[:3])[::-1])
+        Foreman(mission_of(Polygon(ring), farm={}, config=once))
+        for ring in (corners, (corners[3:] + corners[:3])[::-1])
     )
     assert {row.kind for row in first.sheet.job.rows} == {RowKind.HEADLAND, RowKind.STRAIGHT}
     assert tuple(first.route.points[0]) == pytest.approx(first.sheet.job.start[:2])
@@ -149,7 +151,7 @@ def test_the_unloads_are_those_that_brute_force_finds():
         return total
 
     least = min(map(cost, itertools.product((0, 1), repeat=len(passes) - 1)))
-    assert unload_costs(courses, passes, grain, pit, 0.1, (1.0, 0.5, 30.0), ()).min() == pytest.approx(least)
+    assert unload_costs(courses, passes, grain, pit, 0.1, (1.0, 0.5, 30.0), {}).min() == pytest.approx(least)
 
 
 def schedule(mission, soil_water):

@@ -84,11 +84,11 @@ PROVIDERS = pytest.mark.parametrize("provider", [openai_reasoning, gemini, deeps
 
 
 @PROVIDERS
-def test_a_recovery_takes_several_turns_with_default_settings(provider, small_file, tmp_path):
+def test_a_recovery_takes_several_turns_with_default_settings(provider, roomy, tmp_path):
     script = READ, {"content": "Let me see."}, call("recover", {"option": "slow_pass_right"})
     with provider_server(provider, *script) as (endpoint, requests):
         scenario = scenario_file(tmp_path, on("scout", 0.2))
-        _, decisions, _ = blocked_run(small_file, tmp_path, scenario, recovery_mode="menu:no_pictures", **endpoint)
+        _, decisions, _ = blocked_run(roomy, tmp_path, scenario, recovery_mode="menu:no_pictures", **endpoint)
     assert (decisions[0]["choice"], decisions[0]["fallback"], len(requests)) == ("slow_pass_right", None, 3)
 
 

@@ -28,15 +28,13 @@ class Flexible(MenuMode):
 
 
 @pytest.fixture
-def ask(small_file, tmp_path):
+def ask(roomy, tmp_path):
     def ask(*script, fields="3", **more):
         config = tmp_path / "config.yaml"
         config.write_text("model: {timeout_s: 2}")
         with model_server(*script) as (endpoint, requests):
             scenario = scenario_file(tmp_path, on("scout", 0.2))
-            result, decisions, _ = blocked_run(
-                small_file, tmp_path, scenario, fields, config=str(config), **endpoint | more
-            )
+            result, decisions, _ = blocked_run(roomy, tmp_path, scenario, fields, config=str(config), **endpoint | more)
         return result, decisions[0], requests
 
     return ask

@@ -69,7 +69,7 @@ class Harvest:
             skills.job, tools.costs, skills.settings, skills.space.vehicle.width_m, tools.field_solver
         )
         self.limit_s, self.replans, self.is_over = math.inf, 0, False
-        self._barred: set[End] = set()  # No good way leads from there to the pit and on.
+        self._dues_m: dict[End, float] = {}  # Only a long way backwards leads from there to the pit, or none at all.
         self._now_s = 0.0
         self._weighed_kg, self._tank_kg, self._done_m2, self._wait_until_s, self._has_rained = 0.0, 0.0, 0.0, 0.0, False
         fields = list(range(len(skills.job.site.fields)))
@@ -93,7 +93,7 @@ class Harvest:
             key = (whole[before] if before else start, whole[piece])
             if key in skills.ways and piece.first == key[1].first:
                 skills.ways[before or start, piece] = skills.ways[key]
-        self._barred |= {piece.end for piece in pieces if whole[piece] in draft.hemmed}
+        self._dues_m |= {piece.end: skills.settings.hemmed_cost_m for piece in pieces if whole[piece] in draft.hemmed}
         return pieces
 
     def expect(self, forecast: Forecast, limit_s: float) -> None:
@@ -118,20 +118,20 @@ class Harvest:
         grain = np.array([each.area_m2 for each in passes]) * weighed / room_kg
         rates = (settings.detour, costs.tank_kg / costs.mass_kg, settings.unload_cost_m)
         pit = np.array(self._skills.job.pit[:2])
-        return unload_costs(self._skills.courses, passes, grain, pit, tank_kg / room_kg, rates, self._barred)
+        return unload_costs(self._skills.courses, passes, grain, pit, tank_kg / room_kg, rates, self._dues_m)
 
     def _add_trip(self, skills: Skills, passes: list[Pass], tank_kg: float) -> tuple[Skills, list[Pass]]:
         """The skills after the next trip, and its passes. The way back from the pit has been found too."""
         while True:
             trial, count, unloads = skills.fork(), len(passes), math.isfinite(self._tools.costs.tank_kg)
-            if passes and unloads and (not self._is_naive or self._barred):
+            if passes and unloads and (not self._is_naive or self._dues_m):
                 costs = self._unload_costs(passes, tank_kg)
                 count = int(np.argmin(costs)) + 1 if np.isfinite(costs).any() else count
             for each in passes[:count]:
                 trial.harvest_pass(each)
             try:
                 if unloads and (passes or tank_kg > 0):
-                    trial.unload()
+                    trial.unload(backs_far=bool(passes) and passes[count - 1].end in self._dues_m)
                     if passes[count:] and not trial.way_to(passes[count]):
                         raise NoRoute("No way leads back from the pit.")
                 elif not shapely.contains_xy(trial.job.layout.lot, *trial.pose[:2]) or trial.legs:
@@ -139,7 +139,8 @@ class Harvest:
             except NoRoute:
                 if count == len(passes):
                     raise
-                self._barred.add(passes[count - 1].end)
+                end = passes[count - 1].end
+                self._dues_m[end] = math.inf if end in self._dues_m else skills.settings.hemmed_cost_m
             else:
                 return trial, passes[:count]
 
@@ -155,6 +156,9 @@ class Harvest:
             route, passes = self._route_of(skills, time_s), passes[len(trip) :]
             trips.append(route)
             trip_s, grain_kg = self._tools.time_of(route), sum(each.area_m2 for each in trip) * costs.yield_kg_per_m2
+            if grain_kg > costs.tank_kg:
+                name = skills.job.site.fields[self._field_of(trip[0])].id
+                raise NoRoute(f"Field {name!r} cannot be harvested: the tank would fill where no way leads to the pit.")
             times_s += [time_s + trip_s * to_m / route.legs[-1].end_m for _, to_m in route.spans_of(LegKind.CUT)]
             areas_m2 += [each.area_m2 for each in trip]
             per_m_j = costs.per_m_j(self._forecast.soil_water(time_s + trip_s / 2, self._forecast.rain_start_s))
@@ -273,8 +277,7 @@ class Harvest:
         if glance.is_full:
             self._halt(glance)
             self._after, self._trip, self.replans = self._skills.fork(), [], self.replans + 1
-            self._after.let_back_far()
-            self._after.unload()
+            self._after.unload(backs_far=True)
             self._route = self._route_of(self._after, self._now_s)
             return self._route
         if glance.is_done:

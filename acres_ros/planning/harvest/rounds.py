@@ -52,7 +52,7 @@ class RoundCutter:
             self._up_to(each, most_m2)
             for each in map(self._from_here, self._sides(1, -1))
             if skills.away_m(each) < settings.next_m / 2
-            and turn_between(skills.pose.yaw_rad, self._courses.poses_of(each)[0, 2]) > math.pi / 2
+            and turn_between(skills.pose.yaw_rad, self._courses.poses_of(each)[0, 2]) > 3 * math.pi / 4
             and each.area_m2 > settings.scrap_m2
         ]
         return sorted(passes, key=lambda each: (self._rank(each), round(skills.away_m(each), 2)))
@@ -85,24 +85,46 @@ class RoundCutter:
                 return False
         return True
 
+    def _widen(self, last: Pass) -> bool:
+        """Cuts a bay to turn in: one more round beside the end of this pass, up to abreast of it."""
+        end, count = self._courses.poses_of(last)[-1], round(self._settings.bay_m / SPACING_M)
+        for each in sorted(self._sides(last.sense), key=self._rank):
+            abreast = self._courses.index_near(each, *end[:2])
+            bay = each.between(abreast - count, abreast)
+            away_m = math.dist(self._courses.poses_of(bay)[-1, :2], end[:2])
+            is_beside = bay.last - bay.first > count // 2 and away_m < self._settings.bay_m
+            if is_beside and self._draft.take(bay):
+                self._draft.hemmed.add(self._draft.passes[-1])
+                return True
+        return False
+
     def _come_back(self, origin: Floats, length_m2: float) -> None:
         """Turns about, and cuts beside the way out."""
         draft, count, last, next_m = self._draft, len(self._draft.passes), self._draft.passes[-1], self._settings.next_m
         draft.hemmed.add(last)
-        while len(draft.passes) == count or math.dist(self._skills.pose[:2], origin) > next_m:
+        while not (is_under_way := len(draft.passes) > count) or math.dist(self._skills.pose[:2], origin) > next_m:
             passes = [
                 self._from_here(each)
                 for each in self._sides(-last.sense)
-                if len(draft.passes) > count or abs(self._rank(each) - self._rank(last)) == 1
+                if is_under_way or abs(self._rank(each) - self._rank(last)) == 1
             ]
             near = [
                 each for each in passes if draft.turning_m(each) < next_m and each.area_m2 > self._settings.scrap_m2
             ]
-            if not self._cut_one(near, length_m2 - self._cut_since(count)):
+            near = sorted((self._up_to(each, length_m2 - self._cut_since(count)) for each in near), key=draft.turning_m)
+            if any(map(draft.take, near)):
+                continue
+            if is_under_way or not self._widen(last):
                 return
+            count = len(draft.passes)
 
     def enter(self, tank_m2: float) -> None:
-        """Cuts the first round. In its one swath the machine cannot turn, so it must not overfill the tank.
+        """With the first round, on whose ways all else depends."""
+        with self._skills.searching_long():
+            self._cut_first(tank_m2)
+
+    def _cut_first(self, tank_m2: float) -> None:
+        """In its one swath the machine cannot turn, so the first round must not overfill the tank.
 
         A longer one is cut in stages. Each goes out and comes back, which leaves a road by which the next one starts.
         """
@@ -119,6 +141,9 @@ class RoundCutter:
         while left_m2 > 2 * stage_m2:
             if not self._go_out(count, first.sense, stage_m2, True):
                 return
+            if self._skills.is_dead_end(draft.passes[-1]):  # A corner has no room to turn about.
+                draft.hemmed.add(draft.passes[-1])
+                self._cut_one(self._sides(first.sense), 0.0)
             out_m2, there = self._cut_since(count), self._skills.pose[:2]
             self._come_back(self._courses.poses_of(draft.passes[count])[0, :2], out_m2)
             count, left_m2 = len(draft.passes), left_m2 - out_m2

@@ -29,6 +29,7 @@ class PassSettings(Section):
     dead_end_m: Positive
     thrifty_twice: Share
     next_m: Positive
+    bay_m: Positive
     dead_ends: int = Field(ge=0)
     gap_m: Positive
     round_cost_m: NonNegative
@@ -36,6 +37,7 @@ class PassSettings(Section):
     land_rows: int = Field(ge=1, le=40)
     detour: Positive
     unload_cost_m: NonNegative
+    hemmed_cost_m: Positive
     reserve: float = Field(ge=0, le=0.4)
     trip_s: NonNegative
     stage_share: float = Field(gt=0, le=0.5)

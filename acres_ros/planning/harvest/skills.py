@@ -2,7 +2,8 @@
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -257,13 +258,30 @@ class Skills:
             return False
         return True
 
+    def _set_search(self, name: str, value: float) -> None:
+        self.space = self.space._replace(search=copy.copy(self.space.search))
+        setattr(self.space.search, name, value)
+
     def let_back_far(self) -> None:
         """From now on, for a machine that has stopped where it cannot turn."""
-        self.space = self.space._replace(search=copy.copy(self.space.search))
-        self.space.search.longest_backing_m = math.inf  # type: ignore[misc]
+        self._set_search("longest_backing_m", math.inf)
 
-    def unload(self) -> None:
-        self.drive_to(self.job.pit, "the pit", LegKind.UNLOAD)
+    @contextmanager
+    def searching_long(self) -> Iterator[None]:
+        space, opening = self.space, self.opening
+        self._set_search("near_nodes", space.search.far_nodes)
+        self.opening = opening.model_copy(update={"inner_tries": opening.tries})
+        yield
+        self.space, self.opening = space, opening
+
+    def unload(self, backs_far: bool = False) -> None:
+        usual = self.space
+        if backs_far:
+            self.let_back_far()
+        try:
+            self.drive_to(self.job.pit, "the pit", LegKind.UNLOAD)
+        finally:
+            self.space = usual
 
     def _here(self) -> str:
         return _place(np.array(self.pose))

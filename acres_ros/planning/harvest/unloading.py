@@ -1,7 +1,7 @@
 """After which passes to unload, by dynamic programming over a fixed order."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -31,12 +31,13 @@ def unload_costs(
     pit: Floats,
     load: float,
     rates: tuple[float, float, float],
-    barred: Collection[End],
+    dues_m: Mapping[End, float],
 ) -> Floats:
     """The least cost of the rest of the job if the next unload comes after 1, 2, ... of the passes.
 
     Grain and load are shares of the tank, and costs are metres of the empty machine. The rates are those of a metre of
-    the straight line to the pit, of carrying a full tank for a metre, and of a stop at the pit.
+    the straight line to the pit, of carrying a full tank for a metre, and of a stop at the pit. The dues are added
+    for leaving from the end of a pass.
     """
     detour, carrying, stop_m = rates
     starts, ends = (np.array([courses.poses_of(each)[end, :2] for each in passes]) for end in (0, -1))
@@ -44,11 +45,7 @@ def unload_costs(
     saved_m = np.append(np.hypot(*(starts[1:] - ends[:-1]).T), 0.0)
     lengths_m = np.array([(each.last - each.first) * SPACING_M for each in passes]) + saved_m
     breaks_m = (
-        stop_m
-        + out_m
-        + np.append(back_m[1:], 0.0)
-        - saved_m
-        + np.array([math.inf if each.end in barred else 0 for each in passes])
+        stop_m + out_m + np.append(back_m[1:], 0.0) - saved_m + np.array([dues_m.get(each.end, 0.0) for each in passes])
     )
     onward = np.zeros(len(passes) + 1)  # From an empty tank before each pass
     for first in range(len(passes) - 1, -1, -1):
