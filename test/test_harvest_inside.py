@@ -70,7 +70,7 @@ def test_a_fenced_field_is_harvested_through_its_gate_with_no_contact(fenced):
 
 
 def test_a_first_round_that_overfills_the_tank_is_cut_in_stages_and_no_trip_backs_far():
-    strip, config = box(0, 0, 300, 45), harvest_config(combine={"tank_kg": 3000}, passes={"thrifty_twice": 0})
+    strip, config = box(-120, 0, 180, 45), harvest_config(combine={"tank_kg": 3000}, passes={"thrifty_twice": 0})
     trips = Foreman(mission_of(strip, farm={}, level="L1", config=config)).outlook.trips
     assert strip.length * 4.57 * 1.1 > 3000
     assert (len(trips) >= strip.area * 1.1 / 3000, longest_backing_m(trips) <= 62) == (True, True)

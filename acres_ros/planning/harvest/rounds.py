@@ -10,6 +10,7 @@ from acres_ros.planning.harvest.approach import entrances, way_in
 from acres_ros.planning.harvest.draft import Draft
 from acres_ros.planning.harvest.passes import Pass
 
+_WAYS_OUT = 6  # The most swaths that are cut for one
 _MOSTLY = 0.85  # Of a stage of the first round, after which it ends
 _BESIDE_WIDTHS, _BESIDE_RAD = 3.0, 0.3  # From one round's start to the next one's, at the same corner
 
@@ -112,11 +113,24 @@ class RoundCutter:
                 each for each in passes if draft.turning_m(each) < next_m and each.area_m2 > self._settings.scrap_m2
             ]
             near = sorted((self._up_to(each, length_m2 - self._cut_since(count)) for each in near), key=draft.turning_m)
-            if any(map(draft.take, near)):
+            if any(map(draft.take, sorted(near, key=self._rank))):
                 continue
             if is_under_way or not self._widen(last):
                 return
             count = len(draft.passes)
+
+    def _cut_way_out(self) -> None:
+        """Short swaths near the machine, until there is room to leave for the pit."""
+        for _ in range(_WAYS_OUT):
+            if self._skills.can_go_home():
+                return
+            self._draft.hemmed.add(self._draft.passes[-1])
+            sides = [
+                each.between(each.first, each.first + round(self._settings.bay_m / SPACING_M))
+                for each in self._sides(1, -1)
+            ]
+            if not self._cut_one([each for each in sides if self._skills.away_m(each) < self._settings.next_m]):
+                return
 
     def enter(self, tank_m2: float) -> None:
         """With the first round, on whose ways all else depends."""
@@ -146,6 +160,7 @@ class RoundCutter:
                 self._cut_one(self._sides(first.sense), 0.0)
             out_m2, there = self._cut_since(count), self._skills.pose[:2]
             self._come_back(self._courses.poses_of(draft.passes[count])[0, :2], out_m2)
+            self._cut_way_out()
             count, left_m2 = len(draft.passes), left_m2 - out_m2
             onward = [
                 each
