@@ -156,7 +156,7 @@ class Harvest:
             route, passes = self._route_of(skills, time_s), passes[len(trip) :]
             trips.append(route)
             trip_s, grain_kg = self._tools.time_of(route), sum(each.area_m2 for each in trip) * costs.yield_kg_per_m2
-            if grain_kg > costs.tank_kg:
+            if grain_kg > costs.tank_kg and not self._is_naive:  # The naive one drives until it is full.
                 name = skills.job.site.fields[self._field_of(trip[0])].id
                 raise NoRoute(f"Field {name!r} cannot be harvested: the tank would fill where no way leads to the pit.")
             times_s += [time_s + trip_s * to_m / route.legs[-1].end_m for _, to_m in route.spans_of(LegKind.CUT)]

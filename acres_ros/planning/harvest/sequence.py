@@ -7,6 +7,7 @@ from acres_ros.farm.crop import Stand
 from acres_ros.farm.rows import RowKind
 from acres_ros.planning.harvest.approach import gate_of
 from acres_ros.planning.harvest.draft import Draft
+from acres_ros.planning.harvest.first_round import FirstRound
 from acres_ros.planning.harvest.lands import cut_lands
 from acres_ros.planning.harvest.rounds import RoundCutter
 from acres_ros.planning.harvest.scraps import cut_scraps, scraps_in
@@ -31,7 +32,7 @@ def _work(draft: Draft, field: int, aims: Aims) -> bool:
     begun_at, rounds = len(draft.passes), RoundCutter(draft, field)
     area_m2, aim = draft.skills.job.site.shapes[field].area, draft.skills.settings.left_aim
     while True:
-        rounds.enter(aims.tank_m2)
+        FirstRound(draft, field).cut(aims.tank_m2)
         count = -1
         while len(draft.passes) > count or draft.takes_up():
             count = len(draft.passes)
