@@ -70,10 +70,16 @@ def test_a_fenced_field_is_harvested_through_its_gate_with_no_contact(fenced):
 
 
 def test_a_first_round_that_overfills_the_tank_is_cut_in_stages_and_no_trip_backs_far():
-    strip, config = box(-120, 0, 180, 45), harvest_config(combine={"tank_kg": 3000}, passes={"thrifty_twice": 0})
-    trips = Foreman(mission_of(strip, farm={}, level="L1", config=config)).outlook.trips
-    assert strip.length * 4.57 * 1.1 > 3000
-    assert (len(trips) >= strip.area * 1.1 / 3000, longest_backing_m(trips) <= 62) == (True, True)
+    field, config = box(-120, 0, 80, 70), harvest_config(combine={"tank_kg": 2000}, passes={"thrifty_twice": 0})
+    foreman = Foreman(mission_of(field, farm={}, level="L1", config=config))
+    trips, rows = foreman.outlook.trips, foreman.sheet.job.rows
+    assert field.length * 4.57 * 1.1 > 2000
+    assert (len(trips) >= field.area * 1.1 / 2000, longest_backing_m(trips) <= 62) == (True, True)
+    # On the long sides the tank fills, so no round is cut before the one outside it.
+    long = [rows[each.row] for each in foreman.harvest.passes if each.area_m2 > 350]
+    for is_north in (False, True):
+        ranks = [row.rank for row in long if row.kind == RowKind.HEADLAND and (row.line[0, 1] > 35) == is_north]
+        assert [*dict.fromkeys(ranks)] == [*range(max(ranks) + 1)]
 
 
 def test_a_bare_boundary_with_no_home_is_worked_inside_from_an_apron_at_its_gate(tmp_path):

@@ -21,11 +21,11 @@ class Draft:
 
     def __init__(self, skills: Skills, progress: Callable[[str], None], fill: float = 0.0) -> None:
         self.skills, self.fill, self._start, self._progress = skills, fill, skills.fork(), progress
-        self.passes, self.hemmed = list[Pass](), set[Pass]()  # After the hemmed ones it cannot leave the field.
+        self.passes, self.hemmed = list[Pass](), set[Pass]()
         self._expected = skills.space.crop.copy()  # As the judge will find it: with hairlines and specks
         self._failed = dict[Pass, int]()  # With the count of passes that had come near it by then
         self._dead_ends, self._put_off, self._taken_back = list[Pass](), set[int](), 0
-        self._misses, self.is_stuck = 0, False  # Where the machine now is
+        self._misses, self.is_stuck, self._is_shut_in = 0, False, False  # Where the machine now is
 
     def area_m2(self, field: int, *stands: Stand) -> float:
         return sum(self._expected.area_m2(field, stand) for stand in stands)
@@ -75,8 +75,16 @@ class Draft:
         self.skills.note_cut(each)
         self.skills.cut_in(self._expected, each, 0.0)
         self.passes.append(each)
-        self._misses = 0
+        self._misses, self._is_shut_in = 0, False
         self._progress(f"pass {len(self.passes)}")
+
+    def can_go_home(self) -> bool:
+        self._is_shut_in = self._is_shut_in or not self.skills.can_go_home()
+        return not self._is_shut_in
+
+    def note_hemmed(self) -> None:
+        """The machine cannot leave the field from the end of the last pass."""
+        self.hemmed.add(self.passes[-1])
 
     def try_afresh(self) -> None:
         """Passes of another kind are sought from here, however many of the last kind were not found."""
@@ -91,7 +99,7 @@ class Draft:
             self.cut(found)
         elif math.isinf(most):
             self._failed[each], self._misses = self._cut_near(each), self._misses + 1
-            self.is_stuck = self._misses == early and bool(self.passes) and not self.skills.can_go_home()
+            self.is_stuck = self._misses == early and bool(self.passes) and not self.can_go_home()
         return bool(found)
 
     def takes_up(self) -> bool:
@@ -115,7 +123,7 @@ class Draft:
         """Takes the last pass back if no way leads home from its end."""
         if not self.passes or self._taken_back >= self.skills.settings.dead_ends:
             return False
-        if not self.is_stuck and self.skills.can_go_home():
+        if not self.is_stuck and self.can_go_home():
             return False
         *kept, last = self.passes
         self._note_dead_end(last)
@@ -123,5 +131,5 @@ class Draft:
         self._expected, self.passes, self._failed, self.is_stuck = self._start.space.crop.copy(), [], {}, False
         for each in kept:
             self.cut(each)
-        self._misses = 0
+        self._misses, self._is_shut_in = 0, False
         return True

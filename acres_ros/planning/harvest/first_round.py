@@ -28,7 +28,7 @@ class FirstRound:
     def _go_out(self, count: int, sense: int, length_m2: float, ends_there: bool) -> bool:
         """On into standing crop, until about so much has been cut since that pass."""
         while (rest_m2 := length_m2 - self._cut_since(count)) > (1 - _MOSTLY) * length_m2:
-            self._draft.hemmed.add(self._draft.passes[-1])
+            self._draft.note_hemmed()
             if not self._rounds.cut_one(self._rounds.sides(sense), rest_m2 if ends_there else math.inf):
                 return False
         return True
@@ -42,14 +42,14 @@ class FirstRound:
             away_m = math.dist(self._courses.poses_of(bay)[-1, :2], end[:2])
             is_beside = bay.last - bay.first > count // 2 and away_m < self._settings.bay_m
             if is_beside and self._draft.take(bay):
-                self._draft.hemmed.add(self._draft.passes[-1])
+                self._draft.note_hemmed()
                 return True
         return False
 
     def _come_back(self, origin: Floats, length_m2: float) -> None:
         """Turns about, and cuts beside the way out."""
         draft, count, last, next_m = self._draft, len(self._draft.passes), self._draft.passes[-1], self._settings.next_m
-        draft.hemmed.add(last)
+        draft.note_hemmed()
         while not (is_under_way := len(draft.passes) > count) or math.dist(self._skills.pose[:2], origin) > next_m:
             passes = [
                 self._rounds.from_here(each)
@@ -57,12 +57,11 @@ class FirstRound:
                 if is_under_way or abs(self._rounds.rank(each) - self._rounds.rank(last)) == 1
             ]
             near = [
-                each for each in passes if draft.turning_m(each) < next_m and each.area_m2 > self._settings.scrap_m2
+                self._rounds.up_to(each, length_m2 - self._cut_since(count))
+                for each in passes
+                if draft.turning_m(each) < next_m and each.area_m2 > self._settings.scrap_m2
             ]
-            near = sorted(
-                (self._rounds.up_to(each, length_m2 - self._cut_since(count)) for each in near), key=draft.turning_m
-            )
-            if any(map(draft.take, sorted(near, key=self._rounds.rank))):
+            if any(map(draft.take, sorted(near, key=lambda each: (self._rounds.rank(each), draft.turning_m(each))))):
                 continue
             if is_under_way or not self._widen(last):
                 return
@@ -71,9 +70,9 @@ class FirstRound:
     def _cut_way_out(self) -> None:
         """Short swaths near the machine, until there is room to leave for the pit."""
         for _ in range(_WAYS_OUT):
-            if self._skills.can_go_home():
+            if self._draft.can_go_home():
                 return
-            self._draft.hemmed.add(self._draft.passes[-1])
+            self._draft.note_hemmed()
             sides = [
                 each.between(each.first, each.first + round(self._settings.bay_m / SPACING_M))
                 for each in self._rounds.sides(1, -1)
@@ -81,21 +80,18 @@ class FirstRound:
             if not self._rounds.cut_one([each for each in sides if self._skills.away_m(each) < self._settings.next_m]):
                 return
 
-    def cut(self, tank_m2: float) -> None:
+    def cut(self, stage_m2: float) -> None:
         """All else depends on its ways, so each gets the longest search."""
         with self._skills.searching_long():
-            self._cut_in_stages(tank_m2)
+            self._cut_in_stages(stage_m2)
 
-    def _cut_in_stages(self, tank_m2: float) -> None:
-        draft, stage_m2 = self._draft, self._settings.stage_share * tank_m2
-        whole = entrances(self._skills, self._field)
+    def _cut_in_stages(self, stage_m2: float) -> None:
+        draft, whole = self._draft, entrances(self._skills, self._field)
         short = [*filter(None, map(draft.short_of_dead_ends, whole))]
         if not (targets := [each for each in short if each in whole] or short):
             return
-        count, left_m2 = (
-            len(draft.passes),
-            sum(each.area_m2 for each in self._rounds.sides(1) if self._rounds.rank(each) == 0),
-        )
+        count = len(draft.passes)
+        left_m2 = sum(each.area_m2 for each in self._rounds.sides(1) if self._rounds.rank(each) == 0)
         first_m2 = stage_m2 if left_m2 > 2 * stage_m2 else math.inf
         if not (first := way_in(self._skills, [self._rounds.up_to(each, first_m2) for each in targets])):
             return
@@ -104,7 +100,7 @@ class FirstRound:
             if not self._go_out(count, first.sense, stage_m2, True):
                 return
             if self._skills.is_dead_end(draft.passes[-1]):  # A corner has no room to turn about.
-                draft.hemmed.add(draft.passes[-1])
+                draft.note_hemmed()
                 self._rounds.cut_one(self._rounds.sides(first.sense), 0.0)
             out_m2, there = self._cut_since(count), self._skills.pose[:2]
             self._come_back(self._courses.poses_of(draft.passes[count])[0, :2], out_m2)

@@ -132,7 +132,7 @@ def _faces_a_round(draft: Draft, field: int) -> bool:
     return any(skills.away_m(each) < skills.opening.near_m / 2 and draft.may_try(each) for each in sides)
 
 
-def cut_lands(draft: Draft, field: int, tank_m2: float, side_by_side: bool) -> None:
+def cut_lands(draft: Draft, field: int, long_m2: float, side_by_side: bool) -> None:
     """The nearest block first. A row that cannot be entered at one end is tried from the other.
 
     It stops early where a round can be cut, since that gives room to turn.
@@ -150,7 +150,7 @@ def cut_lands(draft: Draft, field: int, tank_m2: float, side_by_side: bool) -> N
     while blocks:
         blocks.remove(block := min(blocks, key=away_m))
         # To leave a row part of the way along for the pit, the machine needs stubble beside it.
-        is_long = max(each.area_m2 for each in block) > settings.stage_share * tank_m2
+        is_long = max(each.area_m2 for each in block) > long_m2
         for each in _in_lands(skills, block, 1 if is_long or side_by_side else settings.land_rows):
             count = len(draft.passes)
             if not take(each):

@@ -124,7 +124,8 @@ class Harvest:
         """The skills after the next trip, and its passes. The way back from the pit has been found too."""
         while True:
             trial, count, unloads = skills.fork(), len(passes), math.isfinite(self._tools.costs.tank_kg)
-            if passes and unloads and (not self._is_naive or self._dues_m):
+            # The naive one too must not fill up where it is hemmed in.
+            if passes and unloads and (not self._is_naive or any(each.end in self._dues_m for each in passes)):
                 costs = self._unload_costs(passes, tank_kg)
                 count = int(np.argmin(costs)) + 1 if np.isfinite(costs).any() else count
             for each in passes[:count]:

@@ -67,10 +67,14 @@ class RoundCutter:
         if passes and not cost(passes[0])[0] and draft.take(passes[0], others=self._beside(passes[0], passes)):
             return True
         back = self._ways_back(most_m2) if passes and draft.passes else []
-        if back and not self._skills.can_go_home() and draft.take(back[0], others=back[1:]):
+        if back and not draft.can_go_home() and draft.take(back[0], others=back[1:]):
             return True
         return any(draft.take(each, others=self._beside(each, passes)) for each in passes)
 
-    def cut_all(self) -> None:
-        while self.cut_one(self.sides(1, -1)):
-            pass
+    def cut_all(self, long_m2: float) -> None:
+        """The tank may fill on a longer side than this, so such a one waits until there is stubble beside it."""
+        while True:
+            sides = self.sides(1, -1)
+            ready = [each for each in sides if each.area_m2 <= long_m2 or self._skills.has_room_beside(each)]
+            if not (self.cut_one(ready) or (ready != sides and self.cut_one(sides))):
+                return

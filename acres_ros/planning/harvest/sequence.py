@@ -31,14 +31,15 @@ def _work(draft: Draft, field: int, aims: Aims) -> bool:
     """Its rounds, its lands and its scraps. What cannot be reached yet is tried again when more has been cut."""
     begun_at, rounds = len(draft.passes), RoundCutter(draft, field)
     area_m2, aim = draft.skills.job.site.shapes[field].area, draft.skills.settings.left_aim
+    stage_m2 = draft.skills.settings.stage_share * aims.tank_m2
     while True:
-        FirstRound(draft, field).cut(aims.tank_m2)
+        FirstRound(draft, field).cut(stage_m2)
         count = -1
         while len(draft.passes) > count or draft.takes_up():
             count = len(draft.passes)
-            rounds.cut_all()
+            rounds.cut_all(stage_m2)
             draft.try_afresh()
-            cut_lands(draft, field, aims.tank_m2, aims.is_naive)
+            cut_lands(draft, field, stage_m2, aims.is_naive)
         cut_scraps(draft, field, aim * aims.most_left * area_m2, aims.most_twice * area_m2)
         if len(draft.passes) <= begun_at or not draft.backs_out():
             return len(draft.passes) > begun_at

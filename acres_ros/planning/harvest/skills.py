@@ -27,6 +27,7 @@ from acres_ros.routing.space import COST, Space, fit_mask, fitting_run
 Position = Pose | Pass  # At rest, or at the end of a pass
 _BODY_CLEAR = 1  # Poses past the first crop that is seen. The tip of a wedge may stand a metre before that.
 _YARD_HEADINGS = 16
+_ALONG_SHARES = np.array([0.25, 0.5, 0.75])
 _TYRE_M = 0.8  # Behind the rear axle
 _FAR_M, _DETOUR = 3000.0, 4.0  # A way may cost this much, and so many times the straight line.
 
@@ -127,6 +128,17 @@ class Skills:
 
     def is_dead_end(self, each: Pass) -> bool:
         return bool(self.room_m(each) < self.space.vehicle.length_m)
+
+    def has_room_beside(self, each: Pass) -> bool:
+        """All along it but for its ends, so that the machine can leave it part of the way."""
+        poses = self.courses.poses_of(each)
+        x_m, y_m, yaw_rad = poses[(_ALONG_SHARES * len(poses)).astype(int)].T
+        width_m = self.space.vehicle.width_m
+        sides = [
+            np.column_stack([x_m - left_m * np.sin(yaw_rad), y_m + left_m * np.cos(yaw_rad), yaw_rad])
+            for left_m in (width_m, -width_m)
+        ]
+        return any(fit_mask(self.space, side, -self.space.search.snug_m, False).all() for side in sides)
 
     def let_tail_swing(self) -> None:
         """Over crop, from now on. A wheel still never touches it."""
@@ -262,26 +274,31 @@ class Skills:
         self.space = self.space._replace(search=copy.copy(self.space.search))
         setattr(self.space.search, name, value)
 
+    @contextmanager
+    def _for_now(self) -> Iterator[None]:
+        """The settings of the searches are put back afterwards."""
+        space, opening = self.space, self.opening
+        try:
+            yield
+        finally:
+            self.space, self.opening = space, opening
+
     def let_back_far(self) -> None:
         """From now on, for a machine that has stopped where it cannot turn."""
         self._set_search("longest_backing_m", math.inf)
 
     @contextmanager
     def searching_long(self) -> Iterator[None]:
-        space, opening = self.space, self.opening
-        self._set_search("near_nodes", space.search.far_nodes)
-        self.opening = opening.model_copy(update={"inner_tries": opening.tries})
-        yield
-        self.space, self.opening = space, opening
+        with self._for_now():
+            self._set_search("near_nodes", self.space.search.far_nodes)
+            self.opening = self.opening.model_copy(update={"inner_tries": self.opening.tries})
+            yield
 
     def unload(self, backs_far: bool = False) -> None:
-        usual = self.space
-        if backs_far:
-            self.let_back_far()
-        try:
+        with self._for_now():
+            if backs_far:
+                self.let_back_far()
             self.drive_to(self.job.pit, "the pit", LegKind.UNLOAD)
-        finally:
-            self.space = usual
 
     def _here(self) -> str:
         return _place(np.array(self.pose))
