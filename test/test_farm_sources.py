@@ -132,7 +132,7 @@ def test_messy_fields_are_repaired_named_and_listed(build, capsys):
         "2 parts lie apart",
         "overlap by 100 m2",
         "no name",
-        "does not map is blocked",
+        "does not map is not driven",
         "too small",
     ):
         assert words in summary

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from harvest_support import PLOT, harvested, mission_of
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from shapely import box
+from shapely import Point, box
 from support import acres
 
 from acres_ros.core.outputs import Output
@@ -17,6 +17,7 @@ from acres_ros.geometry.poses import Pose
 from acres_ros.missions.harvest.plan_figures import figures_of
 from acres_ros.missions.harvest.plan_picture import plan_figure
 from acres_ros.missions.harvest.plan_report import FILES, report_harvest_plan
+from acres_ros.missions.harvest.run import planned
 from acres_ros.routing.route import Leg, LegKind, Route
 
 CUT, GOTO, UNLOAD = LegKind.CUT, LegKind.GOTO, LegKind.UNLOAD
@@ -94,9 +95,18 @@ def test_the_files_hold_the_plan_and_keep_a_name_as_text(tmp_path):
     assert sum(leg["length_m"] for leg in plan["legs"]) == pytest.approx(plan["distance_m"], rel=0.01)
     numbers = [each["properties"]["number"] for each in features["features"] if each["properties"]["kind"] == "cut"]
     assert numbers == list(range(1, plan["passes"] + 1))
-    assert plan["assumed_ground_m"] == pytest.approx(harvested(mission).result["assumed_ground_m"], rel=0.1)
+    result = harvested(mission).result
+    assert plan["assumed_ground_m"] == pytest.approx(result["assumed_ground_m"], rel=0.1)
+    driven = [result["constraints"][name]["value"] for name in ("C2", "C3")]
+    assert [plan["left_share"], plan["twice_share"]] == pytest.approx(driven, abs=0.003)
     assert plan["assumed_ground_m"] > 30  # Home is 34 m from the open ground, and nothing is mapped between them.
     assert "<b>" not in (tmp_path / "plan.html").read_text("utf-8")
+
+
+def test_a_gate_that_misses_the_boundary_is_named(capsys):
+    planned(mission_of(PLOT, farm={"open_ground": [PLOT.buffer(60)], "gates": [Point(30, 42), Point(30, -2)]}))
+    said = capsys.readouterr().err
+    assert (said.count("is not used"), "(30, 42) m is not used. It lies 15 m from" in said) == (1, True)
 
 
 @pytest.mark.parametrize(("word", "message"), [("--task=harvets", "harvest"), ("--level=L0", "Add --task harvest")])

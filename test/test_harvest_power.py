@@ -31,8 +31,9 @@ def test_a_wide_header_keeps_to_its_plan_and_to_the_speed_limits(width_m, condit
 def test_a_refusal_names_the_least_power_and_the_widest_header_that_would_do():
     with pytest.raises(NoRoute, match="cannot hold 3 km/h with a header of 15 m in field 'A'") as refusal:
         Survey(with_header(15, condition="wet"))
-    advice = re.search(r"chassis.power_w to (\d+) or more.*vehicle.width_m to (\S+) or less", str(refusal.value))
-    power_w, width_m = map(float, advice.groups())
+    advice = re.search(r"power_w to (\d+) or more.*width_m of (\S+) or less.*overhang_m is (\S+)\)", str(refusal.value))
+    power_w, width_m, overhang_m = map(float, advice.groups())
+    assert overhang_m == pytest.approx(with_header(width_m).settings.vehicle.header_overhang_m)
     for enough, short in (((15, power_w), (15, power_w - 1e3)), ((width_m,), (width_m + 0.1,))):
         Survey(with_header(*enough, condition="wet"))
         with pytest.raises(NoRoute):

@@ -186,7 +186,7 @@ def test_openstreetmap_is_sorted_by_its_tags(tmp_path, write, name):
     assert sorted(thing.kind for thing in source.obstacles) == ["building", "highway", "tree", "water", "wood"]
     assert [track.width_m for track in source.tracks] == [4.5]
     assert len(source.yards) == 1
-    assert f"{name}: 1 lie beyond the map, which follows the fields." in source.notes
+    assert f"{name}: features that lie beyond the map round the fields are left out: 1." in source.notes
 
 
 def test_openstreetmap_may_list_ways_first_and_hold_deleted_ones(tmp_path):

@@ -21,7 +21,7 @@ def _describe(farm: "Farm", folder: Path) -> None:
 
     scoutable = [field.id for field in farm.fields if field.scoutable]
     print(f"{farm.name}: {len(scoutable)} of {len(farm.fields)} fields can be scouted. Hash {farm.hash}.")
-    print(f"Fields: {listed(scoutable)}")
+    print(f"Fields: {listed(scoutable) or 'none'}")
     for line in (*farm.notes, *(f"Field {f.id} cannot be scouted: {f.reason}." for f in farm.fields if f.reason)):
         print(f"- {line}")
     print(f"Map: {folder / MAP_PICTURE}\nFor QGIS: {folder / MAP_GEOJSON}")

@@ -21,7 +21,7 @@ from acres_ros.farm.planting import Planting, Surroundings, lay_rows
 from acres_ros.farm.raster import Raster
 from acres_ros.farm.rows import Row, RowKind
 from acres_ros.farm.settings import GateSettings, RowSettings, SiteSettings
-from acres_ros.farm.shapes import Nearby, polygons_of
+from acres_ros.farm.shapes import Nearby, coordinates, polygons_of
 from acres_ros.farm.source import Obstacle, ObstacleKind, Yard
 from acres_ros.geometry.poses import Pose, along_arc
 from acres_ros.vehicle.body import Vehicle
@@ -137,6 +137,16 @@ class Site:
         home = lot.shape if lot else Point(self.farm.home[:2])
         gates = [finder.gate(shape, home) for shape in self.shapes]
         return sorted(filter(None, gates), key=lambda gate: round(home.distance(Point(gate.pose[:2])), 2))
+
+    def stray_gates(self, settings: GateSettings) -> list[tuple[Point, float]]:
+        """Mapped gates near the job's fields that lie on no boundary and no obstacle, each with its distance."""
+        own, known = shapely.union_all(self.shapes).boundary, [field.shape.boundary for field in self.farm.fields]
+        return [
+            (gate, own.distance(gate))
+            for gate in shapely.points(coordinates(self.farm.gates))
+            if own.dwithin(gate, settings.gap_m)
+            and not shapely.dwithin([*known, *self.obstacle_shapes], gate, settings.mapped_m).any()
+        ]
 
     def _apron_outside(self, gate: Gate) -> Geometry:
         """On this side of any hedge or ditch."""

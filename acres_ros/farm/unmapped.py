@@ -50,7 +50,7 @@ def with_unmapped_closed(source: Source, frame: Polygon, settings: FarmSettings)
     if settings.unmapped == "verge":
         return replace(source, notes=[*source.notes, "Ground that the source does not map is taken to be open verge."])
     known = source.crops + [track.ground for track in source.tracks] + [yard.shape for yard in source.yards]
-    note = f"Ground that the source does not map is blocked, but for {settings.kept_open_m:g} m round what it does"
+    note = f"Ground that the source does not map is not driven, but for {settings.kept_open_m:g} m round what it does"
     if settings.unmapped == "near":
         known.append(gaps_between([boundary.shape for boundary in source.boundaries], settings.near.gap_m))
         note += f", and gaps under {settings.near.gap_m:g} m between the farm's fields"

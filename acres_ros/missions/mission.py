@@ -168,6 +168,8 @@ def _chosen_fields(farm: Farm, names: list[str]) -> list[Field]:
     if names == [ALL] and any(field.id == ALL for field in farm.fields):
         say(f"note: the farm has a field named {ALL!r}, so only that one is meant")
     elif names == [ALL]:
+        if left_out := [field.id for field in farm.fields if not field.scoutable]:
+            say(f"note: these fields cannot be scouted, and are left out: {listed(left_out)}")
         return scoutable_fields(farm)
     return [farm.field(name) for name in names]
 

@@ -206,7 +206,7 @@ def _read(paths: list[Path], options: ReadOptions, settings: FarmSettings, part:
             if field in neighbours:
                 unused[f"{feature.origin}: {{}} guidance lines are those of neighbours."] += 1
             elif field not in names and not frame.intersects(feature.shape.envelope):
-                unused[f"{feature.origin}: {{}} lie beyond the map, which follows the fields."] += 1
+                unused[f"{feature.origin}: features that lie beyond the map round the fields are left out: {{}}."] += 1
             elif not _add(source, feature, settings):
                 unused[f"{feature.origin}: {{}} soil areas have no drainage class or strength, and are left out."] += 1
         except BadInput as error:

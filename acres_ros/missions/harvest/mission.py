@@ -194,9 +194,11 @@ def _chosen_fields(farm: Farm, names: list[str], level: Level, settings: SiteSet
         if not (names := block if level.has_tank else block[:1]):
             raise BadInput(f"{farm.name} has too few fields to hold some out. Name the fields, or choose other levels.")
     fields = [farm.any_field(name) for name in names]
-    if len(fields) > settings.max_fields or sum(field.shape.area for field in fields) / 1e4 > settings.max_area_ha:
+    area_ha = sum(field.shape.area for field in fields) / 1e4
+    if len(fields) > settings.max_fields or area_ha > settings.max_area_ha:
         raise BadInput(
-            f"A harvest takes at most {settings.max_fields} fields and {settings.max_area_ha:g} ha. Split the job."
+            f"A harvest takes at most {settings.max_fields} fields and {settings.max_area_ha:g} ha, and this one has "
+            f"{len(fields)} and {area_ha:.1f} ha. Split the {'job' if fields[1:] else 'field in its source'}."
         )
     return fields
 

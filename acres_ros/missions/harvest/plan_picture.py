@@ -11,9 +11,10 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from acres_ros.core.records import Floats
-from acres_ros.farm.job import Job, Site
+from acres_ros.farm.job import Job
 from acres_ros.farm.picture import ASSUMED, draw_farm, stroke
 from acres_ros.farm.shapes import coordinates, rings_of
+from acres_ros.farm.source import ObstacleKind
 from acres_ros.geometry.lines import points_at
 from acres_ros.missions.harvest.plan_figures import PlannedLeg, legs_of
 from acres_ros.missions.report import BACKWARDS
@@ -86,10 +87,16 @@ def _backwards(route: Route) -> Iterator[Floats]:
             yield points
 
 
-def _draw_ground(axes: Axes, site: Site, view: tuple[float, ...]) -> None:
+def _draw_ground(axes: Axes, job: Job, view: tuple[float, ...]) -> None:
     """The farm's map without what is for scouting, and without the names that would lie under the passes."""
-    fields = [replace(field, reason=None) for field in site.farm.fields]
-    draw_farm(axes, replace(site.farm, fields=fields, lanes=[lane for lane in site.farm.lanes if lane.mapped]), view)
+    site, farm = job.site, job.site.farm
+    opened = shapely.union_all([job.layout.links, job.layout.gateways, job.yards])
+    obstacles = [
+        each._replace(shape=each.shape - opened) if each.kind == ObstacleKind.UNMAPPED else each
+        for each in farm.obstacles
+    ]
+    fields, lanes = [replace(field, reason=None) for field in farm.fields], [lane for lane in farm.lanes if lane.mapped]
+    draw_farm(axes, replace(farm, fields=fields, lanes=lanes, obstacles=obstacles), view)
     homes, own = [line for line in axes.lines if line.get_label() == "home"], {field.id for field in site.fields}
     for artist in [*homes, *(text for text in axes.texts if text.get_text() in own)]:
         artist.remove()
@@ -143,7 +150,7 @@ def draw_plan(
     `assumed` are the stretches of the trips that have a wheel on assumed ground.
     """
     site, view, legs = job.site, view or whole_view(job, trips), list(legs_of(trips))
-    _draw_ground(axes, site, view)
+    _draw_ground(axes, job, view)
     labels = _Labels(axes, view)
     passes = [leg for leg in legs if leg.kind == LegKind.CUT]
     swath_pt = sum(shape.area for shape in site.shapes) / sum(leg.length_m for leg in passes) / labels.m_per_pt

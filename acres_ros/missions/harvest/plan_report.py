@@ -47,6 +47,7 @@ def _figures(summary: Summary) -> TextTable:
         work = f"{summary['ha_per_h']:.2f} ha/h, field efficiency {summary['field_efficiency']:.0%}"
     rows = {
         "Field work": work,
+        "Crop": f"{summary['left_share']:.1%} left, {summary['twice_share']:.1%} cut twice",
         "Passes": f"{summary['passes']}",
         "Turns": f"{summary['headland_turns']}",
         "Unloads": f"{summary['unloads']}",
@@ -97,6 +98,8 @@ def report_harvest_plan(mission: HarvestMission, output: Output) -> str:
         "level": mission.arguments.level,
         "order": list(dict.fromkeys(leg.field for leg in legs if leg.kind == LegKind.CUT)),
         **figures_of(job, outlook.trips, settings, foreman.survey.engine.ground_speeds_mps),
+        "left_share": foreman.harvest.left_share,
+        "twice_share": foreman.harvest.twice_share,
         "assumed_ground_m": sum(each.length_m for each in stretches),
         "planned_time_s": outlook.time_s,
         "fuel_l": outlook.fuel_j / settings.chassis.fuel_j_per_l,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from acres_ros.control.plugins import Driver, DriverFault
 from acres_ros.core.records import rows
 from acres_ros.episode.harvest import Crew, HarvestBatch, Stamp
-from acres_ros.missions.console import Progress
+from acres_ros.missions.console import Progress, say
 from acres_ros.missions.harvest.foreman import Foreman
 from acres_ros.missions.harvest.mission import HarvestMission
 from acres_ros.missions.harvest.piloted import drive_with
@@ -113,6 +113,12 @@ def _piloted_messages(mission: HarvestMission, foreman: Foreman, driver: Driver)
 
 
 def planned(mission: HarvestMission) -> tuple[Foreman, Messages]:
+    gates = mission.settings.harvest.gates
+    for gate, away_m in mission.site.stray_gates(gates):
+        say(
+            f"note: the gate at ({gate.x:.0f}, {gate.y:.0f}) m is not used. It lies {away_m:.0f} m from a boundary, "
+            f"and must be within {gates.mapped_m:g} m"
+        )
     progress = Progress("planning")
     progress("rows (on a new installation this compiles first)")
     foreman = Foreman(mission, progress)

@@ -70,7 +70,9 @@ class Power(NamedTuple):
             )
         advice = f"Set chassis.power_w to {math.ceil(needed_w / 1e3) * 1000} or more"
         if (spare_w := self.engine_w * share - rest_w) > crop_w_per_m * body_m:
-            advice += f", or the header's vehicle.width_m to {math.floor(spare_w / crop_w_per_m * 10) / 10:g} or less"
+            width_m = math.floor(spare_w / crop_w_per_m * 10) / 10
+            advice += f", or take a header with a vehicle.width_m of {width_m:g} or less"
+            advice += f" (at that width, vehicle.header_overhang_m is {(width_m - body_m) / 2:.2f})"
         raise NoRoute(
             f"An engine of {self.engine_w / 1e3:g} kW cannot hold {least_mps * 3.6:.2g} km/h with a header of "
             f"{self.header_m:g} m in {place}. {advice}."

@@ -9,13 +9,14 @@ import numpy as np
 import shapely
 
 from acres_ros.core.records import Floats
+from acres_ros.farm.crop import Stand
 from acres_ros.farm.ground import surface_index
 from acres_ros.geometry.paths import SPACING_M, points_of
 from acres_ros.geometry.poses import Pose
 from acres_ros.planning.harvest.passes import End, Pass
 from acres_ros.planning.harvest.power import Power
 from acres_ros.planning.harvest.schedule import Costs, Forecast, Scheduler
-from acres_ros.planning.harvest.sequence import Aims, sequence
+from acres_ros.planning.harvest.sequence import LEFT, Aims, sequence
 from acres_ros.planning.harvest.skills import Skills
 from acres_ros.planning.harvest.trips import route_of
 from acres_ros.planning.harvest.unloading import in_pieces, unload_costs
@@ -82,6 +83,7 @@ class Harvest:
         tank_m2 = tools.costs.tank_kg / tools.costs.yield_kg_per_m2
         draft = sequence(skills, order, Aims(*tools.most, tank_m2, self._is_naive), tools.progress)
         passes = draft.passes
+        self.left_share, self.twice_share = draft.share(order, *LEFT), draft.share(order, Stand.TWICE)
         pieces = in_pieces(passes, min(_MOST_OF_TANK * tank_m2, 1e12))
         whole = {
             piece: each

@@ -14,7 +14,7 @@ from acres_ros.planning.harvest.scraps import cut_scraps, scraps_in
 from acres_ros.planning.harvest.skills import Skills
 from acres_ros.planning.scouting import NoRoute
 
-_LEFT = Stand.STANDING, Stand.CRUSHED
+LEFT = Stand.STANDING, Stand.CRUSHED
 
 
 class Aims(NamedTuple):
@@ -48,29 +48,34 @@ def _work(draft: Draft, field: int, aims: Aims) -> bool:
 def _drafted(draft: Draft, order: list[int], aims: Aims) -> Draft:
     waiting = order
     while [field for field in waiting if _work(draft, field, aims)]:
-        waiting = [field for field in order if draft.share([field], *_LEFT) > aims.most_left]
+        waiting = [field for field in order if draft.share([field], *LEFT) > aims.most_left]
     return draft
 
 
 def _is_sound(draft: Draft, order: list[int], aims: Aims) -> bool:
-    return draft.share(order, *_LEFT) <= aims.most_left and draft.share(order, Stand.CRUSHED) <= aims.most_crushed
+    return draft.share(order, *LEFT) <= aims.most_left and draft.share(order, Stand.CRUSHED) <= aims.most_crushed
 
 
 def _refusal(draft: Draft, order: list[int], aims: Aims) -> NoRoute:
-    skills, is_short = draft.skills, draft.share(order, *_LEFT) > aims.most_left
-    field = max(order, key=lambda field: draft.share([field], *_LEFT if is_short else _LEFT[1:]))
+    skills, is_short = draft.skills, draft.share(order, *LEFT) > aims.most_left
+    field = max(order, key=lambda field: draft.share([field], *LEFT if is_short else LEFT[1:]))
     if not is_short:
         reason = f"{draft.share([field], Stand.CRUSHED):.2%} of it would be crushed in its tight corners"
         reason += f", and a plan may crush {aims.most_crushed:.2%}"
     elif field in skills.begun:
-        reason = f"{draft.share([field], *_LEFT):.2%} of it would stay where the machine finds no room"
+        reason = f"{draft.share([field], *LEFT):.2%} of it would stay where the machine finds no room"
         for scrap in sorted(scraps_in(skills, field), key=len)[-1:]:
             reason += ", the most round ({:.0f}, {:.0f}) m".format(*scrap.mean(axis=0))
         reason += f", and a plan may leave {aims.most_left:.2%}"
     elif not any(draft.on(row, 1) for kind in RowKind for row in skills.courses.of_kind(field, kind)):
         reason = "it is too small or too narrow for the machine"
     elif (gate := gate_of(skills, field)) is None:
-        reason = "no way that is wide enough leads to it"
+        reason = (
+            "no way that is wide enough leads to it. A fence needs a gate that lies on it, with open ground outside "
+            f"and a `width_m` well over the header's {skills.space.vehicle.width_m:g} m"
+        )
+        if skills.job.site.farm.built_with.get("unmapped") == "blocked":
+            reason += ". The farm's unmapped ground is `blocked`, and `near` would lay a link over it"
     else:
         reason = f"the machine finds no room to get through its gate at ({gate[0]:.0f}, {gate[1]:.0f}) m and onto a row"
     return NoRoute(f"Field {skills.job.site.fields[field].id!r} cannot be harvested: {reason}.")
@@ -94,7 +99,7 @@ def sequence(skills: Skills, order: list[int], aims: Aims, progress: Callable[[s
         if _is_sound(draft, order, aims) or not draft.passes:
             break
     if not _is_sound(draft, order, aims):
-        raise _refusal(min(drafts, key=lambda each: each.share(order, *_LEFT)), order, aims)
+        raise _refusal(min(drafts, key=lambda each: each.share(order, *LEFT)), order, aims)
     if aims.most_twice < draft.share(order, Stand.TWICE) <= settings.thrifty_twice:
         thrifty = drafted(care, settings.thrifty_fill)
         if _is_sound(thrifty, order, aims) and thrifty.share(order, Stand.TWICE) <= aims.most_twice:
