@@ -83,11 +83,14 @@ def harvest(path: Path, has_fence: bool, plans: Path | None) -> Outcome:
     if plans:
         plan_figure(foreman.sheet.job, foreman.outlook.trips, path.stem).savefig(plans / f"{path.stem}.png")
     left, twice, crushed = (result["constraints"][name]["value"] for name in ("C2", "C3", "C4"))
+    spare_m = batch.crew.monitors.state.closest_obstacle_m
     stride = math.ceil(max(stands.shape) / 600)
     return Outcome(
         path.stem,
         [result["status"]] * (result["status"] != "complete") + broken_in(result),
-        f"{result['area_ha']:.1f} ha, {left:.2%} left, {twice:.2%} cut twice, {crushed:.2%} crushed",
+        f"{result['area_ha']:.1f} ha, {left:.2%} left, {twice:.2%} cut twice, {crushed:.2%} crushed, "
+        f"{spare_m:.2f} m to spare, "
+        f"{result['time_s'] / result['planned_time_s']:.3f} times its planned time",
         plan_s,
         stands[::stride, ::stride].copy(),
     )

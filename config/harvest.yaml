@@ -35,10 +35,10 @@ routing:
   open_speed_mps: 5.0
   field_speed_mps: 3.0
 
-planning: {stop_allowance_s: 5.0}  # It turns its wheels at rest.
+planning: {stop_allowance_s: 6.0}  # It turns its wheels at rest.
 
 driver: {cruise_mps: 5.0, lateral_accel_mps2: 0.8, curvature_rate_per_ms: 0.045, creep_mps: 0.5, braking_mps2: 0.6,
-         stop_reach_m: 0.1, projection_m: 6.0}
+         stop_reach_m: 0.04, projection_m: 6.0}  # At a cusp, each 0.1 m short turns the tail 0.15 m off its path.
 
 shield:
   reaction_s: 0.8
@@ -233,8 +233,8 @@ harvest:
     slowest_mps: 0.92  # over the ground. A slower pass draws on the reserve, to keep clear of `driver.crawl_mps`.
 
   driver:
-    settle_m: 2.2  # the length over which an error decays,
-    settle_s: 1.3  # or this time if that is longer
+    settle_m: 2.6  # The length over which an error decays. With less, the steering's rate can make it swing.
+    settle_s: 1.3  # Or this time, if that is longer
     delay_s: 0.3  # of the steering, by which the path's curvature is previewed
     aligned_curvature: 0.015  # it sets off when the steering is this near its command,
     lagging_curvature: 0.02  # and slows down when it is further off than this
@@ -247,6 +247,8 @@ harvest:
     stroke_m: 2.0  # This near a stop,
     stroke_mps: 0.95  # it crawls under this, since in a short stroke the wheels pass `crawl_mps` only by their slip.
     start_mps: 1.8  # asked for while it crawls in crop, since the speed loop would take too long to reach a low speed
+    standing_mps: 0.04  # If it is this slow just short of a stop,
+    nudge_mps: 0.3  # it asks for this, since the speed that is left there would not move it.
     full_kg: 40.0  # it stops with this room left in the tank
     lock_curvature: 0.004  # the differential is locked while it cuts straighter than this
     sight_share: 0.3  # of the visibility, within which it can stop

@@ -116,6 +116,8 @@ def drive_combine(
     is_ready = abs(curvature - steered) < settings.aligned_curvature and (report.header_down or not lowers)
     sighted_mps = math.sqrt(2.0 * cab.driver.braking_mps2 * settings.sight_share * weather.visibility_m)
     is_waiting = stopped and request.ulc.cmd * direction <= 0.0 and not is_ready
+    if speed_mps < settings.standing_mps and not arrived and to_stop_m(path, place) < settings.short_m:
+        driver.pacing.speed_mps = max(driver.pacing.speed_mps, settings.nudge_mps)
     paced_mps = driver.pacing.speed_mps
     if lowers and speed_mps < settings.crawl_mps <= paced_mps:
         paced_mps = max(paced_mps, min(settings.start_mps, math.sqrt(cab.driver.braking_mps2 * to_stop_m(path, place))))

@@ -154,6 +154,8 @@ class CombineDriverSettings(TrackingSettings):
     stroke_m: NonNegative
     stroke_mps: Positive
     start_mps: Positive
+    standing_mps: Positive
+    nudge_mps: Positive
     full_kg: Positive
     lock_curvature: NonNegative
     sight_share: Positive
