@@ -212,8 +212,10 @@ harvest:
     dead_ends: 16  # So many passes may be taken back, since no way led on from them,
     dead_end_m: 20.0  # and each then ends so much earlier.
     misses: [3, 14]  # After so many failed searches from one place it checks for a dead end; and it gives up there.
-    cares: [1.0, 2.0, 1.5]  # One draft for each, until one is sound. See `OpeningSettings.with_care`.
-    left_aim: 0.85  # of what C2 allows: scraps are cut at any cost down to this
+    unseen_shares: [0.002, 0.0013, 0.0015]  # that the errors of driving may leave, cut twice and crush in a small field
+    cares: [1.0, 2.0, 1.5, 2.5, 1.25]  # One draft for each (see `OpeningSettings.with_care`), until one leaves
+    safe_strain: 0.9  # and crushes no more than this share of what a plan may.
+    left_aim: 0.88  # of what a plan may leave: scraps are cut at any cost down to this
     land_rows: 15  # the most in one land
     detour: 1.2  # of a haul against the straight line, for the estimate
     unload_cost_m: 90.0  # of turning and stopping at the pit

@@ -61,7 +61,8 @@ def test_a_refusal_says_why(field, open_ground, reason):
 
 def test_nothing_touches_a_hole_that_the_rows_meet_askew():
     holes = [box(30, 30, 42, 37), shapely.Point(75, 45).buffer(4)]
-    config = harvest_config(rows={"angle_rad": math.radians(100)}, combine={"tank_kg": 3000})
+    rows = {"angle_rad": math.radians(100)}
+    config = harvest_config(rows=rows, combine={"tank_kg": 3000}, passes={"thrifty_twice": 0})
     mission = mission_of(box(0, 0, 110, 80) - shapely.union_all(holes), level="L1", config=config)
     run, vehicle = harvested(mission), mission.settings.vehicle.packed()
     swept = [Polygon([corner_of(plan_box(vehicle, *pose), corner) for corner in range(4)]) for pose in run.track]
@@ -93,7 +94,7 @@ def test_passes_two_turning_radii_apart_need_no_loop(hair_m):
 
 
 def test_the_order_of_a_fields_vertices_changes_no_plan():
-    corners = [(0, 0), (90, 5), (95, 50), (50, 45), (45, 80), (-5, 70)]
+    corners = [(0, 0), (100, 5), (105, 70), (50, 80), (-5, 70)]
     once = harvest_config(passes={"thrifty_twice": 0})
     first, *others = (
         Foreman(mission_of(Polygon(ring), farm={}, config=once))

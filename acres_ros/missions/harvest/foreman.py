@@ -37,7 +37,6 @@ from acres_ros.vehicle.signals import Odometry, pose_in
 
 _SPARE_ROOM_M = (3.0, 1.5, 0.5, 0.0)  # Round the machine where it parks: the most that can be had
 _GATEWAY_MARGIN_M = 1.5
-_UNSEEN_SHARE = 0.0013  # Of a field: what the errors of driving leave, cut twice or crush
 
 
 class Survey:
@@ -131,8 +130,8 @@ class Survey:
             chassis.mass_kg,
         )
         of_fields = make_solver(OPTIMAL, len(self._mission.fields), settings.planning)
-        limits = settings.harvest.limits
-        most = limits.standing - _UNSEEN_SHARE, limits.twice - _UNSEEN_SHARE, limits.crushed - _UNSEEN_SHARE
+        limits, (left, twice, crushed) = settings.harvest.limits, settings.harvest.passes.unseen_shares
+        most = limits.standing - left, limits.twice - twice, limits.crushed - crushed
         return Tools(costs, settings.routing, of_fields, self._time_of, most, progress, self.engine.power)
 
 

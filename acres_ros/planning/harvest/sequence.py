@@ -15,6 +15,7 @@ from acres_ros.planning.harvest.skills import Skills
 from acres_ros.planning.scouting import NoRoute
 
 LEFT = Stand.STANDING, Stand.CRUSHED
+_LEAST_SHARE = 1e-9
 
 
 class Aims(NamedTuple):
@@ -52,8 +53,10 @@ def _drafted(draft: Draft, order: list[int], aims: Aims) -> Draft:
     return draft
 
 
-def _is_sound(draft: Draft, order: list[int], aims: Aims) -> bool:
-    return draft.share(order, *LEFT) <= aims.most_left and draft.share(order, Stand.CRUSHED) <= aims.most_crushed
+def _strain(draft: Draft, order: list[int], aims: Aims) -> float:
+    """What it leaves or crushes, against what a plan may: the worse of the two. Up to 1, it is sound."""
+    shares = (draft.share(order, *LEFT), aims.most_left), (draft.share(order, Stand.CRUSHED), aims.most_crushed)
+    return max(share / max(most, _LEAST_SHARE) for share, most in shares)
 
 
 def _refusal(draft: Draft, order: list[int], aims: Aims) -> NoRoute:
@@ -84,8 +87,9 @@ def _refusal(draft: Draft, order: list[int], aims: Aims) -> NoRoute:
 def sequence(skills: Skills, order: list[int], aims: Aims, progress: Callable[[str], None]) -> Draft:
     """`skills` stays where it is, and learns the ways of the passes. Raises `NoRoute`.
 
-    A draft that would leave or crush too much is made again with more care in its openings. All that is worth the way
-    is cut, unless that breaks C3 and a thriftier draft, which leaves more, meets both C2 and C3.
+    A draft that would leave or crush nearly too much is made again with other care in its openings, and the best
+    is kept. All that is worth the way is cut, unless that breaks C3 and a thriftier draft, which leaves more,
+    meets both C2 and C3.
     """
 
     def drafted(care: float, fill: float = 0.0) -> Draft:
@@ -96,13 +100,14 @@ def sequence(skills: Skills, order: list[int], aims: Aims, progress: Callable[[s
     drafts, settings = list[Draft](), skills.settings
     for care in settings.cares:
         drafts.append(draft := drafted(care))
-        if _is_sound(draft, order, aims) or not draft.passes:
+        if _strain(draft, order, aims) <= settings.safe_strain or not draft.passes:
             break
-    if not _is_sound(draft, order, aims):
-        raise _refusal(min(drafts, key=lambda each: each.share(order, *LEFT)), order, aims)
+    draft, care = min(zip(drafts, settings.cares, strict=False), key=lambda each: _strain(each[0], order, aims))
+    if _strain(draft, order, aims) > 1:
+        raise _refusal(draft, order, aims)
     if aims.most_twice < draft.share(order, Stand.TWICE) <= settings.thrifty_twice:
         thrifty = drafted(care, settings.thrifty_fill)
-        if _is_sound(thrifty, order, aims) and thrifty.share(order, Stand.TWICE) <= aims.most_twice:
+        if _strain(thrifty, order, aims) <= 1 and thrifty.share(order, Stand.TWICE) <= aims.most_twice:
             draft = thrifty
     skills.ways.update(draft.skills.ways)
     return draft

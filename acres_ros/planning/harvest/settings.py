@@ -23,6 +23,8 @@ class PassSettings(Section):
     scrap_twice_weight: NonNegative
     backing_m: Positive
     thrifty_fill: Share
+    unseen_shares: tuple[Share, Share, Share]
+    safe_strain: Positive
     left_aim: Share
     cares: list[Positive] = Field(min_length=1)
     misses: tuple[Count, Count]
