@@ -20,8 +20,9 @@ hypothesis.settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):
-    """The installs take minutes on one worker, so they must not come last."""
-    items.sort(key=lambda item: item.path.name != "test_install.py")
+    """The installs take minutes, so they must not come last. One file compiles the harvest before two workers would."""
+    first = {"test_install.py": 0, "test_bridge.py": 1, "test_harvest_inside.py": 2}
+    items.sort(key=lambda item: first.get(item.path.name, len(first)))
 
 
 @pytest.fixture(scope="session")

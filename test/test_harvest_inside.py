@@ -17,6 +17,7 @@ from acres_ros.farm.rows import RowKind
 from acres_ros.farm.source import Guidance, Obstacle, ObstacleKind
 from acres_ros.farm.swaths import swath
 from acres_ros.geometry.lines import curvatures, resample
+from acres_ros.geometry.paths import points_of
 from acres_ros.geometry.poses import Pose
 from acres_ros.missions.arguments import HarvestArguments
 from acres_ros.missions.harvest.foreman import Foreman, Survey
@@ -67,6 +68,14 @@ def test_a_fenced_field_is_harvested_through_its_gate_with_no_contact(fenced):
     assert 0 < result["off_row_m2"] < 0.02 * FIELD.area + 5 * 300
     assert result["time_s"] == pytest.approx(result["planned_time_s"], rel=0.05)
     assert (result["grain_kg"]["lost"], longest_backing_m(fenced.foreman.outlook.trips) <= 62) == (0, True)
+
+
+def test_the_machine_reaches_each_cusp_of_its_plan_since_a_short_stop_swings_the_tail_off_it():
+    run = harvested(mission_of(box(0, 0, 70, 50), farm={}))
+    path = run.foreman.route.path
+    cusps = points_of(path)[np.flatnonzero(np.diff(path["direction"]))]
+    assert len(cusps) > 10
+    assert shapely.distance(shapely.points(cusps), shapely.multipoints(run.track[:, :2])).max() < 0.1
 
 
 def test_a_first_round_that_overfills_the_tank_is_cut_in_stages_and_no_trip_backs_far():
