@@ -203,8 +203,10 @@ harvest:
     scrap_m_per_m2: 11.0  # and is left if the way to it costs more than this, unless the job needs it.
     scrap_twice_weight: 0.25  # of stubble under the header against crop, in choosing the line over a scrap
     backing_m: 45.0  # the furthest along a swath
-    thrifty_fill: 0.4  # To meet C3, the ends of passes that fill less of the header are left, if C2 allows.
-    thrifty_twice: 0.075  # A plan that cuts more than this share twice is too far off for that.
+    # To meet C3, each of these drafts is tried in turn. It leaves the ends of passes that fill less than the first
+    # number's share of the header, if C2 allows, and has the second as its `opening.twice_weight`.
+    thrifts: [[0.4, 7.0], [0.25, 12.0], [0.55, 7.0]]
+    thrifty_twice: 0.08  # A plan that cuts more than this share twice is too far off for that.
     gap_m: 3.0  # the header stays down over less stubble
     round_cost_m: 50.0  # prefers outer rounds,
     about_cost_m: 60.0  # and going on the same way round
@@ -213,7 +215,7 @@ harvest:
     dead_end_m: 20.0  # and each then ends so much earlier.
     misses: [3, 14]  # After so many failed searches from one place it checks for a dead end; and it gives up there.
     unseen_shares: [0.002, 0.0013, 0.0015]  # that the errors of driving may leave, cut twice and crush in a small field
-    cares: [1.0, 2.0, 1.5, 2.5, 1.25]  # One draft for each (see `OpeningSettings.with_care`), until one leaves
+    cares: [1.0, 2.0, 1.5, 2.5, 1.25, 4.5]  # One draft for each (see `OpeningSettings.with_care`), until one leaves
     safe_strain: 0.9  # and crushes no more than this share of what a plan may.
     left_aim: 0.88  # of what a plan may leave: scraps are cut at any cost down to this
     land_rows: 15  # the most in one land

@@ -1,5 +1,6 @@
 """The order of all passes of a job. Each can be reached over ground that is open, or that has been cut by then."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from acres_ros.planning.harvest.rounds import RoundCutter
 from acres_ros.planning.harvest.scraps import cut_scraps, scraps_in
 from acres_ros.planning.harvest.skills import Skills
 from acres_ros.planning.scouting import NoRoute
+from acres_ros.routing.settings import OpeningSettings
 
 LEFT = Stand.STANDING, Stand.CRUSHED
 _LEAST_SHARE = 1e-9
@@ -59,14 +61,19 @@ def _strain(draft: Draft, order: list[int], aims: Aims) -> float:
     return max(share / max(most, _LEAST_SHARE) for share, most in shares)
 
 
+def _percent(share: float) -> str:
+    """Rounded up, so that a share just over a limit does not read as the limit."""
+    return f"{math.ceil(share * 1e4) / 1e4:.2%}"
+
+
 def _refusal(draft: Draft, order: list[int], aims: Aims) -> NoRoute:
     skills, is_short = draft.skills, draft.share(order, *LEFT) > aims.most_left
     field = max(order, key=lambda field: draft.share([field], *LEFT if is_short else LEFT[1:]))
     if not is_short:
-        reason = f"{draft.share([field], Stand.CRUSHED):.2%} of it would be crushed in its tight corners"
+        reason = f"{_percent(draft.share([field], Stand.CRUSHED))} of it would be crushed in its tight corners"
         reason += f", and a plan may crush {aims.most_crushed:.2%}"
     elif field in skills.begun:
-        reason = f"{draft.share([field], *LEFT):.2%} of it would stay where the machine finds no room"
+        reason = f"{_percent(draft.share([field], *LEFT))} of it would stay where the machine finds no room"
         for scrap in sorted(scraps_in(skills, field), key=len)[-1:]:
             reason += ", the most round ({:.0f}, {:.0f}) m".format(*scrap.mean(axis=0))
         reason += f", and a plan may leave {aims.most_left:.2%}"
@@ -92,22 +99,24 @@ def sequence(skills: Skills, order: list[int], aims: Aims, progress: Callable[[s
     meets both C2 and C3.
     """
 
-    def drafted(care: float, fill: float = 0.0) -> Draft:
+    def drafted(opening: OpeningSettings, fill: float = 0.0) -> Draft:
         trial = skills.fork()
-        trial.ways, trial.opening = dict(skills.ways), skills.opening.with_care(care)
+        trial.ways, trial.opening = dict(skills.ways), opening
         return _drafted(Draft(trial, progress, fill), order, aims)
 
     drafts, settings = list[Draft](), skills.settings
     for care in settings.cares:
-        drafts.append(draft := drafted(care))
+        drafts.append(draft := drafted(skills.opening.with_care(care)))
         if _strain(draft, order, aims) <= settings.safe_strain or not draft.passes:
             break
-    draft, care = min(zip(drafts, settings.cares, strict=False), key=lambda each: _strain(each[0], order, aims))
+    draft = min(drafts, key=lambda each: _strain(each, order, aims))
     if _strain(draft, order, aims) > 1:
         raise _refusal(draft, order, aims)
     if aims.most_twice < draft.share(order, Stand.TWICE) <= settings.thrifty_twice:
-        thrifty = drafted(care, settings.thrifty_fill)
-        if _strain(thrifty, order, aims) <= 1 and thrifty.share(order, Stand.TWICE) <= aims.most_twice:
-            draft = thrifty
+        for fill, twice_weight in settings.thrifts:
+            thrifty = drafted(draft.skills.opening.model_copy(update={"twice_weight": twice_weight}), fill)
+            if _strain(thrifty, order, aims) <= 1 and thrifty.share(order, Stand.TWICE) <= aims.most_twice:
+                draft = thrifty
+                break
     skills.ways.update(draft.skills.ways)
     return draft

@@ -22,7 +22,7 @@ class PassSettings(Section):
     scrap_m_per_m2: Positive
     scrap_twice_weight: NonNegative
     backing_m: Positive
-    thrifty_fill: Share
+    thrifts: tuple[tuple[Share, NonNegative], ...]
     unseen_shares: tuple[Share, Share, Share]
     safe_strain: Positive
     left_aim: Share
