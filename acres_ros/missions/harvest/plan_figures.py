@@ -10,7 +10,7 @@ from acres_ros.core.records import Bools, Floats
 from acres_ros.episode.harvest_settings import HarvestSettings
 from acres_ros.episode.probes import time_of
 from acres_ros.farm.job import Job
-from acres_ros.geometry.lines import length_of, part_of
+from acres_ros.geometry.lines import distances_along, length_of, part_of
 from acres_ros.geometry.paths import points_of
 from acres_ros.routing.route import LegKind, Route
 
@@ -33,10 +33,13 @@ def legs_of(trips: list[Route]) -> Iterator[PlannedLeg]:
     for trip, route in enumerate(trips, start=1):
         ends_m = np.array([0.0, *(leg.end_m for leg in route.legs)])
         are_cutting = route.is_cutting_at((ends_m[:-1] + ends_m[1:]) / 2).tolist()
+        along_m = distances_along(route.points)
         for leg, from_m, is_cutting in zip(route.legs, ends_m, are_cutting, strict=False):
             if leg.kind in counts:
                 counts[leg.kind] += 1
-            points = part_of(route.points, from_m, leg.end_m)
+            # A trip may have half a million points, so only those of the leg are measured again.
+            first, last = np.searchsorted(along_m, [from_m, leg.end_m], "right") - 1
+            points = part_of(route.points[first : last + 2], from_m - along_m[first], leg.end_m - along_m[first])
             yield PlannedLeg(trip, leg.kind, leg.field, points, is_cutting, counts.get(leg.kind))
 
 
