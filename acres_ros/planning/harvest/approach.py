@@ -76,14 +76,15 @@ def way_in(skills: Skills, targets: list[Pass]) -> Pass | None:
     place = skills.courses.poses_of(targets[0])[0, :2] if gate is None else gate
     if not len(exits := skills.exits().table):
         return None
-    starts = opener.starts_near(place, field, exits, skills.longest_way(place, field in skills.begun))
-    for _ in range(_WAYS_IN):
-        if not (opened := opener.onto(targets, starts)):
-            return None
-        start, each = opened
-        if skills.way_to(each):
-            return each
-        starts = starts[turn_between(starts[:, 2], starts[start, 2]) > math.pi / 8]
+    for faces in (True,) if gate is None else (True, False):
+        starts = opener.starts_near(place, field, exits, skills.longest_way(place, field in skills.begun), faces)
+        for _ in range(_WAYS_IN):
+            if not (opened := opener.onto(targets, starts)):
+                break
+            start, each = opened
+            if skills.way_to(each):
+                return each
+            starts = starts[turn_between(starts[:, 2], starts[start, 2]) > math.pi / 8]
     return None
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from acres_ros.core.records import Floats
+from acres_ros.core.records import Bools, Floats
 from acres_ros.farm.rows import RowKind
 from acres_ros.geometry.curves import LENGTH
 from acres_ros.geometry.paths import SPACING_M, Stretch
@@ -22,8 +22,9 @@ _GRID_M, _GRID_REACH_M, _HEADINGS = 1.5, 18.0, 24  # Of the poses from which an 
 _ASKEW_M_PER_RAD = 5.0  # Such a pose costs so much more if it does not face away from where the machine comes
 
 
-def _moved(poses: Floats, ahead_m: float) -> Floats:
-    return poses + ahead_m * np.column_stack([np.cos(poses[:, 2]), np.sin(poses[:, 2]), np.zeros(len(poses))])
+def _moved(poses: Floats, ahead_m: float, left_m: float = 0.0) -> Floats:
+    cos, sin = np.cos(poses[:, 2]), np.sin(poses[:, 2])
+    return poses + np.column_stack([ahead_m * cos - left_m * sin, ahead_m * sin + left_m * cos, np.zeros(len(poses))])
 
 
 def _runs(start: Pose, curve: Floats) -> list[tuple[Floats, int]]:
@@ -120,22 +121,29 @@ class Opener:
         start = starts[found.start]
         return found.start, self._carried_out(start, found.curve, *joins[found.goal], found.cost - start[3])
 
-    def starts_near(self, place: Floats, field: int, exits: Floats, most: float) -> Floats:
-        """The poses there that face standing crop, and that a way from these exits may reach."""
+    def _meets_crop(self, field: int, poses: Floats) -> Bools:
+        return standing_widths(self._space.crop, field, self._space.vehicle, poses, np.ones(len(poses), bool)) > 0
+
+    def _facing(self, field: int, poses: Floats) -> Floats:
+        """Those that can drive straight up to standing crop, and into it."""
+        space, front_m = self._space, self._space.vehicle.front_m
+        poses = poses[self._meets_crop(field, _moved(poses, 2 * _GRID_M))]
+        for ahead_m, all_cut in ((0.0, False), (-front_m, False), (front_m + 3 * _GRID_M, True)):
+            poses = poses[fit_mask(space, _moved(poses, ahead_m), 0.0, all_cut)]
+        return poses
+
+    def _alongside(self, field: int, poses: Floats) -> Floats:
+        """Those with standing crop just beside the header. A narrow lane has no room to face it."""
+        left, right = (self._meets_crop(field, _moved(poses, 0.0, side * 2 * _GRID_M)) for side in (1, -1))
+        poses = poses[left | right]
+        return poses[fit_mask(self._space, poses, 0.0, False)]
+
+    def starts_near(self, place: Floats, field: int, exits: Floats, most: float, faces: bool) -> Floats:
+        """The poses there that face standing crop, or lie alongside it, and that a way from these exits may reach."""
         space, steps_m = self._space, np.arange(-_GRID_REACH_M, _GRID_REACH_M + _GRID_M, _GRID_M)
         grid = np.meshgrid(place[0] + steps_m, place[1] + steps_m, np.arange(_HEADINGS) * math.tau / _HEADINGS)
         poses = np.column_stack([part.ravel() for part in grid])
-        widths_m = [
-            standing_widths(space.crop, field, space.vehicle, _moved(poses, ahead_m), np.ones(len(poses), bool))
-            for ahead_m in (0.0, 2 * _GRID_M)
-        ]
-        poses = poses[(widths_m[0] == 0) & (widths_m[1] > 0)]
-        for ahead_m, all_cut in (
-            (0.0, False),
-            (-space.vehicle.front_m, False),
-            (space.vehicle.front_m + 3 * _GRID_M, True),
-        ):
-            poses = poses[fit_mask(space, _moved(poses, ahead_m), 0.0, all_cut)]
+        poses = (self._facing if faces else self._alongside)(field, poses[~self._meets_crop(field, poses)])
         if not len(poses):
             return np.empty((0, DIRECTION + 1))
         offsets = poses[:, :2] - exits[0, :2]
