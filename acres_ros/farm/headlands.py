@@ -12,7 +12,7 @@ from acres_ros.core.records import Floats
 from acres_ros.farm.settings import RowSettings
 from acres_ros.farm.shapes import coordinates, polygons_of, without_holes
 from acres_ros.farm.sides import Reach, sides_of
-from acres_ros.farm.swaths import Ranked, covering, inset, parallels, uncovered
+from acres_ros.farm.swaths import Ranked, covering, inset, parallels, uncovered, without_narrows
 from acres_ros.geometry.lines import bearings, beside_line, extended, length_of, part_of
 from acres_ros.geometry.paths import SPACING_M
 
@@ -59,7 +59,7 @@ class Rounds:
         self._islands = [line for island in islands for line in _round_island(island, width_m)]
         self.sides = list[Side]()
         filled = shapely.union_all([area, *islands])
-        followed = inset(inset(filled, width_m / 2), -width_m / 2) & filled  # No point that is narrower than the header
+        followed = without_narrows(filled, width_m)
         for part in polygons_of(shapely.orient_polygons(shapely.normalize(followed))):
             for number, outline in enumerate(shapely.get_rings(part)):
                 edges = sides_of(coordinates(outline), reach, settings)

@@ -11,7 +11,7 @@ from acres_ros.farm.crop import Crop, Stand, stand_at
 from acres_ros.farm.ground import CELL_M, Ground, GroundClass, cells_around
 from acres_ros.farm.model import Farm
 from acres_ros.farm.raster import Raster
-from acres_ros.farm.shapes import closed, opened
+from acres_ros.farm.shapes import Nearby, closed, opened
 from acres_ros.farm.source import ObstacleKind
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.poses import to_body
@@ -20,6 +20,7 @@ from acres_ros.vehicle.body import Vehicle
 Permit = Bytes  # A `Use` for each cell of the ground
 _SEAM_M = 0.5  # Half of the widest gap between fields that count as touching
 _HAIR_M = 0.01
+_CRACK_M = 0.05  # Half of the widest gap beside a way that no cell of the permit can show
 
 
 class Use(IntEnum):
@@ -30,11 +31,28 @@ class Use(IntEnum):
     WAY = 2  # A mapped way, a yard or a gateway
 
 
-def permit_of(farm: Farm, shapes: list[Geometry], ways: Geometry, links: Geometry, margin_m: float) -> Permit:
-    """`ways` are those that the job adds to the farm's. Closed ground is larger by the margin."""
-    raster, fields = Raster(farm.frame, CELL_M, Use.TRAVEL), shapely.union_all(shapes)
-    for way in (*farm.ways, ways, opened(closed(fields, _SEAM_M) - fields, _HAIR_M)):
+def _verges(fields: Geometry, ways: list[Geometry], half_m: float) -> Geometry:
+    """The narrow strips of unmapped ground between fields and ways, which lie between a planner's samples."""
+    near = shapely.union_all(Nearby(ways).around(fields, 2 * half_m))
+    if near.is_empty:
+        return near
+    known = fields | near
+    return opened((closed(known, half_m) - known) & fields.buffer(2 * half_m), _CRACK_M)
+
+
+def _paint_ways(raster: Raster, ways: list[Geometry]) -> None:
+    for way in ways:
         raster.paint(way.buffer(CELL_M, quad_segs=1), Use.WAY)  # So that no seam is left where it meets a field
+
+
+def permit_of(farm: Farm, shapes: list[Geometry], ways: Geometry, links: Geometry, margin_m: float) -> Permit:
+    """`ways` are those that the job adds to the farm's. A margin widens closed ground and narrow verges."""
+    raster, fields = Raster(farm.frame, CELL_M, Use.TRAVEL), shapely.union_all(shapes)
+    seams = opened(closed(fields, _SEAM_M) - fields, _HAIR_M)
+    _paint_ways(raster, farm.ways)
+    if margin_m:
+        raster.paint(_verges(fields | seams, farm.ways, 2 * margin_m).buffer(2 * margin_m, quad_segs=2), Use.TRAVEL)
+    _paint_ways(raster, [ways, seams])
     for obstacle in farm.obstacles:
         if obstacle.kind == ObstacleKind.UNMAPPED:
             raster.paint((obstacle.shape - links - ways).buffer(margin_m, quad_segs=1), Use.CLOSED)

@@ -14,10 +14,17 @@ from acres_ros.geometry.paths import SPACING_M
 Ranked = list[tuple[int, Floats]]  # Lines, each with its round or its place across the field
 KEPT_M = 0.004  # A row is stored to this tolerance.
 _LEAST_M = 2.0  # Of a row
+_GRID_M = 1e-7
 
 
 def inset(shape: Geometry, depth_m: float) -> Geometry:
     return shape.buffer(-depth_m, join_style="mitre", mitre_limit=2.0)
+
+
+def without_narrows(shape: Geometry, width_m: float) -> Geometry:
+    """On a grid, since the two outlines all but coincide, and an overlay in floating point can then lose both."""
+    wide = inset(inset(shape, width_m / 2), -width_m / 2)
+    return shapely.union_all(polygons_of(shapely.intersection(wide, shape, grid_size=_GRID_M)))
 
 
 def swath(line: Floats, width_m: float) -> Geometry:
@@ -75,8 +82,7 @@ def rows_along(guide: Floats, crop: Geometry, width_m: float, radius_m: float, s
 
 def uncovered(crop: Geometry, rows: Ranked, width_m: float, sliver_m: float) -> Geometry:
     """What the rows leave of it, slivers apart."""
-    rest = crop - shapely.union_all([swath(line, width_m) for _, line in rows])
-    return shapely.union_all(polygons_of(inset(inset(rest, sliver_m / 2), -sliver_m / 2) & rest))
+    return without_narrows(crop - shapely.union_all([swath(line, width_m) for _, line in rows]), sliver_m)
 
 
 def as_followed(line: LineString) -> Floats:
