@@ -9,13 +9,15 @@ import shapely
 from harvest_support import fence_round, harvest_config, harvested, mission_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from shapely import LineString, Point, Polygon, box
+from shapely import LineString, Point, Polygon, affinity, box
 from support import write_geojson
 
+from acres_ros.farm.permit import is_permitted
 from acres_ros.farm.planting import Surroundings, lay_rows
 from acres_ros.farm.rows import RowKind
 from acres_ros.farm.source import Guidance, Obstacle, ObstacleKind
-from acres_ros.farm.swaths import swath
+from acres_ros.farm.swaths import swath, without_narrows
+from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.lines import curvatures, resample
 from acres_ros.geometry.paths import points_of
 from acres_ros.geometry.poses import Pose
@@ -132,6 +134,38 @@ def test_the_apron_at_a_gate_lies_on_the_near_side_of_a_hedge():
         )
     ).job
     assert (job.layout.lot.bounds[1], -12 < job.start.y_m < 0) == (pytest.approx(-12), True)
+
+
+def test_a_field_is_entered_from_a_lane_that_is_too_narrow_to_face_it():
+    field, lane = box(0, 0, 70, 45), box(-200, -7.3, 200, 0)
+    neighbours = box(-30, -40, 120, -7.3) | box(-30, 0, 120, 70) - field
+    farm, config = {"open_ground": [lane], "home": Pose(-50, -3.6, 0)}, harvest_config(passes={"thrifty_twice": 0})
+    run = harvested(mission_of(field, others=neighbours, farm=farm, config=config))
+    assert run.result["success"], run.broken
+
+
+@pytest.mark.parametrize("verge_m", [0.35, 1.1])
+def test_no_wheel_crosses_a_narrow_verge_between_a_field_and_a_track(verge_m):
+    field = affinity.rotate(box(0, 0, 70, 45), 17, (0, 0))
+    track = field.buffer(verge_m + 6, join_style="mitre") - field.buffer(verge_m, join_style="mitre")
+    run = harvested(mission_of(field, farm={"tracks": [track]}, config=harvest_config(passes={"thrifty_twice": 0})))
+    assert run.result["success"], run.broken
+
+
+def test_a_wheel_may_cross_the_edge_that_two_fields_of_a_job_share():
+    shapes = [Polygon([(0, 0), (50, 0), (53, 60), (0, 66)]), Polygon([(50, 0), (110, 7), (110, 60), (53, 60)])]
+    mission = mission_of(*shapes, farm={})
+    job, vehicle = Survey(mission).job, mission.settings.vehicle.packed()
+    for x_m, y_m in np.random.default_rng(0).uniform((48, 20), (55, 45), (3000, 2)):
+        assert is_permitted(job.site.ground, job.permit, job.site.crop, vehicle, Box(x_m, y_m, 0.0, 1.0, 0.0, 0.0), 0.0)
+
+
+def test_a_plain_field_gets_its_rounds_whatever_its_corners_last_digits():
+    """Shrunk and grown again, such a field all but coincides with itself."""
+    corners = np.array([(-468.763, -152.891), (-465.776, 138.326), (-408.397, 139.913), (-411.105, -151.746)])
+    for shift_m in [0, *np.random.default_rng(0).uniform(-1, 1, (2000, 4, 2))]:
+        shape = shapely.normalize(Polygon((corners + shift_m).round(3)))
+        assert without_narrows(shape, 4.555).area == pytest.approx(shape.area)
 
 
 def test_a_gate_that_is_narrower_than_the_header_is_refused():

@@ -1,6 +1,7 @@
 """Where a harvester's wheels may stand (C8). The planner and the judge share the rule."""
 
 from enum import IntEnum
+from itertools import combinations
 
 import shapely
 from shapely import Geometry
@@ -31,6 +32,12 @@ class Use(IntEnum):
     WAY = 2  # A mapped way, a yard or a gateway
 
 
+def _seams(shapes: list[Geometry], fields: Geometry) -> Geometry:
+    """Narrow gaps between fields, and the edges that they share, along which their cells of crop leave chinks."""
+    shared = [one.buffer(_HAIR_M) & other.buffer(_HAIR_M) for one, other in combinations(shapes, 2)]
+    return shapely.union_all([opened(closed(fields, _SEAM_M) - fields, _HAIR_M), *shared])
+
+
 def _verges(fields: Geometry, ways: list[Geometry], half_m: float) -> Geometry:
     """The narrow strips of unmapped ground between fields and ways, which lie between a planner's samples."""
     near = shapely.union_all(Nearby(ways).around(fields, 2 * half_m))
@@ -48,7 +55,7 @@ def _paint_ways(raster: Raster, ways: list[Geometry]) -> None:
 def permit_of(farm: Farm, shapes: list[Geometry], ways: Geometry, links: Geometry, margin_m: float) -> Permit:
     """`ways` are those that the job adds to the farm's. A margin widens closed ground and narrow verges."""
     raster, fields = Raster(farm.frame, CELL_M, Use.TRAVEL), shapely.union_all(shapes)
-    seams = opened(closed(fields, _SEAM_M) - fields, _HAIR_M)
+    seams = _seams(shapes, fields)
     _paint_ways(raster, farm.ways)
     if margin_m:
         raster.paint(_verges(fields | seams, farm.ways, 2 * margin_m).buffer(2 * margin_m, quad_segs=2), Use.TRAVEL)
