@@ -82,7 +82,7 @@ class _Planter:
             for limit, half_m, back_m in (
                 (ground.boundary, vehicle.track_m / 2, vehicle.wheelbase_m),
                 (around.obstacles & ground.buffer(tail_m), vehicle.width_m / 2, tail_m),
-                (around.crops & ground.buffer(tail_m), vehicle.width_m / 2 - vehicle.header_overhang_m, tail_m),
+                (around.crops & whole.buffer(tail_m), vehicle.width_m / 2 - vehicle.header_overhang_m, tail_m),
             )
             if not limit.is_empty
         ]
