@@ -122,6 +122,14 @@ def test_the_machine_parks_at_a_target_pose(farm, target):
     assert (abs(offset) < 0.5, abs(turn_rad) < 0.1, truth.speed_mps) == (True, True, 0)
 
 
+def test_a_speed_of_zero_holds_the_machine_just_short_of_its_last_waypoint(farm):
+    env = started(WAYPOINTS, farm, observations=("state",))
+    truth = env.harvest.own.plant.truth
+    for _ in range(20):
+        env.step([0, 0, *[0.45 / 32, 0] * 15, 0, 0, 0, -1, -1])
+        assert truth.commanded_speed_mps == 0
+
+
 def test_the_camera_draws_the_crop_in_perspective_and_haze_takes_its_contrast(farm):
     env = started(CONTROL, farm, observations=("camera",))
     truth, weather = env.harvest.own.plant.truth, env.harvest.own.machine.weather

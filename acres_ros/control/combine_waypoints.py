@@ -101,7 +101,7 @@ class WaypointTracker:
         profile_mps = speed_profile(self._path, speeds_mps, self._cab.driver, speeds_mps * (is_target <= 0))
         cuts_m = cuts_m + pacing.place.s_m if cuts_m[0] < cuts_m[1] else np.empty(0)
         self._work = Work(self._path, profile_mps, cuts_m, False)
-        self._auger_on, self._driver.must_stop = auger > 0, False
+        self._auger_on, self._driver.must_stop, self._stands = auger > 0, False, speed == 0
         pacing.speed_mps = min(pacing.speed_mps, speeds_mps[0])
 
     def drive(
@@ -109,3 +109,5 @@ class WaypointTracker:
     ) -> None:
         drive_combine(self._cab, self._work, self._driver, senses, report, weather, request, tools)
         tools.auger_on = self._auger_on
+        if self._stands:  # The driver would nudge the machine on to a stop just ahead.
+            request.ulc.cmd = 0.0
