@@ -50,7 +50,7 @@ def test_the_cross_check_finds_no_difference(small_file, tmp_path):
 
 def test_acre_is_scouted_with_one_process_a_node(acre, shared, tmp_path):
     farm = shared / "farms" / "acre.geojson"
-    done = acres("launch", "scouting", f"farm:={farm}", "fields:=22B", f"out:={tmp_path}", "composed:=false")
+    done = acres("launch", "scouting", f"farm:={farm}", "fields:=22B,10C,3", f"out:={tmp_path}", "composed:=false")
     assert done.returncode == 0, done.stderr
     assert result_in(tmp_path)["coverage"] >= 0.95
 
