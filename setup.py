@@ -5,6 +5,7 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 from setuptools.command.build_py import build_py
+from setuptools.command.install_scripts import install_scripts
 
 NODES = ["acres_sim", "route_planner", "reference_driver", "gear_manager", "mission_tracker", "evaluation_recorder"]
 NODES += ["shield", "recovery_harness", "sim_bridge", "mission_server", "replayer"]
@@ -58,6 +59,14 @@ class FreshBuild(build_py):
         super().run()
 
 
+class InstallScripts(install_scripts):
+    """Colcon puts scripts into lib/acres_ros, which `ros2 run` takes for the nodes. The `acres` command is none."""
+
+    def write_script(self, script_name: str, *arguments: object) -> None:
+        is_misplaced = script_name == "acres" and Path(self.install_dir).match("lib/acres_ros")
+        super().write_script("../../bin/acres" if is_misplaced else script_name, *arguments)
+
+
 setup(
     name="acres_ros",
     version="0.1.0",
@@ -75,7 +84,7 @@ setup(
             "**/*.j2",
         ]
     },
-    cmdclass={"build_py": FreshBuild},
+    cmdclass={"build_py": FreshBuild, "install_scripts": InstallScripts},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/acres_ros"]),
         ("share/acres_ros", ["package.xml"]),
@@ -109,7 +118,23 @@ setup(
     entry_points={
         "console_scripts": [
             "acres = acres_ros.cli.main:main",
-            *(f"{node} = acres_ros.nodes.executable:main" for node in NODES),
+            *(f"{node} = acres_ros.ros.executable:main" for node in NODES),
+        ],
+        "acres_ros.tasks": [
+            "scouting = acres_ros.tasks.scouting.task:Scouting",
+            "harvest = acres_ros.tasks.harvest.task:Harvest",
+        ],
+        "acres_ros.drivers": [
+            "reference = acres_ros.control.drivers.reference:ReferenceDriver",
+            "precise = acres_ros.control.drivers.precise:PreciseDriver",
+            "harvest.reference = acres_ros.tasks.harvest.driver:CombineDriver",
+        ],
+        "acres_ros.planners": [
+            "exact = acres_ros.routing.planners:Exact",
+            "brute_force = acres_ros.routing.planners:BruteForce",
+            "nearest_first = acres_ros.routing.planners:NearestFirst",
+            "as_listed = acres_ros.routing.planners:AsListed",
+            "or_tools = acres_ros.routing.large_tours:OrTools",
         ],
         "acres_ros.bodies": ["ranger-nav = acres_ros.agents.turns.ranger:RangerNav", "crow-nav = acres_crow:CrowNav"],
     },

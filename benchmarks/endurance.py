@@ -10,10 +10,10 @@ from pathlib import Path
 
 import psutil
 
+from acres_ros.logs.cdr import decode, step_of
+from acres_ros.logs.reader import LogReader
+from acres_ros.runtime import topics
 from acres_ros.vehicle.body import STEP_S
-from acres_ros.wire import topics
-from acres_ros.wire.cdr import decode, step_of
-from acres_ros.wire.log_reader import LogReader
 
 NODES = ("acres_sim", "route_planner", "reference_driver", "gear_manager", "mission_tracker", "evaluation_recorder")
 LONG = "F01,F08,F15,F22,F29,F36,F43,F50,F57"

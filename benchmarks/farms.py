@@ -19,12 +19,12 @@ import shapely
 from shapely.affinity import translate
 
 from acres_ros.core.outputs import Output
-from acres_ros.episode.settings import load_settings
 from acres_ros.farm.demo import demo_source
 from acres_ros.farm.source import Source, Track
 from acres_ros.farm.store import FILES, read_farm
-from acres_ros.missions.building import build_and_store
-from acres_ros.missions.farms import build_into
+from acres_ros.runtime.building import build_and_store
+from acres_ros.runtime.farms import build_into
+from acres_ros.runtime.settings import load_settings
 
 COLUMNS, ROWS = 5, 2
 PITCH_M = 1650.0  # The side of the demo farm's map

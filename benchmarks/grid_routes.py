@@ -10,13 +10,13 @@ from shapely import Polygon, box
 from shapely.affinity import rotate
 
 from acres_ros.core.records import Floats
-from acres_ros.episode.settings import Settings, load_settings
 from acres_ros.farm.builder import build_farm
 from acres_ros.farm.model import Farm
 from acres_ros.farm.source import Boundary, Datum, Source
-from acres_ros.missions.tables import with_surcharges
-from acres_ros.planning.planners import make_solver
 from acres_ros.routing.lane_graph import length_prices
+from acres_ros.routing.planners import make_solver
+from acres_ros.runtime.settings import Settings, load_settings
+from acres_ros.tasks.scouting.cost_tables import with_surcharges
 
 GRIDS, PLANS = 30, 40
 DETOUR, TURNING_M = 1.3, 30.0

@@ -12,12 +12,11 @@ from itertools import product
 from typing import Any
 
 from acres_ros.agents.harvest.base import HarvestEnv
-from acres_ros.agents.harvest.control import HarvestControlEnv
+from acres_ros.agents.harvest.environments import HarvestControlEnv, HarvestWaypointsEnv
 from acres_ros.agents.harvest.expert import HarvestExpert
-from acres_ros.agents.harvest.waypoints import HarvestWaypointsEnv
-from acres_ros.missions.harvest.results import broken_in
-from acres_ros.missions.harvest.run import harvest_run
-from acres_ros.missions.results import Result
+from acres_ros.evaluation.harvest import harvest_run
+from acres_ros.runtime.results import Result
+from acres_ros.tasks.harvest.results import broken_in
 
 INTERFACES: dict[str, Callable[..., HarvestEnv]] = {
     "control": HarvestControlEnv,

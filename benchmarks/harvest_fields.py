@@ -23,18 +23,17 @@ from shapely.ops import substring
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import Bytes
-from acres_ros.episode.settings import load_settings
 from acres_ros.farm.geojson import Feature, geojson_text
 from acres_ros.farm.readers.options import ReadOptions
 from acres_ros.farm.readers.sources import read_source
 from acres_ros.farm.shapes import polygons_of
-from acres_ros.missions.arguments import HarvestArguments
-from acres_ros.missions.harvest.foreman import Foreman
-from acres_ros.missions.harvest.mission import HarvestMission, resolve_harvest
-from acres_ros.missions.harvest.plan_picture import plan_figure
-from acres_ros.missions.harvest.report import STAND_COLOURS
-from acres_ros.missions.harvest.results import broken_in
-from acres_ros.missions.harvest.run import batch_of, drive_harvest, result_of
+from acres_ros.runtime.settings import load_settings
+from acres_ros.tasks.harvest.arguments import HarvestArguments
+from acres_ros.tasks.harvest.mission import HarvestMission, resolve_harvest
+from acres_ros.tasks.harvest.plan_picture import plan_figure
+from acres_ros.tasks.harvest.report import STAND_COLOURS
+from acres_ros.tasks.harvest.results import broken_in
+from acres_ros.tasks.harvest.supervisor import HarvestSupervisor
 
 FENCE_M, GATE_M = 1.0, 10.0
 
@@ -71,17 +70,17 @@ def harvest(path: Path, has_fence: bool, plans: Path | None) -> Outcome:
     try:
         mission = mission_in(path, has_fence)
         started_s = time.process_time()
-        foreman = Foreman(mission)
+        supervisor = HarvestSupervisor(mission)
     except BadInput as refusal:
         return Outcome(
             path.stem, ["refused"], str(refusal), time.process_time() - started_s, np.zeros((1, 1), np.uint8)
         )
-    plan_s, batch = time.process_time() - started_s, batch_of(mission, foreman)
-    for _ in drive_harvest(batch, foreman):
+    plan_s, batch = time.process_time() - started_s, batch_of(mission, supervisor)
+    for _ in drive_harvest(batch, supervisor):
         pass
-    result, stands = result_of(mission, foreman.route, batch, None), batch.harvester.world.land.crop.stands(0)
+    result, stands = result_of(mission, supervisor.route, batch, None), batch.harvester.world.land.crop.stands(0)
     if plans:
-        plan_figure(foreman.sheet.job, foreman.outlook.trips, path.stem).savefig(plans / f"{path.stem}.png")
+        plan_figure(supervisor.job_setup.job, supervisor.outlook.trips, path.stem).savefig(plans / f"{path.stem}.png")
     left, twice, crushed = (result["constraints"][name]["value"] for name in ("C2", "C3", "C4"))
     spare_m = batch.crew.monitors.state.closest_obstacle_m
     stride = math.ceil(max(stands.shape) / 600)
@@ -96,7 +95,7 @@ def harvest(path: Path, has_fence: bool, plans: Path | None) -> Outcome:
     )
 
 
-def draw(outcomes: list[Outcome], sheet: Path) -> None:
+def draw(outcomes: list[Outcome], job_setup: Path) -> None:
     columns = math.ceil(math.sqrt(len(outcomes)))
     figure = Figure(figsize=(2 * columns, 2 * columns), layout="constrained")
     for number, each in enumerate(outcomes, start=1):
@@ -105,7 +104,7 @@ def draw(outcomes: list[Outcome], sheet: Path) -> None:
         title = " ".join([each.name, *each.faults])[:36]
         axes.set_title(title, size=8, color="red" if each.faults else "black", parse_math=False)
         axes.axis("off")
-    figure.savefig(sheet, dpi=110)
+    figure.savefig(job_setup, dpi=110)
 
 
 def main() -> None:
@@ -125,7 +124,7 @@ def main() -> None:
         for each in pool.imap_unordered(run, paths):
             print(f"{each.name}: {' '.join(each.faults) or 'ok'}; {each.figures}; plan {each.plan_s:.0f} s", flush=True)
             outcomes.append(each)
-    draw(sorted(outcomes, key=lambda each: each.name), arguments.sheet)
+    draw(sorted(outcomes, key=lambda each: each.name), arguments.job_setup)
     plans_s = [each.plan_s for each in outcomes]
     print(
         f"{len(paths)} fields: {sum(set(each.faults) <= {'C3'} for each in outcomes)} meet every constraint but C3, "

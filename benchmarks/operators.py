@@ -34,12 +34,11 @@ from acres_ros.farm.geojson import geojson_text
 from acres_ros.farm.readers.time_logs import LoggedField, TimeLog, read_logged_fields
 from acres_ros.farm.shapes import rings_of, valid
 from acres_ros.farm.source import Datum
-from acres_ros.missions.arguments import HarvestArguments
-from acres_ros.missions.harvest.foreman import Foreman
-from acres_ros.missions.harvest.mission import resolve_harvest
-from acres_ros.missions.harvest.results import broken_in
-from acres_ros.missions.harvest.run import batch_of, drive_harvest, result_of
-from acres_ros.missions.results import Result
+from acres_ros.runtime.results import Result
+from acres_ros.tasks.harvest.arguments import HarvestArguments
+from acres_ros.tasks.harvest.mission import resolve_harvest
+from acres_ros.tasks.harvest.results import broken_in
+from acres_ros.tasks.harvest.supervisor import HarvestSupervisor
 from acres_ros.vehicle.body import STEP_S
 
 WIDTH_M = 9.0
@@ -116,15 +115,15 @@ def harvest(name: str, shape: Geometry, datum: Datum) -> tuple[TimeLog, Result]:
         source.write_text(geojson_text([(shape, {"name": name})], datum), "utf-8")
         config.write_text(yaml.safe_dump(MACHINE), "utf-8")
         mission = resolve_harvest(HarvestArguments.parse({"farm": str(source), "config": str(config), "level": "L0"}))
-    foreman = Foreman(mission)
-    batch = batch_of(mission, foreman)
+    supervisor = HarvestSupervisor(mission)
+    batch = batch_of(mission, supervisor)
     own = batch.harvester.own
-    assert foreman.wake_steps * STEP_S == 1, "The drive must pause once a second for its fix."
+    assert supervisor.wake_steps * STEP_S == 1, "The drive must pause once a second for its fix."
     fixes = np.array(
-        [(own.plant.step, own.senses.odometry.x_m, own.senses.odometry.y_m) for _ in drive_harvest(batch, foreman)]
+        [(own.plant.step, own.senses.odometry.x_m, own.senses.odometry.y_m) for _ in drive_harvest(batch, supervisor)]
     ).reshape(-1, 3)
     places = np.column_stack(mission.farm.datum.to_wgs84().transform(fixes[:, 1], fixes[:, 2]))
-    return TimeLog(fixes[:, 0] * STEP_S, places), result_of(mission, foreman.route, batch, None)
+    return TimeLog(fixes[:, 0] * STEP_S, places), result_of(mission, supervisor.route, batch, None)
 
 
 def compare(field: LoggedField) -> Comparison:

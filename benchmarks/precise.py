@@ -10,18 +10,19 @@ from pathlib import Path
 
 import numpy as np
 
-from acres_ros.episode.settings import load_settings
-from acres_ros.evaluation.jobs import drive_job
+from acres_ros.core.console import Progress
+from acres_ros.evaluation.scouting_jobs import drive_job
 from acres_ros.evaluation.splits import splits_of
 from acres_ros.evaluation.statistics import bootstrap
-from acres_ros.evaluation.suite import Task, suite_tasks
+from acres_ros.evaluation.suite import SuiteMission, suite_tasks
 from acres_ros.farm.model import Farm
-from acres_ros.missions.arguments import Arguments, listed
-from acres_ros.missions.console import Progress
-from acres_ros.missions.mission import Mission, mission_on, open_farm
-from acres_ros.missions.plans import Plans, survey_for
-from acres_ros.missions.results import Result
+from acres_ros.runtime.arguments import Arguments, listed
+from acres_ros.runtime.farms import open_farm
+from acres_ros.runtime.mission import Mission, mission_on
+from acres_ros.runtime.results import Result
+from acres_ros.runtime.settings import load_settings
 from acres_ros.sim.settings import Mismatch
+from acres_ros.tasks.scouting.planner import Plans, table_key_for
 
 SETTINGS = load_settings()
 CORNERS = [Mismatch(mass=a, steering_lag=b, soil_strength=c) for a, b, c in product((0.85, 1.15), repeat=3)]
@@ -37,16 +38,16 @@ def farm_of(name: str) -> Farm:
 
 @cache
 def plans_of(name: str, condition: str, stack: tuple[str, str]) -> Plans:
-    return Plans(farm_of(name), SETTINGS, condition, tester=survey_for(condition, *stack).tester)
+    return Plans(farm_of(name), SETTINGS, condition, probe_driver=table_key_for(condition, *stack).probe_driver)
 
 
-def mission_of(name: str, task: Task, condition: str, stack: tuple[str, str], mismatch: Mismatch) -> Mission:
+def mission_of(name: str, task: SuiteMission, condition: str, stack: tuple[str, str], mismatch: Mismatch) -> Mission:
     planner, driver = stack
     given = Arguments(fields=listed(task.fields), planner=planner, driver=driver, condition=condition, seed=task.seed)
     return mission_on(farm_of(name), SETTINGS.model_copy(update={"mismatch": mismatch}), given, Path())
 
 
-def runs_of(name: str, task: Task) -> Runs:
+def runs_of(name: str, task: SuiteMission) -> Runs:
     """A rehearsed plan knows of no mismatch and no receiver's fault, so one serves for all of them."""
     runs: Runs = defaultdict(list)
     for condition in SETTINGS.evaluation.conditions:

@@ -22,8 +22,6 @@ from shapely.affinity import rotate
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import Floats
-from acres_ros.episode.batch import Batch, Start, steps_of
-from acres_ros.episode.settings import Settings, load_settings
 from acres_ros.farm.builder import build_farm
 from acres_ros.farm.geojson import geojson_text
 from acres_ros.farm.model import Farm
@@ -32,10 +30,12 @@ from acres_ros.farm.readers.options import ReadOptions
 from acres_ros.farm.readers.sources import read_source
 from acres_ros.farm.source import Datum
 from acres_ros.geometry.lines import resample
-from acres_ros.missions.plans import Plans
-from acres_ros.missions.tables import measure_table
 from acres_ros.routing.route import Route
-from acres_ros.tasks.state import Status
+from acres_ros.runtime.settings import Settings, load_settings
+from acres_ros.runtime.status import Status
+from acres_ros.tasks.scouting.cost_tables import measure_table
+from acres_ros.tasks.scouting.planner import Plans
+from acres_ros.tasks.scouting.probes import Start
 
 STYLES = ("once", "out and back", "four times", "two files", "over a drawn lane", "circuit", "figure of eight", "stops")
 NOISES_M = (0.0, 0.1, 0.5, 0.5, 1.0, 2.0)

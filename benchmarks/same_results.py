@@ -20,6 +20,9 @@ from typing import Any
 
 from mcap.reader import make_reader
 
+from acres_ros.logs.cdr import decode
+from acres_ros.runtime.topics import SETUP
+
 ROOT = Path(__file__).parent.parent
 MISSIONS = {
     "scouting-dry": "run scouting --fields F53,F34",
@@ -48,7 +51,6 @@ MISSIONS = {
     "evaluation-harvest": "eval harvest --level L0 --seeds 2 --workers 1",
 }
 _VARYING = ("wall_s", "command")
-_TIMED_TOPICS = ("/diagnostics",)  # They tell of the machine's speed.
 
 
 def _steady(value: Any) -> Any:
@@ -57,12 +59,17 @@ def _steady(value: Any) -> Any:
     return [_steady(part) for part in value] if isinstance(value, list) else value
 
 
-def _topic_hashes(log: Path) -> dict[str, str]:
+def _topic_hashes(log: Path) -> dict[str, Any]:
+    """The setup is compared by its values, whose order means nothing."""
     hashes: dict[str, Any] = defaultdict(hashlib.sha256)
     with log.open("rb") as file:
         for _, channel, message in make_reader(file).iter_messages():
             hashes[channel.topic].update(message.log_time.to_bytes(8) + message.data)
-    return {topic: total.hexdigest() for topic, total in hashes.items() if topic not in _TIMED_TOPICS}
+            if channel.topic == f"/{SETUP.name}":
+                setup = decode(SETUP, message.data)
+    stored = {f"argument {name}": value for name, value in json.loads(setup.arguments).items()}
+    stored |= {name: getattr(setup, name) for name in ("settings", "scenario", "job")}
+    return stored | {topic: total.hexdigest() for topic, total in hashes.items() if topic != f"/{SETUP.name}"}
 
 
 def _fingerprint(folder: Path) -> dict[str, Any]:
@@ -88,8 +95,9 @@ def compare(before: Path, after: Path) -> bool:
     are_same = True
     for name in (name for name in MISSIONS if (after / name).exists()):
         old, new = _fingerprint(before / name), _fingerprint(after / name)
-        differing = [key for key in old | new if old.get(key, "absent") != new.get(key, "absent")]
-        print(f"{name}: {'differs in ' + ', '.join(differing) if differing else 'the same'}")
+        differing, added = [key for key in old if old[key] != new.get(key, "absent")], new.keys() - old.keys()
+        verdict = f"differs in {', '.join(differing)}" if differing else "the same"
+        print(f"{name}: {verdict}" + (f"; new: {', '.join(sorted(added))}" if added else ""))
         are_same &= not differing
     return are_same
 

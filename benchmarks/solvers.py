@@ -15,14 +15,14 @@ from pathlib import Path
 import numpy as np
 
 from acres_ros.core.records import Floats
-from acres_ros.episode.batch import Batch, Start
-from acres_ros.episode.settings import Settings, load_settings
-from acres_ros.missions.mission import open_farm
-from acres_ros.missions.plans import Plans, survey_for
-from acres_ros.missions.tables import measure_table
-from acres_ros.planning.large import OrTools, lower_bound
-from acres_ros.planning.planners import make_solver
-from acres_ros.planning.solvers import OptionGraph, exact
+from acres_ros.routing.large_tours import OrTools, lower_bound
+from acres_ros.routing.planners import make_solver
+from acres_ros.routing.solvers import OptionGraph, exact
+from acres_ros.runtime.farms import open_farm
+from acres_ros.runtime.settings import Settings, load_settings
+from acres_ros.tasks.scouting.cost_tables import measure_table
+from acres_ros.tasks.scouting.planner import Plans, table_key_for
+from acres_ros.tasks.scouting.probes import Start
 from acres_ros.vehicle.body import STEP_S
 
 _OPTIONS = 12
@@ -79,11 +79,11 @@ def time_the_solvers(settings: Settings) -> None:
 
 
 def time_the_plans(settings: Settings) -> None:
-    farm, survey = open_farm("demo", settings), survey_for("dry", "rehearsed", "precise")
+    farm, survey = open_farm("demo", settings), table_key_for("dry", "rehearsed", "precise")
     missions = np.random.default_rng(0).permutation([field.id for field in farm.fields])[:56].reshape(7, 8).tolist()
     for planner, plans in (
         ("optimal", Plans(farm, settings, "dry")),
-        ("rehearsed", Plans(farm, settings, "dry", None, survey.tester)),
+        ("rehearsed", Plans(farm, settings, "dry", None, survey.probe_driver)),
     ):
         plan_s, drive_s = [], []
         for names in missions:

@@ -15,13 +15,13 @@ from statistics import median
 
 import numba
 
-from acres_ros.episode.batch import Batch, Start
 from acres_ros.evaluation.pools import cores
-from acres_ros.missions.arguments import Arguments
-from acres_ros.missions.mission import resolve
-from acres_ros.nodes.interfaces import has_ros
-from acres_ros.nodes.network import claim_domain
+from acres_ros.ros.environment import has_ros
+from acres_ros.ros.network import claim_domain
+from acres_ros.runtime.arguments import Arguments
+from acres_ros.runtime.mission import resolve
 from acres_ros.sim.state import SUBSTEPS
+from acres_ros.tasks.scouting.probes import Start
 from acres_ros.vehicle.body import STEP_S
 
 ACRES = Path(sys.executable).with_name("acres")

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from acres_ros.episode.batch import Batch, Start
-from acres_ros.episode.settings import Settings, settings_with
 from acres_ros.farm.model import Farm
 from acres_ros.farm.store import read_farm
 from acres_ros.geometry.paths import Stretch
 from acres_ros.geometry.poses import Pose
-from acres_ros.missions.farms import built_folder
 from acres_ros.routing.assembly import DraftLeg, assemble
 from acres_ros.routing.route import LegKind
+from acres_ros.runtime.farms import built_folder
+from acres_ros.runtime.settings import Settings, settings_with
+from acres_ros.tasks.scouting.probes import Start
 
 _STEPS = 20_000
 

@@ -20,20 +20,20 @@ from shapely import Geometry
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import Floats
-from acres_ros.episode.settings import load_settings
 from acres_ros.farm.model import Farm
 from acres_ros.farm.readers.coordinates import transformed
 from acres_ros.farm.readers.layer import WGS84
 from acres_ros.farm.source import Datum
-from acres_ros.missions.arguments import Arguments, HarvestArguments, listed
-from acres_ros.missions.farms import build_into
-from acres_ros.missions.harvest.mission import resolve_harvest
-from acres_ros.missions.harvest.run import run_harvest
-from acres_ros.missions.logs import LoggedMission
-from acres_ros.missions.mission import resolve
-from acres_ros.missions.run import run_mission
-from acres_ros.wire import topics
-from acres_ros.wire.cdr import decode
+from acres_ros.logs.cdr import decode
+from acres_ros.logs.mission_log import LoggedMission
+from acres_ros.logs.recording import run_mission
+from acres_ros.runtime import topics
+from acres_ros.runtime.arguments import Arguments, listed
+from acres_ros.runtime.farms import build_into
+from acres_ros.runtime.mission import resolve
+from acres_ros.runtime.settings import load_settings
+from acres_ros.tasks.harvest.arguments import HarvestArguments
+from acres_ros.tasks.harvest.mission import resolve_harvest
 
 _PAIR = re.compile(r"(-?\d+\.\d{5,})([^\d-]{1,40}?)(-?\d+\.\d{5,})")
 _AREA_TOLERANCE = 0.02

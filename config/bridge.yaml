@@ -13,6 +13,7 @@ names:  # ours: the simulator's
   vehicle/steering/cmd: vehicle/steering/cmd
   vehicle/gear/cmd: vehicle/gear/cmd
   vehicle/ulc/cmd: vehicle/ulc/cmd
+  vehicle/combine/cmd: vehicle/combine/cmd
   vehicle/enable: vehicle/enable
   vehicle/disable: vehicle/disable
   vehicle/dbw_enabled: vehicle/dbw_enabled

@@ -11,9 +11,9 @@ import pytest
 from graph_support import Probe
 from support import MISSION, SHARED, acres, small_features, write_geojson
 
-from acres_ros.episode.settings import load_settings, settings_with
 from acres_ros.farm.store import read_farm
-from acres_ros.missions.farms import built_folder
+from acres_ros.runtime.farms import built_folder
+from acres_ros.runtime.settings import load_settings, settings_with
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")

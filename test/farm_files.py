@@ -15,10 +15,10 @@ from shapely import LineString, Point, Polygon, box
 from support import lon_lat
 
 from acres_ros.cli.main import main
-from acres_ros.episode.settings import load_settings
 from acres_ros.farm.readers.options import parse_options
 from acres_ros.farm.readers.sources import read_source
 from acres_ros.farm.shapes import valid
+from acres_ros.runtime.settings import load_settings
 
 # The middle of these is the origin of `lon_lat`, so a farm's own frame has the same metres.
 WEST = Polygon(box(-100, -40, -4, 40).exterior, [box(-60, -10, -40, 10).exterior])

@@ -10,8 +10,8 @@ from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
 from support import ACRES, ROOT
 
-from acres_ros.nodes.interfaces import ros_environment
-from acres_ros.nodes.network import confine_to_loopback
+from acres_ros.ros.environment import ros_environment
+from acres_ros.ros.network import confine_to_loopback
 
 TOY = ROOT / "examples" / "toy_simulator.py"
 
@@ -70,7 +70,7 @@ class Probe:
 
     def collect(self, topic, namespace=""):
         """A list that fills with (time of arrival, message)."""
-        from acres_ros.nodes.base import interface, qos_of
+        from acres_ros.ros.nodes.base import interface, qos_of
 
         heard, name = [], f"{namespace}/{topic.name}"
         qos = qos_of(topic)

@@ -3,7 +3,7 @@
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from acres_ros.episode.harvest_observer import CONTRACT
+from acres_ros.tasks.harvest.observer import CONTRACT
 
 
 class RaisesOnce:

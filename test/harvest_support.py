@@ -9,18 +9,16 @@ import shapely
 from support import plain, write_geojson
 
 from acres_ros.core.records import rows
-from acres_ros.episode.harvest import Given
-from acres_ros.episode.harvest_settings import harvest_settings_with
 from acres_ros.farm.ground import CELL_M, GroundClass
 from acres_ros.farm.model import Field
 from acres_ros.farm.raster import Raster
 from acres_ros.farm.source import Obstacle, ObstacleKind
 from acres_ros.geometry.poses import Pose
-from acres_ros.missions.arguments import HarvestArguments
-from acres_ros.missions.harvest.foreman import Foreman
-from acres_ros.missions.harvest.mission import harvest_on
-from acres_ros.missions.harvest.results import broken_in
-from acres_ros.missions.harvest.run import answer, batch_of, drive_harvest, result_of
+from acres_ros.ros.nodes.base import Given
+from acres_ros.tasks.harvest.arguments import HarvestArguments
+from acres_ros.tasks.harvest.results import broken_in
+from acres_ros.tasks.harvest.settings import harvest_settings_with
+from acres_ros.tasks.harvest.supervisor import HarvestSupervisor
 
 PLOT = shapely.box(0, 0, 60, 27)
 
@@ -61,28 +59,30 @@ def mission_of(*shapes, others=None, soils=(), config=None, scenario=None, farm=
 
 
 def harvested(mission):
-    foreman = Foreman(mission)
-    batch, track = batch_of(mission, foreman), []
+    supervisor = HarvestSupervisor(mission)
+    batch, track = batch_of(mission, supervisor), []
     truth = batch.harvester.own.plant.truth
-    for _ in drive_harvest(batch, foreman):
+    for _ in drive_harvest(batch, supervisor):
         track.append((truth.x_m, truth.y_m, truth.yaw_rad))
-    result = result_of(mission, foreman.route, batch, None)
-    return SimpleNamespace(result=result, broken=broken_in(result), foreman=foreman, batch=batch, track=np.array(track))
+    result = result_of(mission, supervisor.route, batch, None)
+    return SimpleNamespace(
+        result=result, broken=broken_in(result), supervisor=supervisor, batch=batch, track=np.array(track)
+    )
 
 
 def misdriven(mission, fault, steps=6000, shielded=True):
     """`fault(given, own)` changes what the reference driver has asked for."""
-    foreman = Foreman(mission)
-    batch, given = batch_of(mission, foreman), rows(Given, 1)
+    supervisor = HarvestSupervisor(mission)
+    batch, given = batch_of(mission, supervisor), rows(Given, 1)
     batch.crew.is_shielded &= shielded
     own = batch.harvester.own
     while own.plant.step < steps and batch.advance(0):
         given[0].request, given[0].tools = batch.crew.request, own.tools
         fault(given[0], own)
-        batch.obey(answer(batch, foreman))
+        batch.obey(answer(batch, supervisor))
         batch.decide(given)
         batch.advance(1, given)
-    return result_of(mission, foreman.route, batch, None)
+    return result_of(mission, supervisor.route, batch, None)
 
 
 def harvest_config(**sections):

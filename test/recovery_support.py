@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-from acres_ros.evaluation.jobs import drive_job
-from acres_ros.missions.arguments import Arguments
-from acres_ros.missions.mission import resolve
+from acres_ros.evaluation.scouting_jobs import drive_job
+from acres_ros.runtime.arguments import Arguments
+from acres_ros.runtime.mission import resolve
 
 
 def scenario_file(folder, *things, **more):

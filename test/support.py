@@ -16,15 +16,15 @@ from pyproj import Transformer
 from shapely import Point, box
 
 from acres_ros.core.records import rows
-from acres_ros.episode.batch import Batch, Start
-from acres_ros.episode.settings import load_settings
 from acres_ros.farm.ground import GroundClass, make_ground
 from acres_ros.farm.model import Farm
 from acres_ros.farm.source import Datum
 from acres_ros.geometry.paths import Stretch, make_path, points_of
 from acres_ros.geometry.poses import Pose
-from acres_ros.nodes.interfaces import has_ros
+from acres_ros.ros.environment import has_ros
 from acres_ros.routing.route import Leg, LegKind, Route
+from acres_ros.runtime.settings import load_settings
+from acres_ros.tasks.scouting.probes import Start
 from acres_ros.vehicle.signals import Commands, SteeringMode, UlcMode
 
 ROOT = Path(__file__).parent.parent

@@ -8,9 +8,9 @@ from graph_support import TOY, launched, pairs, simulator
 from support import ROOT, acres, needs_ros, result_in
 
 from acres_ros.core.errors import BadInput
-from acres_ros.nodes.contract import read_contract
+from acres_ros.ros.bridge.contract import read_contract
+from acres_ros.runtime import topics
 from acres_ros.vehicle.signals import Gear
-from acres_ros.wire import topics
 
 pytestmark = needs_ros
 FAULTY = ROOT / "test" / "faulty_simulator.py"

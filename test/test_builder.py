@@ -11,8 +11,8 @@ from acres_ros.core.outputs import Output
 from acres_ros.farm.ground import GroundClass, classes_at
 from acres_ros.farm.store import FILES, read_farm, write_farm
 from acres_ros.geometry.lines import curvatures
-from acres_ros.missions.farms import build_into
-from acres_ros.missions.tables import cost_table, prices_of
+from acres_ros.runtime.farms import build_into
+from acres_ros.tasks.scouting.cost_tables import cost_table, prices_of
 
 
 def obstacles_of(farm):

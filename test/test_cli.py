@@ -7,7 +7,7 @@ from shapely import box
 from support import ACRES, acres, result_in, write_geojson
 
 from acres_ros.core.errors import BadInput
-from acres_ros.episode.settings import load_settings
+from acres_ros.runtime.settings import load_settings
 
 
 @pytest.mark.parametrize(

@@ -11,14 +11,13 @@ from plugin_drivers import write_policy
 from support import ROOT, acres, needs_ros, result_in
 
 from acres_ros.agents import FixedMissions, ScoutingMission, ScoutingVecEnv, VectorResidual
-from acres_ros.control.plugins import class_of
 from acres_ros.core.errors import BadInput
-from acres_ros.evaluation.jobs import drive_job
-from acres_ros.missions.arguments import Arguments
-from acres_ros.missions.mission import resolve
-from acres_ros.nodes.interfaces import ros_environment
-from acres_ros.nodes.network import loopback_environment
+from acres_ros.evaluation.scouting_jobs import drive_job
 from acres_ros.recovery.plugins import LOCAL_PLANNERS, local_planner
+from acres_ros.ros.environment import ros_environment
+from acres_ros.ros.network import loopback_environment
+from acres_ros.runtime.arguments import Arguments
+from acres_ros.runtime.mission import resolve
 
 ENV = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT / "test"), os.environ.get("PYTHONPATH", "")])}
 

@@ -7,16 +7,17 @@ import numpy as np
 import pytest
 from support import drive, plain, pose_on, route_along
 
-from acres_ros.control.profile import speed_profile
-from acres_ros.control.reference_driver import DriverState
-from acres_ros.control.reference_driver import drive as decide
+from acres_ros.control.drivers.reference import DriverState
+from acres_ros.control.drivers.reference import drive as decide
+from acres_ros.control.drivers.speed_profile import speed_profile
 from acres_ros.core.records import new
-from acres_ros.episode.settings import settings_with
 from acres_ros.geometry.curves import sample_curve
 from acres_ros.geometry.poses import Pose
+from acres_ros.runtime.settings import settings_with
+from acres_ros.runtime.status import Status
 from acres_ros.sim.state import Truth
-from acres_ros.tasks.state import Status, Tracker, make_course
-from acres_ros.tasks.tracker import track
+from acres_ros.tasks.scouting.judge import track
+from acres_ros.tasks.scouting.state import Tracker, make_course
 from acres_ros.vehicle.signals import Commands, Gear, Odometry
 
 NOISY = {"sensors": {"position_noise_m": 0.15, "heading_noise_rad": 0.02}}

@@ -24,9 +24,9 @@ from shapely import LinearRing, LineString, Point, Polygon, box
 from support import lon_lat
 
 from acres_ros.core.errors import BadInput
-from acres_ros.episode.settings import load_settings
 from acres_ros.farm.tidy import map_frame, tidy
 from acres_ros.farm.unmapped import split_obstacles
+from acres_ros.runtime.settings import load_settings
 
 FIELD = box(-60, -40, 60, 40)
 ONE = [(FIELD, {"name": "A"})]

@@ -29,8 +29,8 @@ from acres_ros.core.errors import BadInput
 from acres_ros.farm.model import Lane
 from acres_ros.farm.recordings import with_recordings_redrawn
 from acres_ros.farm.source import Track
-from acres_ros.missions.tables import measure_table
-from acres_ros.tasks.state import Status
+from acres_ros.runtime.status import Status
+from acres_ros.tasks.scouting.cost_tables import measure_table
 
 FIELD = box(-60, -40, 60, 40)
 RING = list(FIELD.exterior.coords)

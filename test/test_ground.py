@@ -11,20 +11,20 @@ from grid_routes import farm_of, grid, random_grid, routes_and_shortest_m
 from shapely import LineString, Point, Polygon, box
 from support import MISSION, acres, result_in
 
-from acres_ros.episode.settings import settings_with
-from acres_ros.evaluation.jobs import drive_job
+from acres_ros.evaluation.scouting_jobs import drive_job
 from acres_ros.farm.assumed import stretches_on
 from acres_ros.farm.ground import GroundClass, classes_at
 from acres_ros.farm.source import Gate, GivenHome, Obstacle, ObstacleKind, Track
 from acres_ros.farm.store import read_farm
-from acres_ros.missions.arguments import Arguments
-from acres_ros.missions.mission import resolve
-from acres_ros.missions.tables import with_surcharges
-from acres_ros.planning.solvers import exact
+from acres_ros.logs.messages import values_in
+from acres_ros.logs.reader import LogReader
 from acres_ros.routing.lane_graph import length_prices
-from acres_ros.wire import topics
-from acres_ros.wire.log_reader import LogReader
-from acres_ros.wire.messages import values_in
+from acres_ros.routing.solvers import exact
+from acres_ros.runtime import topics
+from acres_ros.runtime.arguments import Arguments
+from acres_ros.runtime.mission import resolve
+from acres_ros.runtime.settings import settings_with
+from acres_ros.tasks.scouting.cost_tables import with_surcharges
 
 WEST = box(0, 0, 60, 60)
 

@@ -12,12 +12,12 @@ from shapely import LineString, MultiPolygon, Point, box
 from support import lon_lat
 
 from acres_ros.core.errors import BadInput
-from acres_ros.episode.settings import load_settings
 from acres_ros.farm.model import content_hash
 from acres_ros.farm.readers.files import files_of
 from acres_ros.farm.store import read_farm
 from acres_ros.farm.tidy import map_frame, tidy
-from acres_ros.missions.farms import build_into
+from acres_ros.runtime.farms import build_into
+from acres_ros.runtime.settings import load_settings
 
 AB = LineString([(20, -30), (50, 30)])
 CURVE = LineString([(-90, 20), (-50, 30), (-10, 20)])

@@ -14,18 +14,17 @@ from harvest_support import plot_file
 from support import ROOT, acres, result_in
 
 import acres_ros.agents  # noqa: F401
+from acres_ros.agents.harvest.base import SteeredHarvest
 from acres_ros.agents.harvest.expert import HarvestExpert
 from acres_ros.core.errors import BadInput
-from acres_ros.episode.harvest_observer import CONTRACT, EVENTS, STATE
-from acres_ros.missions.arguments import HarvestArguments
-from acres_ros.missions.harvest.foreman import Foreman
-from acres_ros.missions.harvest.mission import resolve_harvest
-from acres_ros.missions.harvest.results import broken_in
-from acres_ros.missions.harvest.run import harvest_run, run_harvest
-from acres_ros.missions.harvest.steered import SteeredHarvest
-from acres_ros.missions.logs import LoggedMission
-from acres_ros.missions.verifying import verify
-from acres_ros.nodes.graph import harvest_graph
+from acres_ros.evaluation.harvest import harvest_run
+from acres_ros.logs.mission_log import LoggedMission
+from acres_ros.logs.verifying import verify
+from acres_ros.tasks.harvest.arguments import HarvestArguments
+from acres_ros.tasks.harvest.mission import resolve_harvest
+from acres_ros.tasks.harvest.observer import CONTRACT, EVENTS, STATE
+from acres_ros.tasks.harvest.results import broken_in
+from acres_ros.tasks.harvest.supervisor import HarvestSupervisor
 
 BOTH = CONTROL, WAYPOINTS = "acres/HarvestControl-v0", "acres/HarvestWaypoints-v0"
 
@@ -149,13 +148,13 @@ def test_the_camera_draws_the_crop_in_perspective_and_haze_takes_its_contrast(fa
 
 def test_no_observation_depends_on_the_reference_plan(farm):
     mission, seen = mission_of(farm), []
-    sheet, routes = (
-        Foreman(mission).sheet,
-        [Foreman(mission_of(farm, planner=p)).route for p in ("optimal", "baseline")],
+    job_setup, routes = (
+        HarvestSupervisor(mission).job_setup,
+        [HarvestSupervisor(mission_of(farm, planner=p)).route for p in ("optimal", "baseline")],
     )
     assert not np.array_equal(routes[0].points, routes[1].points)
     for route in routes:
-        observer = SteeredHarvest(mission, sheet, route).observer
+        observer = SteeredHarvest(mission, job_setup, route).observer
         seen.append([each.tobytes() for each in observer.observe(CONTRACT.groups).values()])
     assert seen[0] == seen[1]
 

@@ -12,21 +12,20 @@ from hypothesis import strategies as st
 from shapely import LineString, Point, Polygon, affinity, box
 from support import write_geojson
 
-from acres_ros.farm.permit import is_permitted
-from acres_ros.farm.planting import Surroundings, lay_rows
-from acres_ros.farm.rows import RowKind
 from acres_ros.farm.source import Guidance, Obstacle, ObstacleKind
-from acres_ros.farm.swaths import swath, without_narrows
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.lines import curvatures, resample
 from acres_ros.geometry.paths import points_of
 from acres_ros.geometry.poses import Pose
-from acres_ros.missions.arguments import HarvestArguments
-from acres_ros.missions.harvest.foreman import Foreman, Survey
-from acres_ros.missions.harvest.mission import resolve_harvest
-from acres_ros.planning.harvest.lands import cheapest_lands
-from acres_ros.planning.scouting import NoRoute
-from acres_ros.routing.route import LegKind
+from acres_ros.routing.route import LegKind, NoRoute
+from acres_ros.tasks.harvest.arguments import HarvestArguments
+from acres_ros.tasks.harvest.fields.permit import is_permitted
+from acres_ros.tasks.harvest.fields.planting import RowKind, Surroundings, lay_rows
+from acres_ros.tasks.harvest.fields.swaths import swath, without_narrows
+from acres_ros.tasks.harvest.mission import resolve_harvest
+from acres_ros.tasks.harvest.planning.lands import cheapest_lands
+from acres_ros.tasks.harvest.planning.survey import FieldSurvey
+from acres_ros.tasks.harvest.supervisor import HarvestSupervisor
 
 FIELD, GATE = box(0, 0, 110, 75), (40, -1)
 NOTHING = Surroundings(Polygon(), Polygon(), Polygon(), None)
@@ -69,12 +68,12 @@ def test_a_fenced_field_is_harvested_through_its_gate_with_no_contact(fenced):
     assert np.hypot(*(astride - GATE).T).max() < 12
     assert 0 < result["off_row_m2"] < 0.02 * FIELD.area + 5 * 300
     assert result["time_s"] == pytest.approx(result["planned_time_s"], rel=0.05)
-    assert (result["grain_kg"]["lost"], longest_backing_m(fenced.foreman.outlook.trips) <= 62) == (0, True)
+    assert (result["grain_kg"]["lost"], longest_backing_m(fenced.supervisor.outlook.trips) <= 62) == (0, True)
 
 
 def test_the_machine_reaches_each_cusp_of_its_plan_since_a_short_stop_swings_the_tail_off_it():
     run = harvested(mission_of(box(0, 0, 70, 50), farm={}))
-    path = run.foreman.route.path
+    path = run.supervisor.route.path
     cusps = points_of(path)[np.flatnonzero(np.diff(path["direction"]))]
     assert len(cusps) > 10
     assert shapely.distance(shapely.points(cusps), shapely.multipoints(run.track[:, :2])).max() < 0.1
@@ -82,12 +81,12 @@ def test_the_machine_reaches_each_cusp_of_its_plan_since_a_short_stop_swings_the
 
 def test_a_first_round_that_overfills_the_tank_is_cut_in_stages_and_no_trip_backs_far():
     field, config = box(-120, 0, 80, 70), harvest_config(combine={"tank_kg": 2000}, passes={"thrifty_twice": 0})
-    foreman = Foreman(mission_of(field, farm={}, level="L1", config=config))
-    trips, rows = foreman.outlook.trips, foreman.sheet.job.rows
+    supervisor = HarvestSupervisor(mission_of(field, farm={}, level="L1", config=config))
+    trips, rows = supervisor.outlook.trips, supervisor.job_setup.job.rows
     assert field.length * 4.57 * 1.1 > 2000
     assert (len(trips) >= field.area * 1.1 / 2000, longest_backing_m(trips) <= 62) == (True, True)
     # On the long sides the tank fills, so no round is cut before the one outside it.
-    long = [rows[each.row] for each in foreman.harvest.passes if each.area_m2 > 350]
+    long = [rows[each.row] for each in supervisor.harvest.passes if each.area_m2 > 350]
     for is_north in (False, True):
         ranks = [row.rank for row in long if row.kind == RowKind.HEADLAND and (row.line[0, 1] > 35) == is_north]
         assert [*dict.fromkeys(ranks)] == [*range(max(ranks) + 1)]
@@ -104,12 +103,12 @@ def test_a_bare_boundary_with_no_home_is_worked_inside_from_an_apron_at_its_gate
     )
     run, field = harvested(mission), mission.site.shapes[0]
     inside = np.flatnonzero(shapely.contains_xy(field, run.track[:, :2]))
-    worked, layout = run.track[inside[0] : inside[-1] + 1, :2], run.foreman.sheet.job.layout
+    worked, layout = run.track[inside[0] : inside[-1] + 1, :2], run.supervisor.job_setup.job.layout
     assert (run.result["success"], run.result["lot"]) == (True, "the apron at the gate")
     assert shapely.distance(shapely.points(worked), field).max() < 3
     assert LineString(worked).length < 1.75 * field.area / 9
     assert (layout.lot.distance(layout.gates) < 1, (layout.lot & field).area < 1) == (True, True)
-    assert any(leg.kind == LegKind.OPEN for leg in run.foreman.route.legs)
+    assert any(leg.kind == LegKind.OPEN for leg in run.supervisor.route.legs)
 
 
 @pytest.mark.parametrize(
@@ -123,12 +122,12 @@ def test_a_bare_boundary_with_no_home_is_worked_inside_from_an_apron_at_its_gate
     ],
 )
 def test_the_gate_is_a_mapped_access_or_else_the_place_nearest_home(parts, gate):
-    assert Survey(mission_of(FIELD, farm=parts)).job.layout.gates.distance(Point(gate)) < 4
+    assert FieldSurvey(mission_of(FIELD, farm=parts)).job.layout.gates.distance(Point(gate)) < 4
 
 
 def test_the_apron_at_a_gate_lies_on_the_near_side_of_a_hedge():
     hedge = Obstacle(ObstacleKind.BARRIER, box(-100, -14, 200, -12))
-    job = Survey(
+    job = FieldSurvey(
         mission_of(
             FIELD, farm={"obstacles": [hedge], "gates": [Point(50, 0)], "has_given_home": False, "home": Pose(0, -5, 0)}
         )
@@ -155,7 +154,7 @@ def test_no_wheel_crosses_a_narrow_verge_between_a_field_and_a_track(verge_m):
 def test_a_wheel_may_cross_the_edge_that_two_fields_of_a_job_share():
     shapes = [Polygon([(0, 0), (50, 0), (53, 60), (0, 66)]), Polygon([(50, 0), (110, 7), (110, 60), (53, 60)])]
     mission = mission_of(*shapes, farm={})
-    job, vehicle = Survey(mission).job, mission.settings.vehicle.packed()
+    job, vehicle = FieldSurvey(mission).job, mission.settings.vehicle.packed()
     for x_m, y_m in np.random.default_rng(0).uniform((48, 20), (55, 45), (3000, 2)):
         assert is_permitted(job.site.ground, job.permit, job.site.crop, vehicle, Box(x_m, y_m, 0.0, 1.0, 0.0, 0.0), 0.0)
 
@@ -170,12 +169,12 @@ def test_a_plain_field_gets_its_rounds_whatever_its_corners_last_digits():
 
 def test_a_gate_that_is_narrower_than_the_header_is_refused():
     with pytest.raises(NoRoute, match="no way that is wide enough"):
-        Foreman(mission_of(FIELD, farm={"obstacles": [fence_round(FIELD, GATE, gap_m=4)]}))
+        HarvestSupervisor(mission_of(FIELD, farm={"obstacles": [fence_round(FIELD, GATE, gap_m=4)]}))
 
 
 @pytest.mark.parametrize(("depth_m", "gets_out"), [(35, True), (130, False)])
 def test_a_long_alley_is_not_backed_out_of_in_many_short_reversals(depth_m, gets_out):
-    skills = Survey(mission_of(box(0, 0, 60, 27), others=box(0, 60, 180, 120) - box(0, 87, 170, 93))).skills()
+    skills = FieldSurvey(mission_of(box(0, 0, 60, 27), others=box(0, 60, 180, 120) - box(0, 87, 170, 93))).skills()
     skills.at = Pose(depth_m, 90.0, 0.0)
     assert skills.can_go_home() == gets_out
 
@@ -187,9 +186,9 @@ def test_a_long_alley_is_not_backed_out_of_in_many_short_reversals(depth_m, gets
 )
 def test_a_field_with_a_dead_end_is_planned_whole(shape):
     mission = mission_of(shape, farm={}, config=harvest_config(passes={"thrifty_twice": 0, "cares": [1]}))
-    foreman = Foreman(mission)
-    assert sum(each.area_m2 for each in foreman.harvest.passes) > 0.96 * shape.area
-    assert longest_backing_m(foreman.outlook.trips) <= 62
+    supervisor = HarvestSupervisor(mission)
+    assert sum(each.area_m2 for each in supervisor.harvest.passes) > 0.96 * shape.area
+    assert longest_backing_m(supervisor.outlook.trips) <= 62
 
 
 @settings(max_examples=4)
@@ -226,7 +225,7 @@ def test_a_curved_line_gives_rows_beside_it_that_are_driven_within_c1():
     run = harvested(
         mission_of(FIELD, farm={"guidance": [Guidance(arc, "A")], "open_ground": [box(-200, -200, 200, 200)]})
     )
-    rows = [resample(row.line, 5.0) for row in run.foreman.sheet.job.rows if row.kind == RowKind.STRAIGHT]
+    rows = [resample(row.line, 5.0) for row in run.supervisor.job_setup.job.rows if row.kind == RowKind.STRAIGHT]
     radii_m = [np.hypot(*(points[np.abs(points[:, 0] - 55) < 25] - (55, -80)).T) for points in rows]
     swaths = (np.concatenate(radii_m) - 120) / (4.57 - 0.015)
     assert (run.result["success"], len(swaths) > 100) == (True, True)

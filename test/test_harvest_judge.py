@@ -12,21 +12,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from shapely import LineString, MultiPoint, Point, box
 
-from acres_ros.episode.harvest_settings import harvest_settings_with
-from acres_ros.farm.crop import cut
-from acres_ros.farm.job import Job, Layout
-from acres_ros.farm.rows import Row, RowKind
 from acres_ros.geometry.poses import Pose
-from acres_ros.missions.harvest.report import envelope
-from acres_ros.missions.harvest.results import End, harvest_result, harvest_scores
-from acres_ros.missions.results import Ending
+from acres_ros.logs.cdr import TYPES
+from acres_ros.logs.routes import decode_route, encode_route
 from acres_ros.routing.route import Leg, LegKind, Route
+from acres_ros.runtime import topics
+from acres_ros.runtime.status import Ending
+from acres_ros.tasks.harvest.fields.crop import cut
+from acres_ros.tasks.harvest.fields.job import Job, Layout
+from acres_ros.tasks.harvest.fields.planting import Row, RowKind
 from acres_ros.tasks.harvest.judge import HarvestJudge
+from acres_ros.tasks.harvest.report import envelope
+from acres_ros.tasks.harvest.results import End, harvest_result, harvest_scores
 from acres_ros.tasks.harvest.row_table import may_be_within, nearest_segment, row_table
-from acres_ros.vehicle.combine import cutter_bar
-from acres_ros.wire import topics
-from acres_ros.wire.cdr import TYPES
-from acres_ros.wire.routes import decode_route, encode_route
+from acres_ros.tasks.harvest.settings import harvest_settings_with
+from acres_ros.tasks.harvest.signals import cutter_bar
 
 FIELD, HEADER_M, NORTH = box(0, 0, 100, 50), 4.57, math.pi / 2
 ROWS = [Row(0, RowKind.STRAIGHT, 0, np.array([[0.0, y_m], [100.0, y_m]])) for y_m in np.arange(2.5, 50, 4.5)]

@@ -10,15 +10,15 @@ from harvest_support import PLOT, harvest_config, harvested, misdriven, mission_
 from hypothesis import given
 from hypothesis import strategies as st
 
+from acres_ros.core.noise import Draws, Stream
 from acres_ros.core.records import new
-from acres_ros.episode.harvest_settings import harvest_settings_with
-from acres_ros.farm.crop import Stand, cut, plant_crop
 from acres_ros.geometry.boxes import Box
-from acres_ros.missions.harvest.results import broken_in
-from acres_ros.sim.noise import Draws, Stream
 from acres_ros.sim.scenario import Scenario
-from acres_ros.sim.weather import draw_day, weather_at
-from acres_ros.vehicle.combine import Weather
+from acres_ros.tasks.harvest.fields.crop import Stand, cut, plant_crop
+from acres_ros.tasks.harvest.results import broken_in
+from acres_ros.tasks.harvest.settings import harvest_settings_with
+from acres_ros.tasks.harvest.weather import draw_day, weather_at
+from acres_ros.vehicle.signals import Weather
 
 
 def off_the_row(given, own):

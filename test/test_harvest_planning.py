@@ -9,19 +9,19 @@ import shapely
 from harvest_support import PLOT, harvest_config, harvested, mission_of
 from shapely import Polygon, box
 
-from acres_ros.farm.planting import Surroundings, lay_rows
-from acres_ros.farm.rows import RowKind
+from acres_ros.evaluation.harvest import harvest_run
 from acres_ros.farm.source import SoilZone
 from acres_ros.geometry.boxes import corner_of
-from acres_ros.missions.arguments import HarvestArguments
-from acres_ros.missions.harvest.foreman import Foreman, Survey
-from acres_ros.missions.harvest.mission import resolve_harvest
-from acres_ros.missions.harvest.results import broken_in
-from acres_ros.missions.harvest.run import batch_of, drive_harvest, harvest_run, result_of
-from acres_ros.planning.harvest.schedule import Forecast, Scheduler
-from acres_ros.planning.harvest.unloading import unload_costs
-from acres_ros.planning.scouting import NoRoute
-from acres_ros.routing.hybrid import direct_way
+from acres_ros.routing.route import NoRoute
+from acres_ros.tasks.harvest.arguments import HarvestArguments
+from acres_ros.tasks.harvest.fields.planting import RowKind, Surroundings, lay_rows
+from acres_ros.tasks.harvest.mission import resolve_harvest
+from acres_ros.tasks.harvest.planning.hybrid import direct_way
+from acres_ros.tasks.harvest.planning.schedule import Forecast, Scheduler
+from acres_ros.tasks.harvest.planning.survey import FieldSurvey
+from acres_ros.tasks.harvest.planning.unloading import unload_costs
+from acres_ros.tasks.harvest.results import broken_in
+from acres_ros.tasks.harvest.supervisor import HarvestSupervisor
 from acres_ros.vehicle.body import plan_box
 
 EVERYWHERE = box(-200, -200, 200, 200)
@@ -44,7 +44,7 @@ def test_a_field_of_7_by_7_m_is_cut_in_the_open_and_refused_among_other_crop():
     tiny = box(0, 0, 7, 7)
     assert is_clean(harvested(mission_of(tiny)))
     with pytest.raises(NoRoute, match=r"'A' cannot be harvested: .*(room|narrow)"):
-        Foreman(mission_of(tiny, others=EVERYWHERE - YARD - tiny))
+        HarvestSupervisor(mission_of(tiny, others=EVERYWHERE - YARD - tiny))
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_field_of_7_by_7_m_is_cut_in_the_open_and_refused_among_other_crop():
 )
 def test_a_refusal_says_why(field, open_ground, reason):
     with pytest.raises(NoRoute, match=reason):
-        Foreman(mission_of(field, others=EVERYWHERE - open_ground - field))
+        HarvestSupervisor(mission_of(field, others=EVERYWHERE - open_ground - field))
 
 
 def test_nothing_touches_a_hole_that_the_rows_meet_askew():
@@ -85,7 +85,7 @@ def test_37_m_at_a_header_of_10_m_take_four_passes_and_no_strip_stands():
 
 @pytest.mark.parametrize("hair_m", [-1e-3, -1e-9, 0.0, 1e-9, 1e-3])
 def test_passes_two_turning_radii_apart_need_no_loop(hair_m):
-    space = Survey(mission_of(PLOT)).space
+    space = FieldSurvey(mission_of(PLOT)).space
     radius_m = space.search.turn_radii * space.vehicle.min_turn_radius_m
     start, goal = np.array([[0, -100, 0, 0, 1.0]]), np.array([[0, -100 + 2 * radius_m + hair_m, math.pi, 0, 1.0]])
     lengths_m = direct_way(space, start, goal).curve[:, 1]
@@ -97,11 +97,11 @@ def test_the_order_of_a_fields_vertices_changes_no_plan():
     corners = [(0, 0), (100, 5), (105, 70), (50, 80), (-5, 70)]
     once = harvest_config(passes={"thrifty_twice": 0})
     first, *others = (
-        Foreman(mission_of(Polygon(ring), farm={}, config=once))
+        HarvestSupervisor(mission_of(Polygon(ring), farm={}, config=once))
         for ring in (corners, (corners[3:] + corners[:3])[::-1])
     )
-    assert {row.kind for row in first.sheet.job.rows} == {RowKind.HEADLAND, RowKind.STRAIGHT}
-    assert tuple(first.route.points[0]) == pytest.approx(first.sheet.job.start[:2])
+    assert {row.kind for row in first.job_setup.job.rows} == {RowKind.HEADLAND, RowKind.STRAIGHT}
+    assert tuple(first.route.points[0]) == pytest.approx(first.job_setup.job.start[:2])
     for other in others:
         assert np.array_equal(first.route.points, other.route.points)
 
@@ -113,20 +113,20 @@ def test_a_tank_that_fills_on_a_row_leaves_no_gap_and_spills_nothing(before_the_
         return mission_of(PLOT, level="L1", planner="baseline", config=config)
 
     whole = harvested(job(8000))
-    areas_m2 = [each.area_m2 for each in Foreman(job(8000)).harvest.passes[:5]]
+    areas_m2 = [each.area_m2 for each in HarvestSupervisor(job(8000)).harvest.passes[:5]]
     run = harvested(job(1.1 * (sum(areas_m2) - 4.55 * before_the_end_m) + 40))
-    assert (is_clean(run), run.result["unloads"], run.foreman.harvest.replans) == (True, 2, 1)
+    assert (is_clean(run), run.result["unloads"], run.supervisor.harvest.replans) == (True, 2, 1)
     assert run.result["coverage"] == pytest.approx(whole.result["coverage"], abs=1e-3)
 
 
 def test_a_heavier_crop_than_expected_moves_the_unloads():
     mission = mission_of(box(0, 0, 120, 55), level="L1", config=harvest_config(combine={"tank_kg": 3900}))
-    foreman = Foreman(mission)
-    batch = batch_of(mission, foreman)
+    supervisor = HarvestSupervisor(mission)
+    batch = batch_of(mission, supervisor)
     batch.harvester.world.land.yields[0, 0] = 1.5
-    assert not any(batch.crew.driver.must_stop for _ in drive_harvest(batch, foreman))
-    result = result_of(mission, foreman.route, batch, None)
-    assert (result["status"], broken_in(result), result["unloads"] > 2, foreman.harvest.replans > 0) == (
+    assert not any(batch.crew.driver.must_stop for _ in drive_harvest(batch, supervisor))
+    result = result_of(mission, supervisor.route, batch, None)
+    assert (result["status"], broken_in(result), result["unloads"] > 2, supervisor.harvest.replans > 0) == (
         "complete",
         [],
         True,
@@ -135,8 +135,8 @@ def test_a_heavier_crop_than_expected_moves_the_unloads():
 
 
 def test_the_unloads_are_those_that_brute_force_finds():
-    foreman = Foreman(mission_of(box(0, 0, 80, 42)))
-    courses, passes, pit = foreman.harvest._skills.courses, foreman.harvest.passes[:10], np.array([-50.0, 10.0])
+    supervisor = HarvestSupervisor(mission_of(box(0, 0, 80, 42)))
+    courses, passes, pit = supervisor.harvest._skills.courses, supervisor.harvest.passes[:10], np.array([-50.0, 10.0])
     grain = np.random.default_rng(0).uniform(0.15, 0.4, len(passes))
     starts, ends = (np.array([courses.poses_of(each)[end, :2] for each in passes]) for end in (0, -1))
 
@@ -156,7 +156,7 @@ def test_the_unloads_are_those_that_brute_force_finds():
 
 
 def schedule(mission, soil_water):
-    survey = Survey(mission)
+    survey = FieldSurvey(mission)
     tools, vehicle = survey.tools(print), mission.settings.vehicle
     scheduler = Scheduler(survey.job, tools.costs, mission.settings.harvest.passes, vehicle.width_m, tools.field_solver)
     fields = list(range(len(mission.fields)))

@@ -12,13 +12,12 @@ from shapely import Point, box
 from support import acres
 
 from acres_ros.core.outputs import Output
-from acres_ros.farm.job import Job, Layout
 from acres_ros.geometry.poses import Pose
-from acres_ros.missions.harvest.plan_figures import figures_of
-from acres_ros.missions.harvest.plan_picture import plan_figure
-from acres_ros.missions.harvest.plan_report import FILES, report_harvest_plan
-from acres_ros.missions.harvest.run import planned
 from acres_ros.routing.route import Leg, LegKind, Route
+from acres_ros.tasks.harvest.fields.job import Job, Layout
+from acres_ros.tasks.harvest.plan_figures import figures_of
+from acres_ros.tasks.harvest.plan_picture import plan_figure
+from acres_ros.tasks.harvest.plan_report import report_harvest_plan
 
 CUT, GOTO, UNLOAD = LegKind.CUT, LegKind.GOTO, LegKind.UNLOAD
 
@@ -52,9 +51,9 @@ def test_figures_count_only_time_in_the_field_and_no_trip_to_the_pit_as_a_turn()
 def test_a_plans_figures_are_those_of_the_drive():
     mission = mission_of(PLOT)
     run = harvested(mission)
-    foreman = run.foreman
-    speeds = foreman.survey.engine.ground_speeds_mps
-    figures = figures_of(foreman.sheet.job, foreman.outlook.trips, mission.settings, speeds)
+    supervisor = run.supervisor
+    speeds = supervisor.survey.engine.ground_speeds_mps
+    figures = figures_of(supervisor.job_setup.job, supervisor.outlook.trips, mission.settings, speeds)
     for name, share in (("area_ha", 0), ("headland_turns", 0), ("distance_m", 0.03), ("idle_m", 0.1)):
         assert figures[name] == pytest.approx(run.result[name], rel=share), name
     for name in ("ha_per_h", "field_efficiency"):

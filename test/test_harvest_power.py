@@ -9,9 +9,9 @@ from harvest_support import harvested, misdriven, mission_of
 
 from acres_ros.agents.skills.session import HarvestSkills
 from acres_ros.farm.source import SoilZone
-from acres_ros.missions.harvest.foreman import Survey
-from acres_ros.planning.harvest.approach import can_line_up
-from acres_ros.planning.scouting import NoRoute
+from acres_ros.routing.route import NoRoute
+from acres_ros.tasks.harvest.planning.approach import can_line_up
+from acres_ros.tasks.harvest.planning.survey import FieldSurvey
 
 FIELD = shapely.box(0, 0, 120, 71)
 
@@ -30,14 +30,14 @@ def test_a_wide_header_keeps_to_its_plan_and_to_the_speed_limits(width_m, condit
 
 def test_a_refusal_names_the_least_power_and_the_widest_header_that_would_do():
     with pytest.raises(NoRoute, match="cannot hold 3 km/h with a header of 15 m in field 'A'") as refusal:
-        Survey(with_header(15, condition="wet"))
+        FieldSurvey(with_header(15, condition="wet"))
     advice = re.search(r"power_w to (\d+) or more.*width_m of (\S+) or less.*overhang_m is (\S+)\)", str(refusal.value))
     power_w, width_m, overhang_m = map(float, advice.groups())
     assert overhang_m == pytest.approx(with_header(width_m).settings.vehicle.header_overhang_m)
     for enough, short in (((15, power_w), (15, power_w - 1e3)), ((width_m,), (width_m + 0.1,))):
-        Survey(with_header(*enough, condition="wet"))
+        FieldSurvey(with_header(*enough, condition="wet"))
         with pytest.raises(NoRoute):
-            Survey(with_header(*short, condition="wet"))
+            FieldSurvey(with_header(*short, condition="wet"))
 
 
 def test_soil_on_which_the_wheels_would_spin_is_named_and_not_the_engine():
@@ -46,7 +46,7 @@ def test_soil_on_which_the_wheels_would_spin_is_named_and_not_the_engine():
     zones[:] = 0
     zones[105:109, 110:114] = 1
     with pytest.raises(NoRoute, match=r"soil of field 'A' at \(2\d, 1\d\) m is too soft"):
-        Survey(mission)
+        FieldSurvey(mission)
 
 
 def test_the_slowest_machine_sets_off_in_crop_without_lifting_its_header():

@@ -16,9 +16,9 @@ from harvest_support import plot_file
 from support import ACRES, acres, needs_ros, result_in, write_geojson
 
 from acres_ros.core.errors import BadInput
-from acres_ros.episode.harvest_settings import harvest_settings_with
-from acres_ros.missions.logs import LoggedMission
-from acres_ros.wire import topics
+from acres_ros.logs.mission_log import LoggedMission
+from acres_ros.runtime import topics
+from acres_ros.tasks.harvest.settings import harvest_settings_with
 
 
 @pytest.fixture(scope="module")

@@ -14,9 +14,9 @@ from hanging import STEPS_BEFORE
 from mcap.reader import make_reader
 from support import ACRES, ROOT, needs_ros
 
-from acres_ros.missions.logs import LoggedMission
-from acres_ros.wire import topics
-from acres_ros.wire.log_reader import LogReader
+from acres_ros.logs.mission_log import LoggedMission
+from acres_ros.logs.reader import LogReader
+from acres_ros.runtime import topics
 
 PLANNER, DRIVER, DEAF = {"planner": "hanging:Planner"}, {"driver": "hanging:Driver"}, {"driver": "hanging:DeafDriver"}
 MODE = {"recovery_mode": "hanging", "scenario": "parked_truck"}

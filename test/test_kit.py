@@ -13,7 +13,7 @@ from dataspeed_kit import DRIVE, LOW, MOUNT, PARK, Vehicle
 from graph_support import launched, pairs, process_of, running
 from support import ROOT, acres, needs_ros, result_in
 
-from acres_ros.wire.topics import SHIELD, ULC_REPORT, Topic
+from acres_ros.runtime.topics import SHIELD, ULC_REPORT, Topic
 
 KIT, STATE = ROOT / "test" / "dataspeed_kit.py", Topic("kit/state", "std_msgs/msg/String")
 

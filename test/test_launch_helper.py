@@ -10,7 +10,7 @@ import psutil
 import pytest
 from support import ROOT, needs_ros, result_in
 
-from acres_ros.missions.arguments import HarvestArguments
+from acres_ros.tasks.harvest.arguments import HarvestArguments
 
 BARE_PYTHON = [sys.executable, "-I", "-S", "-c"]
 LOAD = "import json, os, runpy, subprocess, sys; globals().update(runpy.run_path(sys.argv[1]))\n"

@@ -8,22 +8,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import plain, request, route_along
 
-from acres_ros.control.gear_manager import manage_gear
-from acres_ros.control.perception import Seen, Sight, look
-from acres_ros.control.shield import Shield, protect
+from acres_ros.control.gears import manage_gear
+from acres_ros.control.shield import ShieldMemory, protect
 from acres_ros.core.records import new
-from acres_ros.episode.settings import settings_with
+from acres_ros.estimation.perception import PerceptionState, Seen, look
 from acres_ros.geometry.poses import Pose
-from acres_ros.nodes.contract import Mount
-from acres_ros.nodes.scan_mount import mount_in, upright
+from acres_ros.logs.cdr import TYPES, header, serialised
+from acres_ros.logs.messages import geometry
+from acres_ros.logs.scans import decode_scan
+from acres_ros.ros.bridge.contract import Mount
+from acres_ros.ros.bridge.scan_mount import mount_in, upright
+from acres_ros.runtime import topics
+from acres_ros.runtime.settings import settings_with
 from acres_ros.sim.placing import place_things
 from acres_ros.sim.scenario import ThingSpec
-from acres_ros.sim.simulator import Simulator
 from acres_ros.vehicle.signals import RAYS, Commands, Lidar, Odometry
-from acres_ros.wire import topics
-from acres_ros.wire.cdr import TYPES, header, serialised
-from acres_ros.wire.messages import geometry
-from acres_ros.wire.scans import decode_scan
 
 ROUTE, FARM = route_along(([(0, 0), (300, 0)], 1)), plain()
 DEGREES = np.arange(RAYS) - 180  # Of our rays, from straight ahead
@@ -49,7 +48,12 @@ class Rig:
         things = place_things(specs, FARM, ROUTE, settings.scenarios, settings.vehicle)
         surfaces, dry = settings.surfaces(FARM, "dry"), settings.conditions["dry"]
         self.simulator = Simulator(settings.world(FARM), surfaces, things, Pose(0.0, 0.0, 0.0), dry, 1)
-        self.guard, self.sight, self.shield, self.allowed = settings.guard(FARM), new(Sight), new(Shield), new(Commands)
+        self.guard, self.sight, self.shield, self.allowed = (
+            settings.guard(FARM),
+            new(PerceptionState),
+            new(ShieldMemory),
+            new(Commands),
+        )
         self.truth, self.looked_at, self.range_m = self.simulator.plant.truth, abs(DEGREES) <= half_deg, range_m
         self.gears, self.closest_m, self.classes = settings.gears.packed(), math.inf, set()
 
@@ -60,8 +64,10 @@ class Rig:
             ranges = simulator.scan()
             ranges = spoil(np.where(ranges > self.range_m, np.inf, ranges))[self.looked_at]
             scan, rays = laser_scan(DEGREES[self.looked_at][0], 1, ranges, 0.1, self.range_m), np.empty(RAYS, "f4")
-            eyes = self.guard.eyes._replace(lidar=decode_scan(serialised(scan), rays, self.guard.eyes.lidar))
-            look(eyes, self.sight, senses.odometry, rays)
+            perception = self.guard.perception._replace(
+                lidar=decode_scan(serialised(scan), rays, self.guard.perception.lidar)
+            )
+            look(perception, self.sight, senses.odometry, rays)
             protect(self.guard, self.sight, ROUTE.path, self.shield, senses, asked, self.allowed)
             manage_gear(self.gears, self.allowed, senses, False, simulator.commands)
             simulator.step()
@@ -174,7 +180,11 @@ def test_the_mount_comes_from_a_tree_of_transforms_and_turns_the_scan():
 
 
 def test_a_return_is_placed_from_the_mount(settings):
-    eyes, sight, rays = settings.guard(FARM).eyes, new(Sight), np.where(DEGREES == 0, 4, np.inf).astype("f4")
+    perception, sight, rays = (
+        settings.guard(FARM).perception,
+        new(PerceptionState),
+        np.where(DEGREES == 0, 4, np.inf).astype("f4"),
+    )
     odometry = new(Odometry, x_m=10, y_m=20, quaternion_z=math.sqrt(0.5), quaternion_w=math.sqrt(0.5))
-    look(eyes._replace(lidar=Lidar(3.0, 0.75, 0.1, 12.0)), sight, odometry, rays)
+    look(perception._replace(lidar=Lidar(3.0, 0.75, 0.1, 12.0)), sight, odometry, rays)
     assert (sight.count, sight.x_m[0], sight.y_m[0]) == pytest.approx((1, 9.25, 27))

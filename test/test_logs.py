@@ -19,14 +19,14 @@ from ruamel.yaml import YAML
 from support import ROOT, acres, lon_lat, result_in
 
 from acres_ros.core.errors import BadInput
-from acres_ros.missions.exporting import export
-from acres_ros.missions.logs import LOGGED, LoggedMission
-from acres_ros.missions.rescoring import rescore, salvage
-from acres_ros.missions.results import Ending
-from acres_ros.missions.verifying import verify
-from acres_ros.wire import topics
-from acres_ros.wire.cdr import decode, encode
-from acres_ros.wire.log_reader import LogReader
+from acres_ros.logs.cdr import decode, encode
+from acres_ros.logs.exporting import export
+from acres_ros.logs.mission_log import LoggedMission
+from acres_ros.logs.reader import LogReader
+from acres_ros.logs.rescoring import rescore, salvage
+from acres_ros.logs.verifying import verify
+from acres_ros.runtime import topics
+from acres_ros.runtime.status import Ending
 
 
 @pytest.fixture(scope="module")

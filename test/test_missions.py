@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 
 from acres_ros.core.errors import BadInput
-from acres_ros.episode.batch import Batch, Start
-from acres_ros.episode.settings import settings_with
-from acres_ros.missions.farms import built_folder
-from acres_ros.missions.mission import open_farm
-from acres_ros.missions.plans import Plans
 from acres_ros.routing.route import LegKind
-from acres_ros.tasks.state import Status
+from acres_ros.runtime.farms import built_folder, open_farm
+from acres_ros.runtime.settings import settings_with
+from acres_ros.runtime.status import Status
+from acres_ros.tasks.scouting.planner import Plans
+from acres_ros.tasks.scouting.probes import Start
 
 
 def planned(farm, settings, names, planner="optimal", condition="dry"):

@@ -9,12 +9,12 @@ from recovery_support import Refusal, blocked_run, call, model_server, on, scena
 from acres_ros.agents.skills.agent import run_agent
 from acres_ros.agents.turns.playing import play, player_of
 from acres_ros.agents.turns.task import load_task
-from acres_ros.episode.settings import settings_with
 from acres_ros.llm.client import Model, NoAnswer, RequestFailed
 from acres_ros.llm.tools import Tool
-from acres_ros.missions.arguments import HarvestArguments
-from acres_ros.missions.harvest.mission import resolve_harvest
 from acres_ros.recovery.modes.menu import Read
+from acres_ros.runtime.settings import settings_with
+from acres_ros.tasks.harvest.arguments import HarvestArguments
+from acres_ros.tasks.harvest.mission import resolve_harvest
 
 THOUGHT = "First the left side, then the right. " * 1000  # Longer than any text that we keep
 SIGNATURE = {"google": {"thought_signature": "c2lnbmVk" * 4000}}

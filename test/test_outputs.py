@@ -14,8 +14,8 @@ from support import acres, small_features, write_geojson
 from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import CannotWrite, Output, out_folder
 from acres_ros.core.ownership import LEDGER, is_own_output
-from acres_ros.episode.settings import load_settings
-from acres_ros.missions.farms import build_into, built_folder
+from acres_ros.runtime.farms import build_into, built_folder
+from acres_ros.runtime.settings import load_settings
 
 NAMES = ("report.md", "result.json")
 

@@ -14,8 +14,7 @@ import pytest
 from packaging.requirements import Requirement
 from support import ACRES, ROOT, needs_ros
 
-from acres_ros.core.extras import install_command
-from acres_ros.missions.logs import LOGGED
+from acres_ros.core.plugins import install_command
 
 PINS = dict(line.lower().split("==") for line in (ROOT / "constraints.txt").read_text().splitlines()[1:])
 

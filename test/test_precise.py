@@ -8,15 +8,15 @@ import pytest
 from shapely import box
 from support import parked, plain, pose_on, request, route_along
 
-from acres_ros.control.estimator import LATENCY, OFFSET, SCALE
-from acres_ros.episode.batch import Batch, Start
-from acres_ros.episode.settings import settings_with
+from acres_ros.estimation.pose_filter import LATENCY, OFFSET, SCALE
 from acres_ros.farm.source import Obstacle, ObstacleKind
 from acres_ros.geometry.curves import sample_curve
 from acres_ros.geometry.lines import resample, smooth
 from acres_ros.geometry.paths import Stretch, join
 from acres_ros.geometry.poses import Pose
-from acres_ros.tasks.state import Status
+from acres_ros.runtime.settings import settings_with
+from acres_ros.runtime.status import Status
+from acres_ros.tasks.scouting.probes import Start
 from acres_ros.vehicle.signals import NO_FIX_M2
 
 SQUARE = [(0, 100), (1 / 7, 7 * math.pi / 2)] * 3 + [(0, 60)]

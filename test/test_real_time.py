@@ -8,8 +8,8 @@ import pytest
 from graph_support import decoded, launched, process_of, simulator
 from support import ROOT, acres, needs_ros
 
+from acres_ros.runtime import topics
 from acres_ros.vehicle.signals import Gear
-from acres_ros.wire import topics
 
 pytestmark = [needs_ros, pytest.mark.real_time]
 

@@ -10,7 +10,7 @@ from graph_support import decoded, launched, messages_in, pairs, process_of
 from recovery_support import call, model_server, on, scenario_file
 from support import ROOT, acres, needs_ros, result_in
 
-from acres_ros.wire import topics
+from acres_ros.runtime import topics
 
 pytestmark = needs_ros
 

@@ -9,21 +9,21 @@ import pytest
 from graph_support import messages_in
 from support import acres, needs_ros, result_in
 
-from acres_ros.episode.batch import Batch, Start
-from acres_ros.episode.settings import settings_with
-from acres_ros.missions import rehearsal
-from acres_ros.missions.plans import Plans, survey_for
-from acres_ros.planning.refining import Refiner, Trial
-from acres_ros.planning.scouting import NoRoute
-from acres_ros.planning.solvers import brute_force, exact
-from acres_ros.tasks.state import Status
+from acres_ros.routing.route import NoRoute
+from acres_ros.routing.solvers import brute_force, exact
+from acres_ros.runtime.settings import settings_with
+from acres_ros.runtime.status import Status
+from acres_ros.tasks.scouting import rehearsal
+from acres_ros.tasks.scouting.planner import Plans, table_key_for
+from acres_ros.tasks.scouting.probes import Start
+from acres_ros.tasks.scouting.refining import Refiner, Trial
 
 NAMES = ["3", "22E5", "1.0"]
-TESTER = survey_for("dry", "rehearsed", "precise").tester
+TESTER = table_key_for("dry", "rehearsed", "precise").probe_driver
 
 
 def plans_of(farm, condition="dry", changes=None):
-    return Plans(farm, settings_with(changes or {}), condition, tester=TESTER)
+    return Plans(farm, settings_with(changes or {}), condition, probe_driver=TESTER)
 
 
 def end_of(farm, settings, route, is_precise=True):

@@ -15,7 +15,7 @@ from acres_ros.core.outputs import Output
 from acres_ros.evaluation.jobs import Outcome
 from acres_ros.evaluation.journal import Journal
 from acres_ros.evaluation.plugin_files import changed_files, external_data, version_of
-from acres_ros.missions.arguments import Arguments
+from acres_ros.runtime.arguments import Arguments
 
 PLUGIN = """
 import json, pathlib

@@ -7,7 +7,6 @@ import shapely
 from shapely import box
 from support import drive, plain, route_along
 
-from acres_ros.episode.batch import Batch, Start
 from acres_ros.farm.ground import GroundClass
 from acres_ros.farm.source import Obstacle, ObstacleKind
 from acres_ros.geometry.lines import length_of
@@ -17,7 +16,8 @@ from acres_ros.routing.checks import Room, plain_score
 from acres_ros.routing.manoeuvres import Shaper
 from acres_ros.routing.route import Blocked, LegKind
 from acres_ros.routing.ways import Way
-from acres_ros.tasks.state import Status
+from acres_ros.runtime.status import Status
+from acres_ros.tasks.scouting.probes import Start
 
 
 def walled(*corridors):

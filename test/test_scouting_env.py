@@ -12,11 +12,11 @@ from gymnasium.vector import AutoresetMode
 from acres_ros.agents import FixedMissions, ScoutingMission, ScoutingVecEnv, SingleFieldMissions, VectorResidual
 from acres_ros.agents import Residual as Corrected
 from acres_ros.core.errors import BadInput
-from acres_ros.evaluation.jobs import drive_job
-from acres_ros.missions.arguments import Arguments
-from acres_ros.missions.logs import LoggedMission
-from acres_ros.missions.mission import resolve
-from acres_ros.missions.verifying import verify
+from acres_ros.evaluation.scouting_jobs import drive_job
+from acres_ros.logs.mission_log import LoggedMission
+from acres_ros.logs.verifying import verify
+from acres_ros.runtime.arguments import Arguments
+from acres_ros.runtime.mission import resolve
 
 LIGHT = ("proprioception", "path")
 ANY = SingleFieldMissions("all", "dry,hardware_shift")

@@ -10,8 +10,8 @@ import pytest
 from graph_support import launched, running
 from support import ACRES, MISSION, ROOT, needs_ros, result_in
 
-from acres_ros.wire import topics
-from acres_ros.wire.cdr import decode
+from acres_ros.logs.cdr import decode
+from acres_ros.runtime import topics
 
 pytestmark = needs_ros
 

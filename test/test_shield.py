@@ -8,19 +8,19 @@ import pytest
 import shapely
 from support import parked, plain, request, route_along
 
-from acres_ros.control.perception import Seen
 from acres_ros.control.shield import stopping_m
 from acres_ros.core.records import rows
-from acres_ros.episode.batch import Batch, Start, rows_of
-from acres_ros.episode.settings import settings_with
+from acres_ros.estimation.perception import Seen
 from acres_ros.farm.ground import GroundClass
 from acres_ros.farm.source import Obstacle, ObstacleKind
 from acres_ros.geometry.poses import Pose, along_arc
-from acres_ros.missions.plans import Plans
+from acres_ros.runtime.settings import settings_with
+from acres_ros.runtime.status import Status
 from acres_ros.sim.generator import generate
 from acres_ros.sim.placing import place_things
 from acres_ros.sim.scenario import ThingSpec
-from acres_ros.tasks.state import Status
+from acres_ros.tasks.scouting.planner import Plans
+from acres_ros.tasks.scouting.probes import Start
 from acres_ros.vehicle.signals import Commands
 
 ROUTE = route_along(([(0, 0), (200, 0)], 1))

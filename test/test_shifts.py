@@ -3,8 +3,7 @@
 import pytest
 from support import request
 
-from acres_ros.control.gear_manager import manage_gear
-from acres_ros.control.shifts import ShiftMonitor
+from acres_ros.control.gears import ShiftMonitor, manage_gear
 from acres_ros.core.records import new
 from acres_ros.vehicle.signals import Commands, Gear, GearReject, Senses
 

@@ -5,11 +5,11 @@ import pytest
 from shapely import box
 from support import parked, plain, request
 
-from acres_ros.episode.settings import settings_with
 from acres_ros.farm.ground import GroundClass
 from acres_ros.farm.source import Obstacle, ObstacleKind, SoilZone
+from acres_ros.runtime.settings import settings_with
+from acres_ros.runtime.status import Status
 from acres_ros.sim.dynamics import step_plant
-from acres_ros.tasks.state import Status
 from acres_ros.vehicle.signals import Gear, GearReject
 
 

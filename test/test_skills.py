@@ -19,12 +19,12 @@ from support import ACRES, acres
 
 from acres_ros.agents.skills import TOOLS, HarvestSkills
 from acres_ros.agents.skills.agent import run_agent
-from acres_ros.missions.arguments import HarvestArguments
-from acres_ros.missions.harvest.mission import resolve_harvest
-from acres_ros.missions.harvest.results import broken_in
-from acres_ros.missions.harvest.run import harvest_run
-from acres_ros.missions.logs import LoggedMission
-from acres_ros.missions.rescoring import rescore
+from acres_ros.evaluation.harvest import harvest_run
+from acres_ros.logs.mission_log import LoggedMission
+from acres_ros.logs.rescoring import rescore
+from acres_ros.tasks.harvest.arguments import HarvestArguments
+from acres_ros.tasks.harvest.mission import resolve_harvest
+from acres_ros.tasks.harvest.results import broken_in
 
 CLIENT = Path(__file__).parent.parent / "examples" / "harvest_mcp_client.py"
 MARKUP = "<script>alert(1)</script>"

@@ -7,9 +7,9 @@ import pytest
 from solvers import best_known, solved
 
 from acres_ros.core.errors import BadInput
-from acres_ros.planning.large import lower_bound
-from acres_ros.planning.planners import make_solver
-from acres_ros.planning.solvers import OptionGraph, as_listed, brute_force, exact, nearest_first
+from acres_ros.routing.large_tours import lower_bound
+from acres_ros.routing.planners import make_solver
+from acres_ros.routing.solvers import OptionGraph, as_listed, brute_force, exact, nearest_first
 
 
 def random_graph(seed):

@@ -4,24 +4,15 @@ import numpy as np
 import pytest
 from rosbags.typesys import Stores, get_typestore
 
-from acres_ros.control.shield import ShieldState
 from acres_ros.core.records import new, values_of
-from acres_ros.sim.combine import Yield
+from acres_ros.logs.cdr import decode, serialised, step_of
+from acres_ros.logs.messages import encode_odometry, fill_odometry, fill_record
+from acres_ros.logs.views import encode_transform
+from acres_ros.runtime import topics
+from acres_ros.runtime.status import MissionState
 from acres_ros.sim.state import Truth
-from acres_ros.tasks.harvest.state import HarvestState
-from acres_ros.tasks.state import MissionState
-from acres_ros.vehicle.signals import GearReport, Odometry, SteeringCmd, SteeringReport, UlcCmd
-from acres_ros.wire import topics
-from acres_ros.wire.cdr import decode, serialised, step_of
-from acres_ros.wire.messages import (
-    decode_odometry,
-    encode_odometry,
-    encode_record,
-    fill_odometry,
-    fill_record,
-    record_in,
-)
-from acres_ros.wire.views import encode_transform
+from acres_ros.tasks.harvest.signals import HarvestState, HarvestTruth
+from acres_ros.vehicle.signals import GearReport, Odometry, ShieldState, SteeringCmd, SteeringReport, UlcCmd
 
 KINDS = {
     topics.TRUTH: Truth,
@@ -31,7 +22,7 @@ KINDS = {
     topics.STEERING_REPORT: SteeringReport,
     topics.COMMANDS.steering: SteeringCmd,
     topics.COMMANDS.ulc: UlcCmd,
-    topics.HARVEST_TRUTH: Yield,
+    topics.HARVEST_TRUTH: HarvestTruth,
     topics.HARVEST_STATE: HarvestState,
 }
 

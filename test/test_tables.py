@@ -9,12 +9,12 @@ import pytest
 import shapely
 from support import acres, lon_lat, small_features
 
-from acres_ros.episode.settings import settings_with
 from acres_ros.farm.source import SoilZone
 from acres_ros.geometry.lines import length_of
-from acres_ros.missions.plans import Plans
-from acres_ros.missions.tables import cost_table, measure_table, prices_of, why_removed
-from acres_ros.planning.scouting import NoRoute
+from acres_ros.routing.route import NoRoute
+from acres_ros.runtime.settings import settings_with
+from acres_ros.tasks.scouting.cost_tables import cost_table, measure_table, prices_of, why_removed
+from acres_ros.tasks.scouting.planner import Plans
 
 
 def test_a_table_drives_each_lane_and_loop_once_in_each_direction(small, settings):

@@ -17,7 +17,8 @@ OLDEST = "--oldest" in sys.argv
 VENV = ROOT / (".venv-oldest" if OLDEST else ".venv")
 PYTHON = VENV / "bin" / "python"
 PINS = ROOT / "constraints.txt"
-BUILDER = "acres_ros.nodes.interfaces"
+NODE_MAIN = b"acres_ros.ros.executable"  # Each node's executable imports it.
+BUILDER = "acres_ros.ros.environment"
 # The other extras are left out because they would lift NumPy and pydantic above our bounds.
 OLDEST_EXTRAS = "dask,foxglove,gym,llm,onnx,parquet"
 OLDEST_TOOLS = ("hypothesis", "jsonschema", "mcap-ros2-support", "onnx", "psutil", "pytest<8.4", "websockets")
@@ -73,8 +74,11 @@ def install_package() -> None:
     sources = [*VENV.glob("lib/python3*/site-packages"), ROOT / "acres_ros"]
     subprocess.run([PYTHON, "-m", "compileall", "-qq", "-j0", "-x", "/tests?/", *sources], check=False)
     # An editable install leaves out what `ros2 launch` and `ros2 run` look for.
+    if (nodes := VENV / "lib" / "acres_ros").is_symlink():  # An earlier set-up linked all of bin.
+        nodes.unlink()
+    scripts = [path for path in (VENV / "bin").iterdir() if path.is_file() and path.stat().st_size < 2**12]
     links = {
-        "lib/acres_ros": VENV / "bin",
+        **{f"lib/acres_ros/{path.name}": path for path in scripts if NODE_MAIN in path.read_bytes()},
         **{f"share/acres_ros/launch/{path.name}": path for path in (ROOT / "launch").glob("*.py")},
         "share/acres_ros/package.xml": ROOT / "package.xml",
         "share/ament_index/resource_index/packages/acres_ros": ROOT / "resource" / "acres_ros",

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from acres_ros.core.extras import install_command
+from acres_ros.core.plugins import install_command
 
 __all__ = ["FixedMissions", "Residual", "ScoutingMission", "ScoutingVecEnv", "SingleFieldMissions", "VectorResidual"]
 
@@ -14,8 +14,8 @@ if find_spec("gymnasium"):
     from acres_ros.agents.single import Residual, VectorResidual
 
     register("acres/Scouting-v0", f"{__name__}.single:ScoutingEnv", vector_entry_point=f"{__name__}:ScoutingVecEnv")
-    register("acres/HarvestControl-v0", f"{__name__}.harvest.control:HarvestControlEnv")
-    register("acres/HarvestWaypoints-v0", f"{__name__}.harvest.waypoints:HarvestWaypointsEnv")
+    register("acres/HarvestControl-v0", f"{__name__}.harvest.environments:HarvestControlEnv")
+    register("acres/HarvestWaypoints-v0", f"{__name__}.harvest.environments:HarvestWaypointsEnv")
 
 
 def __getattr__(name: str) -> None:

@@ -8,18 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from acres_ros.core.errors import BadInput, unknown
-from acres_ros.episode.batch import Batch, Start
-from acres_ros.episode.probes import with_times
-from acres_ros.episode.settings import Settings
-from acres_ros.episode.training import Prepared, prepare
 from acres_ros.evaluation.splits import Splits, splits_of
 from acres_ros.farm.model import Farm
-from acres_ros.missions.arguments import ALL, Arguments, listed, names_in
-from acres_ros.missions.mission import Mission, scoutable_fields
-from acres_ros.missions.plans import Plans, Survey, survey_for
-from acres_ros.planning.planners import OPTIMAL
+from acres_ros.routing.planners import OPTIMAL
+from acres_ros.runtime.arguments import ALL, listed, names_in
+from acres_ros.runtime.mission import Mission, scoutable_fields
+from acres_ros.runtime.settings import Settings
+from acres_ros.runtime.stages import with_times
+from acres_ros.runtime.status import Status
 from acres_ros.sim.scenario import Scenario
-from acres_ros.tasks.state import Status
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
+from acres_ros.tasks.scouting.mission import ScoutMission
+from acres_ros.tasks.scouting.planner import Plans, TableKey, table_key_for
+from acres_ros.tasks.scouting.probes import Start, episode_of
+from acres_ros.tasks.scouting.training import Prepared, prepare
 from acres_ros.vehicle.body import STEP_S
 
 _KEPT_MISSIONS = 512
@@ -73,12 +75,14 @@ class Draw(NamedTuple):
     seed: int
 
 
-class Syllabus:
+class MissionPool:
     """Plans each mission once, and measures its T_ref. `rules` are the settings with training's own."""
 
-    def __init__(self, farm: Farm, settings: Settings, rules: Settings, missions: Missions, given: Arguments) -> None:
+    def __init__(
+        self, farm: Farm, settings: Settings, rules: Settings, missions: Missions, given: ScoutingArguments
+    ) -> None:
         self._farm, self._settings, self._rules, self._missions, self._given = farm, settings, rules, missions, given
-        self._plans = lru_cache(None)(lambda survey: Plans(farm, settings, survey.condition, tester=survey.tester))
+        self._plans = lru_cache(None)(lambda key: Plans(farm, settings, key.condition, probe_driver=key.probe_driver))
         if not (callable(missions) or isinstance(missions, SingleFieldMissions | FixedMissions)):
             raise BadInput(f"missions must be SingleFieldMissions, FixedMissions or a function, not {missions!r:.40}.")
         self._listed = [] if callable(missions) else missions.on(farm, settings)
@@ -94,14 +98,13 @@ class Syllabus:
             raise unknown("condition", condition, settings.conditions)
         if not (names := [farm.field(name).id for name in names_in(listed(fields))]):
             raise BadInput("A mission needs a field.")
-        best = self._plans(Survey(condition)).plan(names, OPTIMAL).route
-        (batch := Batch(farm, settings, [Start(best, condition, 0)])).advance(round(best.time_limit_s / STEP_S) + 1)
-        end = batch.episodes[0]
-        t_ref_s = round(int(end.plant.step) * STEP_S, 6) if end.tracker.state.status == Status.COMPLETE else 0.0
+        best = self._plans(TableKey(condition)).plan(names, OPTIMAL).route
+        (episode := episode_of(farm, settings, Start(best, condition, 0))).run()
+        t_ref_s = round(episode.step * STEP_S, 6) if episode.judge.state.status == Status.COMPLETE else 0.0
         route = (
             best
             if planner == OPTIMAL
-            else self._plans(survey_for(condition, planner, _DRIVER)).plan(names, planner).route
+            else self._plans(table_key_for(condition, planner, _DRIVER)).plan(names, planner).route
         )
         return prepare(farm, self._rules, Start(with_times(route, settings, t_ref_s), condition, 0))
 
@@ -126,4 +129,4 @@ class Syllabus:
         (fields, condition, planner, _), farm = draw.mission, self._farm
         own = {"fields": listed(fields), "condition": condition, "planner": planner, "seed": draw.seed}
         arguments = self._given.model_copy(update=own | {"driver": _DRIVER, "out": str(Path())})
-        return Mission(arguments, self._rules, farm, [farm.field(name) for name in fields], Scenario())
+        return ScoutMission(arguments, self._rules, farm, [farm.field(name) for name in fields], Scenario())

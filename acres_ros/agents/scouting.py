@@ -14,22 +14,26 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from acres_ros.agents.missions import Draw, Missions, SingleFieldMissions, Syllabus
+from acres_ros.agents.missions import Draw, MissionPool, Missions, SingleFieldMissions
 from acres_ros.agents.top_view import top_view
-from acres_ros.control.actions import Reins
-from acres_ros.control.observations import SCOUTING, Observed, blank_observed
-from acres_ros.control.plugins import Observation, checked_actions, checked_residual
+from acres_ros.control.drivers.base import Playback
+from acres_ros.control.drivers.observations import ROUTE_CONTRACT, Observed, blank_observed
+from acres_ros.control.drivers.policies import Observation, checked_actions, checked_residual
+from acres_ros.control.drivers.route_policy import ActionParams
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.files import require_writable
 from acres_ros.core.outputs import Output
 from acres_ros.core.records import Floats, dtype_of
-from acres_ros.episode.training import REWARDS, Stepped, Trainees
 from acres_ros.evaluation.pools import cores
-from acres_ros.missions.arguments import Arguments, listed
-from acres_ros.missions.mission import checked_settings, open_farm
-from acres_ros.missions.results import REWARD_TERMS, Result, driven_scores
-from acres_ros.missions.run import write_log
-from acres_ros.tasks.state import Status
+from acres_ros.logs.recording import write_log
+from acres_ros.runtime.arguments import listed
+from acres_ros.runtime.farms import open_farm
+from acres_ros.runtime.mission import Plan, checked_settings
+from acres_ros.runtime.results import Result
+from acres_ros.runtime.status import Status
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
+from acres_ros.tasks.scouting.results import REWARD_TERMS, driven_scores
+from acres_ros.tasks.scouting.training import REWARDS, Stepped, TrainingBatch
 from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import Commands
 
@@ -41,12 +45,12 @@ _LEAST_PER_THREAD = (128, 8)
 
 
 def _space(name: str) -> spaces.Box:
-    shape, kind = SCOUTING.groups[name]
+    shape, kind = ROUTE_CONTRACT.groups[name]
     low, high = {"map": (0, 255), "lidar": (0, 1)}.get(name, (-1, 1))
     return spaces.Box(low, high, shape, kind)
 
 
-class _Seat:
+class _EpisodeSource:
     """One environment's own sequence of episodes."""
 
     def __init__(self, seed: int | None) -> None:
@@ -70,7 +74,7 @@ class ScoutingVecEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         missions: Missions | None = None,
         *,
         farm: str | Path = "demo",
-        observations: Iterable[str] = tuple(SCOUTING.groups),
+        observations: Iterable[str] = tuple(ROUTE_CONTRACT.groups),
         energy_ref_j: float | None = None,
         seed: int | None = None,
         config: str | Path = "",
@@ -80,8 +84,8 @@ class ScoutingVecEnv(VectorEnv[Observation, Any, NDArray[Any]]):
     ) -> None:
         self._groups = (observations,) if isinstance(observations, str) else tuple(dict.fromkeys(observations))
         for name in self._groups or ("",):
-            if name not in SCOUTING.groups:
-                raise unknown("observation", name, SCOUTING.groups)
+            if name not in ROUTE_CONTRACT.groups:
+                raise unknown("observation", name, ROUTE_CONTRACT.groups)
         if num_envs < 1 or (threads is not None and threads < 1) or render_mode not in (None, "rgb_array"):
             raise BadInput("num_envs and threads must be at least 1, and render_mode None or 'rgb_array'.")
         if energy_ref_j is not None and not energy_ref_j > 0:
@@ -89,50 +93,56 @@ class ScoutingVecEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         self._log_dir = None if log_dir is None else Path(log_dir).expanduser()
         if self._log_dir:
             require_writable(self._log_dir)
-        settings = checked_settings(given := Arguments.parse({"farm": str(farm), "config": str(config)}))
+        settings = checked_settings(given := ScoutingArguments.parse({"farm": str(farm), "config": str(config)}))
         reward = settings.reward.model_copy(
             update={"energy_ref_j": float(energy_ref_j or settings.reward.energy_ref_j)}
         )
         task = settings.task.model_copy(update={"end_when_lost": True})
         self._settings = settings.model_copy(update={"task": task, "reward": reward})
         self._farm = open_farm(given.farm, settings)
-        self._syllabus = Syllabus(self._farm, settings, self._settings, missions or SingleFieldMissions(), given)
-        self._reins = Reins(settings.driver.packed(), settings.vehicle.packed())
+        self._missions = MissionPool(self._farm, settings, self._settings, missions or SingleFieldMissions(), given)
+        self._action_params = ActionParams(settings.driver.packed(), settings.vehicle.packed())
 
         self.num_envs, self.render_mode, self._first_seed = num_envs, render_mode, seed
         self._all = np.ones(num_envs, bool)
         self.single_observation_space = spaces.Dict({name: _space(name) for name in self._groups})
-        self.single_action_space = spaces.Box(-1, 1, (SCOUTING.actions,), np.float32)
+        self.single_action_space = spaces.Box(-1, 1, (ROUTE_CONTRACT.actions,), np.float32)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         threads = min(threads or min(cores(), max(num_envs // _LEAST_PER_THREAD["map" in self._groups], 1)), num_envs)
         self._spans = [range(*ends) for ends in pairwise(num_envs * part // threads for part in range(threads + 1))]
-        self._pool, self._seats, self._parts = ThreadPoolExecutor(threads), list[_Seat](), list[Trainees]()
+        self._pool, self._sources, self._parts = (
+            ThreadPoolExecutor(threads),
+            list[_EpisodeSource](),
+            list[TrainingBatch](),
+        )
 
     def _correct_the_reference(self, residual: Any) -> None:
-        self._reins = self._reins.correcting(checked_residual(residual))
+        self._action_params = self._action_params.correcting(checked_residual(residual))
 
-    def _part_of(self, index: int) -> Trainees:
+    def _part_of(self, index: int) -> TrainingBatch:
         return next(part for part in self._parts if index in part.rows)
 
     def _begin(self, index: int, seen: Observed) -> None:
-        seat = self._seats[index]
-        seat.draw = self._syllabus.draw(seat.random, next(seat.turns))
-        seat.requests.clear()
-        prepared = seat.draw.prepared
-        self._parts = self._parts or [Trainees(self._farm, self._settings, prepared, span) for span in self._spans]
-        self._part_of(index).begin(index, prepared, seat.draw.seed, seen)
+        source = self._sources[index]
+        source.draw = self._missions.draw(source.random, next(source.turns))
+        source.requests.clear()
+        prepared = source.draw.prepared
+        self._parts = self._parts or [TrainingBatch(self._farm, self._settings, prepared, span) for span in self._spans]
+        self._part_of(index).begin(index, prepared, source.draw.seed, seen)
 
     def reset(
         self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """Environment i takes `seed + i`, or its own from a list."""
-        seed = self._first_seed if seed is None and not self._seats else seed
+        seed = self._first_seed if seed is None and not self._sources else seed
         seeds = seed if isinstance(seed, list) else [None if seed is None else seed + i for i in range(self.num_envs)]
         if len(seeds) != self.num_envs:
             raise ValueError(f"{len(seeds)} seeds were given for {self.num_envs} environments.")
         super().reset(seed=seeds[0])
-        self._seats = [self._seats[i] if self._seats and own is None else _Seat(own) for i, own in enumerate(seeds)]
+        self._sources = [
+            self._sources[i] if self._sources and own is None else _EpisodeSource(own) for i, own in enumerate(seeds)
+        ]
         seen = blank_observed(self._groups, self.num_envs)
         for index in range(self.num_envs):
             self._begin(index, seen)
@@ -143,28 +153,36 @@ class ScoutingVecEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         if not self._parts:
             raise ResetNeeded("Call reset() before step().")
         size, (own, *others) = self.num_envs, self._parts
-        actions = checked_actions(actions, (size, SCOUTING.actions))
+        actions = checked_actions(actions, (size, ROUTE_CONTRACT.actions))
         out = Stepped(blank_observed(self._groups, size), np.empty((size, len(REWARDS))), np.empty(size, np.int64))
-        started = [self._pool.submit(part.step, self._reins, actions, out) for part in others]
-        own.step(self._reins, actions, out)
+        started = [self._pool.submit(part.step, self._action_params, actions, out) for part in others]
+        own.step(self._action_params, actions, out)
         for other in started:
             other.result()
         if self._log_dir:
-            for seat, request in zip(self._seats, chain(*(part.requests for part in self._parts)), strict=True):
-                seat.requests += request.tobytes()  # type: ignore[attr-defined]
+            for source, request in zip(self._sources, chain(*(part.requests for part in self._parts)), strict=True):
+                source.requests += request.tobytes()  # type: ignore[attr-defined]
         (reward, *terms), ends = out.rewards.T.copy(), (_TERMINATES[out.statuses], _TRUNCATES[out.statuses])
         return out.seen, reward, *ends, dict(zip(REWARD_TERMS, terms, strict=True))
 
     def _conclude(self, index: int) -> Result:
-        part, seat = self._part_of(index), self._seats[index]
-        end, (mission, prepared, seed) = part.batch.episodes[part.rows.index(index)], seat.draw
-        result = driven_scores(self._settings, int(end.plant.step), end.plant.truth, end.tracker)
+        part, source = self._part_of(index), self._sources[index]
+        own, (mission, prepared, seed) = part.rows.index(index), source.draw
+        plant = part.vehicles[own].plant
+        result = driven_scores(self._settings, int(plant.step), plant.truth, part.slots[own].tracker)
         result |= {"fields": listed(mission.fields), "condition": mission.condition, "seed": seed}
         if self._log_dir:
-            given: Any = np.frombuffer(bytes(seat.requests), dtype_of(Commands))
+            given: Any = np.frombuffer(bytes(source.requests), dtype_of(Commands))
             with Output(self._log_dir, ()) as output:
                 draft = output.draft / "episode.mcap"
-                write_log(draft, self._syllabus.mission_of(seat.draw), prepared.start.route, {}, given, result)
+                write_log(
+                    draft,
+                    self._missions.mission_of(source.draw),
+                    Plan(prepared.start.route),
+                    Playback(given, False),
+                    {},
+                    result,
+                )
                 names = (f"env{index:03}-episode{number:05}.mcap" for number in count())
                 result["log"] = str(output.add_as_new(draft, names))
         return result
@@ -182,10 +200,10 @@ class ScoutingVecEnv(VectorEnv[Observation, Any, NDArray[Any]]):
     def render(self) -> Any:
         if self.render_mode is None or not self._parts:
             return None
-        episodes = (episode for part in self._parts for episode in part.batch.episodes)
+        vehicles = (vehicle for part in self._parts for vehicle in part.vehicles)
         return tuple(
-            top_view(self._farm.ground, self._settings.vehicle, seat.draw.prepared.start.route, episode.plant.truth)
-            for seat, episode in zip(self._seats, episodes, strict=True)
+            top_view(self._farm.ground, self._settings.vehicle, source.draw.prepared.start.route, vehicle.plant.truth)
+            for source, vehicle in zip(self._sources, vehicles, strict=True)
         )
 
     def close_extras(self, **_: Any) -> None:

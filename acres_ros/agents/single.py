@@ -8,8 +8,8 @@ from gymnasium.vector import VectorWrapper
 
 from acres_ros.agents.missions import Missions
 from acres_ros.agents.scouting import ScoutingVecEnv
-from acres_ros.control.observations import SCOUTING
-from acres_ros.control.plugins import Observation, checked_actions
+from acres_ros.control.drivers.observations import ROUTE_CONTRACT
+from acres_ros.control.drivers.policies import Observation, checked_actions
 
 _RESIDUAL = (0.04, 0.3)
 
@@ -40,7 +40,9 @@ class ScoutingEnv(gymnasium.Env[Observation, Any]):
         if self._is_over:
             raise ResetNeeded("Call reset() before the first step of each episode.")
         vector = self._vector
-        seen, reward, terminated, truncated, terms = vector._step(checked_actions(action, (SCOUTING.actions,))[None])
+        seen, reward, terminated, truncated, terms = vector._step(
+            checked_actions(action, (ROUTE_CONTRACT.actions,))[None]
+        )
         info: dict[str, Any] = {"reward_terms": {name: float(term[0]) for name, term in terms.items()}}
         self._is_over = bool(terminated[0] or truncated[0])
         if self._is_over:

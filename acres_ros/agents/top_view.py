@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
-from acres_ros.control.observations import paint
+from acres_ros.control.drivers.observations import paint
 from acres_ros.core.records import Bytes, Floats
 from acres_ros.farm.ground import CLASSES, Ground
 from acres_ros.geometry.boxes import Box, corners_of

@@ -13,8 +13,8 @@ from acres_ros.cli.missions import option
 from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import Output, is_out_of_room, out_folder
 from acres_ros.core.plugins import describe, is_plugin
-from acres_ros.missions.arguments import names_in
-from acres_ros.missions.stopping import Exit
+from acres_ros.core.stopping import Exit
+from acres_ros.runtime.arguments import names_in
 
 agent_app = typer.Typer(help="Let a language model drive.", no_args_is_help=True)
 
@@ -55,7 +55,7 @@ def _navigate(
     from acres_ros.agents.turns.playing import Played, play, player_of
     from acres_ros.agents.turns.report import FILES, write_report
     from acres_ros.agents.turns.task import load_task
-    from acres_ros.episode.settings import load_settings
+    from acres_ros.runtime.settings import load_settings
 
     task, player = load_task(body, farm, turns, max_hold), player_of(model, model_url, load_settings(config).model)
     episodes = task.episodes(names_in(scenario), list(dict.fromkeys(seed or ())))

@@ -11,10 +11,12 @@ import typer
 
 from acres_ros.cli.graphs import launch_graph
 from acres_ros.cli.missions import option
+from acres_ros.core.console import say
 from acres_ros.core.outputs import Output, out_folder
-from acres_ros.missions.arguments import Arguments, GraphArguments, HarvestArguments, names_in
-from acres_ros.missions.console import say
-from acres_ros.missions.stopping import Exit
+from acres_ros.core.stopping import Exit
+from acres_ros.runtime.arguments import names_in
+from acres_ros.tasks.harvest.arguments import HARVEST, HarvestArguments
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
 
 if TYPE_CHECKING:
     from acres_ros.evaluation.checks import Check
@@ -62,7 +64,7 @@ def _evaluation(kind: str) -> Callable[..., None]:
         from acres_ros.evaluation.report import CONTACT_SHEET, RESULTS, write_reports
         from acres_ros.evaluation.runner import Runner
         from acres_ros.evaluation.study import RECOVERY, SINGLE_FIELD, Request, make_study
-        from acres_ros.missions.results import ERROR
+        from acres_ros.runtime.status import ERROR
 
         study = make_study(kind, Request(**context.params))
         names = (CONTACT_SHEET, *REPORTS, RESULTS) if kind == SINGLE_FIELD else (*REPORTS, RESULTS)
@@ -107,10 +109,10 @@ def regret_check_command(
     """The exact planner against brute force, on random subsets of 2 to 7 fields."""
     from acres_ros.evaluation.checks import REPORTS
     from acres_ros.evaluation.regret_check import regret_check
-    from acres_ros.missions.mission import resolve
+    from acres_ros.runtime.mission import resolve
 
     mission = resolve(
-        Arguments.parse({"farm": farm, "out": out, "condition": condition, "config": config}), "regret-check"
+        ScoutingArguments.parse({"farm": farm, "out": out, "condition": condition, "config": config}), "regret-check"
     )
     with Output(mission.out, REPORTS) as output:
         check = regret_check(mission.farm, mission.settings, condition, subsets, seed)
@@ -147,24 +149,25 @@ def crosscheck_command(
     seed: int = option("seed"),
     scenario: str = option("scenario"),
     recovery_mode: str = option("recovery_mode"),
-    sim: str = option("sim", GraphArguments),
-    bridge: str = option("bridge", GraphArguments),
-    namespace: str = option("namespace", GraphArguments),
+    sim: str = option("sim"),
+    bridge: str = option("bridge"),
+    namespace: str = option("namespace"),
     config: str = option("config"),
 ) -> None:
     """The same missions in the batch loop and through the graph, with their differences."""
     from acres_ros.core.files import write_json
     from acres_ros.evaluation.checks import REPORTS
     from acres_ros.evaluation.crosscheck import FORMAT, crosscheck
-    from acres_ros.missions.mission import resolve
+    from acres_ros.ros.launch.graph import mission_graph
+    from acres_ros.runtime.mission import resolve
 
-    arguments = GraphArguments.parse({name: value for name, value in context.params.items() if name != "condition"})
+    arguments = ScoutingArguments.parse({name: value for name, value in context.params.items() if name != "condition"})
     whole = resolve(arguments, "crosscheck")
     conditions = names_in(condition) or (
         [arguments.condition] if arguments.is_external else whole.settings.evaluation.conditions
     )
     with Output(whole.out, (*REPORTS, "results.json")) as output:
-        check, runs = crosscheck(whole, arguments, conditions, partial(launch_graph, "scouting", quiet=True))
+        check, runs = crosscheck(whole, arguments, conditions, partial(launch_graph, mission_graph, quiet=True))
         write_json(output.draft / "results.json", {"format": FORMAT, "runs": runs})
         conclude(check, whole.farm.name, whole.farm.hash, output)
 
@@ -190,7 +193,7 @@ def harvest_command(
     from acres_ros.evaluation.harvest import evaluate_harvest
     from acres_ros.evaluation.report import RESULTS
 
-    folder = out_folder(out, HarvestArguments.TASK)
+    folder = out_folder(out, HARVEST)
     given = {name: context.params[name] for name in ("farm", "fields", "driver", "condition", "seed", "config")}
     with _resumable(folder), Output(folder, (*REPORTS, RESULTS)) as output:
         check = evaluate_harvest(given | {"out": str(folder)}, level, planner, seeds, workers, scheduler, output)

@@ -17,7 +17,7 @@ Config = Annotated[Path | None, typer.Option(help="A YAML file laid over the def
 
 def _describe(farm: "Farm", folder: Path) -> None:
     from acres_ros.farm.store import MAP_GEOJSON, MAP_PICTURE
-    from acres_ros.missions.arguments import listed
+    from acres_ros.runtime.arguments import listed
 
     scoutable = [field.id for field in farm.fields if field.scoutable]
     print(f"{farm.name}: {len(scoutable)} of {len(farm.fields)} fields can be scouted. Hash {farm.hash}.")
@@ -48,9 +48,9 @@ def build(
     config: Config = None,
 ) -> None:
     """Build lanes, loops and ground classes from the files that a farm has."""
-    from acres_ros.episode.settings import load_settings
     from acres_ros.farm.readers.options import parse_options
-    from acres_ros.missions.farms import build_into
+    from acres_ros.runtime.farms import build_into
+    from acres_ros.runtime.settings import load_settings
 
     options, settings = parse_options(home, around, crs, name_column, crop_column), load_settings(config)
     if unmapped:
@@ -66,10 +66,10 @@ def show(
 ) -> None:
     """List a farm's fields, repairs and assumptions, and give its map as a picture and as GeoJSON."""
     from acres_ros.core.outputs import Output
-    from acres_ros.episode.settings import load_settings
     from acres_ros.farm.store import MAPS, read_farm
-    from acres_ros.missions.building import write_maps
-    from acres_ros.missions.farms import built_folder, source_paths
+    from acres_ros.runtime.building import write_maps
+    from acres_ros.runtime.farms import built_folder, source_paths
+    from acres_ros.runtime.settings import load_settings
 
     settings = load_settings(config)
     with ExitStack() as resources:

@@ -3,81 +3,111 @@
 import shlex
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from acres_ros.cli.missions import option
+from acres_ros.cli.missions import command_for_each_task, option
 from acres_ros.core.errors import BadInput
-from acres_ros.missions.arguments import GraphArguments, HarvestArguments, Named, ReplayArguments
+from acres_ros.runtime.arguments import Named, ReplayArguments
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
 
-launch_app = typer.Typer(help="Start a ROS 2 graph.", no_args_is_help=True)
-bridge_app = typer.Typer(help="Attach an external simulator.", no_args_is_help=True)
-
-_GRAPHS: dict[str, tuple[type[Named], str]] = {
-    "scouting": (GraphArguments, "Scout fields, with the arguments of scouting.launch.py."),
-    "harvest": (HarvestArguments, "Harvest fields, with the arguments of harvest.launch.py."),
-    "replay": (ReplayArguments, "Play a log, with the arguments of replay.launch.py."),
-    "sim": (GraphArguments, "Our simulator alone, as an external one: takes farm, condition, seed, rate and config."),
-}
+Pairs = Annotated[list[str] | None, typer.Argument(metavar="NAME:=VALUE...")]
 
 
-def launch_graph(name: str, arguments: Named, quiet: bool = False) -> int:
-    from acres_ros.nodes import graph
-    from acres_ros.nodes.launcher import launch
+def launch_graph(describe: Callable[[Any, ExitStack], Any], arguments: Named, quiet: bool = False) -> int:
+    from acres_ros.ros.launch.launcher import launch
 
     with ExitStack() as resources:
-        return launch(getattr(graph, f"{name}_graph")(arguments, resources), quiet)
+        return launch(describe(arguments, resources), quiet)
 
 
-def _launcher(name: str, kind: type[Named]) -> Callable[..., None]:
-    def command(pairs: Annotated[list[str] | None, typer.Argument(metavar="NAME:=VALUE...")] = None) -> None:
-        given = {}
-        for pair in pairs or []:
-            key, separator, value = pair.partition(":=")
-            if not separator:
-                raise BadInput(
-                    f"Arguments have the form name:=value, and {pair!r} has no ':='. Quote a value with spaces."
-                )
-            given[key] = value
-        raise typer.Exit(launch_graph(name, kind.parse(given)))
-
-    return command
+def _given(pairs: list[str] | None) -> dict[str, str]:
+    for pair in pairs or []:
+        if ":=" not in pair:
+            raise BadInput(f"Arguments have the form name:=value, and {pair!r} has no ':='. Quote a value with spaces.")
+    return dict(pair.split(":=", 1) for pair in pairs or [])
 
 
-for _name, (_kind, _help) in _GRAPHS.items():
-    _epilog = "\n\n".join(
+def _epilog(kind: type[Named]) -> str:
+    return "\n\n".join(
         f"{key}:={'' if field.is_required() else field.default}  {field.description}"
-        for key, field in _kind.offered().items()
+        for key, field in kind.offered().items()
     )
-    launch_app.command(_name, help=_help, epilog=_epilog)(_launcher(_name, _kind))
+
+
+def _add_launch(app: typer.Typer, name: str) -> None:
+    from acres_ros.runtime.task import arguments_for, load_task
+
+    def command(pairs: Pairs = None) -> None:
+        if "task" in (given := _given(pairs)):
+            raise BadInput(f"The command has named the task {name} already, so leave out task:={given['task']}.")
+        arguments = arguments_for(name, given)
+        from acres_ros.ros.launch.graph import mission_graph
+
+        raise typer.Exit(launch_graph(mission_graph, arguments))
+
+    task = load_task(name)
+    app.command(name, help=task.summary, epilog=_epilog(task.arguments))(command)
+
+
+launch_app = typer.Typer(
+    cls=command_for_each_task(_add_launch),
+    help="Start a ROS 2 graph, with the arguments of its launch file. A task of your own may be given as module:Class.",
+    no_args_is_help=True,
+)
+bridge_app = typer.Typer(help="Attach an external simulator.", no_args_is_help=True)
+
+
+@launch_app.command("replay", epilog=_epilog(ReplayArguments))
+def launch_replay(pairs: Pairs = None) -> None:
+    """Play a log onto the topics."""
+    arguments = ReplayArguments.parse(_given(pairs))
+    from acres_ros.ros.launch.graph import replay_graph
+
+    raise typer.Exit(launch_graph(replay_graph, arguments))
+
+
+@launch_app.command("sim", epilog=_epilog(ScoutingArguments))
+def launch_sim(pairs: Pairs = None) -> None:
+    """Our simulator alone, as an external one. Give it the mission's arguments, and task:=harvest for the combine."""
+    from acres_ros.ros.launch.graph import sim_graph
+    from acres_ros.runtime.task import DEFAULT_TASK, arguments_for
+
+    given = _given(pairs)
+    raise typer.Exit(launch_graph(sim_graph, arguments_for(given.get("task", DEFAULT_TASK), given)))
 
 
 @launch_app.command(hidden=True)
 def helper(name: str) -> None:
     """Started by the launch files."""
-    from acres_ros.nodes import graph
-    from acres_ros.nodes.ros_launch import serve_launch_file
+    from acres_ros.ros.launch.graph import mission_graph, replay_graph
+    from acres_ros.ros.launch.ros_launch import serve_launch_file
+    from acres_ros.runtime.task import load_task
 
-    raise typer.Exit(serve_launch_file(_GRAPHS[name][0], getattr(graph, f"{name}_graph")))
+    if name == "replay":
+        raise typer.Exit(serve_launch_file(ReplayArguments, replay_graph))
+    raise typer.Exit(serve_launch_file(load_task(name).arguments, mission_graph, task=name))
 
 
 @bridge_app.command()
 def check(
     context: typer.Context,
     farm: str = option("farm"),
-    bridge: str = option("bridge", GraphArguments),
-    namespace: str = option("namespace", GraphArguments),
+    bridge: str = option("bridge"),
+    namespace: str = option("namespace"),
     config: str = option("config"),
 ) -> None:
     """Try a running simulator against the contract. It resets the vehicle and drives it some metres each way."""
-    raise typer.Exit(launch_graph("check", GraphArguments.parse(context.params)))
+    from acres_ros.ros.launch.graph import check_graph
+
+    raise typer.Exit(launch_graph(check_graph, ScoutingArguments.parse(context.params)))
 
 
 def env() -> None:
     """Print the exports that let your own nodes and ROS tools join the graph: eval "$(acres env)"."""
-    from acres_ros.nodes.interfaces import ros_environment
-    from acres_ros.nodes.network import loopback_environment
+    from acres_ros.ros.environment import ros_environment
+    from acres_ros.ros.network import loopback_environment
 
     for name, value in (ros_environment() | loopback_environment()).items():
         print(f"export {name}={shlex.quote(value)}" if value else f"unset {name}")

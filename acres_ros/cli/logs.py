@@ -7,13 +7,14 @@ import typer
 
 from acres_ros.cli.graphs import launch_graph
 from acres_ros.cli.missions import option
+from acres_ros.core.console import say
 from acres_ros.core.outputs import out_folder
-from acres_ros.missions.arguments import ReplayArguments
-from acres_ros.missions.console import say
-from acres_ros.missions.stopping import Exit
+from acres_ros.core.stopping import Exit
+from acres_ros.runtime.arguments import ReplayArguments
 
 Log = Annotated[Path, typer.Argument(help=ReplayArguments.model_fields["log"].description)]
 FarmOfBag = Annotated[str, typer.Option(help="The mission's farm, for a bag that does not hold it")]
+OwnTask = Annotated[str, typer.Option(help="The module:Class of the log's task, if that is not installed")]
 
 
 def _fail_if_cut(shortfall: str) -> None:
@@ -31,17 +32,20 @@ def replay(
     rescore: Annotated[bool, typer.Option("--rescore", help="Derive result.json and report.html instead")] = False,
     verify: Annotated[bool, typer.Option("--verify", help="Drive the commands through the simulator instead")] = False,
     farm: FarmOfBag = "",
+    task: OwnTask = "",
     out: str = option("out"),
 ) -> None:
     """Play a log onto the topics, score it again, or check that it repeats."""
     if not (rescore or verify):
         given = {"log": str(log), "rate": rate, "delay_s": delay_s, "namespace": namespace, "foxglove": foxglove}
-        raise typer.Exit(launch_graph("replay", ReplayArguments.parse(given)))
+        from acres_ros.ros.launch.graph import replay_graph
 
-    from acres_ros.missions import rescoring, verifying
-    from acres_ros.missions.logs import LoggedMission
+        raise typer.Exit(launch_graph(replay_graph, ReplayArguments.parse(given)))
 
-    logged = LoggedMission(log, farm)
+    from acres_ros.logs import rescoring, verifying
+    from acres_ros.logs.mission_log import LoggedMission
+
+    logged = LoggedMission(log, farm, task)
     if rescore:
         rescoring.rescore(logged, out_folder(out, "rescore"))
     if verify:
@@ -52,11 +56,11 @@ def replay(
     _fail_if_cut(logged.log.shortfall())
 
 
-def export(log: Log, farm: FarmOfBag = "", out: str = option("out")) -> None:
+def export(log: Log, farm: FarmOfBag = "", task: OwnTask = "", out: str = option("out")) -> None:
     """Write a log's route as WGS84 GeoJSON and its steps as CSV."""
-    from acres_ros.missions import exporting
-    from acres_ros.missions.logs import LoggedMission
+    from acres_ros.logs import exporting
+    from acres_ros.logs.mission_log import LoggedMission
 
-    exporting.export(logged := LoggedMission(log, farm), folder := out_folder(out, "export"))
+    exporting.export(logged := LoggedMission(log, farm, task), folder := out_folder(out, "export"))
     print(f"Route: {folder / exporting.ROUTE}\nSteps: {folder / exporting.STEPS}")
     _fail_if_cut(logged.log.shortfall())

@@ -11,12 +11,10 @@ from acres_ros.cli.graphs import bridge_app, env, launch_app
 from acres_ros.cli.logs import export, replay
 from acres_ros.cli.missions import plan, run_app
 from acres_ros.cli.skills import harvest, mcp
+from acres_ros.core.console import escape_what_cannot_be_shown, say
 from acres_ros.core.errors import BadInput
-from acres_ros.core.garbage import collect_seldom
 from acres_ros.core.outputs import as_refusal
-from acres_ros.core.streams import escape_what_cannot_be_shown
-from acres_ros.missions.console import say
-from acres_ros.missions.stopping import Exit
+from acres_ros.core.stopping import Exit, collect_seldom
 
 app = typer.Typer(
     help="Plans, drives and scores farm missions.",

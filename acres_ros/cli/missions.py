@@ -1,74 +1,70 @@
 """`acres run` and `acres plan`."""
 
+import inspect
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from acres_ros.core.errors import BadInput, unknown
-from acres_ros.missions.arguments import Arguments, HarvestArguments, Named
+from acres_ros.core.errors import BadInput
+from acres_ros.core.plugins import registered
+from acres_ros.runtime.arguments import Named
+from acres_ros.tasks.scouting.arguments import SCOUTING, ScoutingArguments
 
-run_app = typer.Typer(help="Run a mission in the batch loop, without ROS.", no_args_is_help=True)
 
-
-def option(name: str, of: type[Named] = Arguments) -> Any:
+def option(name: str, of: type[Named] = ScoutingArguments) -> Any:
     field = of.model_fields[name]
     return typer.Option(field.default, help=field.description, show_default=field.default != "")
 
 
-@run_app.command("scouting")
-def run_scouting(
-    context: typer.Context,
-    farm: str = option("farm"),
-    fields: str = option("fields"),
-    planner: str = option("planner"),
-    driver: str = option("driver"),
-    condition: str = option("condition"),
-    seed: int = option("seed"),
-    t_ref_s: float = option("t_ref_s"),
-    scenario: str = option("scenario"),
-    recovery_mode: str = option("recovery_mode"),
-    model: str = option("model"),
-    model_url: str = option("model_url"),
-    out: str = option("out"),
-    config: str = option("config"),
-) -> None:
-    """Scout fields. The result is the same as the graph's."""
-    arguments = Arguments.parse(context.params)
+def command_for_each_task(add: Callable[[typer.Typer, str], None]) -> type[TyperGroup]:
+    """A group in which the name of any task, or its `module:Class`, is a command. `add` makes one when it is used."""
 
-    from acres_ros.missions.mission import resolve
-    from acres_ros.missions.results import exit_code
-    from acres_ros.missions.run import run_mission
+    class TaskGroup(TyperGroup):
+        def list_commands(self, ctx: Any) -> list[str]:
+            return [*registered("acres_ros.tasks"), *super().list_commands(ctx)]
 
-    raise typer.Exit(exit_code(run_mission(resolve(arguments))))
+        def get_command(self, ctx: Any, cmd_name: str) -> Any:
+            if found := super().get_command(ctx, cmd_name):
+                return found
+            add(app := typer.Typer(add_completion=False), cmd_name)
+            return typer.main.get_command(app)
+
+    return TaskGroup
 
 
-@run_app.command("harvest")
-def run_harvest_command(
-    context: typer.Context,
-    farm: str = option("farm"),
-    fields: str = option("fields", HarvestArguments),
-    level: str = option("level", HarvestArguments),
-    planner: str = option("planner", HarvestArguments),
-    driver: str = option("driver"),
-    condition: str = option("condition"),
-    seed: int = option("seed", HarvestArguments),
-    scenario: str = option("scenario", HarvestArguments),
-    out: str = option("out"),
-    config: str = option("config"),
-) -> None:
-    """Harvest fields with the combine. The result is the same as the graph's."""
-    arguments = HarvestArguments.parse(context.params)
+def _add_run(app: typer.Typer, name: str) -> None:
+    from acres_ros.runtime.task import arguments_for, load_task
 
-    from acres_ros.missions.harvest.mission import resolve_harvest
-    from acres_ros.missions.harvest.run import run_harvest
-    from acres_ros.missions.results import exit_code
+    def command(**given: object) -> None:
+        arguments = arguments_for(name, given)
+        from acres_ros.logs.recording import run_mission
+        from acres_ros.runtime.mission import resolve
+        from acres_ros.runtime.results import exit_code
 
-    raise typer.Exit(exit_code(run_harvest(resolve_harvest(arguments))))
+        raise typer.Exit(exit_code(run_mission(resolve(arguments))))
+
+    task = load_task(name)
+    types = {key: type(field.default) for key, field in task.arguments.offered_in_batch().items()}
+    parameters = [
+        inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=option(key, task.arguments), annotation=kind)
+        for key, kind in types.items()
+    ]
+    command.__signature__, command.__annotations__ = inspect.Signature(parameters), types  # type: ignore[attr-defined]
+    app.command(name, help=f"{task.summary} The result is the same as the graph's.")(command)
+
+
+run_app = typer.Typer(
+    cls=command_for_each_task(_add_run),
+    help="Run a mission in the batch loop, without ROS. A task of your own may be given as module:Class.",
+    no_args_is_help=True,
+)
 
 
 def plan(
     context: typer.Context,
-    task: Annotated[str, typer.Option(help="scouting or harvest")] = Arguments.TASK,
+    task: Annotated[str, typer.Option(help="scouting, harvest or a task of your own")] = SCOUTING,
     farm: str = option("farm"),
     fields: str = option("fields"),
     level: Annotated[str | None, typer.Option(help="Of a harvest: L0, L1 (the default), L2, L3 or held_out")] = None,
@@ -81,34 +77,14 @@ def plan(
     config: str = option("config"),
 ) -> None:
     """Print and draw a scouting or harvest plan without driving it, and export it as GeoJSON."""
-    given = {name: value for name, value in context.params.items() if name != "task" and value is not None}
-    if task == HarvestArguments.TASK:
-        _plan_harvest(HarvestArguments.parse(given))
-    elif task != Arguments.TASK:
-        raise unknown("task", task, [Arguments.TASK, HarvestArguments.TASK])
-    elif names := [name for name in ("level", "seed", "scenario") if name in given]:
-        raise BadInput(f"--{names[0]} is for the plan of a harvest. Add --task harvest, or leave it out.")
-    else:
-        _plan_scouting(Arguments.parse(given))
-
-
-def _plan_scouting(arguments: Arguments) -> None:
     from acres_ros.core.outputs import Output
-    from acres_ros.missions.farms import source_paths
-    from acres_ros.missions.mission import resolve
-    from acres_ros.missions.plan_report import FILES, report_plan
+    from acres_ros.runtime.farms import source_paths
+    from acres_ros.runtime.mission import resolve
+    from acres_ros.runtime.task import arguments_for, load_task
 
-    mission = resolve(arguments, "plan")
-    with Output(mission.out, FILES, source_paths(arguments.farm)) as output:
-        print(report_plan(mission, output))
-
-
-def _plan_harvest(arguments: HarvestArguments) -> None:
-    from acres_ros.core.outputs import Output, out_folder
-    from acres_ros.missions.farms import source_paths
-    from acres_ros.missions.harvest.mission import resolve_harvest
-    from acres_ros.missions.harvest.plan_report import FILES, report_harvest_plan
-
-    mission = resolve_harvest(arguments.model_copy(update={"out": str(out_folder(arguments.out, "plan"))}))
-    with Output(mission.out, FILES, source_paths(arguments.farm)) as output:
-        print(report_harvest_plan(mission, output))
+    given, kind = {name: value for name, value in context.params.items() if value is not None}, load_task(task)
+    if names := [name for name in given if name in kind.plan_ignores or name not in kind.arguments.model_fields]:
+        raise BadInput(f"--{names[0]} is for the plan of a harvest. Add --task harvest, or leave it out.")
+    mission = resolve(arguments_for(task, given), "plan")
+    with Output(mission.out, mission.plan_files, source_paths(farm)) as output:
+        print(mission.write_plan(output))

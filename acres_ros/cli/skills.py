@@ -8,8 +8,8 @@ import typer
 
 from acres_ros.cli.missions import option
 from acres_ros.core.errors import BadInput
-from acres_ros.core.extras import install_command
-from acres_ros.missions.arguments import HarvestArguments
+from acres_ros.core.plugins import install_command
+from acres_ros.tasks.harvest.arguments import HarvestArguments
 
 _PICTURES = typer.Option(True, help="Send the job map and the camera's picture at each wake")
 
@@ -39,8 +39,8 @@ def harvest(
     check_endpoint(model_url, model)
 
     from acres_ros.agents.skills.agent import run_agent
-    from acres_ros.missions.harvest.mission import resolve_harvest
-    from acres_ros.missions.results import exit_code
+    from acres_ros.runtime.results import exit_code
+    from acres_ros.tasks.harvest.mission import resolve_harvest
 
     raise typer.Exit(exit_code(run_agent(resolve_harvest(arguments), model_url, model, pictures)))
 
@@ -65,7 +65,7 @@ def mcp(
 
     with redirect_stdout(sys.stderr):
         from acres_ros.agents.skills.server import serve
-        from acres_ros.missions.harvest.mission import resolve_harvest
+        from acres_ros.tasks.harvest.mission import resolve_harvest
 
         mission = resolve_harvest(arguments)
     raise typer.Exit(serve(mission, pictures, files))

@@ -1,1 +1,1 @@
-"""The speed profile, the reference driver and the gear manager."""
+"""What steers: the drivers, the shield, the gear manager and the safety gate. None of it sees the truth."""

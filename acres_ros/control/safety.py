@@ -2,13 +2,15 @@
 
 import math
 
-from acres_ros.control.gear_manager import brake, is_lost
+from acres_ros.control.gears import GearManager, brake, is_lost
 from acres_ros.control.settings import GearSettings, RealTimeSettings
-from acres_ros.vehicle.signals import Commands, Gear, Senses, is_usable
+from acres_ros.core.records import new
+from acres_ros.vehicle.signals import Commands, Gear, Senses, halt_implement, is_usable
 
 OVERRIDE = "a person has taken over"
 FAULT = "the drive-by-wire reports a fault, so the vehicle may coast"
 DISABLED = "the vehicle is disabled, so it coasts"
+OVER = "the mission is over"
 
 
 def is_overridden(senses: Senses) -> bool:
@@ -26,6 +28,7 @@ def is_parked(gears: GearSettings, senses: Senses) -> bool:
 def fill_stop(settings: RealTimeSettings, commands: Commands, is_taken_over: bool) -> None:
     """Turns the last commands into a stop along the same curve. A person who has taken over is not fought."""
     brake(commands.ulc)
+    halt_implement(commands)
     commands.gear.cmd, commands.ulc.limit_decel = Gear.NONE, settings.stop_decel_mps2
     if is_taken_over:
         commands.steering.enable = commands.ulc.enable = False
@@ -70,3 +73,49 @@ class SafetyGate:
         if is_lost(self._gears, senses.odometry, self._has_estimator):
             return "the fix is lost"
         return "" if math.isfinite(request.steering.cmd + request.ulc.cmd) else "a request is not a number"
+
+
+class GatedCommands:
+    """The commands of a vehicle in real time: the latest request, through the safety gate and the gear manager.
+
+    Keep `request`, `senses` and `is_enabled` up to date, tell `gate` of each message, and call `update` at the
+    command rate. It reads no clock.
+    """
+
+    def __init__(
+        self, settings: RealTimeSettings, gears: GearManager, timeouts_s: dict[str, float], speed: str
+    ) -> None:
+        """`timeouts_s` are by the names of the inputs. `speed` is the name of the speed loop's report."""
+        self._settings, self._gears, self._speed = settings, gears, speed
+        self.gate = SafetyGate(gears.compiled.settings, timeouts_s, gears.compiled.has_estimator)
+        self.request, self.senses, self.commands = new(Commands), new(Senses), new(Commands)
+        self.is_enabled = True  # Unless the vehicle says otherwise
+        self.asks_to_enable, self._must_enable = False, settings.enable_at_start
+        self._compile()
+
+    def _compile(self) -> None:
+        """Before it is urgent."""
+        senses, spare = new(Senses), new(Commands)
+        senses.odometry.quaternion_w = 1.0
+        SafetyGate(self._gears.compiled.settings, {}, False).reason_to_stop(senses, spare, 0.0)
+        self._gears.step(self.request, senses, spare)
+        fill_stop(self._settings, spare, is_taken_over=False)
+
+    def _reason_to_stop(self, is_over: bool, now_s: float) -> str:
+        reason, self.asks_to_enable = self.gate.reason_to_stop(self.senses, self.request, now_s), False
+        if is_over:
+            return OVER
+        # Only the first enable is ours. After that a person decides.
+        self._must_enable &= not (self.senses.ulc.enabled or self.gate.latched)
+        self.asks_to_enable = self._must_enable and not reason
+        return reason or ("" if self.is_enabled else DISABLED)
+
+    def update(self, is_over: bool, now_s: float) -> str:
+        """Fills `commands`. Returns why they are a stop, if they are."""
+        if reason := self._reason_to_stop(is_over, now_s):
+            fill_stop(self._settings, self.commands, self.gate.latched == OVERRIDE)
+        else:
+            self._gears.step(self.request, self.senses, self.commands)
+        if is_over and self.is_enabled and not self.gate.is_stale(self._speed, now_s):
+            add_park(self._gears.compiled.settings, self.senses, self.commands)
+        return reason

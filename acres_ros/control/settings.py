@@ -1,31 +1,38 @@
-"""The settings of the drivers, the gear manager, perception and the shield."""
+"""The settings of the drivers, the gear manager and the shield."""
 
-from acres_ros.core.settings import Count, NonNegative, Positive, Section
+from typing import Protocol
+
+from pydantic import Field
+
+from acres_ros.core.settings import NonNegative, Positive, Section
+from acres_ros.estimation.settings import EstimatorSettings, PerceptionSettings
+from acres_ros.vehicle.body import Vehicle
+from acres_ros.vehicle.signals import Lidar
 
 
 class DriverSettings(Section):
-    lookahead_min_m: Positive
-    lookahead_max_m: Positive
-    lookahead_s: NonNegative
-    reverse_lookahead_m: Positive
-    nearest_target_m: Positive
-    cruise_mps: Positive
-    reverse_mps: Positive
-    lateral_accel_mps2: Positive
-    curvature_rate_per_ms: Positive
-    creep_mps: Positive
-    braking_mps2: Positive
-    preview_s: NonNegative
-    projection_m: Positive
-    stopped_mps: Positive
-    stop_reach_m: Positive
-    steering_rate_dps: NonNegative
-    steering_accel_dps2: NonNegative
+    lookahead_min_m: Positive = Field(description="The distance to the pure pursuit target, at rest")
+    lookahead_max_m: Positive = Field(description="The longest distance to that target")
+    lookahead_s: NonNegative = Field(description="The distance to the target grows by this time at the present speed")
+    reverse_lookahead_m: Positive = Field(description="The distance to the target when reversing")
+    nearest_target_m: Positive = Field(description="A nearer target steers as if it were this far away")
+    cruise_mps: Positive = Field(description="The top speed forwards")
+    reverse_mps: Positive = Field(description="The top speed backwards")
+    lateral_accel_mps2: Positive = Field(description="The most sideways acceleration in a bend")
+    curvature_rate_per_ms: Positive = Field(description="The fastest change of curvature, in 1/m each second")
+    creep_mps: Positive = Field(description="The vehicle never goes slower than this for the steering's sake")
+    braking_mps2: Positive = Field(description="The deceleration before a bend or a stop")
+    preview_s: NonNegative = Field(description="The speed is taken from the path this far ahead")
+    projection_m: Positive = Field(description="How far along the path the vehicle's place is searched for")
+    stopped_mps: Positive = Field(description="Below this speed the vehicle counts as stopped")
+    stop_reach_m: Positive = Field(description="A stop counts as reached within this distance")
+    steering_rate_dps: NonNegative = Field(description="The steering wheel's rate limit; 0 selects the kit's own")
+    steering_accel_dps2: NonNegative = Field(description="Its acceleration limit; 0 selects the kit's own")
 
 
 class GearSettings(Section):
-    standstill_mps: Positive
-    driver_has_estimator: bool
+    standstill_mps: Positive = Field(description="Gears are shifted only below this speed")
+    driver_has_estimator: bool = Field(description="Whether a user's driver may go on without a GNSS fix")
 
 
 class ShiftSettings(Section):
@@ -42,24 +49,6 @@ class RealTimeSettings(Section):
     stop_decel_mps2: Positive
     stop_within_s: Positive
     enable_at_start: bool
-
-
-class PerceptionSettings(Section):
-    range_m: Positive
-    near_m: Positive
-    view_spacing_m: Positive
-    mapped_reach_m: Positive
-    mapped_reach_per_m: Positive
-    motion_range_m: Positive
-    see_through_m: Positive
-    see_beside_m: Positive
-    memory_spacing_m: Positive
-    person_size_m: Positive
-    same_thing_m: Positive
-    moving_for_s: Positive
-    vehicle_size_m: Positive
-    barrier_size_m: Positive
-    join_m: Positive
 
 
 class ShieldSettings(Section):
@@ -94,68 +83,46 @@ class ShieldSettings(Section):
 
 
 class TrackingSettings(Section):
-    settle_m: Positive
-    settle_s: Positive
-    delay_s: NonNegative
-    aligned_curvature: Positive
-    lagging_curvature: Positive
-    short_m: Positive
-    short_s: Positive
+    settle_m: Positive = Field(description="The length over which a cross-track error decays")
+    settle_s: Positive = Field(description="The time over which it decays, if that is the longer way")
+    delay_s: NonNegative = Field(description="The steering's delay, by which the path's curvature is previewed")
+    aligned_curvature: Positive = Field(description="The vehicle sets off once the steering is this near, in 1/m")
+    lagging_curvature: Positive = Field(description="It slows down while the steering is further behind, in 1/m")
+    short_m: Positive = Field(description="A vehicle that is held this near a stop takes the stop as reached")
+    short_s: Positive = Field(description="How long it must be held there first")
 
 
 class PreciseSettings(TrackingSettings):
-    cruise_mps: Positive
-    braking_mps2: Positive
-    curvature_rate_per_ms: Positive
-    stop_reach_m: Positive
-    settle_per_error: NonNegative
-    accel_mps2: Positive
-    overspeed_gain: NonNegative
-    approach_mps: Positive
-    stop_decel_mps2: Positive
-    stop_delay_s: NonNegative
-    most_blind_s: Positive
-    least_scale: Positive
+    cruise_mps: Positive = Field(description="Replaces driver.cruise_mps")
+    braking_mps2: Positive = Field(description="Replaces driver.braking_mps2")
+    curvature_rate_per_ms: Positive = Field(description="Replaces driver.curvature_rate_per_ms")
+    stop_reach_m: Positive = Field(description="Replaces driver.stop_reach_m")
+    settle_per_error: NonNegative = Field(description="settle_m is lengthened by this many times the error")
+    accel_mps2: Positive = Field(description="The acceleration limit that is sent to the speed loop")
+    overspeed_gain: NonNegative = Field(description="The request is lowered by this many times any excess of speed")
+    approach_mps: Positive = Field(description="The least speed before braking for a stop")
+    stop_decel_mps2: Positive = Field(description="The deceleration at a stop")
+    stop_delay_s: NonNegative = Field(description="The time before the brakes act")
+    most_blind_s: Positive = Field(description="After this long without a fix, the vehicle stops to wait for one")
+    least_scale: Positive = Field(description="The lowest ratio of true to measured speed that is made up for")
 
 
-class EstimatorSettings(Section):
-    position_m: Positive
-    heading_rad: Positive
-    road_angle_rad: Positive
-    road_angle_share: NonNegative
-    learn_from_mps: Positive
-    along_m: Positive
-    along_share: NonNegative
-    across_m: Positive
-    yaw_rad: Positive
-    scale_doubt: Positive
-    side_slip_rad_per_mps2: NonNegative
-    understeer_rad_per_mps2: NonNegative
-    offset_doubt_rad: Positive
-    latency_doubt_s: Positive
-    start_doubt_m: Positive
-    forget_m: Positive
-    drift_s: Positive
-    surprise: Positive
-    match_from_m: Positive
-    match_steps: Count
-    match_rays: Count
-    match_range_m: Positive
-    match_reach_m: Positive
-    match_m: Positive
-    match_share: NonNegative
+class ControlSettings(Protocol):
+    """The part of a mission's settings that its controllers may read."""
 
-
-class CombineDriverSettings(TrackingSettings):
-    early_m: NonNegative
-    lift_m: NonNegative
-    crawl_mps: Positive
-    crawl_s: Positive
-    stroke_m: NonNegative
-    stroke_mps: Positive
-    start_mps: Positive
-    standing_mps: Positive
-    nudge_mps: Positive
-    full_kg: Positive
-    lock_curvature: NonNegative
-    sight_share: Positive
+    @property
+    def vehicle(self) -> Vehicle: ...
+    @property
+    def lidar(self) -> Lidar: ...
+    @property
+    def wheel_deg_per_rad(self) -> float: ...
+    @property
+    def driver(self) -> DriverSettings: ...
+    @property
+    def precise(self) -> PreciseSettings: ...
+    @property
+    def estimator(self) -> EstimatorSettings: ...
+    @property
+    def perception(self) -> PerceptionSettings: ...
+    @property
+    def shield(self) -> ShieldSettings: ...

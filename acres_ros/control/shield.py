@@ -9,46 +9,43 @@ speed is also held to what can stop within its view.
 import math
 from typing import NamedTuple
 
-from acres_ros.control.perception import Eyes, Seen, Sight
-from acres_ros.control.settings import ShieldSettings
-from acres_ros.control.visibility import in_view_m, was_seen_free
-from acres_ros.core.compiled import compiled, compiled_apart
-from acres_ros.core.records import Record
-from acres_ros.farm.ground import obstacle_distance_m
+from acres_ros.control.settings import ControlSettings, ShieldSettings
+from acres_ros.control.supervisor import Directive
+from acres_ros.core.compiled import Stage, compiled, compiled_apart, compiled_method, pinned
+from acres_ros.core.records import Record, new
+from acres_ros.estimation.perception import PerceptionParams, PerceptionState, Seen, look
+from acres_ros.estimation.visibility import in_view_m, was_seen_free
+from acres_ros.farm.ground import Ground, obstacle_distance_m
 from acres_ros.geometry.boxes import Box, distance_to_point
 from acres_ros.geometry.paths import Path, Place, has_next_stretch, project, start_next_stretch, to_stop_m
 from acres_ros.geometry.poses import Pose, along_arc
+from acres_ros.routing.route import Route
 from acres_ros.vehicle.body import STEP_S, Vehicle, curvature_at, plan_box
-from acres_ros.vehicle.signals import Commands, Senses, SteeringMode, has_fix, heading_of, is_usable
+from acres_ros.vehicle.signals import (
+    Commands,
+    Ranges,
+    Senses,
+    ShieldState,
+    SteeringMode,
+    has_pose,
+    heading_of,
+)
 
 _SWEEP_M = 0.25
 _NEARER_M = 1e-3
 
 
-class Guard(NamedTuple):
-    eyes: Eyes
+class ShieldParams(NamedTuple):
+    perception: PerceptionParams
     vehicle: Vehicle
     settings: ShieldSettings
     wheel_deg_per_rad: float
 
 
-class ShieldState(Record):
-    """The fields of acres_msgs/ShieldState, which describes them."""
-
-    blocked: bool
-    held_steps: int
-    cause: int
-    x_m: float
-    y_m: float
-    limit_mps: float
-    progress_m: float
-    index: int
-
-
-class Shield(Record):
+class ShieldMemory(Record):
     state: ShieldState
     place: Place
-    hold: bool  # On the recovery harness's word
+    hold: bool  # On the supervisor's word
     free_steps: int
     refused_mps: float  # Signed, until that way has been free for a moment; else 0
     clear_steps: int
@@ -78,7 +75,7 @@ def _margin_m(settings: ShieldSettings, seen: int, still_m: float, speed_mps: fl
 
 
 @compiled
-def _has_come_up(settings: ShieldSettings, sight: Sight, now: Box, x_m: float, y_m: float) -> bool:
+def _has_come_up(settings: ShieldSettings, sight: PerceptionState, now: Box, x_m: float, y_m: float) -> bool:
     """Whether the person with this return stands nearer than the shield would have let the vehicle go."""
     for index in range(sight.count):
         is_same = math.hypot(sight.x_m[index] - x_m, sight.y_m[index] - y_m) < settings.person_beside_m
@@ -88,7 +85,9 @@ def _has_come_up(settings: ShieldSettings, sight: Sight, now: Box, x_m: float, y
 
 
 @compiled_apart
-def _touched(settings: ShieldSettings, sight: Sight, now: Box, box: Box, still_m: float, speed_mps: float) -> int:
+def _touched(
+    settings: ShieldSettings, sight: PerceptionState, now: Box, box: Box, still_m: float, speed_mps: float
+) -> int:
     """The first return within its margin of the box, or -1. The speed is signed.
 
     The vehicle may always draw away from one that is still, and may back out past one that it already stands beside.
@@ -111,10 +110,10 @@ def _touched(settings: ShieldSettings, sight: Sight, now: Box, box: Box, still_m
 
 
 @compiled_apart
-def _on_arc(guard: Guard, sight: Sight, pose: Pose, curvature: float, speed_mps: float) -> Hit:
+def _on_arc(params: ShieldParams, sight: PerceptionState, pose: Pose, curvature: float, speed_mps: float) -> Hit:
     """Up to the stopping distance from this signed speed."""
-    settings, ground = guard.settings, guard.eyes.ground
-    now, reach_m = plan_box(guard.vehicle, pose.x_m, pose.y_m, pose.yaw_rad), stopping_m(settings, abs(speed_mps))
+    settings, ground = params.settings, params.perception.ground
+    now, reach_m = plan_box(params.vehicle, pose.x_m, pose.y_m, pose.yaw_rad), stopping_m(settings, abs(speed_mps))
     # No corner of the box goes twice as far as the axle.
     mapped_m = obstacle_distance_m(ground, now, 2.0 * reach_m + settings.mapped_margin_m)
     near_map = mapped_m < 2.0 * reach_m + settings.mapped_margin_m
@@ -123,7 +122,7 @@ def _on_arc(guard: Guard, sight: Sight, pose: Pose, curvature: float, speed_mps:
     for step in range(1, steps + 1):
         free_m = reach_m * (step - 1) / steps
         at = along_arc(pose, curvature, math.copysign(reach_m * step / steps, speed_mps))
-        box = plan_box(guard.vehicle, at.x_m, at.y_m, at.yaw_rad)
+        box = plan_box(params.vehicle, at.x_m, at.y_m, at.yaw_rad)
         index = _touched(settings, sight, now, box, settings.thing_margin_m, speed_mps)
         if index >= 0:
             return Hit(free_m, sight.seen[index], sight.x_m[index], sight.y_m[index])
@@ -134,9 +133,11 @@ def _on_arc(guard: Guard, sight: Sight, pose: Pose, curvature: float, speed_mps:
 
 
 @compiled
-def _on_route(guard: Guard, sight: Sight, path: Path, place: Place, now: Box, speed_mps: float) -> Hit:
+def _on_route(
+    params: ShieldParams, sight: PerceptionState, path: Path, place: Place, now: Box, speed_mps: float
+) -> Hit:
     """Up to the next stop, and as far as gentle braking needs."""
-    settings = guard.settings
+    settings = params.settings
     reach_m = (
         settings.standoff_m + settings.resume_m + speed_mps * (1.0 + speed_mps / (2.0 * settings.gentle_braking_mps2))
     )
@@ -144,7 +145,7 @@ def _on_route(guard: Guard, sight: Sight, path: Path, place: Place, now: Box, sp
         point = path[index]
         if point.s_m - place.s_m > reach_m:
             break
-        box = plan_box(guard.vehicle, point.x_m, point.y_m, point.yaw_rad)
+        box = plan_box(params.vehicle, point.x_m, point.y_m, point.yaw_rad)
         found = _touched(settings, sight, now, box, settings.route_margin_m, point.direction * settings.creep_mps)
         if found >= 0:
             return Hit(point.s_m - place.s_m, sight.seen[found], sight.x_m[found], sight.y_m[found])
@@ -153,10 +154,10 @@ def _on_route(guard: Guard, sight: Sight, path: Path, place: Place, now: Box, sp
 
 @compiled
 def _gentle_limit(
-    guard: Guard, sight: Sight, path: Path, shield: Shield, pose: Pose, signed_mps: float
+    params: ShieldParams, sight: PerceptionState, path: Path, shield: ShieldMemory, pose: Pose, signed_mps: float
 ) -> tuple[float, Hit]:
-    settings, place, limit_mps = guard.settings, shield.place, guard.settings.max_speed_mps
-    hit, now = Hit(math.inf, Seen.NOTHING.value, 0.0, 0.0), plan_box(guard.vehicle, pose.x_m, pose.y_m, pose.yaw_rad)
+    settings, place, limit_mps = params.settings, shield.place, params.settings.max_speed_mps
+    hit, now = Hit(math.inf, Seen.NOTHING.value, 0.0, 0.0), plan_box(params.vehicle, pose.x_m, pose.y_m, pose.yaw_rad)
     for index in range(sight.count):
         margin_m = _margin_m(settings, sight.seen[index], settings.route_margin_m, settings.wary_speed_mps)
         if distance_to_point(now, sight.x_m[index], sight.y_m[index]) < margin_m + settings.wary_reach_m:
@@ -166,7 +167,7 @@ def _gentle_limit(
         and path[place.index].direction * signed_mps > 0.0
         and abs(place.cross_track_m) < settings.corridor_m
     ):
-        hit = _on_route(guard, sight, path, place, now, abs(signed_mps))
+        hit = _on_route(params, sight, path, place, now, abs(signed_mps))
         room_m = (
             hit.free_m
             - settings.standoff_m
@@ -185,29 +186,29 @@ def _stoppable_mps(settings: ShieldSettings, room_m: float) -> float:
 
 
 @compiled_apart
-def _sighted_mps(guard: Guard, sight: Sight, pose: Pose, curvature: float, direction: float) -> float:
+def _sighted_mps(params: ShieldParams, sight: PerceptionState, pose: Pose, curvature: float, direction: float) -> float:
     """The speed from which the vehicle stops short of a person who stands just out of view.
 
     A lidar that works, and does not look this way, may crawl over ground that it has seen free.
     """
-    settings, eyes, margin_m = guard.settings, guard.eyes, guard.settings.person_margin_m
+    settings, perception, margin_m = params.settings, params.perception, params.settings.person_margin_m
     enough_m = stopping_m(settings, settings.max_speed_mps) + margin_m
-    view_m = in_view_m(eyes, sight, pose, curvature, direction * enough_m)
+    view_m = in_view_m(perception, sight, pose, curvature, direction * enough_m)
     limit_mps = math.inf if view_m == enough_m else _stoppable_mps(settings, view_m - margin_m)
     if limit_mps < settings.unseen_speed_mps:
-        works = in_view_m(eyes, sight, pose, 0.0, enough_m) > stopping_m(settings, settings.creep_mps) + margin_m
-        if works and was_seen_free(eyes, sight, pose, curvature, direction):
+        works = in_view_m(perception, sight, pose, 0.0, enough_m) > stopping_m(settings, settings.creep_mps) + margin_m
+        if works and was_seen_free(perception, sight, pose, curvature, direction):
             return settings.unseen_speed_mps
     return limit_mps if limit_mps >= settings.creep_mps else 0.0
 
 
 @compiled
-def _curvature(guard: Guard, wheel_deg: float) -> float:
-    return curvature_at(guard.vehicle, wheel_deg, guard.wheel_deg_per_rad)
+def _curvature(params: ShieldParams, wheel_deg: float) -> float:
+    return curvature_at(params.vehicle, wheel_deg, params.wheel_deg_per_rad)
 
 
 @compiled
-def _stays_held(settings: ShieldSettings, shield: Shield, asked_mps: float, is_refused: bool) -> bool:
+def _stays_held(settings: ShieldSettings, shield: ShieldMemory, asked_mps: float, is_refused: bool) -> bool:
     """A return right at its margin comes and goes with the noise. The vehicle must not twitch with it."""
     shield.clear_steps = 0 if is_refused else shield.clear_steps + 1
     if is_refused and shield.state.held_steps > 0:
@@ -218,7 +219,7 @@ def _stays_held(settings: ShieldSettings, shield: Shield, asked_mps: float, is_r
 
 
 @compiled
-def _keep_count(settings: ShieldSettings, shield: Shield, speed_mps: float) -> None:
+def _keep_count(settings: ShieldSettings, shield: ShieldMemory, speed_mps: float) -> None:
     """A way that is free for a moment only does not end a hold. No recovery helps a lidar to see."""
     state = shield.state
     shield.free_steps = 0 if state.blocked else shield.free_steps + 1
@@ -231,15 +232,21 @@ def _keep_count(settings: ShieldSettings, shield: Shield, speed_mps: float) -> N
 
 @compiled_apart
 def protect(
-    guard: Guard, sight: Sight, path: Path, shield: Shield, senses: Senses, request: Commands, allowed: Commands
+    params: ShieldParams,
+    sight: PerceptionState,
+    path: Path,
+    shield: ShieldMemory,
+    senses: Senses,
+    request: Commands,
+    allowed: Commands,
 ) -> None:
     """`allowed` holds the last answer. While the way is in view and free, the new one is the request, bit for bit."""
-    settings, state, odometry = guard.settings, shield.state, senses.odometry
-    allowed.gear, allowed.ulc = request.gear, request.ulc
-    has_pose = is_usable(odometry) and has_fix(odometry) and math.isfinite(senses.steering.steering_wheel_angle)
-    if not has_pose:
+    settings, state, odometry = params.settings, shield.state, senses.odometry
+    allowed.gear, allowed.ulc, allowed.implement = request.gear, request.ulc, request.implement
+    is_placed = has_pose(odometry) and math.isfinite(senses.steering.steering_wheel_angle)
+    if not is_placed:
         state.blocked, state.cause = True, Seen.NO_POSE.value
-    if not (has_pose and math.isfinite(request.ulc.cmd + request.steering.cmd)):
+    if not (is_placed and math.isfinite(request.ulc.cmd + request.steering.cmd)):
         allowed.ulc.cmd, allowed.ulc.limit_decel, state.limit_mps = 0.0, settings.stop_decel_mps2, 0.0
         return
     allowed.steering = request.steering
@@ -258,9 +265,9 @@ def protect(
     is_moving = abs(odometry.speed_mps) >= settings.standstill_mps
     direction = math.copysign(1.0, odometry.speed_mps if is_moving else asked_mps)
     speed_mps, wanted_mps = abs(odometry.speed_mps), max(asked_mps * direction, 0.0)
-    limit_mps, hit = _gentle_limit(guard, sight, path, shield, pose, direction * max(speed_mps, settings.creep_mps))
-    present = steered = _curvature(guard, senses.steering.steering_wheel_angle)
-    sighted_mps = _sighted_mps(guard, sight, pose, present, direction)
+    limit_mps, hit = _gentle_limit(params, sight, path, shield, pose, direction * max(speed_mps, settings.creep_mps))
+    present = steered = _curvature(params, senses.steering.steering_wheel_angle)
+    sighted_mps = _sighted_mps(params, sight, pose, present, direction)
     if sighted_mps < limit_mps:
         limit_mps, hit = sighted_mps, Hit(0.0, Seen.UNSEEN.value, pose.x_m, pose.y_m)
     if speed_mps > sighted_mps + settings.gain_mps:
@@ -271,12 +278,12 @@ def protect(
 
     if request.steering.enable and request.steering.cmd_type != SteeringMode.NONE:
         is_angle = request.steering.cmd_type == SteeringMode.ANGLE
-        steered = _curvature(guard, request.steering.cmd) if is_angle else float(request.steering.cmd)
+        steered = _curvature(params, request.steering.cmd) if is_angle else float(request.steering.cmd)
     most = settings.max_lateral_accel_mps2 / coming_mps**2
-    steers, lock = abs(steered) > most, 1.0 / guard.vehicle.min_turn_radius_m
+    steers, lock = abs(steered) > most, 1.0 / params.vehicle.min_turn_radius_m
     steered = min(max(steered, -min(most, lock)), min(most, lock))
-    on_present = _on_arc(guard, sight, pose, present, direction * coming_mps)
-    on_steered = _on_arc(guard, sight, pose, steered, direction * coming_mps)
+    on_present = _on_arc(params, sight, pose, present, direction * coming_mps)
+    on_steered = _on_arc(params, sight, pose, steered, direction * coming_mps)
     if min(on_present.free_m, on_steered.free_m) < math.inf:
         limit_mps, hit = 0.0, on_present if on_present.free_m < on_steered.free_m else on_steered
         if is_moving and on_steered.free_m < on_present.free_m:
@@ -293,3 +300,53 @@ def protect(
     if state.blocked:
         state.cause, state.x_m, state.y_m = hit.cause, hit.x_m, hit.y_m
     _keep_count(settings, shield, speed_mps)
+
+
+def shield_params(settings: ControlSettings, ground: Ground) -> ShieldParams:
+    perception = perception_params(settings, ground)
+    return ShieldParams(perception, perception.vehicle, settings.shield.packed(), settings.wheel_deg_per_rad)
+
+
+class CompiledShield(NamedTuple):
+    params: ShieldParams
+    path: Path
+    memory: ShieldMemory
+    sight: PerceptionState
+
+    @compiled_method
+    def step(self, senses: Senses, ranges_m: Ranges, request: Commands, allowed: Commands) -> int:
+        look(self.params.perception, self.sight, senses.odometry, ranges_m)
+        protect(self.params, self.sight, self.path, self.memory, senses, request, allowed)
+        return self.memory.state.held_steps
+
+
+class Shield(Stage):
+    compiled: CompiledShield
+
+    def __init__(self, params: ShieldParams, route: Route, sight: PerceptionState | None = None) -> None:
+        self.sight = new(PerceptionState) if sight is None else sight
+        self.compiled = CompiledShield(params, route.path, new(ShieldMemory), self.sight)
+        self.state, self._look, self._protect = self.compiled.memory.state, pinned(look), pinned(protect)
+
+    def obey(self, directive: Directive) -> None:
+        memory = self.compiled.memory
+        memory.hold = directive.hold
+        if directive.route:
+            memory.place.index, memory.place.s_m, memory.refused_mps = 0, 0.0, 0.0
+            self.state.held_steps, self.state.blocked = 0, False
+            self.compiled = self.compiled._replace(path=directive.route.path)
+
+    def protect(self, senses: Senses, request: Commands, allowed: Commands) -> None:
+        """From what `sight` holds now."""
+        params, path, memory, sight = self.compiled
+        self._protect(params, sight, path, memory, senses, request, allowed)
+
+    def step(self, senses: Senses, ranges_m: Ranges, request: Commands, allowed: Commands) -> int:
+        """Returns for how many steps it has held the vehicle."""
+        self._look(self.compiled.params.perception, self.sight, senses.odometry, ranges_m)
+        self.protect(senses, request, allowed)
+        return int(self.state.held_steps)
+
+
+def perception_params(settings: ControlSettings, ground: Ground) -> PerceptionParams:
+    return PerceptionParams(ground, settings.perception.packed(), settings.vehicle.packed(), settings.lidar)

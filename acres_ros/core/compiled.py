@@ -1,24 +1,28 @@
 """Compilation with Numba, cached on disk."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property
 from itertools import count
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import overload_method, register_jitable
 
-from acres_ros.core.files import cache_folder, code_digest
+from acres_ros.core.files import cache_folder, code_digest, digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _CALLS_BEFORE_PINNING = 200
 
 
-def _compile(function: Function, allocates: bool, inline: bool = False) -> Function:
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def _compile(function: Function, allocates: bool, inline: bool = False, modules: Iterable[str] = ()) -> Function:
     # Numba's own cache notices a change only in the function's file, so the folder is named for its imports too.
-    usual = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_folder() / "compiled" / code_digest(function.__module__))
-    options = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    usual, code = numba.config.CACHE_DIR, digest(*map(code_digest, (function.__module__, *modules)))
+    numba.config.CACHE_DIR = str(cache_folder() / "compiled" / code)
     try:
-        return cast(Function, numba.njit(_nrt=allocates, forceinline=inline, **options)(function))
+        return cast(Function, numba.njit(cache=True, _nrt=allocates, forceinline=inline, **_OPTIONS)(function))
     finally:
         numba.config.CACHE_DIR = usual
 
@@ -58,3 +62,47 @@ def pinned(function: Function) -> Function:
         return entries[0](*arguments)
 
     return cast(Function, call)
+
+
+@cache
+def _teach_numba(name: str) -> None:
+    def choose(self: Any, *arguments: Any) -> Any:
+        return getattr(self.instance_class, name).py_func
+
+    options = _OPTIONS | {"_nrt": False}
+    overload_method(numba.types.BaseNamedTuple, name, inline="always", strict=False, jit_options=options)(choose)
+
+
+def compiled_method(function: Function) -> Function:
+    """For a method of a NamedTuple. Numba cannot call a Protocol, so it chooses the method by the tuple's class."""
+    _teach_numba(function.__name__)
+    return compiled_apart(function)
+
+
+def generic(function: Function) -> Function:
+    """For a function that calls the methods of whatever it is given. It stays Python, and compiled code may call it."""
+    return cast(Function, register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function))
+
+
+@cache
+def specialised(function: Function, *classes: type) -> Function:
+    """A generic function compiled for the methods of these classes. Its cache follows their code too."""
+    return _compile(function, allocates=False, modules=[each.__module__ for each in classes])
+
+
+class Stage:
+    """One stage of a step, such as a driver or a judge.
+
+    A stage that is written in Python overrides its methods. Any other sets `compiled` to a NamedTuple of its settings
+    and its state, which has the same methods as `compiled_method`s.
+    """
+
+    compiled: Any = None
+
+    @cached_property
+    def _methods(self) -> dict[str, Callable[..., Any]]:
+        members = vars(type(self.compiled)).items()
+        return {name: pinned(member) for name, member in members if numba.extending.is_jitted(member)}
+
+    def call_compiled(self, method: str, *arguments: Any) -> Any:
+        return self._methods[method](self.compiled, *arguments)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,11 +34,21 @@ def digest(*parts: bytes | str) -> str:
 
 @cache
 def code_digest(module: str) -> str:
-    """A hash of one of our modules and of all of ours that it imports, for caches that must follow the code."""
-    path = PACKAGE.parent / module.replace(".", "/")
-    source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_text(encoding="utf-8")
+    """A hash of a module and of all of ours that it imports, for caches that must follow the code."""
+    if module.startswith(f"{PACKAGE.name}."):
+        path = PACKAGE.parent / module.replace(".", "/")
+        path = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+    else:
+        path = Path(sys.modules[module].__file__ or "")
+    source = path.read_text(encoding="utf-8")
     imported = re.findall(r"^from (acres_ros(?:\.\w+){2,}) import", source, re.MULTILINE)
     return digest(source, *map(code_digest, imported))
+
+
+@cache
+def package_digest() -> str:
+    """A hash of all our code."""
+    return digest(*(path.read_bytes() for path in sorted(PACKAGE.rglob("*.py"))))
 
 
 @contextmanager

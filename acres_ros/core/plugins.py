@@ -1,16 +1,31 @@
-"""Users' own classes, named as `module:Class`."""
+"""Optional parts: users' own classes, named as `module:Class` or by an entry point, and our extras."""
 
+import shlex
 import sys
 import traceback
 from functools import cache
 from importlib import import_module
+from importlib.metadata import PackageNotFoundError, entry_points, requires
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from acres_ros.core.errors import BadInput, unknown
+from acres_ros.core.files import PACKAGE
 
 
 def is_plugin(name: str) -> bool:
     return ":" in name
+
+
+@cache
+def _entry_points() -> Any:
+    return entry_points()
+
+
+def registered(group: str) -> dict[str, str]:
+    """The `module:Class` behind each name of an entry point group. Ours are in setup.py, as a user's are in theirs."""
+    return {point.name: point.value for point in _entry_points().select(group=group)}
 
 
 def describe(error: BaseException) -> str:
@@ -21,7 +36,7 @@ def describe(error: BaseException) -> str:
 
 
 @cache
-def load_class(name: str, what: str, method: str) -> type:
+def load_class(name: str, what: str, method: str = "") -> type:
     """The module may be installed, on PYTHONPATH or in the working folder."""
     module_name, _, class_name = name.partition(":")
     if str(Path.cwd()) not in sys.path:
@@ -37,7 +52,7 @@ def load_class(name: str, what: str, method: str) -> type:
     classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
     if class_name not in classes:
         raise unknown(what, name, [f"{module_name}:{key}" for key in classes] or ["none"])
-    if not callable(getattr(classes[class_name], method, None)):
+    if method and not callable(getattr(classes[class_name], method, None)):
         raise BadInput(f"The {what} {name!r} has no method `{method}`.")
     return classes[class_name]
 
@@ -45,3 +60,22 @@ def load_class(name: str, what: str, method: str) -> type:
 def module_file(name: str) -> Path:
     """The source of a plugin that has been loaded."""
     return Path(sys.modules[name.partition(":")[0]].__file__ or "")
+
+
+def install_command(extra: str) -> str:
+    """The shell command that adds the libraries of an extra in setup.py to the Python that is running."""
+    try:
+        requirements = [line.partition(";") for line in requires("acres_ros") or []]
+        wanted = [library.strip() for library, _, marker in requirements if f'extra == "{extra}"' in marker]
+    except PackageNotFoundError:  # A checkout on PYTHONPATH
+        wanted = ["-e", f"{PACKAGE.parent}[{extra}]"]
+    if (pins := PACKAGE.parent / "constraints.txt").exists():  # A checkout has the tested versions.
+        wanted = ["-c", str(pins), *wanted]
+    if find_spec("pip") is None:  # As in a venv that uv has made
+        return shlex.join(["uv", "pip", "install", "--python", sys.executable, *wanted])
+    return shlex.join([sys.executable, "-m", "pip", "install", *wanted])
+
+
+def users_class(place: str) -> str:
+    """A `module:Class` as it is if it is not our own code, or else nothing."""
+    return place if is_plugin(place) and not place.startswith(f"{PACKAGE.name}.") else ""

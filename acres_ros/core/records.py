@@ -80,3 +80,8 @@ def copy_of(record: Any) -> Any:
 def values_of(record: Any) -> dict[str, Any]:
     """A flat record's fields as plain Python values."""
     return dict(zip(record.dtype.names, record.item(), strict=True))
+
+
+def clear(records: Any) -> None:
+    """Sets an array of records to zeros, in place."""
+    records.view(np.uint8).fill(0)

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from acres_ros.core.files import write_json
 from acres_ros.core.outputs import Output
-from acres_ros.missions.pages import render_page
-from acres_ros.missions.text_tables import TextTable, as_markdown
+from acres_ros.core.pages import render_page
+from acres_ros.core.text_tables import TextTable, as_markdown
 
 FORMAT = "acres-check-1"
 REPORTS = ("report.html", "report.md", "report.json")

@@ -8,24 +8,23 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
+from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput
-from acres_ros.core.extras import install_command
-from acres_ros.core.plugins import module_file
-from acres_ros.evaluation.jobs import Kit, Outcome, run_job
+from acres_ros.core.plugins import install_command, module_file
+from acres_ros.evaluation.jobs import Outcome, SharedInputs, run_job
 from acres_ros.evaluation.plugin_files import Versions, changed_files
 from acres_ros.evaluation.pools import TRIES
-from acres_ros.missions.arguments import Arguments
-from acres_ros.missions.console import say
+from acres_ros.runtime.arguments import Arguments
 
 _CONNECT_S = 10
 _AHEAD = 2  # Jobs handed over for each thread. With more, a death would put many under suspicion.
 _kit_in = lru_cache(1)(pickle.loads)
 
 
-def _work(kit: bytes, job: Arguments) -> Outcome:
+def _work(shared: bytes, job: Arguments) -> Outcome:
     from distributed import get_worker
 
-    outcome, own = run_job(_kit_in(kit), job), get_worker().local_directory  # Which holds the files that were sent
+    outcome, own = run_job(_kit_in(shared), job), get_worker().local_directory  # Which holds the files that were sent
     files = outcome.files or {}
     return outcome._replace(files={path: files[path] for path in files if not path.startswith(own)})
 
@@ -55,11 +54,11 @@ def connect(address: str, plugins: list[str]) -> Any:
 
 
 class DaskPool:
-    def __init__(self, kit: Kit, client: Any) -> None:
+    def __init__(self, shared: SharedInputs, client: Any) -> None:
         self._client, self._name = client, f"acres-{uuid.uuid4().hex}"
         # A task and not scattered data: the scheduler can make it again when the workers that hold it die.
         with warnings.catch_warnings(action="ignore"):
-            self._kit = client.submit(bytes, pickle.dumps(kit), key=self._name)
+            self._shared = client.submit(bytes, pickle.dumps(shared), key=self._name)
 
     def run(self, jobs: Sequence[Arguments]) -> Iterator[tuple[Arguments, Outcome | None]]:
         from distributed import KilledWorker, as_completed
@@ -72,7 +71,7 @@ class DaskPool:
             room = _AHEAD * max(sum(self._client.nthreads().values()), 1)
             while waiting and len(running) < room:
                 key = f"{self._name}-{uuid.uuid4().hex}"
-                finished.add(self._client.submit(_work, self._kit, waiting[-1][0], key=key))
+                finished.add(self._client.submit(_work, self._shared, waiting[-1][0], key=key))
                 running[key] = waiting.pop()
             future = next(finished)
             job, tries = running.pop(future.key)
@@ -86,4 +85,4 @@ class DaskPool:
                 yield job, None
 
     def close(self) -> None:
-        self._kit.release()
+        self._shared.release()

@@ -6,12 +6,13 @@ from typing import Any
 from acres_ros.core.errors import BadInput
 from acres_ros.core.files import read_json, write_json
 from acres_ros.core.outputs import Output
-from acres_ros.episode.settings import load_settings
+from acres_ros.core.text_tables import TextTable, as_markdown
 from acres_ros.evaluation.report import RESULTS, RESULTS_FORMAT
 from acres_ros.evaluation.scores import SCORES, in_words, values_of
 from acres_ros.evaluation.statistics import bootstrap
-from acres_ros.missions.results import ERROR, Result
-from acres_ros.missions.text_tables import TextTable, as_markdown
+from acres_ros.runtime.results import Result
+from acres_ros.runtime.settings import load_settings
+from acres_ros.runtime.status import ERROR
 
 FORMAT = "acres-comparison-1"
 PAGE, SUMMARY = FILES = ("comparison.md", "comparison.json")

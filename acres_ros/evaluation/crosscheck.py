@@ -6,22 +6,22 @@ from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
 
+from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput
 from acres_ros.core.files import read_json
 from acres_ros.core.outputs import Output
+from acres_ros.core.stopping import Exit
+from acres_ros.core.text_tables import TextTable
 from acres_ros.evaluation.checks import Check
-from acres_ros.missions import results
-from acres_ros.missions.arguments import GraphArguments, listed
-from acres_ros.missions.console import say
-from acres_ros.missions.differences import first_difference
-from acres_ros.missions.mission import Mission, mission_on, scoutable_fields
-from acres_ros.missions.recording import FILES
-from acres_ros.missions.results import LOG, RESULT, Result
-from acres_ros.missions.run import run_mission
-from acres_ros.missions.stopping import Exit
-from acres_ros.missions.text_tables import TextTable
-from acres_ros.wire import topics
-from acres_ros.wire.log_reader import LogReader
+from acres_ros.logs.reader import LogReader
+from acres_ros.logs.recording import FILES, run_mission
+from acres_ros.logs.verifying import first_difference
+from acres_ros.runtime import results, topics
+from acres_ros.runtime.arguments import Arguments, listed
+from acres_ros.runtime.mission import Mission, mission_on, scoutable_fields
+from acres_ros.runtime.results import LOG, RESULT, Result
+from acres_ros.runtime.status import INTERRUPTED
+from acres_ros.runtime.topics import Wiring
 
 FORMAT = "acres-crosscheck-1"
 _SHOWN = {
@@ -33,7 +33,7 @@ _SHOWN = {
     "coverage": "Coverage",
     "cross_track_max_m": "Cross-track (m)",
 }
-_STEPPED = (topics.TRUTH, *topics.SENSED, topics.STATE, *topics.ANSWERS, *topics.SHIELDED, topics.DIRECTIVE)
+_STEPPED = (topics.TRUTH, *topics.SENSED, topics.STATE, *Wiring().answers, *Wiring().shielded, topics.DIRECTIVE)
 
 
 def _first_differing_step(one: Path, other: Path) -> int | None:
@@ -54,12 +54,12 @@ def _spread(whole: Mission) -> list[str]:
 def _in_batch(mission: Mission) -> Result:
     with redirect_stdout(io.StringIO()):
         result = run_mission(mission)
-    if result["status"] == results.INTERRUPTED:
+    if result["status"] == INTERRUPTED:
         raise KeyboardInterrupt
     return result
 
 
-def _in_graph(arguments: GraphArguments, launch: Callable[[GraphArguments], int]) -> Result:
+def _in_graph(arguments: Arguments, launch: Callable[[Arguments], int]) -> Result:
     if (code := launch(arguments)) == Exit.INTERRUPTED:
         raise KeyboardInterrupt
     if code == Exit.BAD_INPUT:
@@ -74,7 +74,7 @@ def _row(batch: Result, graph: Result, way: str, step: int | None) -> list[str]:
 
 
 def crosscheck(
-    whole: Mission, arguments: GraphArguments, conditions: list[str], launch: Callable[[GraphArguments], int]
+    whole: Mission, arguments: Arguments, conditions: list[str], launch: Callable[[Arguments], int]
 ) -> tuple[Check, list[Result]]:
     """Our own simulator must agree in every bit. An external one must end each mission in the same way."""
     names = [field.id for field in whole.fields] if arguments.fields else _spread(whole)

@@ -1,35 +1,30 @@
 """The harvest evaluation: each level over many seeds, the reference beside the baseline."""
 
+import time
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from acres_ros.control.plugins import class_of, is_class, is_onnx, read_policy
-from acres_ros.core.files import write_json
+from acres_ros.control.drivers.base import REFERENCE, is_onnx, users_driver
+from acres_ros.control.drivers.policies import read_policy
+from acres_ros.core.files import package_digest, write_json
 from acres_ros.core.outputs import Output
-from acres_ros.episode.settings import MODEL
+from acres_ros.core.text_tables import TextTable
 from acres_ros.evaluation.checks import Check
-from acres_ros.evaluation.jobs import Kit, own_code
+from acres_ros.evaluation.jobs import JobRunner, Outcome, SharedInputs
 from acres_ros.evaluation.pools import check_workers
 from acres_ros.evaluation.report import RESULTS, RESULTS_FORMAT
 from acres_ros.evaluation.statistics import Estimate, bootstrap, interval
 from acres_ros.evaluation.workers import open_workers
-from acres_ros.missions.arguments import HarvestArguments, names_in
-from acres_ros.missions.harvest.mission import (
-    BASELINE,
-    DRIVERS,
-    LEVELS,
-    PLANNERS,
-    REFERENCE,
-    harvest_on,
-    harvest_settings_of,
-    resolve_harvest,
-)
-from acres_ros.missions.harvest.results import broken_in
-from acres_ros.missions.results import Result
-from acres_ros.missions.text_tables import TextTable
+from acres_ros.runtime.arguments import names_in
+from acres_ros.runtime.mission import checked_settings
+from acres_ros.runtime.results import Result
+from acres_ros.runtime.settings import MODEL
+from acres_ros.tasks.harvest.arguments import BASELINE, HARVEST, LEVELS, OPTIMAL, PLANNERS, HarvestArguments
+from acres_ros.tasks.harvest.mission import HarvestMission, resolve_harvest
+from acres_ros.tasks.harvest.results import broken_in, episode_result
 
 _MEANS = {
     "score": ("Score", 3),
@@ -41,6 +36,22 @@ _MEANS = {
     "ruts_m2": ("Ruts (m2)", 0),
     "reward_usd": ("Money ($)", 0),
 }
+
+
+def harvest_run(mission: HarvestMission) -> Result:
+    """With no log and no report."""
+    episode = mission.episode(plan := mission.plan_trips())
+    started_s = time.perf_counter()
+    episode.run()
+    return episode_result(mission, plan, episode, time.perf_counter() - started_s)
+
+
+class HarvestJobRunner(JobRunner):
+    def mission(self, job: Any) -> HarvestMission:
+        return HarvestMission.on(self.farm, self.shared.settings, job, Path(), self.shared.policy)
+
+    def drive(self, job: Any) -> Outcome:
+        return Outcome(harvest_run(self.mission(job)), [], [], [])
 
 
 def _is_clean(run: Result) -> bool:
@@ -73,9 +84,9 @@ def _saving(runs: list[Result], samples: int) -> Estimate | None:
     """The share of the baseline's fuel that the reference saves, over the seeds that both complete."""
     fuel_l = {(run["mission"], run["planner"]): run["fuel_l"] for run in runs if run["status"] == "complete"}
     shares = {
-        name: 100 * (1 - fuel_l[name, REFERENCE] / each)
+        name: 100 * (1 - fuel_l[name, OPTIMAL] / each)
         for (name, planner), each in fuel_l.items()
-        if planner == BASELINE and (name, REFERENCE) in fuel_l
+        if planner == BASELINE and (name, OPTIMAL) in fuel_l
     }
     return bootstrap(np.c_[list(shares.values())], list(shares), samples)[0] if shares else None
 
@@ -111,11 +122,13 @@ def _check(runs: list[Result], samples: int) -> Check:
         TextTable(
             "Means", ["Level", "Planner", "Runs", "Complete", "All met", *(title for title, _ in _MEANS.values())], rows
         ),
-        *[saved] * any(run["planner"] == BASELINE for run in runs),
-        *[TextTable("Runs that fall short", ["Run", "Planner", "Status", "Why", "Command"], failed)] * bool(failed),
     ]
+    if any(run["planner"] == BASELINE for run in runs):
+        tables.append(saved)
+    if failed:
+        tables.append(TextTable("Runs that fall short", ["Run", "Planner", "Status", "Why", "Command"], failed))
     verdict = f"{len(runs) - len(failed)} of {len(runs)} runs complete with every constraint met."
-    passed = all(_is_clean(run) for run in runs if run["planner"] == REFERENCE)
+    passed = all(_is_clean(run) for run in runs if run["planner"] == OPTIMAL)
     return Check("harvest", passed, verdict, tables, {"levels": levels, "fuel_saved_pct": savings})
 
 
@@ -131,25 +144,25 @@ def evaluate_harvest(
     """Commits the results and the reports. `given` are the arguments that all runs share. Their seed is the first."""
     check_workers(workers, scheduler)
     driver = HarvestArguments.parse(given).driver
-    usual = PLANNERS if driver in DRIVERS else (REFERENCE,)
+    usual = PLANNERS if driver == REFERENCE else (OPTIMAL,)
     choices = [
         HarvestArguments.parse(given | {"level": level, "planner": planner})
         for level, planner in product(names_in(levels) or LEVELS, names_in(planners) or usual)
     ]
     for choice in choices:
-        harvest_settings_of(choice)
+        checked_settings(choice)
     first = resolve_harvest(choices[0])
     farm, settings = first.farm, first.settings
     jobs = [
-        harvest_on(farm, settings, choice, Path()).arguments.model_copy(update={"seed": choice.seed + number})
+        HarvestMission.on(farm, settings, choice, Path()).arguments.model_copy(update={"seed": choice.seed + number})
         for choice in choices
         for number in range(seeds or settings.harvest.seeds)
     ]
-    plugins = [name for name in (class_of(driver),) if is_class(name)]
+    plugins = [place] if (place := users_driver(driver, HARVEST)) else []
     policy = read_policy(driver) if is_onnx(driver) else b""
-    kit = Kit(own_code(), farm.packed, settings, {}, False, False, policy=policy)
+    shared = SharedInputs(HarvestJobRunner, package_digest(), farm.packed, settings, {}, False, False, policy=policy)
     inputs = (farm.hash, farm.name, settings.hash(), policy)
-    with open_workers(output, inputs, plugins, driver, lambda: kit, workers, scheduler) as opened:
+    with open_workers(output, inputs, plugins, driver, lambda: shared, workers, scheduler) as opened:
         outcomes = opened.run("harvests", jobs, lambda _, outcome: outcome)
         runs = [
             {"mission": f"{job.level}-{job.seed}", "level": job.level}

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import Output
 from acres_ros.evaluation.jobs import Outcome
 from acres_ros.evaluation.plugin_files import WRITTEN, Versions
-from acres_ros.missions.arguments import Arguments
-from acres_ros.missions.console import say
+from acres_ros.runtime.arguments import Arguments
 
 _FOLDER, _NAME = "unfinished", "runs.jsonl"
 

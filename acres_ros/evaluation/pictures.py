@@ -15,7 +15,7 @@ from acres_ros.evaluation.scores import SCORES, Group
 from acres_ros.farm.model import Farm
 from acres_ros.farm.picture import draw_farm, fill
 from acres_ros.farm.shapes import rings_of
-from acres_ros.missions.report import BACKWARDS, DRIVEN
+from acres_ros.runtime.figures import BACKWARDS, DRIVEN
 
 _PLOTS = (("success", "condition"), ("regret", "size"), ("time_over_t_ref", "size"), ("crop_outside_m2", "condition"))
 _PANEL_INCHES, _MOST_PANELS = 2.0, 400

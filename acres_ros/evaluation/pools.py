@@ -10,12 +10,12 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Protocol
 
 from acres_ros.core.errors import BadInput
-from acres_ros.core.garbage import collect_seldom
-from acres_ros.evaluation.jobs import Kit, Outcome, run_job
-from acres_ros.missions.arguments import Arguments
+from acres_ros.core.stopping import collect_seldom
+from acres_ros.evaluation.jobs import Outcome, SharedInputs, run_job
+from acres_ros.runtime.arguments import Arguments
 
 TRIES = 2  # A worker may also die for a reason that is not its job's.
-_kits: list[Kit] = []  # In a worker: the one that it was started with
+_given: list[SharedInputs] = []  # In a worker: the one that it was started with
 
 
 class Pool(Protocol):
@@ -37,9 +37,9 @@ def _start_worker() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
-def _work(kit: Kit | None, job: Arguments) -> Outcome:
-    _kits.extend(filter(None, [kit]))
-    return run_job(_kits[0], job)
+def _work(shared: SharedInputs | None, job: Arguments) -> Outcome:
+    _given.extend(filter(None, [shared]))
+    return run_job(_given[0], job)
 
 
 def check_workers(workers: int | None, scheduler: str) -> None:
@@ -54,8 +54,8 @@ def cores() -> int:
 class LocalPool:
     """Each worker is an executor of its own, since one death breaks a whole executor."""
 
-    def __init__(self, kit: Kit, workers: int) -> None:
-        self._kit, self._workers, self._idle = kit, workers, list[ProcessPoolExecutor]()
+    def __init__(self, shared: SharedInputs, workers: int) -> None:
+        self._shared, self._workers, self._idle = shared, workers, list[ProcessPoolExecutor]()
         self._started: list[ProcessPoolExecutor] = []
 
     def _submit(self, job: Arguments) -> tuple[Future[Outcome], ProcessPoolExecutor]:
@@ -66,7 +66,7 @@ class LocalPool:
                 continue
         worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker)
         self._started.append(worker)
-        return worker.submit(_work, self._kit, job), worker
+        return worker.submit(_work, self._shared, job), worker
 
     def run(self, jobs: Sequence[Arguments]) -> Iterator[tuple[Arguments, Outcome | None]]:
         waiting = [(job, 1) for job in reversed(jobs)]

@@ -11,8 +11,8 @@ from acres_ros.core.errors import BadInput
 from acres_ros.core.files import CONFIG, read_json
 from acres_ros.core.outputs import Output
 from acres_ros.core.settings import Positive, checked
-from acres_ros.episode.settings import MODEL, Settings
 from acres_ros.farm.model import Farm
+from acres_ros.runtime.settings import MODEL, Settings
 
 FORMAT, NAME = "acres-references-1", "references.json"
 SHIPPED = CONFIG / "demo_references.json"

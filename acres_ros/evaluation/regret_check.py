@@ -4,22 +4,22 @@ import math
 import time
 from typing import Any
 
+from acres_ros.core.console import Progress
 from acres_ros.core.errors import BadInput
-from acres_ros.episode.settings import Settings
+from acres_ros.core.text_tables import TextTable
 from acres_ros.evaluation.checks import Check
 from acres_ros.evaluation.splits import shuffled
 from acres_ros.farm.model import Farm
-from acres_ros.missions.console import Progress
-from acres_ros.missions.mission import scoutable_fields
-from acres_ros.missions.plans import Plans
-from acres_ros.missions.text_tables import TextTable
-from acres_ros.planning.planners import EXACT
-from acres_ros.planning.solvers import OptionGraph
+from acres_ros.routing.planners import EXACT
+from acres_ros.routing.solvers import OptionGraph, brute_force, exact
+from acres_ros.runtime.mission import scoutable_fields
+from acres_ros.runtime.settings import Settings
+from acres_ros.tasks.scouting.planner import Plans
 
 
 def _solved(graph: OptionGraph) -> dict[str, Any]:
     row: dict[str, Any] = {"fields": graph.fields}
-    for name, solve in EXACT.items():
+    for name, solve in (("exact", exact), ("brute_force", brute_force)):
         started_s, tour = time.perf_counter(), solve(graph)
         row |= {f"{name}_wall_s": time.perf_counter() - started_s, f"{name}_j": tour and graph.cost_of(tour)}
     ours, least = row["exact_j"], row["brute_force_j"]

@@ -6,15 +6,16 @@ from statistics import median
 from typing import Any
 
 from acres_ros.core.files import write_json
-from acres_ros.episode.settings import MODEL
+from acres_ros.core.pages import data_url, render_page
+from acres_ros.core.text_tables import TextTable, as_markdown
 from acres_ros.evaluation.jobs import Outcome
 from acres_ros.evaluation.pictures import contact_sheet, failure_view, farm_backdrop, score_plots
 from acres_ros.evaluation.runner import Evaluation
 from acres_ros.evaluation.scores import GROUPINGS, SCORES, Group, grouped, in_words
 from acres_ros.evaluation.study import SINGLE_FIELD, Study
-from acres_ros.missions.pages import data_url, render_page
-from acres_ros.missions.results import ERROR, Result
-from acres_ros.missions.text_tables import TextTable, as_markdown
+from acres_ros.runtime.results import Result
+from acres_ros.runtime.settings import MODEL
+from acres_ros.runtime.status import ERROR
 
 RESULTS, RESULTS_FORMAT, REPORT_FORMAT = "results.json", "acres-results-1", "acres-report-1"
 CONTACT_SHEET = "contact_sheet.png"

@@ -7,17 +7,17 @@ import numpy as np
 import shapely
 
 from acres_ros.core.records import Floats
-from acres_ros.episode.probes import Probe, probe
-from acres_ros.episode.settings import Settings
+from acres_ros.core.text_tables import TextTable
 from acres_ros.evaluation.checks import Check
 from acres_ros.farm.ground import CELL_M, GroundClass, classes_at, make_ground
 from acres_ros.farm.model import Farm
 from acres_ros.farm.shapes import coordinates
 from acres_ros.geometry.lines import length_of
-from acres_ros.missions.mission import scoutable_fields
-from acres_ros.missions.results import Result
-from acres_ros.missions.text_tables import TextTable
-from acres_ros.tasks.rewards import objective_j
+from acres_ros.runtime.judge import objective_j
+from acres_ros.runtime.mission import scoutable_fields
+from acres_ros.runtime.results import Result
+from acres_ros.runtime.settings import Settings
+from acres_ros.tasks.scouting.probes import Probe, probe
 from acres_ros.vehicle.body import STEP_S
 
 _LANE_M, _SETTLE_M = 260.0, 60.0  # The speed loop has settled by then.

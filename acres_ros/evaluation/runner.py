@@ -7,22 +7,25 @@ from itertools import product, starmap
 from pathlib import Path
 from typing import NamedTuple
 
-from acres_ros.control.plugins import REFERENCE, class_of, is_class, is_onnx, read_policy
-from acres_ros.core.files import digest, require_writable
+from acres_ros.control.drivers.base import REFERENCE, is_onnx, users_driver
+from acres_ros.control.drivers.policies import read_policy
+from acres_ros.core.console import say
+from acres_ros.core.files import digest, package_digest, require_writable
 from acres_ros.core.outputs import Output
-from acres_ros.evaluation.jobs import Kit, Outcome, own_code
+from acres_ros.evaluation.jobs import Outcome, SharedInputs
 from acres_ros.evaluation.references import NAME, Key, Reference, freeze, write_references
+from acres_ros.evaluation.scouting_jobs import ScoutingJobRunner
 from acres_ros.evaluation.study import SINGLE_FIELD, Study
-from acres_ros.evaluation.suite import Task
+from acres_ros.evaluation.suite import SuiteMission
 from acres_ros.evaluation.workers import open_workers
-from acres_ros.missions.arguments import Arguments, listed
-from acres_ros.missions.console import say
-from acres_ros.missions.plans import Survey, survey_for
-from acres_ros.missions.results import ERROR
-from acres_ros.missions.tables import removals
-from acres_ros.planning.planners import OPTIMAL
 from acres_ros.recovery.plugins import named_plugins
+from acres_ros.routing.planners import OPTIMAL, users_planner
+from acres_ros.runtime.arguments import listed
+from acres_ros.runtime.status import ERROR
 from acres_ros.sim.scenario import RANDOM, load_scenario
+from acres_ros.tasks.scouting.arguments import SCOUTING, ScoutingArguments
+from acres_ros.tasks.scouting.cost_tables import removals
+from acres_ros.tasks.scouting.planner import TableKey, table_key_for
 
 _EPISODES, _LOG_NAMES = "episodes", f"*_{'[0-9a-f]' * 6}.mcap"
 
@@ -56,16 +59,22 @@ class Runner:
     def __enter__(self) -> "Runner":
         study, request = self._study, self._study.request
         harness_plugins = named_plugins() if any(study.modes) else []
-        plugins = [name for name in (*study.planners, class_of(request.driver)) if is_class(name)] + harness_plugins
+        plugins = [
+            *filter(None, (*map(users_planner, study.planners), users_driver(request.driver, SCOUTING))),
+            *harness_plugins,
+        ]
         policy = read_policy(request.driver) if is_onnx(request.driver) else b""
         scenario = None if study.scenario in ("", RANDOM) else load_scenario(study.scenario, 0)
 
-        def make_kit() -> Kit:
+        def make_shared() -> SharedInputs:
             choices = product(study.conditions, [OPTIMAL, *study.planners], [request.driver])
-            tables = {key: key.table(study.farm, study.settings) for key in dict.fromkeys(starmap(survey_for, choices))}
+            tables = {
+                key: key.table(study.farm, study.settings) for key in dict.fromkeys(starmap(table_key_for, choices))
+            }
             all_tracks = study.kind == SINGLE_FIELD
-            return Kit(
-                own_code(),
+            return SharedInputs(
+                ScoutingJobRunner,
+                package_digest(),
                 study.farm.packed,
                 study.settings,
                 tables,
@@ -79,7 +88,7 @@ class Runner:
         of_study = (study.kind, study.farm.hash, study.farm.name, study.settings.hash(), str(request.log_episodes))
         inputs = (*of_study, repr(scenario), policy)
         self._workers = self._resources.enter_context(
-            open_workers(self._output, inputs, plugins, request.driver, make_kit, request.workers, request.scheduler)
+            open_workers(self._output, inputs, plugins, request.driver, make_shared, request.workers, request.scheduler)
         )
         return self
 
@@ -87,8 +96,14 @@ class Runner:
         self._resources.__exit__(*error)  # type: ignore[arg-type]
 
     def _job(
-        self, task: Task, condition: str, planner: str, driver: str, t_ref_s: float | None = None, mode: str = ""
-    ) -> Arguments:
+        self,
+        task: SuiteMission,
+        condition: str,
+        planner: str,
+        driver: str,
+        t_ref_s: float | None = None,
+        mode: str = "",
+    ) -> ScoutingArguments:
         is_reference, request = (planner, driver, mode) == (OPTIMAL, REFERENCE, ""), self._study.request
         recovery = {
             "scenario": self._study.scenario,
@@ -96,7 +111,7 @@ class Runner:
             "model": request.model,
             "model_url": request.model_url,
         }
-        return Arguments(
+        return ScoutingArguments(
             farm=self._study.request.farm,
             config=self._study.request.config,
             fields=listed(task.fields),
@@ -108,7 +123,7 @@ class Runner:
             out="",
         ).model_copy(update=recovery if mode else {})
 
-    def _keep_log(self, job: Arguments, outcome: Outcome) -> Outcome:
+    def _keep_log(self, job: ScoutingArguments, outcome: Outcome) -> Outcome:
         if not outcome.log:
             return outcome
         words = re.sub(
@@ -118,13 +133,13 @@ class Runner:
         self._workers.journal.log_of(name).write_bytes(outcome.log)
         return outcome._replace(result=outcome.result | {"log": f"{_EPISODES}/{name}"}, log=b"")
 
-    def _run(self, title: str, jobs: Iterable[Arguments]) -> dict[Arguments, Outcome]:
+    def _run(self, title: str, jobs: Iterable[ScoutingArguments]) -> dict[ScoutingArguments, Outcome]:
         outcomes = self._workers.run(title, jobs, self._keep_log)
         names = [outcome.result["log"] for outcome in outcomes.values() if "log" in outcome.result]
         self._logs |= {name: self._workers.journal.log_of(name) for name in names}
         return outcomes
 
-    def _references(self) -> tuple[dict[Key, Reference], dict[Arguments, Outcome]]:
+    def _references(self) -> tuple[dict[Key, Reference], dict[ScoutingArguments, Outcome]]:
         study, references = self._study, dict(self._study.references)
         jobs = {
             key: self._job(task, condition, OPTIMAL, REFERENCE)
@@ -164,5 +179,5 @@ class Runner:
             scored.append(outcomes[job]._replace(result={"mission": task.id, "mix": task.mix} | result | against))
         return Evaluation(
             scored,
-            {name: removals(self._workers.kit.tables[Survey(name)], study.settings) for name in study.conditions},
+            {name: removals(self._workers.shared.tables[TableKey(name)], study.settings) for name in study.conditions},
         )

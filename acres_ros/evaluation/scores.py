@@ -9,7 +9,8 @@ import numpy as np
 from acres_ros.core.records import Floats
 from acres_ros.evaluation.statistics import Estimate, bootstrap, wilson
 from acres_ros.evaluation.suite import MIXES
-from acres_ros.missions.results import ERROR, Result
+from acres_ros.runtime.results import Result
+from acres_ros.runtime.status import ERROR
 
 
 class Score(NamedTuple):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from acres_ros.core.files import CONFIG, digest
-from acres_ros.episode.settings import EvaluationSettings
 from acres_ros.farm.model import Farm
+from acres_ros.runtime.settings import EvaluationSettings
 
 FORMAT = "acres-splits-1"
 _RULES = {"seed", "test_fields", "validation_fields", "most_held_out", "lane_share_bounds", "reserved_fields"}

@@ -6,19 +6,20 @@ from typing import NamedTuple
 
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.outputs import out_folder
-from acres_ros.episode.settings import Settings
 from acres_ros.evaluation.pools import check_workers
 from acres_ros.evaluation.references import NAME, Key, Reference, read_references, shipped_references
 from acres_ros.evaluation.splits import Splits, splits_of
-from acres_ros.evaluation.suite import Task, recovery_tasks, single_field_tasks, suite_tasks
+from acres_ros.evaluation.suite import SuiteMission, recovery_tasks, single_field_tasks, suite_tasks
 from acres_ros.farm.model import Farm
-from acres_ros.missions.arguments import Arguments, names_in
-from acres_ros.missions.farms import built_folder
-from acres_ros.missions.mission import checked_settings, open_farm, scoutable_fields
-from acres_ros.missions.recovering import checked_mode
-from acres_ros.planning.planners import BASELINES, OPTIMAL, make_solver
 from acres_ros.recovery.modes.base import NONE
+from acres_ros.routing.planners import BASELINES, OPTIMAL, make_solver
+from acres_ros.runtime.arguments import names_in
+from acres_ros.runtime.farms import built_folder, open_farm
+from acres_ros.runtime.mission import checked_settings, scoutable_fields
+from acres_ros.runtime.settings import Settings
 from acres_ros.sim.scenario import RANDOM, load_scenario
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
+from acres_ros.tasks.scouting.mission import checked_mode
 
 SINGLE_FIELD, SUITE, RECOVERY = "single-field", "suite", "recovery"
 
@@ -55,7 +56,7 @@ class Study:
     farm: Farm
     splits: Splits
     seed: int
-    tasks: list[Task]
+    tasks: list[SuiteMission]
     planners: list[str]
     conditions: list[str]
     modes: list[str]  # "" is no shield
@@ -77,15 +78,15 @@ def _frozen(request: Request, path: Path, farm: Farm, settings: Settings) -> tup
 def make_study(kind: str, request: Request) -> Study:
     shared = {name: getattr(request, name) for name in ("farm", "config", "driver", "model", "model_url")}
     shared["seed"] = request.seed or 0
-    settings = checked_settings(Arguments.parse(shared))
+    settings = checked_settings(ScoutingArguments.parse(shared))
     planners = names_in(request.planner) or ([*BASELINES] if kind == SUITE else [OPTIMAL])
     conditions = names_in(request.condition) or (settings.evaluation.conditions if kind == SUITE else ["dry"])
     for choice in (*({"planner": name} for name in planners), *({"condition": name} for name in conditions)):
-        checked_settings(Arguments.parse(shared | choice))
+        checked_settings(ScoutingArguments.parse(shared | choice))
     scenario = request.scenario or RANDOM * (kind == RECOVERY)
     modes = [
         checked_mode(
-            Arguments.parse(shared | {"scenario": scenario, "recovery_mode": name}), load_scenario(scenario, 0)
+            ScoutingArguments.parse(shared | {"scenario": scenario, "recovery_mode": name}), load_scenario(scenario, 0)
         )
         for name in names_in(request.recovery_mode) or [""]
     ]

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from acres_ros.core.files import digest
-from acres_ros.episode.settings import EvaluationSettings
 from acres_ros.evaluation.splits import Splits, shuffled
+from acres_ros.runtime.settings import EvaluationSettings
 
 SEEN, ONE_HELD_OUT, HELD_OUT = MIXES = ("seen", "one held out", "held out")
 
 
-class Task(NamedTuple):
+class SuiteMission(NamedTuple):
     """A mission, before a planner, a driver and a condition are chosen."""
 
     id: str
@@ -27,23 +27,23 @@ def _own_seed(seed: int, name: str) -> int:
     return int(digest(str(seed), name)[:7], 16)
 
 
-def single_field_tasks(names: list[str], splits: Splits, seed: int) -> list[Task]:
-    return [Task(name, (name,), seed, _mix([name], splits)) for name in names]
+def single_field_tasks(names: list[str], splits: Splits, seed: int) -> list[SuiteMission]:
+    return [SuiteMission(name, (name,), seed, _mix([name], splits)) for name in names]
 
 
-def recovery_tasks(names: list[str], splits: Splits, settings: EvaluationSettings, seed: int) -> list[Task]:
+def recovery_tasks(names: list[str], splits: Splits, settings: EvaluationSettings, seed: int) -> list[SuiteMission]:
     """The sizes in turn, from all fields. A task's seed also draws its scenario."""
     tasks = []
     for index in range(settings.recovery_missions):
         name, size = f"R{index + 1:03}", settings.recovery_sizes[index % len(settings.recovery_sizes)]
         fields = shuffled(names, seed, name)[:size]
-        tasks.append(Task(name, tuple(fields), _own_seed(seed, name), _mix(fields, splits)))
+        tasks.append(SuiteMission(name, tuple(fields), _own_seed(seed, name), _mix(fields, splits)))
     return tasks
 
 
-def suite_tasks(splits: Splits, settings: EvaluationSettings, seed: int) -> tuple[list[Task], list[str]]:
+def suite_tasks(splits: Splits, settings: EvaluationSettings, seed: int) -> tuple[list[SuiteMission], list[str]]:
     """The missions take the three mixes in turn. The note says if a split had too few fields for some."""
-    tasks, short = list[Task](), 0
+    tasks, short = list[SuiteMission](), 0
     for size in dict.fromkeys(settings.mission_sizes):
         for number in range(1, settings.missions_per_size + 1):
             name = f"S{size}-{number:02}"
@@ -52,5 +52,5 @@ def suite_tasks(splits: Splits, settings: EvaluationSettings, seed: int) -> tupl
             seen = [] if only_held_out else shuffled(splits.train, seed, name)[: size - len(held_out)]
             fields = shuffled(held_out + seen, seed, name, "order")
             short += len(fields) < size
-            tasks.append(Task(name, tuple(fields), _own_seed(seed, name), _mix(fields, splits)))
+            tasks.append(SuiteMission(name, tuple(fields), _own_seed(seed, name), _mix(fields, splits)))
     return tasks, [f"Of the whole suite, {short} missions have fewer fields than their names say."] * (short > 0)

@@ -6,38 +6,40 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from acres_ros.control.plugins import is_onnx
-from acres_ros.core.files import digest
+from acres_ros.control.drivers.base import is_onnx
+from acres_ros.core.console import Progress, say
+from acres_ros.core.files import digest, package_digest
 from acres_ros.core.outputs import Output
 from acres_ros.core.plugins import module_file
 from acres_ros.evaluation.cluster import DaskPool, changed_on_workers, connect
-from acres_ros.evaluation.jobs import Bench, Kit, Outcome, own_code
+from acres_ros.evaluation.jobs import Outcome, SharedInputs
 from acres_ros.evaluation.journal import Journal
 from acres_ros.evaluation.plugin_files import changed_files, external_data, version_of
 from acres_ros.evaluation.pools import LocalPool, Pool, cores
-from acres_ros.missions.arguments import Arguments
-from acres_ros.missions.console import Progress, say
-from acres_ros.missions.results import ERROR
 from acres_ros.recovery.plugins import FOLDERS, installed_plugins
+from acres_ros.runtime.arguments import Arguments
+from acres_ros.runtime.status import ERROR
+
+JobArguments = TypeVar("JobArguments", bound=Arguments)
 
 
 class Workers(NamedTuple):
-    kit: Kit
+    shared: SharedInputs
     pool: Pool
     journal: Journal
 
     def run(
-        self, title: str, jobs: Iterable[Arguments], keep: Callable[[Arguments, Outcome], Outcome]
-    ) -> dict[Arguments, Outcome]:
+        self, title: str, jobs: Iterable[JobArguments], keep: Callable[[JobArguments, Outcome], Outcome]
+    ) -> dict[JobArguments, Outcome]:
         """Those that the journal has are not run again."""
         jobs, progress = list(dict.fromkeys(jobs)), Progress(title)
         done = {job: outcome for job in jobs if (outcome := self.journal.get(job))}
         if done:
             say(f"{title}: resuming after {len(done)} of {len(jobs)}")
         for job, outcome in self.pool.run([job for job in jobs if job not in done]):
-            done[job] = keep(job, outcome or Bench(self.kit).not_driven(job, ERROR, "Its worker died."))
+            done[job] = keep(job, outcome or self.shared.runner(self.shared).not_driven(job, ERROR, "Its worker died."))
             self.journal.add(job, done[job], counts=done[job].result["status"] != ERROR)
             progress(f"{len(done)} of {len(jobs)}")
         progress.done()
@@ -59,20 +61,20 @@ def open_workers(
     inputs: Iterable[str | bytes],
     plugins: list[str],
     driver: str,
-    make_kit: Callable[[], Kit],
+    make_shared: Callable[[], SharedInputs],
     count: int | None,
     scheduler: str,
 ) -> Iterator[Workers]:
     """The journal holds for these `inputs`, and goes only if the block ends well.
 
-    The kit may take long to make, so a missing scheduler is refused first.
+    The shared inputs may take long to make, so a missing scheduler is refused first.
     """
     with ExitStack() as resources:
         client = resources.enter_context(closing(connect(scheduler, plugins))) if scheduler else None
-        identity = digest(own_code(), *inputs, *_of_plugins(plugins, driver), *installed_plugins())
+        identity = digest(package_digest(), *inputs, *_of_plugins(plugins, driver), *installed_plugins())
         journal = Journal(output, identity, partial(changed_on_workers, client) if client else changed_files)
         resources.push(lambda error, *_: journal.close(finished=error is None))
-        kit = make_kit()._replace(watched=(*plugins, *installed_plugins()), evaluation=uuid.uuid4().hex)
-        pool: Pool = DaskPool(kit, client) if client else LocalPool(kit, count or cores())
+        shared = make_shared()._replace(watched=(*plugins, *installed_plugins()), evaluation=uuid.uuid4().hex)
+        pool: Pool = DaskPool(shared, client) if client else LocalPool(shared, count or cores())
         resources.callback(pool.close)
-        yield Workers(kit, pool, journal)
+        yield Workers(shared, pool, journal)

@@ -10,7 +10,7 @@ from shapely import Geometry, Polygon
 from acres_ros.core.compiled import compiled, compiled_allocating
 from acres_ros.core.records import Bools, Floats, Ints
 from acres_ros.farm.shapes import edges_of, polygons_of
-from acres_ros.geometry.outlines import is_inside
+from acres_ros.geometry.lines import is_inside
 from acres_ros.vehicle.body import Vehicle, wheel_position
 
 BEYOND_M = 4.0  # Part of the definition of `assumed_ground_m`, so no setting changes it

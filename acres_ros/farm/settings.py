@@ -1,8 +1,9 @@
 """The builder's settings."""
 
-from typing import Literal
+from itertools import pairwise
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from acres_ros.core.settings import Count, NonNegative, Positive, Section, Share
 
@@ -159,47 +160,24 @@ class Coverage(Section):
     share: float = Field(gt=0, le=1)
 
 
-class RowSettings(Section):
-    angle_rad: float | None
-    overlap_m: NonNegative
-    max_rounds: int = Field(ge=1, le=10)
-    tolerance_m: Positive
-    obstacle_m: Positive
-    swing_m: Positive
-    turn_radii: float = Field(ge=1)
-    lead_m: NonNegative
-    corner_rad: Positive
-    corner_m: float = Field(ge=2)
-    corner_m2: Positive
-    bend_m2: NonNegative
-    min_side_m: float = Field(ge=3)
-    island_m: Positive
-    sliver_m: Positive
-    turn_costs_m: tuple[Positive, Positive, Positive]
-    corner_cost_m: NonNegative
-    twice_weight: NonNegative
-    risk_share: NonNegative
-    twice_shares: tuple[Share, Share]
-    opening_m2: NonNegative
+class CoverResistance(Section):
+    lane: NonNegative
+    verge: NonNegative
+    field: NonNegative
 
 
-class GateSettings(Section):
-    clearance_m: Positive
-    approach_m: Positive
-    gateway_m: Positive
-    mapped_m: NonNegative
-    gap_m: Positive
-    open_weight: float = Field(ge=1)
-    unmapped_weight: float = Field(ge=1)
-    link_room_m: NonNegative
+class Soil(Section):
+    water: list[NonNegative] = Field(min_length=2)
+    cone_index_kpa: list[Positive]
+    tilled_strength: Positive
+    cover_resistance: CoverResistance
+    soft_wheel_numeric: NonNegative
+    sinkage_factor: Positive
+    max_sinkage: Positive
+    rut_share: Share
 
-
-class SiteSettings(Section):
-    lot_words: list[str]
-    pit_words: list[str]
-    apron_m: Positive
-    pit_m: Positive
-    max_fields: int = Field(ge=1)
-    max_area_ha: Positive
-    blocks: dict[str, dict[str, list[str]]]
-    block_fields: int = Field(ge=1)
+    @model_validator(mode="after")
+    def _is_a_table(self) -> Self:
+        if len(self.water) != len(self.cone_index_kpa) or any(a >= b for a, b in pairwise(self.water)):
+            raise ValueError("water must rise, with one cone_index_kpa for each of its levels")
+        return self

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import scipy
 
+from acres_ros.core.compiled import compiled
 from acres_ros.core.records import Floats
 
 
@@ -94,3 +95,13 @@ def extended(line: Floats, before_m: float, after_m: float) -> Floats:
 def beside_line(line: Floats, left_m: Floats | float) -> Floats:
     yaws_rad = bearings(np.gradient(line, axis=0))
     return line + np.c_[left_m * -np.sin(yaws_rad), left_m * np.cos(yaws_rad)]
+
+
+@compiled
+def is_inside(edges: Floats, x_m: float, y_m: float) -> bool:
+    inside = False
+    for edge in range(len(edges)):
+        x0_m, y0_m, x1_m, y1_m = edges[edge, 0], edges[edge, 1], edges[edge, 2], edges[edge, 3]
+        if (y0_m > y_m) != (y1_m > y_m) and x_m < x0_m + (y_m - y0_m) * (x1_m - x0_m) / (y1_m - y0_m):
+            inside = not inside
+    return inside

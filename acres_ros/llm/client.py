@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from acres_ros.core.errors import BadInput
-from acres_ros.core.extras import install_command
+from acres_ros.core.plugins import install_command
 from acres_ros.llm.conversation import Call, Conversation, Reply
 from acres_ros.llm.settings import ModelSettings
 from acres_ros.llm.tools import MAX_ARGUMENT_CHARS, BadCall, Part, Tool, find_tool

@@ -10,14 +10,14 @@ from acres_ros.farm.model import Field
 from acres_ros.geometry.lines import headings_at, length_of
 from acres_ros.geometry.paths import Stretch
 from acres_ros.geometry.poses import Pose, turn_between
-from acres_ros.planning.scouting import NoRoute, ScoutingPlanner
 from acres_ros.recovery.passes import check_clear
 from acres_ros.recovery.scene import Scene
 from acres_ros.routing.assembly import DraftLeg, assemble
 from acres_ros.routing.manoeuvres import Shaper
 from acres_ros.routing.reroute import Closure
-from acres_ros.routing.route import Blocked, LegKind, Route
+from acres_ros.routing.route import Blocked, LegKind, NoRoute, Route
 from acres_ros.routing.search import along_loop
+from acres_ros.routing.tour_planner import TourPlanner
 from acres_ros.routing.ways import Way
 
 _TANGENT_M = 2.0
@@ -29,21 +29,21 @@ class Escape(NamedTuple):
 
 
 def closure_of(scene: Scene) -> Closure:
-    settings, vehicle = scene.world.settings, scene.world.guard.vehicle
+    settings, vehicle = scene.context.settings, scene.context.shield.vehicle
     shape = scene.outline(scene.blocker) if scene.blocker else scene.contact
     return Closure(shape.buffer(vehicle.width_m / 2 + settings.close_margin_m), shape.buffer(settings.close_entries_m))
 
 
 def _other_way_round(scene: Scene, field: Field, start: Pose) -> tuple[DraftLeg, Pose]:
     """Turns, and drives the loop back as far as the thing's other side."""
-    world, loop, lap_m = scene.world, shapely.linestrings(field.loop), length_of(field.loop)
+    context, loop, lap_m = scene.context, shapely.linestrings(field.loop), length_of(field.loop)
     from_m, thing_m = loop.project(shapely.Point(start[:2])), loop.project(shapely.Point(scene.abreast[:2]))
     heading_rad = headings_at(field.loop, np.array([thing_m]), _TANGENT_M, closed=True)[0]
     sense = -1 if turn_between(heading_rad, scene.abreast.yaw_rad) < math.pi / 2 else 1
     line = along_loop(field, from_m, sense, (sense * (thing_m - from_m)) % lap_m)
-    if loop.distance(shapely.Point(start[:2])) > world.settings.attach_m or length_of(line) < lap_m / 2:
+    if loop.distance(shapely.Point(start[:2])) > context.settings.attach_m or length_of(line) < lap_m / 2:
         raise Blocked(np.array(start[:2]), "the track leaves the loop")
-    gap_m = world.guard.vehicle.front_m + world.settings.turn_gap_m
+    gap_m = context.shield.vehicle.front_m + context.settings.turn_gap_m
     near = shapely.dwithin(
         shapely.points(line), scene.outline(scene.blocker) if scene.blocker else scene.contact, gap_m
     )
@@ -54,22 +54,24 @@ def _other_way_round(scene: Scene, field: Field, start: Pose) -> tuple[DraftLeg,
     yaw_rad = headings_at(line, np.array([length_of(line)]), _TANGENT_M)[0]
     end = Pose(float(line[-1, 0]), float(line[-1, 1]), float(yaw_rad))
     shaper = Shaper(
-        scene.room(scene.ground, world.routing.obstacle_margin_m), world.guard.vehicle.min_turn_radius_m, world.routing
+        scene.room(scene.ground, context.routing.obstacle_margin_m),
+        context.shield.vehicle.min_turn_radius_m,
+        context.routing,
     )
-    return DraftLeg(LegKind.SCOUT, field.id, shaper.shape(Way(start, line, end, world.routing))), end
+    return DraftLeg(LegKind.SCOUT, field.id, shaper.shape(Way(start, line, end, context.routing))), end
 
 
 class Escapes:
     def __init__(self, scene: Scene, closures: list[Closure], least_reverse_m: float) -> None:
         """`closures` are the earlier ones. The thing's own is added."""
         self._scene, self._least_reverse_m = scene, least_reverse_m
-        self._closures, self._planners = [*closures, closure_of(scene)], dict[Pose, ScoutingPlanner]()
+        self._closures, self._planners = [*closures, closure_of(scene)], dict[Pose, TourPlanner]()
 
-    def planner(self, start: Pose) -> ScoutingPlanner:
+    def planner(self, start: Pose) -> TourPlanner:
         if start not in self._planners:
-            scene, world = self._scene, self._scene.world
-            self._planners[start] = world.planner().from_pose(
-                start, self._closures, scene.ground, world.settings.attach_m
+            scene, context = self._scene, self._scene.context
+            self._planners[start] = context.planner().from_pose(
+                start, self._closures, scene.ground, context.settings.attach_m
             )
         return self._planners[start]
 
@@ -82,28 +84,28 @@ class Escapes:
         names = planner.reachable(names)
         if missing := [name for name in needed if name not in names]:
             raise NoRoute(f"No open lane leads to field {missing[0]!r} and back.")
-        return first + planner.plan(names, self._scene.world.solver(len(names))).drafts
+        return first + planner.plan(names, self._scene.context.solver(len(names))).drafts
 
     def search(self, names: list[str], needed: list[str], finishing: Field | None = None) -> Escape:
         """Tries ever longer reverses. It scouts those of `names` that can be reached, which must include `needed`."""
-        scene, world, reason = self._scene, self._scene.world, "There is no driven track to reverse along."
-        for reverse_m in world.settings.escape_reverses_m:
+        scene, context, reason = self._scene, self._scene.context, "There is no driven track to reverse along."
+        for reverse_m in context.settings.escape_reverses_m:
             if reverse_m < self._least_reverse_m or not (back := scene.track_back(reverse_m)):
                 continue
             try:
                 first, *others = self._drafts(back[1], names, needed, finishing)
                 first = first._replace(stretches=[Stretch(back[0], -1), *first.stretches])
-                route = assemble([first, *others], world.farm.ground, world.routing)
+                route = assemble([first, *others], context.farm.ground, context.routing)
                 # Manoeuvres have been held to the lesser depth of crop already. A loop may lie deeper.
                 check_clear(
                     scene,
                     route,
                     reverse_m,
-                    min(route.legs[0].end_m, 2 * reverse_m + 2 * world.settings.view_m),
-                    world.routing.route_crop_depth_m,
+                    min(route.legs[0].end_m, 2 * reverse_m + 2 * context.settings.view_m),
+                    context.routing.route_crop_depth_m,
                 )
             except (NoRoute, Blocked) as refusal:
                 reason = str(refusal)
                 continue
-            return Escape(world.timed(route), reverse_m)
+            return Escape(context.timed(route), reverse_m)
         raise NoRoute(reason)

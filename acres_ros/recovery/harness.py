@@ -5,19 +5,19 @@ from typing import Any, NamedTuple
 
 from shapely import Point
 
+from acres_ros.control.supervisor import NEVER, Alarm, Directive, Supervisor, View
 from acres_ros.core.plugins import describe
 from acres_ros.core.records import new
 from acres_ros.llm.client import NoAnswer
 from acres_ros.llm.tools import BadCall
-from acres_ros.recovery.directive import NEVER, Alarm, Directive
 from acres_ros.recovery.documents import Attempt, Option, StuckReport, Tried, Where
 from acres_ros.recovery.escapes import closure_of
 from acres_ros.recovery.menu import Offer, Offers, Past
 from acres_ros.recovery.modes import ClassicalMode, Mode
 from acres_ros.recovery.plugins import SKILLS
-from acres_ros.recovery.scene import Scene, View, World
+from acres_ros.recovery.scene import RecoveryContext, Scene
 from acres_ros.recovery.situation import Situation
-from acres_ros.recovery.sources import Source
+from acres_ros.recovery.sources import PassSource
 from acres_ros.routing.reroute import Closure
 from acres_ros.routing.route import LegKind, Route
 from acres_ros.vehicle.body import STEP_S
@@ -38,12 +38,12 @@ class Stuck(NamedTuple):
     situation: Situation
 
 
-class Harness:
-    """Call `wake` whenever `alarm` rings. With no mode, the first stop ends the mission."""
+class Harness(Supervisor):
+    """The supervisor of a mission whose way may be blocked. With no mode, the first stop ends the mission."""
 
-    def __init__(self, world: World, route: Route, mode: Mode | None, source: Source) -> None:
-        self._world, self._route, self._mode, self._source = world, route, mode, source
-        self._held_steps = round(world.settings.held_s / STEP_S)
+    def __init__(self, context: RecoveryContext, route: Route, mode: Mode | None, source: PassSource) -> None:
+        self._context, self._route, self._mode, self._source = context, route, mode, source
+        self._held_steps = round(context.settings.held_s / STEP_S)
         self.alarm = new(Alarm, step=NEVER, held_steps=self._held_steps)
         self._taken: list[_Taken] = []
         self._closures: list[tuple[Closure, float]] = []
@@ -53,17 +53,17 @@ class Harness:
 
     def _waiting(self, view: View) -> Directive | None:
         """The wait ends early once the held route has been free for a moment. None if it has run out."""
-        self._free_since = NEVER if view.state.blocked else min(self._free_since, view.step)
-        is_gone = (view.step - self._free_since) * STEP_S >= self._world.guard.settings.release_s
+        self._free_since = NEVER if view.shield.blocked else min(self._free_since, view.step)
+        is_gone = (view.step - self._free_since) * STEP_S >= self._context.shield.settings.release_s
         if not is_gone and view.step < self._wait_until:
             self.alarm.step = view.step + 1
             return Directive(hold=True)
         self.alarm.step, self._wait_until = NEVER, 0
-        self._wait_result = "still blocked" if view.state.blocked else "cleared"
-        return None if view.state.blocked else Directive()
+        self._wait_result = "still blocked" if view.shield.blocked else "cleared"
+        return None if view.shield.blocked else Directive()
 
     def _tried_here(self, scene: Scene) -> list[Option]:
-        settings, tried, contact, driven_m = self._world.settings, list[Option](), scene.contact, scene.driven_m
+        settings, tried, contact, driven_m = self._context.settings, list[Option](), scene.contact, scene.driven_m
         for taken in reversed(self._taken):
             if (
                 taken.contact.distance(contact) > settings.same_place_m
@@ -98,15 +98,14 @@ class Harness:
         return report
 
     def notice(self, view: View) -> Directive | None:
-        """The quick part of a wake-up. None asks for `survey` and `decide`."""
         if self._mode is None:
             return Directive(hold=True, ends=True)
         return self._waiting(view) if self._wait_until else None
 
     def survey(self, view: View) -> Stuck:
         assert self._mode
-        scene = Scene(self._world, self._route, view)
-        since_s = view.step * STEP_S - self._world.settings.reopen_s if self._mode.flexible else -1.0
+        scene = Scene(self._context, self._route, view)
+        since_s = view.step * STEP_S - self._context.settings.reopen_s if self._mode.flexible else -1.0
         recent = [closure for closure, time_s in self._closures if time_s > since_s]
         past = Past(self._tried_here(scene), [closure for closure, _ in self._closures], recent, self._turned_round_in)
         offers = Offers(scene, self._source, past)
@@ -134,7 +133,7 @@ class Harness:
             self.alarm.step = step + 1
             return None
         if offer.reopens:
-            self._closures = [each for each in self._closures if each[1] > time_s - self._world.settings.reopen_s]
+            self._closures = [each for each in self._closures if each[1] > time_s - self._context.settings.reopen_s]
         if offer.closes:
             self._closures.append((closure_of(scene), time_s))
         if offer.closes and offer.route.legs[0].kind == LegKind.SCOUT:
@@ -143,8 +142,9 @@ class Harness:
         self._route = replace(offer.route, time_limit_s=self._route.time_limit_s, planned_objective_j=0.0)
         return self._route
 
-    def decide(self, stuck: Stuck) -> Directive:
-        scene, offers, situation = stuck
+    def decide(self, view: View) -> Directive:
+        scene, offers, situation = self.survey(view)
+        self.announce(situation.report.model_dump(), situation.menu.model_dump())
         option, fallback = self._choose(situation)
         decision: dict[str, Any] = {
             "format": FORMAT,
@@ -160,6 +160,3 @@ class Harness:
         }
         route = self._execute(scene, offers.offers[option.id], scene.step)
         return Directive(hold=route is None, route=route, decision=decision)
-
-    def wake(self, view: View) -> Directive:
-        return self.notice(view) or self.decide(self.survey(view))

@@ -32,7 +32,7 @@ class Lattice:
     """For one stop. Every pass holds one offset from before the thing until it is behind."""
 
     def __init__(self, scene: Scene) -> None:
-        self._scene, self._settings, vehicle = scene, scene.world.settings, scene.world.guard.vehicle
+        self._scene, self._settings, vehicle = scene, scene.context.settings, scene.context.shield.vehicle
         self._radius_m = self._settings.pass_turn_radii * vehicle.min_turn_radius_m
         shapes = [*map(scene.outline, scene.sightings)]
         if scene.blocker and scene.description.kind == "vehicle":
@@ -46,7 +46,8 @@ class Lattice:
         path, reach_m = scene.route.path, vehicle.width_m + self._settings.pass_margin_m
         ahead = path[
             scene.index : min(
-                scene.route.index_at(scene.progress_m + scene.world.guard.eyes.settings.range_m), path[scene.index].stop
+                scene.route.index_at(scene.progress_m + scene.context.shield.perception.settings.range_m),
+                path[scene.index].stop,
             )
             + 1
         ]

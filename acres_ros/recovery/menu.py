@@ -5,14 +5,13 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from acres_ros.geometry.lines import length_of
-from acres_ros.planning.scouting import NoRoute
 from acres_ros.recovery.documents import Option, Refusal
 from acres_ros.recovery.escapes import Escape, Escapes
 from acres_ros.recovery.passes import with_pass
 from acres_ros.recovery.scene import Scene
-from acres_ros.recovery.sources import Source
+from acres_ros.recovery.sources import PassSource
 from acres_ros.routing.reroute import Closure
-from acres_ros.routing.route import Blocked, LegKind, Route
+from acres_ros.routing.route import Blocked, LegKind, NoRoute, Route
 
 _SIDES = {"left": 1, "right": -1}
 
@@ -34,7 +33,7 @@ class Past(NamedTuple):
 
 
 class Offers:
-    def __init__(self, scene: Scene, source: Source, past: Past) -> None:
+    def __init__(self, scene: Scene, source: PassSource, past: Past) -> None:
         self._scene, self._source, self._past = scene, source, past
         self.offers: dict[str, Offer] = {}
         self.refusals: list[Refusal] = []
@@ -43,7 +42,7 @@ class Offers:
         if len(past.recent_closures) < len(past.closures):
             self._escapes.append(Escapes(scene, past.recent_closures, least_m))
 
-        for wait_s in scene.world.settings.waits_s:
+        for wait_s in scene.context.settings.waits_s:
             self._add(Offer(Option(id=f"wait_{wait_s:g}", option="wait", wait_s=wait_s)))
         for kind in ("slow_pass", "reverse_then_pass"):
             for side in _SIDES:
@@ -51,7 +50,7 @@ class Offers:
         leg, later = scene.route.legs[scene.leg], scene.route.legs[scene.leg + 1 :]
         self.fields_ahead = [each.field for each in later if each.kind == LegKind.SCOUT and each.field != leg.field]
         self.field = leg.field
-        if leg.kind == LegKind.SCOUT and leg.end_m - scene.progress_m <= scene.world.coverage.radius_m:
+        if leg.kind == LegKind.SCOUT and leg.end_m - scene.progress_m <= scene.context.coverage.radius_m:
             self.field = ""  # It is as good as scouted.
         self._try("reroute", self._reroute)
         self._try("skip_field", self._skip)
@@ -80,7 +79,7 @@ class Offers:
             raise NoRoute("The vehicle was reversing.")
         if kind == "slow_pass":
             backs = [scene.track_back(0)]
-        elif not any(backs := [scene.track_back(length_m) for length_m in scene.world.settings.pass_reverses_m]):
+        elif not any(backs := [scene.track_back(length_m) for length_m in scene.context.settings.pass_reverses_m]):
             raise NoRoute("There is no driven track to reverse along.")
         for track, start in filter(None, backs):
             try:
@@ -115,7 +114,7 @@ class Offers:
         if field in self._past.turned_round_in and not self._past.tried:
             raise NoRoute(f"The loop of field {field!r} is blocked both ways round.")
         return self._escape(
-            "reroute", "reroute", lambda escapes: escapes.search(ahead, [], scene.world.farm.field(field))
+            "reroute", "reroute", lambda escapes: escapes.search(ahead, [], scene.context.farm.field(field))
         )
 
     def _skip(self) -> Offer:

@@ -5,17 +5,17 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from importlib import import_module
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from acres_ros.control.observations import SCOUTING
-from acres_ros.control.plugins import REFERENCE, Driver, class_of, is_onnx, load_driver
+from acres_ros.control.drivers.base import REFERENCE, driver_names, is_onnx
+from acres_ros.control.drivers.observations import ROUTE_CONTRACT
+from acres_ros.control.drivers.policies import Policy, load_policy
 from acres_ros.core.errors import BadInput
-from acres_ros.core.plugins import describe, is_plugin
+from acres_ros.core.plugins import describe, is_plugin, registered
 from acres_ros.recovery.lattice import Pass
-from acres_ros.recovery.scene import World
-from acres_ros.recovery.sources import LATTICE, Source
+from acres_ros.recovery.scene import RecoveryContext
+from acres_ros.recovery.sources import LATTICE, PassSource
 from acres_ros.routing.route import LegKind
 
 __all__ = ["Pass", "local_planner"]
@@ -36,25 +36,27 @@ def _search(folder: Path) -> None:
 
 
 class LocalPlanner(NamedTuple):
-    source: Callable[[Source], Any] | None = None
-    setup: Callable[[World], object] | None = None
+    source: Callable[[PassSource], Any] | None = None
+    setup: Callable[[RecoveryContext], object] | None = None
     skills_dir: Path = Path()
     drive_as: Mapping[str, str] = {}
 
-    def _skill(self, name: str) -> Driver | None:
+    def _skill(self, name: str) -> Policy | None:
         policy = self.skills_dir / (name if is_onnx(name) else f"{name}.onnx")
-        if not is_plugin(class_of(name)) and name != REFERENCE:
+        if not is_plugin(name) and name not in driver_names(""):
             name = str(policy)
         _search(self.skills_dir)
-        return load_driver(name, SCOUTING, [REFERENCE])
+        if (found := load_policy(name, "", ROUTE_CONTRACT)) is None and name != REFERENCE:
+            raise BadInput(f"A skill is driven by a policy or by {REFERENCE}, not by {name!r}.")
+        return found
 
-    def skills(self) -> dict[LegKind, Driver | None]:
+    def skills(self) -> dict[LegKind, Policy | None]:
         return {kind: self._skill(self.drive_as[skill]) for kind, skill in SKILLS.items() if skill in self.drive_as}
 
-    def source_for(self, world: World) -> Source:
+    def source_for(self, context: RecoveryContext) -> PassSource:
         if self.setup:
-            _call("setup", self.setup, world)
-        own, whole = _call("source", self.source, Source()) if self.source else None, Source()
+            _call("setup", self.setup, context)
+        own, whole = _call("source", self.source, PassSource()) if self.source else None, PassSource()
         for method in ("plan_pass", "fill", "judge"):
             if hasattr(own, method):
                 setattr(whole, method, partial(_call, method, getattr(own, method)))
@@ -66,8 +68,8 @@ LOCAL_PLANNERS = {LATTICE: LocalPlanner()}
 
 def local_planner(
     name: str,
-    source: Callable[[Source], Any] | None = None,
-    setup: Callable[[World], object] | None = None,
+    source: Callable[[PassSource], Any] | None = None,
+    setup: Callable[[RecoveryContext], object] | None = None,
     skills_dir: str | Path = ".",
     drive_as: Mapping[str, str] | None = None,
 ) -> None:
@@ -81,7 +83,7 @@ def local_planner(
 
 @cache
 def installed_plugins() -> list[str]:
-    return [point.module for point in entry_points(group=GROUP)]
+    return [place.partition(":")[0].strip() for place in registered(GROUP).values()]
 
 
 def named_plugins() -> list[str]:

@@ -9,10 +9,12 @@ import numpy as np
 import shapely
 from shapely import Geometry, Point
 
-from acres_ros.control.perception import SCANS, TRAIL, Seen, Sight, still_for_s, unmapped_return
-from acres_ros.control.settings import PerceptionSettings, ShieldSettings
-from acres_ros.control.shield import Guard, ShieldState
+from acres_ros.control.settings import ShieldSettings
+from acres_ros.control.shield import ShieldParams
+from acres_ros.control.supervisor import View
 from acres_ros.core.records import Floats
+from acres_ros.estimation.perception import SCANS, TRAIL, PerceptionState, Seen, still_for_s, unmapped_return
+from acres_ros.estimation.settings import PerceptionSettings
 from acres_ros.farm.ground import Ground, GroundClass, classes_at, with_outlines
 from acres_ros.farm.model import Farm
 from acres_ros.farm.settings import Coverage
@@ -22,38 +24,31 @@ from acres_ros.geometry.boxes import distance_to_point
 from acres_ros.geometry.lines import distances_along
 from acres_ros.geometry.paths import SPACING_M
 from acres_ros.geometry.poses import Pose, beside, turn_between
-from acres_ros.planning.scouting import ScoutingPlanner
-from acres_ros.planning.solvers import Solver
 from acres_ros.recovery.documents import Blocker, Motion
 from acres_ros.recovery.settings import RecoverySettings
 from acres_ros.routing.checks import Misfit, Room, misfit_at
 from acres_ros.routing.route import Route
 from acres_ros.routing.settings import RoutingSettings
+from acres_ros.routing.solvers import Solver
+from acres_ros.routing.tour_planner import TourPlanner
 from acres_ros.vehicle.body import STEP_S, plan_box
-from acres_ros.vehicle.signals import RAY_AHEAD, RAY_LEFT, RAYS, Odometry, pose_in
+from acres_ros.vehicle.signals import RAY_AHEAD, RAY_LEFT, RAYS, pose_in
 
 _SKIN_M = 0.03  # Gives a row of returns an area
 _SAME_TRACK_M, _SAME_TRACK_RAD = 1.0, 0.4
 
 
-class World(NamedTuple):
+class RecoveryContext(NamedTuple):
     """All that the harness is given for a mission. None of it tells of unmapped things."""
 
     farm: Farm
-    guard: Guard
+    shield: ShieldParams
     settings: RecoverySettings
     routing: RoutingSettings
     coverage: Coverage
-    planner: Callable[[], ScoutingPlanner]  # Made when it is first needed
+    planner: Callable[[], TourPlanner]  # Made when it is first needed
     solver: Callable[[int], Solver]  # For so many fields
     timed: Callable[[Route], Route]  # Fills in the planned time
-
-
-class View(NamedTuple):
-    step: int
-    odometry: Odometry
-    state: ShieldState
-    sight: Sight
 
 
 class Sighting(NamedTuple):
@@ -64,7 +59,7 @@ class Sighting(NamedTuple):
     is_small: bool
 
 
-def _sightings(sight: Sight, settings: PerceptionSettings) -> list[Sighting]:
+def _sightings(sight: PerceptionState, settings: PerceptionSettings) -> list[Sighting]:
     x_m = np.concatenate([sight.kept_x_m[: sight.remembered], sight.x_m[: sight.count]])
     y_m = np.concatenate([sight.kept_y_m[: sight.remembered], sight.y_m[: sight.count]])
     found = []
@@ -84,21 +79,22 @@ def _sightings(sight: Sight, settings: PerceptionSettings) -> list[Sighting]:
 
 
 class Scene:
-    def __init__(self, world: World, route: Route, view: View) -> None:
-        self.world, self.route, self.step, self._sight = world, route, view.step, view.sight
-        odometry, state = view.odometry, view.state
+    def __init__(self, context: RecoveryContext, route: Route, view: View) -> None:
+        assert view.sight is not None
+        self.context, self.route, self.step, self._sight = context, route, view.step, view.sight
+        odometry, state = view.senses.odometry, view.shield
         self.pose = pose_in(odometry)
         self.index, self.progress_m = int(state.index), float(state.progress_m)
         self.leg = min(sum(leg.end_m <= self.progress_m for leg in route.legs), len(route.legs) - 1)
         self.contact = Point(state.x_m, state.y_m)  # What the shield stopped for
-        self.sightings = _sightings(view.sight, world.guard.eyes.settings)
+        self.sightings = _sightings(view.sight, context.shield.perception.settings)
         nearest = min(self.sightings, key=lambda each: each.hull.distance(self.contact), default=None)
         self.blocker = None if state.cause == Seen.MAPPED else nearest
         self.driven_m = view.sight.trail * SPACING_M
 
     def outline(self, sighting: Sighting) -> Geometry:
         """Grown so that the planners' margin becomes the shield's for a person."""
-        shield: ShieldSettings = self.world.guard.settings
+        shield: ShieldSettings = self.context.shield.settings
         return (
             sighting.hull.buffer(shield.person_margin_m - shield.route_margin_m, quad_segs=3)
             if sighting.is_small
@@ -106,7 +102,7 @@ class Scene:
         )
 
     def ground_with(self, shapes: list[Geometry]) -> Ground:
-        return with_outlines(self.world.farm.ground, [Obstacle(ObstacleKind.BARRIER, shape) for shape in shapes])
+        return with_outlines(self.context.farm.ground, [Obstacle(ObstacleKind.BARRIER, shape) for shape in shapes])
 
     @cached_property
     def ground(self) -> Ground:
@@ -121,17 +117,17 @@ class Scene:
     @cached_property
     def things_alone(self) -> Ground:
         """As `ground`, without the map's outlines."""
-        bare = self.world.farm.ground._replace(edges=self.world.farm.ground.edges[:0])
+        bare = self.context.farm.ground._replace(edges=self.context.farm.ground.edges[:0])
         return with_outlines(bare, [Obstacle(ObstacleKind.BARRIER, self.outline(each)) for each in self.sightings])
 
     def room(self, ground: Ground, margin_m: float) -> Room:
-        routing = self.world.routing
-        return Room(ground, self.world.guard.vehicle, routing.packed(), margin_m, routing.crop_depth_m)
+        routing = self.context.routing
+        return Room(ground, self.context.shield.vehicle, routing.packed(), margin_m, routing.crop_depth_m)
 
     @cached_property
     def abreast(self) -> Pose:
         """The pose of the route that is nearest the thing, within the shield's view."""
-        end = self.route.index_at(self.progress_m + self.world.guard.eyes.settings.range_m)
+        end = self.route.index_at(self.progress_m + self.context.shield.perception.settings.range_m)
         ahead = self.route.path[self.index : min(end, self.route.path[self.index].stop) + 1]
         point = ahead[int(np.argmin(np.hypot(ahead["x_m"] - self.contact.x, ahead["y_m"] - self.contact.y)))]
         return Pose(float(point.x_m), float(point.y_m), float(point.yaw_rad))
@@ -166,7 +162,7 @@ class Scene:
         return self._track[: end + 1], Pose(float(x_m), float(y_m), math.atan2(north_m, east_m))
 
     def share_in_crop(self, points: Floats) -> float:
-        return float(np.mean(classes_at(self.world.farm.ground, points) == GroundClass.CROP))
+        return float(np.mean(classes_at(self.context.farm.ground, points) == GroundClass.CROP))
 
     def scan_points(self) -> tuple[Floats, Floats]:
         """All returns of the last scan, to the right of the rear axle and ahead of it."""
@@ -176,11 +172,21 @@ class Scene:
 
     def _motion(self, thing: Sighting) -> Motion:
         """Its speed is that of the middle of its returns. The vehicle stands, so the view of it is the same."""
-        eyes, sight, horizon_s = self.world.guard.eyes, self._sight, self.world.settings.recent_motion_s
-        still_s = min(still_for_s(eyes.settings, sight, x_m, y_m, horizon_s) for x_m, y_m in thing.points.tolist())
-        moving, near, middles = still_s <= eyes.settings.moving_for_s, thing.hull.buffer(eyes.settings.same_thing_m), []
+        perception, sight, horizon_s = (
+            self.context.shield.perception,
+            self._sight,
+            self.context.settings.recent_motion_s,
+        )
+        still_s = min(
+            still_for_s(perception.settings, sight, x_m, y_m, horizon_s) for x_m, y_m in thing.points.tolist()
+        )
+        moving, near, middles = (
+            still_s <= perception.settings.moving_for_s,
+            thing.hull.buffer(perception.settings.same_thing_m),
+            [],
+        )
         for slot in (sight.scans % SCANS, (sight.scans - 1) % SCANS) if moving else ():
-            returns = (unmapped_return(eyes, sight, slot, ray) for ray in range(RAYS))
+            returns = (unmapped_return(perception, sight, slot, ray) for ray in range(RAYS))
             if points := [(x_m, y_m) for found, x_m, y_m in returns if found and shapely.contains_xy(near, x_m, y_m)]:
                 middles.append(np.mean(points, axis=0))
         speed_mps = math.dist(*middles) / ((SCANS - 1) * STEP_S) if len(middles) == 2 else 0.0
@@ -190,15 +196,15 @@ class Scene:
 
     def _free_m(self, edge_m: float, side: int) -> float:
         """The width over which the box fits beside the thing, or 0."""
-        room, width_m = self.room(self.seen_ground, _SKIN_M), self.world.guard.vehicle.width_m
-        for free_m in np.arange(width_m + SPACING_M / 2, self.world.settings.pass_offsets_m[-1], SPACING_M / 2):
+        room, width_m = self.room(self.seen_ground, _SKIN_M), self.context.shield.vehicle.width_m
+        for free_m in np.arange(width_m + SPACING_M / 2, self.context.settings.pass_offsets_m[-1], SPACING_M / 2):
             if misfit_at(room, beside(self.abreast, edge_m + side * (free_m - width_m / 2))) != Misfit.NONE:
                 return round(free_m - SPACING_M / 2, 1) if free_m > width_m + SPACING_M else 0.0
-        return self.world.settings.pass_offsets_m[-1]
+        return self.context.settings.pass_offsets_m[-1]
 
     @cached_property
     def description(self) -> Blocker:
-        thing, settings, frame = self.blocker, self.world.guard.eyes.settings, self.abreast
+        thing, settings, frame = self.blocker, self.context.shield.perception.settings, self.abreast
         points = thing.points if thing else shapely.get_coordinates(self.contact)
         cos_yaw, sin_yaw = math.cos(frame.yaw_rad), math.sin(frame.yaw_rad)
         along_m, across_m = ((points - frame[:2]) @ axis for axis in ((cos_yaw, sin_yaw), (-sin_yaw, cos_yaw)))
@@ -209,7 +215,7 @@ class Scene:
             "object": size_m < settings.vehicle_size_m,
             "vehicle": size_m < settings.barrier_size_m,
         }
-        box = plan_box(self.world.guard.vehicle, *self.pose)
+        box = plan_box(self.context.shield.vehicle, *self.pose)
         return Blocker.model_validate(
             {
                 "class": next((kind for kind, fits in kinds.items() if fits), "barrier"),

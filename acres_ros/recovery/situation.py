@@ -3,10 +3,10 @@
 from typing import Any
 
 from acres_ros.llm.tools import BadCall, Picture
-from acres_ros.planning.scouting import NoRoute
 from acres_ros.recovery.documents import Menu, Option, StuckReport
 from acres_ros.recovery.menu import Offers
 from acres_ros.recovery.scene import Scene
+from acres_ros.routing.route import NoRoute
 
 
 class Situation:
@@ -42,7 +42,7 @@ class Situation:
         if view not in ("map", "lidar"):
             raise BadCall(f"There is no view {view!r:.80}. Choose map or lidar.")
         draw = views.map_picture if view == "map" else views.lidar_picture
-        return draw(self._scene, radius_m or self._scene.world.settings.view_m)
+        return draw(self._scene, radius_m or self._scene.context.settings.view_m)
 
     def travel_table(self) -> dict[str, float | None]:
         return self._offers.travel_table(self.fields_left + self.skipped)

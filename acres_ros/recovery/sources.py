@@ -12,7 +12,7 @@ from acres_ros.routing.route import Route
 LATTICE = "lattice"
 
 
-class Source:
+class PassSource:
     """Ours. A plugin's source gets one as its base, and needs only the methods that it changes."""
 
     def __init__(self) -> None:
@@ -27,7 +27,7 @@ class Source:
 
     def judge(self, scene: Scene, option: Option, route: Route | None) -> None:
         """Fills in the option's predictions. The route is the one that it would drive; a wait has none."""
-        world, thing, option.judged_by = scene.world, scene.description, LATTICE
+        context, thing, option.judged_by = scene.context, scene.description, LATTICE
         if route is None:
             left_s = scene.route.planned_time_s * (1 - scene.progress_m / scene.route.legs[-1].end_m)
             option.predicted_time_s = round(left_s + (option.wait_s or 0))
@@ -35,12 +35,12 @@ class Source:
                 0.0 if thing.motion.moving else 0.5 if thing.kind == "person" or thing.motion.last_moved_s else 1.0
             )
             return
-        near = route.path[: route.index_at((option.reverse_m or 0) * 2 + 2 * world.settings.view_m)]
+        near = route.path[: route.index_at((option.reverse_m or 0) * 2 + 2 * context.settings.view_m)]
         room_m = least_room_m(
             scene.seen_ground,
-            world.guard.vehicle,
+            context.shield.vehicle,
             near[route.index_at(option.reverse_m or 0) :],
-            world.settings.view_m / 3,
+            context.settings.view_m / 3,
         )
         option.predicted_room_m, option.predicted_time_s = round(room_m, 2), round(route.planned_time_s)
-        option.risk = round(max(1 - room_m / world.settings.risk_room_m, 0.0), 2)
+        option.risk = round(max(1 - room_m / context.settings.risk_room_m, 0.0), 2)

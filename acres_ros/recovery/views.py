@@ -23,8 +23,8 @@ def _draw(axes: Axes, scene: Scene, seen_from: Floats | None) -> None:
     def placed(points: Floats) -> Floats:
         return (points if seen_from is None else (points - scene.pose[:2]) @ seen_from).T
 
-    box, route = plan_box(scene.world.guard.vehicle, *scene.pose), scene.route
-    ahead = points_of(route.path[scene.index : route.index_at(scene.progress_m + 4 * scene.world.settings.view_m)])
+    box, route = plan_box(scene.context.shield.vehicle, *scene.pose), scene.route
+    ahead = points_of(route.path[scene.index : route.index_at(scene.progress_m + 4 * scene.context.settings.view_m)])
     axes.plot(*placed(ahead), color=_ROUTE, linewidth=1.5, label="route")
     corners = corners_of(box)
     axes.fill(*placed(corners), color=_VEHICLE, label="vehicle", zorder=5)
@@ -42,7 +42,7 @@ def _picture(figure: Figure) -> Picture:
 def map_picture(scene: Scene, radius_m: float) -> Picture:
     figure, (x_m, y_m, _) = Figure(figsize=(5.6, 6), layout="constrained"), scene.pose
     axes = figure.subplots()
-    draw_farm(axes, scene.world.farm, (x_m - radius_m, y_m - radius_m, x_m + radius_m, y_m + radius_m))
+    draw_farm(axes, scene.context.farm, (x_m - radius_m, y_m - radius_m, x_m + radius_m, y_m + radius_m))
     _draw(axes, scene, None)
     return _picture(figure)
 

@@ -25,7 +25,7 @@ _SETTLING_M = 3.0  # Breaks a tie: a U-turn is better after a lap than before it
 Arc = tuple[int, int]
 
 
-class Prices(NamedTuple):
+class LanePrices(NamedTuple):
     """What driving costs, in any one unit. Infinity closes a lane or a loop."""
 
     lanes: Floats  # For each lane, as drawn and against
@@ -34,9 +34,9 @@ class Prices(NamedTuple):
     surcharges: Floats = np.empty(0)  # If any, the part of each lane's price that only makes plans avoid assumed ground
 
 
-def length_prices(farm: Farm) -> Prices:
+def length_prices(farm: Farm) -> LanePrices:
     loops = {(field.id, sense): length_of(field.loop) for field in farm.fields if field.scoutable for sense in (1, -1)}
-    return Prices(np.array([[length_of(lane.line)] * 2 for lane in farm.lanes]), loops, 1.0)
+    return LanePrices(np.array([[length_of(lane.line)] * 2 for lane in farm.lanes]), loops, 1.0)
 
 
 class Stop(NamedTuple):
@@ -71,7 +71,7 @@ def _loop_poses(field: Field, sense: int) -> list[Pose]:
 
 
 class LaneGraph:
-    def __init__(self, farm: Farm, prices: Prices, settings: RoutingSettings) -> None:
+    def __init__(self, farm: Farm, prices: LanePrices, settings: RoutingSettings) -> None:
         self._prices, self._settings, self.per_m = prices, settings, prices.per_m
         self._farm = farm
         self._turn_cost_m = max(

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from acres_ros.core.errors import BadInput
 from acres_ros.core.records import Bools, Floats
 from acres_ros.geometry.lines import distances_along
 from acres_ros.geometry.paths import Path, Stretch, make_path
@@ -89,3 +90,7 @@ class Blocked(Exception):
     def __init__(self, place: Floats, cause: str) -> None:
         super().__init__(f"{cause} at ({place[0]:.0f}, {place[1]:.0f}) m")
         self.place = place
+
+
+class NoRoute(BadInput):
+    """The fields cannot be scouted on the lanes and loops that are open."""

@@ -1,10 +1,10 @@
 """The settings of routes."""
 
-from typing import Annotated, Self
+from typing import Annotated
 
 from pydantic import Field
 
-from acres_ros.core.settings import NonNegative, Positive, Section
+from acres_ros.core.settings import Count, NonNegative, Positive, Section
 
 TurnRadii = Annotated[float, Field(ge=1)]
 
@@ -54,60 +54,14 @@ class RoutingSettings(Section):
     route_crop_depth_m: NonNegative
 
 
-class SearchSettings(Section):
-    turn_radii: float = Field(ge=1)
-    obstacle_m: Positive
-    crop_m: NonNegative
-    wheel_m: Positive
-    snug_m: Positive
-    snug_weight: float = Field(ge=1)
-    travel_weight: float = Field(ge=1)
-    backing_m: Positive
-    longest_backing_m: Positive
-    backing_weight: NonNegative
-    roomy_m: NonNegative
-    tight_weight: float = Field(ge=1)
-    steer_cost_m: NonNegative
-    min_stretch_m: Positive
-    step_m: float = Field(ge=1.5)
-    greed: float = Field(ge=1)
-    shot_m: Positive
-    near_nodes: int = Field(ge=100, le=10**7)
-    far_nodes: int = Field(ge=100, le=10**7)
-    slack_m: Positive
-    direct_detour: Positive
-    direct_m: Positive
-    max_rut_m: Positive
-
-
-class OpeningSettings(Section):
-    crop_m: NonNegative
-    brush_m: NonNegative
-    brush_weight: NonNegative
-    region_m: Positive
-    region_rad: float = Field(ge=0.05)
-    crowd_m: NonNegative
-    hope: NonNegative
-    inset_m: NonNegative
-    lift_m: NonNegative
-    off_row_weight: NonNegative
-    twice_weight: NonNegative
-    left_weight: Positive
-    backing_m: Positive
-    rank_m: NonNegative
-    joining_m: NonNegative
-    join_within_m: Positive
-    shot_detour: float = Field(ge=1)
-    turning_m_per_rad: NonNegative
-    greed: float = Field(ge=1)
-    patience: int = Field(ge=0)
-    tries: int = Field(ge=1, le=10**5)
-    inner_tries: int = Field(ge=1, le=10**5)
-    plain_m: NonNegative
-    near_m: Positive
-
-    def with_care(self, care: float) -> Self:
-        """Leaving crop costs so many times more, and crushing it the square of that. The search looks longer too."""
-        names = ("left_weight", "patience", "tries", "inner_tries")
-        changes = {name: type(value := getattr(self, name))(value * care) for name in names}
-        return self.model_copy(update=changes | {"brush_weight": self.brush_weight * care**2})
+class PlanningSettings(Section):
+    max_exact_fields: int = Field(ge=1, le=20)
+    max_brute_force_fields: int = Field(ge=1, le=10)
+    max_replans: int = Field(ge=0)
+    stop_allowance_s: NonNegative
+    search_solutions: Count
+    search_seed: int = Field(ge=0)
+    polish_rounds: int = Field(ge=0)
+    polish_fields: Count
+    polish_slack: NonNegative
+    bound_rounds: Count

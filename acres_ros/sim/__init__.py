@@ -1,1 +1,1 @@
-"""The simulated vehicle, soil, crop and sensors."""
+"""The simulated world: vehicles, their drive-by-wire kit and sensors, crushed crop, and things in the way."""

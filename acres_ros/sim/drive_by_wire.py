@@ -1,12 +1,24 @@
 """The drive-by-wire kit: steering servo, speed loop (ULC) and gearbox."""
 
 import math
+from collections.abc import Collection
 
 from acres_ros.core.compiled import compiled
 from acres_ros.sim.settings import DriveByWire
 from acres_ros.sim.state import DELAY_SLOTS, SUBSTEP_S, Gearbox, SpeedLoop, Steering
-from acres_ros.vehicle.body import STEP_S, Vehicle
-from acres_ros.vehicle.signals import Gear, GearReject, SteeringCmd, SteeringMode, UlcCmd, UlcMode, gear_direction
+from acres_ros.vehicle.body import STEP_S, Vehicle, wheel_deg_per_road_rad
+from acres_ros.vehicle.signals import (
+    Commands,
+    Gear,
+    GearReject,
+    Senses,
+    SteeringCmd,
+    SteeringMode,
+    UlcCmd,
+    UlcMode,
+    gear_direction,
+    halt_implement,
+)
 
 # The ranges that the firmware accepts
 _MIN_LIMIT_MPS2, _MAX_ACCEL_MPS2, _MAX_DECEL_MPS2 = 0.3, 3.0, 6.0
@@ -23,11 +35,6 @@ def _lagged(value: float, target: float, lag_s: float) -> float:
 
 
 @compiled
-def wheel_deg_per_road_rad(kit: DriveByWire, vehicle: Vehicle) -> float:
-    return kit.full_lock_deg / math.atan(vehicle.wheelbase_m / vehicle.min_turn_radius_m)
-
-
-@compiled
 def take_steering(kit: DriveByWire, vehicle: Vehicle, steering: Steering, command: SteeringCmd) -> None:
     """A command that is disabled, of no type or not a number leaves the target where it was."""
     if not command.enable or not math.isfinite(command.cmd):
@@ -35,7 +42,9 @@ def take_steering(kit: DriveByWire, vehicle: Vehicle, steering: Steering, comman
     if command.cmd_type == SteeringMode.ANGLE:
         steering.target_deg = command.cmd
     elif command.cmd_type == SteeringMode.CURVATURE:
-        steering.target_deg = math.atan(command.cmd * vehicle.wheelbase_m) * wheel_deg_per_road_rad(kit, vehicle)
+        steering.target_deg = math.atan(command.cmd * vehicle.wheelbase_m) * wheel_deg_per_road_rad(
+            vehicle, kit.full_lock_deg
+        )
     steering.target_deg = _clip(steering.target_deg, -kit.full_lock_deg, kit.full_lock_deg)
 
 
@@ -117,3 +126,18 @@ def push_mps2(kit: DriveByWire, loop: SpeedLoop, command: UlcCmd, measured_mps: 
         return loop.push_mps2
     loop.ripple_rad = (loop.ripple_rad + math.tau * SUBSTEP_S / kit.ripple_period_s) % math.tau
     return loop.push_mps2 + kit.ripple_mps2 * ripple * math.sin(loop.ripple_rad)
+
+
+def drop_commands(commands: Commands, senses: Senses, stale: Collection[str], is_enabled: bool) -> None:
+    """In real time, a command that is too old, or comes while the system is disabled, is not carried out.
+
+    The vehicle then coasts, and its implement stops. `stale` names parts of `commands`.
+    """
+    for part, command, report in (("steering", commands.steering, senses.steering), ("ulc", commands.ulc, senses.ulc)):
+        report.timeout = part in stale
+        if report.timeout or not is_enabled:
+            command.enable, command.cmd = False, 0.0
+    if "gear" in stale or not is_enabled:
+        commands.gear.cmd = Gear.NONE
+    if "implement" in stale or not is_enabled:
+        halt_implement(commands)

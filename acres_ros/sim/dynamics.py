@@ -4,8 +4,10 @@ import math
 from typing import NamedTuple
 
 from acres_ros.core.compiled import compiled
+from acres_ros.core.noise import Stream, uniform_pair
 from acres_ros.core.records import Rows
 from acres_ros.farm.ground import Ground, obstacle_distance_m
+from acres_ros.farm.soil import FLEX_RESISTANCE, GRAVITY_MPS2, Footing, Surface, surface_at, traction
 from acres_ros.geometry.poses import Pose, wrap
 from acres_ros.sim.drive_by_wire import (
     push_mps2,
@@ -15,17 +17,15 @@ from acres_ros.sim.drive_by_wire import (
     turn_wheel,
 )
 from acres_ros.sim.marks import Patch, crush
-from acres_ros.sim.noise import Stream, uniform_pair
-from acres_ros.sim.settings import ActorSettings, Chassis, Condition, DriveByWire, Sensors
-from acres_ros.sim.soil import FLEX_RESISTANCE, GRAVITY_MPS2, Footing, Surface, surface_at, traction
+from acres_ros.sim.settings import ActorSettings, Condition, DriveByWire, Sensors
 from acres_ros.sim.state import SUBSTEP_S, SUBSTEPS, Plant
-from acres_ros.vehicle.body import STEP_S, Vehicle, body_box, curvature_at, plan_box, wheel_position
+from acres_ros.vehicle.body import STEP_S, Chassis, Vehicle, body_box, curvature_at, plan_box, wheel_position
 from acres_ros.vehicle.signals import Commands, Gear, gear_direction
 
 _AIR_KG_M3 = 1.2
 
 
-class World(NamedTuple):
+class SimParams(NamedTuple):
     """What all vehicles of a simulation share."""
 
     ground: Ground
@@ -44,12 +44,14 @@ class Burden(NamedTuple):
 
 
 @compiled
-def _footing(world: World, surfaces: Rows[Surface], x_m: float, y_m: float, cos_yaw: float, sin_yaw: float) -> Footing:
+def _footing(
+    params: SimParams, surfaces: Rows[Surface], x_m: float, y_m: float, cos_yaw: float, sin_yaw: float
+) -> Footing:
     """The mean of the four wheels; the rut is the deepest."""
     grip = soil_resistance = slip_resistance = softness = rut_m = 0.0
     for wheel in range(4):
-        wheel_x_m, wheel_y_m = wheel_position(world.vehicle, wheel, x_m, y_m, cos_yaw, sin_yaw)
-        surface = surface_at(world.ground, surfaces, wheel_x_m, wheel_y_m)
+        wheel_x_m, wheel_y_m = wheel_position(params.vehicle, wheel, x_m, y_m, cos_yaw, sin_yaw)
+        surface = surface_at(params.ground, surfaces, wheel_x_m, wheel_y_m)
         grip += surface.grip
         soil_resistance += surface.soil_resistance
         slip_resistance += surface.slip_resistance
@@ -84,17 +86,17 @@ def _roll(chassis: Chassis, burden: Burden, footing: Footing, plant: Plant, want
 
 
 @compiled
-def _travel(world: World, footing: Footing, plant: Plant, road_rad: float, cos_yaw: float, sin_yaw: float) -> None:
+def _travel(params: SimParams, footing: Footing, plant: Plant, road_rad: float, cos_yaw: float, sin_yaw: float) -> None:
     """One substep over the ground, with understeer, side slip at the fixed axle, and no more side force than grip."""
-    truth, wheelbase_m = plant.truth, world.vehicle.wheelbase_m
+    truth, wheelbase_m = plant.truth, params.vehicle.wheelbase_m
     g_per_curvature = truth.speed_mps**2 / GRAVITY_MPS2
-    understeer_m = world.chassis.understeer_rad_per_g * footing.softness * g_per_curvature
+    understeer_m = params.chassis.understeer_rad_per_g * footing.softness * g_per_curvature
     curvature = math.tan(road_rad) / (wheelbase_m + understeer_m)
     if abs(curvature) * g_per_curvature > footing.grip:
         curvature = math.copysign(footing.grip / g_per_curvature, curvature)
     ahead_m = truth.speed_mps * SUBSTEP_S
     turn_rad = curvature * ahead_m
-    side_slip_rad = world.chassis.side_slip_rad_per_g * footing.softness * curvature * g_per_curvature
+    side_slip_rad = params.chassis.side_slip_rad_per_g * footing.softness * curvature * g_per_curvature
     left_m = ahead_m * turn_rad / 2.0 - abs(ahead_m) * side_slip_rad
     truth.x_m += ahead_m * cos_yaw - left_m * sin_yaw
     truth.y_m += ahead_m * sin_yaw + left_m * cos_yaw
@@ -103,28 +105,28 @@ def _travel(world: World, footing: Footing, plant: Plant, road_rad: float, cos_y
 
 
 @compiled
-def _touch(world: World, marks: Rows[Patch], plant: Plant) -> None:
-    box = plan_box(world.vehicle, plant.truth.x_m, plant.truth.y_m, plant.truth.yaw_rad)
-    crush(world.ground, marks, plant, body_box(world.vehicle, plant.truth.x_m, plant.truth.y_m, plant.truth.yaw_rad))
-    plant.truth.obstacle_distance_m = obstacle_distance_m(world.ground, box, world.sensors.obstacle_reach_m)
+def _touch(params: SimParams, marks: Rows[Patch], plant: Plant) -> None:
+    box = plan_box(params.vehicle, plant.truth.x_m, plant.truth.y_m, plant.truth.yaw_rad)
+    crush(params.ground, marks, plant, body_box(params.vehicle, plant.truth.x_m, plant.truth.y_m, plant.truth.yaw_rad))
+    plant.truth.obstacle_distance_m = obstacle_distance_m(params.ground, box, params.sensors.obstacle_reach_m)
     plant.truth.worker_distance_m = math.inf
 
 
 @compiled
-def conclude_step(world: World, marks: Rows[Patch], plant: Plant, commands: Commands) -> None:
+def conclude_step(params: SimParams, marks: Rows[Patch], plant: Plant, commands: Commands) -> None:
     """The part of the truth that follows from the new pose, the map and the commands."""
-    truth, ratio = plant.truth, world.wheel_deg_per_rad
+    truth, ratio = plant.truth, params.wheel_deg_per_rad
     truth.commanded_speed_mps, truth.gear = commands.ulc.cmd, plant.gearbox.gear
-    truth.commanded_curvature = curvature_at(world.vehicle, plant.steering.target_deg, ratio)
+    truth.commanded_curvature = curvature_at(params.vehicle, plant.steering.target_deg, ratio)
     plant.step += 1
-    _touch(world, marks, plant)
+    _touch(params, marks, plant)
 
 
 @compiled
-def begin_step(world: World, plant: Plant, commands: Commands) -> int:
+def begin_step(params: SimParams, plant: Plant, commands: Commands) -> int:
     """Takes the commands, and returns the direction of travel for this step."""
-    kit, direction = world.kit, gear_direction(plant.gearbox.gear)
-    take_steering(kit, world.vehicle, plant.steering, commands.steering)
+    kit, direction = params.kit, gear_direction(plant.gearbox.gear)
+    take_steering(kit, params.vehicle, plant.steering, commands.steering)
     take_speed(kit, plant.speed_loop, plant.gearbox, commands.ulc, plant.wheel_speed_mps * plant.wheel_speed_scale)
     take_gear(kit, plant.gearbox, commands.gear.cmd, plant.truth.speed_mps)
     plant.truth.slip = plant.truth.rut_m = 0.0
@@ -133,7 +135,7 @@ def begin_step(world: World, plant: Plant, commands: Commands) -> int:
 
 @compiled
 def substep(
-    world: World,
+    params: SimParams,
     burden: Burden,
     footing: Footing,
     plant: Plant,
@@ -142,27 +144,35 @@ def substep(
     cos_yaw: float,
     sin_yaw: float,
 ) -> None:
-    kit, truth = world.kit, plant.truth
+    kit, truth = params.kit, plant.truth
     turn_wheel(kit, plant.steering, commands.steering)
     wanted_mps2 = push_mps2(kit, plant.speed_loop, commands.ulc, plant.wheel_speed_mps * plant.wheel_speed_scale)
-    truth.speed_mps = direction * _roll(world.chassis, burden, footing, plant, wanted_mps2)
-    road_rad = (plant.steering.wheel_deg + plant.steering_offset_deg) / world.wheel_deg_per_rad
-    _travel(world, footing, plant, burden.turn_share * road_rad, cos_yaw, sin_yaw)
+    truth.speed_mps = direction * _roll(params.chassis, burden, footing, plant, wanted_mps2)
+    road_rad = (plant.steering.wheel_deg + plant.steering_offset_deg) / params.wheel_deg_per_rad
+    _travel(params, footing, plant, burden.turn_share * road_rad, cos_yaw, sin_yaw)
     truth.rut_m = max(truth.rut_m, footing.rut_m)
 
 
 @compiled
-def step_plant(world: World, surfaces: Rows[Surface], marks: Rows[Patch], plant: Plant, commands: Commands) -> None:
+def step_plant(
+    params: SimParams, surfaces: Rows[Surface], marks: Rows[Patch], plant: Plant, commands: Commands
+) -> None:
     """One control step of a vehicle with four driven wheels."""
-    truth, direction, burden = plant.truth, begin_step(world, plant, commands), Burden(world.chassis.mass_kg, 0.0, 1.0)
+    truth, direction, burden = (
+        plant.truth,
+        begin_step(params, plant, commands),
+        Burden(params.chassis.mass_kg, 0.0, 1.0),
+    )
     for _ in range(SUBSTEPS):
         cos_yaw, sin_yaw = math.cos(truth.yaw_rad), math.sin(truth.yaw_rad)
-        footing = _footing(world, surfaces, truth.x_m, truth.y_m, cos_yaw, sin_yaw)
-        substep(world, burden, footing, plant, commands, direction, cos_yaw, sin_yaw)
-    conclude_step(world, marks, plant, commands)
+        footing = _footing(params, surfaces, truth.x_m, truth.y_m, cos_yaw, sin_yaw)
+        substep(params, burden, footing, plant, commands, direction, cos_yaw, sin_yaw)
+    conclude_step(params, marks, plant, commands)
 
 
-def place_plant(world: World, marks: Rows[Patch], plant: Plant, pose: Pose, condition: Condition, seed: int) -> None:
+def place_plant(
+    params: SimParams, marks: Rows[Patch], plant: Plant, pose: Pose, condition: Condition, seed: int
+) -> None:
     """Parks a new vehicle, whose record is all zeros, with its engine running."""
     plant.seed = seed
     plant.steering_offset_deg, plant.wheel_speed_scale = condition.steering_offset_deg, condition.wheel_speed_scale
@@ -171,4 +181,4 @@ def place_plant(world: World, marks: Rows[Patch], plant: Plant, pose: Pose, cond
     plant.truth.x_m, plant.truth.y_m, plant.truth.yaw_rad = pose
     plant.truth.gear = plant.gearbox.gear = Gear.PARK
     plant.speed_loop.ripple_rad = math.tau * uniform_pair(seed, Stream.RIPPLE.value, 0)[0]
-    _touch(world, marks, plant)
+    _touch(params, marks, plant)

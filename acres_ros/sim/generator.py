@@ -5,13 +5,13 @@ import math
 import numpy as np
 import shapely
 
+from acres_ros.core.noise import Draws, Stream
 from acres_ros.farm.ground import GroundClass, classes_at
 from acres_ros.farm.model import Farm
 from acres_ros.geometry.lines import resample
 from acres_ros.geometry.paths import SPACING_M, points_of
 from acres_ros.geometry.poses import Pose, beside
 from acres_ros.routing.route import Route
-from acres_ros.sim.noise import Draws, Stream
 from acres_ros.sim.scenario import ThingSpec
 from acres_ros.sim.settings import ScenarioSettings
 

@@ -3,8 +3,8 @@
 import math
 
 from acres_ros.core.compiled import compiled, compiled_apart
+from acres_ros.core.noise import Stream, normal_pair, uniform_pair
 from acres_ros.geometry.poses import Pose
-from acres_ros.sim.noise import Stream, normal_pair, uniform_pair
 from acres_ros.sim.settings import Sensors
 from acres_ros.sim.state import LATENCY_SLOTS, Plant
 from acres_ros.vehicle.body import STEP_S

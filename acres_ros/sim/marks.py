@@ -3,11 +3,11 @@
 import numpy as np
 
 from acres_ros.core.compiled import compiled
+from acres_ros.core.noise import mixed
 from acres_ros.core.records import Record, Rows, new, rows
 from acres_ros.farm.ground import CELL_M, Ground, GroundClass, cell_centre, cells_around
 from acres_ros.geometry.boxes import Box, covers, half_extents
 from acres_ros.geometry.paths import Path
-from acres_ros.sim.noise import mixed
 from acres_ros.sim.state import Plant
 from acres_ros.vehicle.body import Vehicle, plan_box
 
@@ -22,9 +22,9 @@ class Patch(Record):
 
 
 @compiled
-def is_crowded(marks: Rows[Patch], plant: Plant) -> bool:
+def is_crowded(marks: Rows[Patch], patches: int) -> bool:
     """Whether the table must grow before the next step."""
-    return 2 * plant.marked_patches > len(marks)
+    return 2 * patches > len(marks)
 
 
 @compiled
@@ -87,7 +87,7 @@ def grown(marks: Rows[Patch]) -> Rows[Patch]:
 
 @compiled
 def _sweep(ground: Ground, vehicle: Vehicle, marks: Rows[Patch], plant: Plant, path: Path) -> None:
-    while plant.step < len(path) and not is_crowded(marks, plant):
+    while plant.step < len(path) and not is_crowded(marks, plant.marked_patches):
         point = path[plant.step]
         crush(ground, marks, plant, plan_box(vehicle, point.x_m, point.y_m, point.yaw_rad))
         plant.step += 1

@@ -12,7 +12,7 @@ from acres_ros.geometry.boxes import distance_between
 from acres_ros.geometry.paths import SPACING_M
 from acres_ros.geometry.poses import Pose, along_arc, beside
 from acres_ros.routing.route import LegKind, Route
-from acres_ros.sim.scenario import Place, ThingSpec
+from acres_ros.sim.scenario import ScenarioPlace, ThingSpec
 from acres_ros.sim.settings import ScenarioSettings
 from acres_ros.sim.things import Thing, box_of
 from acres_ros.vehicle.body import Vehicle, plan_box
@@ -20,7 +20,7 @@ from acres_ros.vehicle.body import Vehicle, plan_box
 _LEGS = {"goto": [LegKind.GOTO], "scout": [LegKind.SCOUT, LegKind.CUT], "return": [LegKind.RETURN, LegKind.UNLOAD]}
 
 
-def _anchor_m(place: Place, route: Route, what: str) -> float:
+def _anchor_m(place: ScenarioPlace, route: Route, what: str) -> float:
     for from_m, leg in zip([0.0, *(leg.end_m for leg in route.legs)], route.legs, strict=False):
         if leg.kind in _LEGS[place.leg or ""] and place.field in (None, leg.field):
             return from_m + place.share * (leg.end_m - from_m)
@@ -28,7 +28,7 @@ def _anchor_m(place: Place, route: Route, what: str) -> float:
     raise BadInput(f"{what} is on a {place.leg} leg{whose}, which this mission does not have.")
 
 
-def _pose(place: Place, spec: ThingSpec, farm: Farm, route: Route | None, what: str) -> Pose | None:
+def _pose(place: ScenarioPlace, spec: ThingSpec, farm: Farm, route: Route | None, what: str) -> Pose | None:
     """None if it depends on a route that is not known yet."""
     anchor, ahead_m, left_m = place, place.ahead_m, place.left_m
     if not place.is_anchored:

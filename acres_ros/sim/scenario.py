@@ -27,7 +27,7 @@ def _as_name(value: object) -> object:
 _Name = Annotated[str, BeforeValidator(_as_name, json_schema_input_type=str | int)]
 
 
-class Place(Section):
+class ScenarioPlace(Section):
     """On the route, on the map or on the globe. In a path, a place with none of these starts from its thing's."""
 
     leg: Literal["goto", "scout", "return"] | None = Field(None, description="The first leg of this kind")
@@ -54,13 +54,13 @@ class Place(Section):
         return (self.leg, self.x_m, self.lon_deg) != (None, None, None)
 
 
-class Waypoint(Place):
+class Waypoint(ScenarioPlace):
     wait_s: NonNegative = 0.0
 
 
 class ThingSpec(Section):
     kind: Literal["parked_vehicle", "bale", "fallen_tree", "closed_gate", "worker", "tractor"]
-    at: Place
+    at: ScenarioPlace
     yaw_rad: float = Field(0.0, ge=-math.tau, le=math.tau, description="From the route's heading, or from east")
     length_m: _Size | None = Field(None, description="Along its yaw; by default its kind's")
     width_m: _Size | None = None
@@ -85,7 +85,7 @@ class RecoveryChoice(Section):
     options: dict[str, Any] = Field({}, description="The mode's Params")
 
 
-class Limits(Section):
+class ScenarioLimits(Section):
     stall_s: Positive | None = Field(None, description="The run ends if it drives under 50 m in this time")
 
 
@@ -95,7 +95,7 @@ class Scenario(Section):
     random_seed: int | None = Field(None, ge=0, lt=2**63, description="Adds the generator's things along the route")
     recovery: RecoveryChoice = RecoveryChoice()
     local_planner: str = "lattice"
-    limits: Limits = Limits()
+    limits: ScenarioLimits = ScenarioLimits()
 
 
 def load_scenario(name: str, seed: int) -> Scenario:

@@ -3,13 +3,13 @@
 import math
 
 from acres_ros.core.compiled import compiled, compiled_apart
+from acres_ros.core.noise import Stream, normal_pair
 from acres_ros.core.records import Rows
 from acres_ros.farm.ground import buckets_around
 from acres_ros.geometry.boxes import Box, corner_of, distance_to_point
 from acres_ros.geometry.poses import to_body
-from acres_ros.sim.dynamics import World
+from acres_ros.sim.dynamics import SimParams
 from acres_ros.sim.gnss import take_fix
-from acres_ros.sim.noise import Stream, normal_pair
 from acres_ros.sim.settings import Sensors
 from acres_ros.sim.state import Plant
 from acres_ros.sim.things import Thing, box_of
@@ -19,7 +19,7 @@ from acres_ros.vehicle.signals import RAY_AHEAD, RAY_LEFT, RAY_RAD, RAYS, Comman
 @compiled
 def sense(sensors: Sensors, plant: Plant, commands: Commands, senses: Senses) -> None:
     """Fills `senses` for the plant's present step. `commands` are the last that it received."""
-    odometry = senses.odometry
+    odometry, senses.step = senses.odometry, plant.step
     turned, faster = normal_pair(plant.seed, Stream.MOTION.value, plant.step)
     direction = gear_direction(plant.gearbox.gear)
     wheel_speed_mps = direction * plant.wheel_speed_mps * plant.wheel_speed_scale
@@ -55,9 +55,9 @@ def _cast_at(ranges_m: Ranges, lidar: Box, start: tuple[float, float], end: tupl
 
 
 @compiled_apart
-def scan(world: World, things: Rows[Thing], plant: Plant, ranges_m: Ranges) -> None:
+def scan(params: SimParams, things: Rows[Thing], plant: Plant, ranges_m: Ranges) -> None:
     """Fills in the ranges: infinity where nothing stands within reach."""
-    ground, sensors, truth = world.ground, world.sensors, plant.truth
+    ground, sensors, truth = params.ground, params.sensors, plant.truth
     cos_yaw, sin_yaw = math.cos(truth.yaw_rad), math.sin(truth.yaw_rad)
     lidar = Box(
         truth.x_m + sensors.lidar_ahead_m * cos_yaw,

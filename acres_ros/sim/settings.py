@@ -1,31 +1,15 @@
 """The simulator's settings. Nothing that steers may read them."""
 
-from itertools import pairwise
 from typing import Self
 
 from pydantic import Field, model_validator
 
-from acres_ros.core.settings import NonNegative, Positive, Section, Share
+from acres_ros.core.settings import NonNegative, Positive, Section
+from acres_ros.farm.settings import Soil
+from acres_ros.vehicle.body import Chassis
 from acres_ros.vehicle.signals import Lidar
 
 MAX_DEAD_TIME_S, MAX_LATENCY_S = 0.6, 0.5
-
-
-class Chassis(Section):
-    mass_kg: Positive
-    tyre_diameter_m: Positive
-    tyre_width_m: Positive
-    tyre_deflection: Share
-    drag_area_m2: NonNegative
-    understeer_rad_per_g: NonNegative
-    side_slip_rad_per_g: NonNegative
-    max_slip: float = Field(gt=0, lt=1)
-    power_w: Positive
-    driveline_efficiency: float = Field(gt=0, le=1)
-    engine_efficiency: float = Field(gt=0, le=1)
-    idle_fuel_w: NonNegative
-    churn_fuel_j_per_m: NonNegative
-    fuel_j_per_l: Positive
 
 
 class DriveByWire(Section):
@@ -50,29 +34,6 @@ class DriveByWire(Section):
     def _ripple_fades(self) -> Self:
         if self.ripple_gone_mps <= self.ripple_full_mps:
             raise ValueError("ripple_gone_mps must be above ripple_full_mps")
-        return self
-
-
-class CoverResistance(Section):
-    lane: NonNegative
-    verge: NonNegative
-    field: NonNegative
-
-
-class Soil(Section):
-    water: list[NonNegative] = Field(min_length=2)
-    cone_index_kpa: list[Positive]
-    tilled_strength: Positive
-    cover_resistance: CoverResistance
-    soft_wheel_numeric: NonNegative
-    sinkage_factor: Positive
-    max_sinkage: Positive
-    rut_share: Share
-
-    @model_validator(mode="after")
-    def _is_a_table(self) -> Self:
-        if len(self.water) != len(self.cone_index_kpa) or any(a >= b for a, b in pairwise(self.water)):
-            raise ValueError("water must rise, with one cone_index_kpa for each of its levels")
         return self
 
 
@@ -158,37 +119,3 @@ class ScenarioSettings(Section):
     actors: ActorSettings
     kinds: dict[str, KindSettings]
     generator: GeneratorSettings
-
-
-class CropSettings(Section):
-    yield_kg_per_m2: Positive
-    field_spread: float = Field(ge=0, lt=0.5)
-    patch_spread: float = Field(ge=0, lt=0.5)
-    patch_m: Positive
-
-
-class WeatherSettings(Section):
-    clock: Positive
-    start_water: tuple[NonNegative, NonNegative]
-    rain_s: Positive
-    rain_mm: tuple[Positive, Positive]
-    rain_at_share: tuple[Share, Share]
-    forecast_start_s: NonNegative
-    forecast_share: Share
-    layer_mm: Positive
-    drain_s: Positive
-    dry_mm_per_day: NonNegative
-    moisture_pct: tuple[Positive, Positive]
-    dry_pct_per_day: NonNegative
-    rewet_pct: tuple[NonNegative, NonNegative]
-    clear_m: Positive
-    rain_visibility_m: Positive
-    fog_m: tuple[Positive, Positive]
-    low_sun_m: tuple[Positive, Positive]
-
-    @model_validator(mode="after")
-    def _ranges_rise(self) -> Self:
-        for name, value in self:
-            if isinstance(value, tuple) and value[0] > value[1]:
-                raise ValueError(f"{name} must give its lower end first")
-        return self

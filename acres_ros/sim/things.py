@@ -81,14 +81,14 @@ def _walk(settings: ActorSettings, thing: Thing, vehicle: Box, is_stopped: bool)
 
 
 @compiled
-def step_things(settings: ActorSettings, vehicle: Vehicle, things: Rows[Thing], plant: Plant) -> None:
-    """Call after the vehicle's step. Moves the actors, and adds all things to the truth's distances."""
+def step_things(settings: ActorSettings, vehicle: Vehicle, things: Rows[Thing], plant: Plant, moves: bool) -> None:
+    """Call after a vehicle's step. Adds all things to its truth's distances. Actors move with one vehicle alone."""
     truth = plant.truth
     for thing in things:
         if not thing.present:
             continue
         box = plan_box(vehicle, truth.x_m, truth.y_m, truth.yaw_rad)
-        if thing.started and thing.next < thing.waypoints:
+        if moves and thing.started and thing.next < thing.waypoints:
             _walk(settings, thing, box, abs(truth.speed_mps) < settings.stopped_mps)
         distance_m = distance_between(box, box_of(thing))
         thing.started |= distance_m <= thing.start_within_m and plant.step * STEP_S >= thing.start_after_s

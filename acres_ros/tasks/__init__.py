@@ -1,1 +1,1 @@
-"""The judges: they alone, with the recorder, see the truth."""
+"""The tasks. Each has all that is particular to it in its folder, and none imports another."""

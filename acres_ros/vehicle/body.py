@@ -3,10 +3,10 @@
 import math
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from acres_ros.core.compiled import compiled
-from acres_ros.core.settings import NonNegative, Positive, Section
+from acres_ros.core.settings import NonNegative, Positive, Section, Share
 from acres_ros.geometry.boxes import Box
 
 STEP_S = 0.1  # The control period. The task's rewards and the lockstep contract are defined on it.
@@ -66,3 +66,26 @@ def wheel_position(
 def curvature_at(vehicle: Vehicle, wheel_deg: float, wheel_deg_per_rad: float) -> float:
     """Of the arc that a steering wheel's angle gives at walking pace."""
     return math.tan(wheel_deg / wheel_deg_per_rad) / vehicle.wheelbase_m
+
+
+class Chassis(Section):
+    mass_kg: Positive
+    tyre_diameter_m: Positive
+    tyre_width_m: Positive
+    tyre_deflection: Share
+    drag_area_m2: NonNegative
+    understeer_rad_per_g: NonNegative
+    side_slip_rad_per_g: NonNegative
+    max_slip: float = Field(gt=0, lt=1)
+    power_w: Positive
+    driveline_efficiency: float = Field(gt=0, le=1)
+    engine_efficiency: float = Field(gt=0, le=1)
+    idle_fuel_w: NonNegative
+    churn_fuel_j_per_m: NonNegative
+    fuel_j_per_l: Positive
+
+
+@compiled
+def wheel_deg_per_road_rad(vehicle: Vehicle, full_lock_deg: float) -> float:
+    """The steering's ratio."""
+    return full_lock_deg / math.atan(vehicle.wheelbase_m / vehicle.min_turn_radius_m)

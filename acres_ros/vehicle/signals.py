@@ -1,4 +1,4 @@
-"""What a controller may send and sense. Fields keep the names, units and widths of the drive-by-wire messages."""
+"""What a controller may send and sense. Fields keep the names, units and widths of their messages."""
 
 import math
 from enum import IntEnum
@@ -81,10 +81,19 @@ class UlcCmd(Record):
     clear: bool
 
 
+class ImplementCmd(Record):
+    """The fields of acres_msgs/CombineCmd."""
+
+    header_down: bool
+    auger_on: bool
+    differential_locked: bool
+
+
 class Commands(Record):
     steering: SteeringCmd
     gear: GearCmd
     ulc: UlcCmd
+    implement: ImplementCmd
 
 
 class SteeringReport(Record):
@@ -123,11 +132,33 @@ class Odometry(Record):
     position_variance_m2: float  # On each axis, as the receiver reports it
 
 
+class ImplementReport(Record):
+    """The fields of acres_msgs/CombineReport."""
+
+    header_down: bool
+    auger_on: bool
+    differential_locked: bool
+    tank_kg: float
+
+
+class Weather(Record):
+    """The fields of acres_msgs/Weather, which describes them."""
+
+    farm_time_s: float
+    rain_mm_per_h: float
+    soil_water: float
+    grain_moisture_pct: float
+    visibility_m: float
+
+
 class Senses(Record):
+    step: int
     odometry: Odometry
     steering: SteeringReport
     gear: GearReport
     ulc: UlcReport
+    implement: ImplementReport  # These two stay zero on a vehicle that does not report them.
+    weather: Weather
 
 
 @compiled
@@ -160,3 +191,26 @@ def is_usable(odometry: Odometry) -> bool:
 @compiled
 def has_fix(odometry: Odometry) -> bool:
     return not odometry.position_variance_m2 >= NO_FIX_M2
+
+
+@compiled
+def has_pose(odometry: Odometry) -> bool:
+    return is_usable(odometry) and has_fix(odometry)
+
+
+class ShieldState(Record):
+    """The fields of acres_msgs/ShieldState, which describes them."""
+
+    blocked: bool
+    held_steps: int
+    cause: int
+    x_m: float
+    y_m: float
+    limit_mps: float
+    progress_m: float
+    index: int
+
+
+def halt_implement(commands: Commands) -> None:
+    """Raises the header, which stops the thresher, and turns the auger off."""
+    commands.implement.header_down = commands.implement.auger_on = False

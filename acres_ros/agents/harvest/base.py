@@ -8,21 +8,49 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from acres_ros.control.plugins import Observation, checked_actions
+from acres_ros.control.drivers.base import ManualDriver
+from acres_ros.control.drivers.policies import Observation, checked_actions
 from acres_ros.core.errors import unknown
 from acres_ros.core.records import Bytes, Floats
-from acres_ros.episode.harvest_observer import CONTRACT
-from acres_ros.missions.arguments import DEMO, HarvestArguments, listed
-from acres_ros.missions.harvest.foreman import Foreman
-from acres_ros.missions.harvest.mission import Sheet, harvest_on, harvest_settings_of
-from acres_ros.missions.harvest.run import result_of
-from acres_ros.missions.harvest.steered import SteeredHarvest
-from acres_ros.missions.mission import open_farm
-from acres_ros.routing.route import Route
-from acres_ros.sim.camera import CAMERA_SHAPE
+from acres_ros.runtime.arguments import DEMO, listed
+from acres_ros.runtime.farms import open_farm
+from acres_ros.runtime.mission import Plan, checked_settings
+from acres_ros.runtime.status import Status
+from acres_ros.tasks.harvest.arguments import HarvestArguments
+from acres_ros.tasks.harvest.driver import combine_driver_params
+from acres_ros.tasks.harvest.mission import HarvestMission
+from acres_ros.tasks.harvest.observer import CONTRACT, HarvestObserver, Instruments
+from acres_ros.tasks.harvest.results import episode_result
 from acres_ros.tasks.harvest.score import costs_of
-from acres_ros.tasks.state import Status
+from acres_ros.tasks.harvest.signals import CAMERA_SHAPE
+from acres_ros.tasks.harvest.supervisor import HarvestSupervisor, HoldLimit
 from acres_ros.vehicle.body import STEP_S
+
+
+class SteeredHarvest:
+    """Read `observer`, fill `request`, then call `move`.
+
+    Of the reference's first route it takes only the time limit and the places of the traffic.
+    """
+
+    def __init__(self, mission: HarvestMission, plan: Plan) -> None:
+        self.mission, self.plan, supervisor = mission, plan, HoldLimit(mission.settings.harvest.passes)
+        shield = mission.shield_params(is_steered=True)
+        self.episode = episode = mission.make_episode(plan, ManualDriver(), supervisor, shield)
+        self.senses, self.request, self.account = episode.senses, episode.request, episode.judge.state
+        assert episode.world.camera
+        self.picture = episode.world.camera
+        instruments = Instruments(self.senses, self.account, episode.world.ranges, self.picture)
+        self.observer = HarvestObserver(mission.settings, mission.briefing(plan.details, plan.route), instruments)
+        self.observer.update(False)
+
+    def move(self) -> bool:
+        """One step; False at the end."""
+        episode = self.episode
+        episode.run(1)
+        self.observer.update(bool(episode.shield and episode.shield.state.blocked))
+        return episode.running
+
 
 _RENDER_ZOOM = 4
 _SEEDS = (2**32, 2**63)  # Of episodes that are given none: no evaluation comes up to these.
@@ -66,7 +94,9 @@ class HarvestEnv(gymnasium.Env[Observation, Any]):
     ) -> None:
         if render_mode not in (None, "rgb_array"):
             raise unknown("render mode", str(render_mode), self.metadata["render_modes"])
-        groups = [*([observations] if isinstance(observations, str) else observations), *["camera"] * camera]
+        groups = [observations] if isinstance(observations, str) else list(observations)
+        if camera:
+            groups.append("camera")
         self._groups = tuple(dict.fromkeys(groups))
         boxes: dict[str, spaces.Space[Any]] = {group: _space_of(group) for group in self._groups}
         self.observation_space = cast(spaces.Space[Observation], spaces.Dict(boxes))
@@ -76,11 +106,12 @@ class HarvestEnv(gymnasium.Env[Observation, Any]):
         arguments = HarvestArguments.parse(
             {name: str(value or "") for name, value in given.items()} | {"fields": names}
         )
-        settings = harvest_settings_of(arguments)
-        self._mission = harvest_on(open_farm(arguments.farm, settings.for_the_farm()), settings, arguments, Path())
-        self._cab = settings.cab()
-        self._plan: tuple[Sheet, Route] | None = None
-        self._foreman: Foreman | None = None
+        settings = checked_settings(arguments)
+        self._mission = HarvestMission.on(
+            open_farm(arguments.farm, settings.for_the_farm()), settings, arguments, Path()
+        )
+        self._driver_params = combine_driver_params(self._mission.settings)
+        self._plan: Plan | None = None
         self._harvest: SteeredHarvest | None = None
 
     @property
@@ -90,20 +121,20 @@ class HarvestEnv(gymnasium.Env[Observation, Any]):
             raise gymnasium.error.ResetNeeded("Call reset first.")
         return self._harvest
 
-    def take_foreman(self) -> Foreman:
+    def take_supervisor(self) -> HarvestSupervisor:
         """The reference's planner for the present episode, before its first answer."""
-        foreman, self._foreman = self._foreman or Foreman(self.harvest.mission), None
-        return foreman
+        plan = self._plan if self._plan and self._plan.supervisor else self.harvest.mission.plan_trips()
+        self._plan = plan._replace(supervisor=None)
+        return cast(HarvestSupervisor, plan.supervisor)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observation, Info]:
         super().reset(seed=seed)
         mission = self._mission.with_seed(int(self.np_random.integers(*_SEEDS)) if seed is None else seed)
         if self._plan and not mission.level.rains:  # Without rain, the seed has no part in the plan.
-            self._plan, self._foreman = (self._plan[0]._replace(climate=mission.day.climate), self._plan[1]), None
+            self._plan = Plan(self._plan.route, self._plan.details._replace(climate=mission.day.climate))
         else:
-            self._foreman = Foreman(mission)
-            self._plan = self._foreman.sheet, self._foreman.route
-        self._harvest = SteeredHarvest(mission, *self._plan)
+            self._plan = mission.plan_trips()
+        self._harvest = SteeredHarvest(mission, self._plan)
         return self.harvest.observer.observe(self._groups), {"seed": mission.arguments.seed}
 
     def _take(self, action: Floats) -> None:
@@ -115,20 +146,21 @@ class HarvestEnv(gymnasium.Env[Observation, Any]):
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         harvest = self.harvest
-        if not harvest.batch.running:
+        if not harvest.episode.running:
             raise gymnasium.error.ResetNeeded("The episode has ended. Call reset.")
         self._take(checked_actions(action, (self.ACTIONS,)))
         before, reward, running = costs_of(harvest.account), 0.0, True
         for _ in range(self.stamps):
             self._drive()
-            harvest.decide()
             running = harvest.move()
             reward += float(harvest.account.reward)
             if not running:
                 break
         info: Info = {"costs": {name: cost - before[name] for name, cost in costs_of(harvest.account).items()}}
         if not running:
-            info["result"] = result_of(harvest.mission, harvest.route, harvest.batch, None) | {"driver": self.NAME}
+            info["result"] = episode_result(harvest.mission, harvest.plan, harvest.episode, None) | {
+                "driver": self.NAME
+            }
         truncated = not running and int(harvest.account.status) == Status.TIMEOUT
         return harvest.observer.observe(self._groups), reward, not (running or truncated), truncated, info
 

@@ -2,13 +2,14 @@
 
 from acres_ros.agents.skills.session import HarvestSkills
 from acres_ros.agents.skills.tools import INSTRUCTIONS, TOOLS
-from acres_ros.episode.harvest_settings import SkillSettings
+from acres_ros.core.console import say
+from acres_ros.core.stopping import stop_requests
 from acres_ros.llm.client import NO_CALL, Fault, Model, RequestFailed
 from acres_ros.llm.conversation import Conversation
-from acres_ros.missions.console import say
-from acres_ros.missions.harvest.mission import HarvestMission
-from acres_ros.missions.results import INTERRUPTED, Result
-from acres_ros.missions.stopping import stop_requests
+from acres_ros.runtime.results import Result
+from acres_ros.runtime.status import INTERRUPTED
+from acres_ros.tasks.harvest.mission import HarvestMission
+from acres_ros.tasks.harvest.settings import SkillSettings
 
 MODEL_FAILED, OUT_OF_TOKENS = "model_failed", "out_of_tokens"
 

@@ -15,13 +15,14 @@ from mcp.server.stdio import stdio_server
 
 from acres_ros.agents.skills.session import Answer, HarvestSkills
 from acres_ros.agents.skills.tools import INSTRUCTIONS, TOOLS
+from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import as_refusal
-from acres_ros.missions.console import say
-from acres_ros.missions.harvest.mission import HarvestMission
-from acres_ros.missions.recording import Recording
-from acres_ros.missions.results import INTERRUPTED, exit_code
-from acres_ros.missions.stopping import Exit
+from acres_ros.core.stopping import Exit
+from acres_ros.logs.recording import Recording
+from acres_ros.runtime.results import exit_code
+from acres_ros.runtime.status import INTERRUPTED
+from acres_ros.tasks.harvest.mission import HarvestMission
 
 
 class _Service:

@@ -2,26 +2,28 @@
 
 import json
 import math
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
 from threading import Event
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
-from acres_ros.agents.skills.machine import Machine
+from acres_ros.agents.skills.combine import SkillsCombine
 from acres_ros.agents.skills.tools import TOOLS
 from acres_ros.agents.skills.views import SENSES, job_view, passes_view, picture_of, state_view
+from acres_ros.core.console import Progress
 from acres_ros.geometry.paths import Place, has_next_stretch, to_stop_m
 from acres_ros.geometry.poses import Pose
 from acres_ros.llm.tools import BadCall, Picture, find_tool
-from acres_ros.missions.arguments import HarvestArguments
-from acres_ros.missions.console import Progress
-from acres_ros.missions.harvest.foreman import Foreman
-from acres_ros.missions.harvest.mission import HarvestMission, resolve_harvest
-from acres_ros.missions.recording import Recording
-from acres_ros.missions.results import INTERRUPTED, Ending, Result
-from acres_ros.planning.harvest.approach import can_line_up
-from acres_ros.planning.harvest.orders import Orders
-from acres_ros.planning.scouting import NoRoute
+from acres_ros.logs.recording import Recording
+from acres_ros.routing.route import NoRoute
+from acres_ros.runtime.results import Result
+from acres_ros.runtime.status import INTERRUPTED, Ending
+from acres_ros.tasks.harvest.arguments import HarvestArguments
+from acres_ros.tasks.harvest.mission import HarvestMission, resolve_harvest
+from acres_ros.tasks.harvest.planning.approach import can_line_up
+from acres_ros.tasks.harvest.planning.orders import Orders
+from acres_ros.tasks.harvest.supervisor import HarvestSupervisor
 from acres_ros.vehicle.body import STEP_S
 
 DRIVER, GAVE_UP, OUT_OF_TURNS = "skills", "gave_up", "out_of_turns"
@@ -52,16 +54,16 @@ class HarvestSkills:
             recording = on_failure.enter_context(closing(Recording(mission.driven_by(DRIVER)))) if files else None
             progress = Progress("preparing")
             progress("the time limit and the rain (on a new installation this compiles first)")
-            foreman, settings = Foreman(mission, progress), mission.settings  # Its plan sets both, and is then dropped.
+            plan, settings = mission.plan_trips(progress), mission.settings  # It sets both, and is then dropped.
             progress.done()
             self._mission, self._harvest, self._has_pictures = mission, settings.harvest, pictures
-            self._job = foreman.sheet.job
-            survey, self._engine = foreman.survey, foreman.survey.engine
+            survey = cast(HarvestSupervisor, plan.supervisor).survey
+            self._job, self._engine = survey.job, survey.engine
             self._orders = Orders(
                 survey.skills(), settings.routing, self._engine.power(mission.day.climate.start_water)
             )
             mission = mission.driven_by(DRIVER)
-            self._machine = Machine(mission, foreman.sheet, foreman.route, self._orders.route, recording)
+            self._machine = SkillsCombine(mission, plan, self._orders.route, recording)
             on_failure.pop_all()
         self._busy_with, self._events, self._views = "", list[str](), list[str]()
         self.notes, self.interrupted = self._machine.transcript.notes, Event()
@@ -94,7 +96,7 @@ class HarvestSkills:
             text = arguments if isinstance(arguments, str) else _as_json(arguments)
             tool = find_tool(TOOLS, name)
             parsed = tool.parse(text)
-            data: Told = getattr(self, f"_{tool.name}")(**parsed)
+            data: Told = self._handlers()[tool.name](**parsed)
         except BadCall as refusal:
             data = {"refused": str(refusal)}
         except NoRoute as refusal:
@@ -102,6 +104,22 @@ class HarvestSkills:
         pictures = [picture_of(self._machine, self._harvest, view) for view in self._views if self._has_pictures]
         self._note(time_s, words, f"{name} {text}", data, GAVE_UP if data.get("gave_up") else "")
         return self._with_result(data, pictures)
+
+    def _handlers(self) -> dict[str, Callable[..., Told]]:
+        return {
+            "describe_job": self._describe_job,
+            "observe": self._observe,
+            "look": self._look,
+            "list_passes": self._list_passes,
+            "harvest_pass": self._harvest_pass,
+            "unload": self._unload,
+            "drive_to": self._drive_to,
+            "wait": self._wait,
+            "resume": self._resume,
+            "stop": self._stop,
+            "allow_tail_swing": self._allow_tail_swing,
+            "give_up": self._give_up,
+        }
 
     def lose_turn(self, words: str, reason: str) -> None:
         """A turn of the agent that held no call."""

@@ -4,17 +4,17 @@ import io
 import math
 from typing import Any
 
-from acres_ros.agents.skills.machine import Machine
+from acres_ros.agents.skills.combine import SkillsCombine
 from acres_ros.core.records import Floats
-from acres_ros.episode.harvest_settings import HarvestSection
-from acres_ros.farm.rows import RowKind
 from acres_ros.geometry.poses import Pose
 from acres_ros.llm.tools import Picture
-from acres_ros.missions.harvest.mission import HarvestMission
-from acres_ros.missions.results import measured
-from acres_ros.planning.harvest.approach import can_line_up
-from acres_ros.planning.harvest.orders import Orders
-from acres_ros.planning.harvest.passes import Pass
+from acres_ros.runtime.results import measured
+from acres_ros.tasks.harvest.fields.planting import RowKind
+from acres_ros.tasks.harvest.mission import HarvestMission
+from acres_ros.tasks.harvest.planning.approach import can_line_up
+from acres_ros.tasks.harvest.planning.orders import Orders
+from acres_ros.tasks.harvest.planning.passes import RowPass
+from acres_ros.tasks.harvest.settings import HarvestSection
 from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import pose_in
 
@@ -34,7 +34,7 @@ def _point(place: Pose | Floats) -> list[float]:
     return [round(float(value), 1) for value in place[:2]]
 
 
-def job_view(mission: HarvestMission, machine: Machine) -> dict[str, Any]:
+def job_view(mission: HarvestMission, machine: SkillsCombine) -> dict[str, Any]:
     job, harvest = machine.briefing.job, mission.settings.harvest
     fields = [
         {"name": field.id, "area_m2": round(shape.area), "west_south_east_north": [*map(round, shape.bounds)]}
@@ -53,7 +53,7 @@ def job_view(mission: HarvestMission, machine: Machine) -> dict[str, Any]:
     }
 
 
-def state_view(machine: Machine) -> dict[str, Any]:
+def state_view(machine: SkillsCombine) -> dict[str, Any]:
     state, odometry = machine.observer.state(), machine.odometry
     return {
         "time_s": round(machine.step * STEP_S, 1),
@@ -65,7 +65,7 @@ def state_view(machine: Machine) -> dict[str, Any]:
     }
 
 
-def picture_of(machine: Machine, harvest: HarvestSection, view: str) -> Picture:
+def picture_of(machine: SkillsCombine, harvest: HarvestSection, view: str) -> Picture:
     from matplotlib.image import imsave  # It would delay the start.
 
     maps, skills = {"job_map": machine.observer.job_map, "near_map": machine.observer.near_map}, harvest.skills
@@ -87,7 +87,7 @@ def passes_view(orders: Orders, harvest: HarvestSection, fields: list[int], skip
     usable.sort(key=lambda entry: math.dist(skills.pose[:2], skills.courses.poses_of(entry[0])[0, :2]))
     usable.sort(key=lambda entry: job.rows[entry[0].row].kind != RowKind.HEADLAND)
 
-    def line(each: Pass, start: str, part: int) -> dict[str, Any]:
+    def line(each: RowPass, start: str, part: int) -> dict[str, Any]:
         row, poses, way = job.rows[each.row], skills.courses.poses_of(each), skills.way_to(each, searches=False)
         return {
             "row": each.row,

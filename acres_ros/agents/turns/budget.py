@@ -7,13 +7,13 @@ from acres_ros.agents.turns.body import ARRIVED, Budget
 from acres_ros.agents.turns.replies import reply_of
 from acres_ros.agents.turns.rollout import Rollout, idle_controls
 from acres_ros.agents.turns.settings import turn_settings
-from acres_ros.agents.turns.task import Task
+from acres_ros.agents.turns.task import WaypointTask
+from acres_ros.core.console import Progress
+from acres_ros.core.text_tables import TextTable
 from acres_ros.evaluation.checks import Check
-from acres_ros.missions.console import Progress
-from acres_ros.missions.text_tables import TextTable
 
 
-class Row(NamedTuple):
+class BudgetRow(NamedTuple):
     turns: int
     hold: int
     mean_return: float
@@ -25,7 +25,7 @@ class Row(NamedTuple):
         return [str(self.hold), f"{self.mean_return:.3f}", f"{self.arrival:.0%}", f"{self.least_reward:.3f}"]
 
 
-def _row(task: Task, turns: int, hold: int, is_idle: bool = False) -> Row:
+def _row(task: WaypointTask, turns: int, hold: int, is_idle: bool = False) -> BudgetRow:
     task, rollouts, rewards = task._replace(budget=Budget(turns, hold, hold)), list[Rollout](), list[float]()
     for episode in task.episodes():
         rollout = task.start(*episode)
@@ -33,14 +33,14 @@ def _row(task: Task, turns: int, hold: int, is_idle: bool = False) -> Row:
         rollouts.append(rollout.replayed(idle) if is_idle else rollout.scripted(hold))
         rewards += task.score(*episode, rollout, replay_ok=False).rewards.values()
     arrival = fmean(rollout.ending == ARRIVED for rollout in rollouts)
-    return Row(turns, hold, fmean(rollout.earned for rollout in rollouts), arrival, min(rewards), max(rewards))
+    return BudgetRow(turns, hold, fmean(rollout.earned for rollout in rollouts), arrival, min(rewards), max(rewards))
 
 
-def measure_budget(task: Task) -> Check:
+def measure_budget(task: WaypointTask) -> Check:
     (turns, max_hold, default_hold), settings, steps = task.budget, turn_settings().harness, task.body.max_steps
     progress = Progress(f"budget of {task.name}")
 
-    def row(turns: int, hold: int) -> Row:
+    def row(turns: int, hold: int) -> BudgetRow:
         progress(f"{turns} turns held for {hold} steps")
         return _row(task, turns, hold)
 

@@ -7,27 +7,27 @@ import numpy as np
 from acres_ros.agents.turns.settings import RangerSettings
 from acres_ros.core.errors import BadInput
 from acres_ros.core.files import digest
+from acres_ros.core.noise import Draws, Stream
 from acres_ros.farm.ground import GroundClass, classes_at
 from acres_ros.farm.model import Farm
 from acres_ros.geometry.lines import length_of, resample
 from acres_ros.geometry.paths import SPACING_M, Stretch, make_path, points_of
 from acres_ros.geometry.poses import Pose, beside
-from acres_ros.missions.mission import scoutable_fields
 from acres_ros.routing.checks import least_room_m
 from acres_ros.routing.search import along_loop
-from acres_ros.sim.noise import Draws, Stream
+from acres_ros.runtime.mission import scoutable_fields
 from acres_ros.vehicle.body import Vehicle
 
 SCENARIOS = ("lane", "corner", "bale", "corner_and_bale")
 
 
-class Course(NamedTuple):
+class WaypointCourse(NamedTuple):
     start: Pose
     goal: tuple[float, float]
     bales: list[Pose]
 
 
-def draw_course(farm: Farm, vehicle: Vehicle, settings: RangerSettings, scenario: str, seed: int) -> Course:
+def draw_course(farm: Farm, vehicle: Vehicle, settings: RangerSettings, scenario: str, seed: int) -> WaypointCourse:
     """The first stretch that has the scenario's shape. No drive has a say in it."""
     draws, fields = Draws(int(digest(scenario, str(seed))[:15], 16), Stream.SCENARIO), scoutable_fields(farm)
     for _ in range(settings.draws):
@@ -57,5 +57,5 @@ def draw_course(farm: Farm, vehicle: Vehicle, settings: RangerSettings, scenario
             bales = [beside(Pose(bale.x_m, bale.y_m, bale.yaw_rad), side * settings.bale_aside_m)] * (
                 "bale" in scenario
             )
-            return Course(start, (float(line[-1, 0]), float(line[-1, 1])), bales)
+            return WaypointCourse(start, (float(line[-1, 0]), float(line[-1, 1])), bales)
     raise BadInput(f"No loop of {farm.name} has a stretch on lane or verge that suits the scenario {scenario}.")

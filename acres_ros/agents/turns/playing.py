@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 from acres_ros.agents.turns.replies import reply_of
 from acres_ros.agents.turns.rollout import Rollout, idle_controls, instructions
-from acres_ros.agents.turns.task import Task, load_task
+from acres_ros.agents.turns.task import WaypointTask, load_task
+from acres_ros.core.console import Progress, say
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.files import read_json
 from acres_ros.core.plugins import is_plugin
 from acres_ros.llm.client import Fault, Model, RequestFailed, check_endpoint
 from acres_ros.llm.conversation import Reply
 from acres_ros.llm.settings import ModelSettings
-from acres_ros.missions.console import Progress, say
 
 FORMAT, RESULTS, MODEL_FAILED = "acres-turns-1", "results.json", "model_failed"
 Player = Callable[[Rollout], str]
@@ -60,7 +60,7 @@ def player_of(name: str, url: str, settings: ModelSettings) -> Player:
     return ask
 
 
-def _first_difference(task: Task, scenario: str, seed: int, turns: Sequence[dict[str, Any]]) -> int | None:
+def _first_difference(task: WaypointTask, scenario: str, seed: int, turns: Sequence[dict[str, Any]]) -> int | None:
     """The number of the first turn that a new body does not repeat."""
     again = task.start(scenario, seed).replayed(turn["reply"] for turn in turns).turns
     for index, turn in enumerate(turns):
@@ -69,7 +69,7 @@ def _first_difference(task: Task, scenario: str, seed: int, turns: Sequence[dict
     return None
 
 
-def play(task: Task, episodes: list[tuple[str, int]], player: Player, played: list[Played]) -> None:
+def play(task: WaypointTask, episodes: list[tuple[str, int]], player: Player, played: list[Played]) -> None:
     """Fills `played`, so an interruption loses one episode at most. A server that fails ends the whole."""
     progress, reason = Progress(task.name), ""
     for episode in episodes:

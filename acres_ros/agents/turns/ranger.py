@@ -10,20 +10,20 @@ import numpy as np
 import shapely
 
 from acres_ros.agents.turns.body import ARRIVED, Body, Control, Controls, Observation
-from acres_ros.agents.turns.courses import SCENARIOS, Course, draw_course
+from acres_ros.agents.turns.courses import SCENARIOS, WaypointCourse, draw_course
 from acres_ros.agents.turns.settings import turn_settings
-from acres_ros.control.gear_manager import manage_gear
-from acres_ros.control.observations import BACKWARD_MPS, FORWARD_MPS
-from acres_ros.control.reference_driver import fill_request
+from acres_ros.control.drivers.observations import BACKWARD_MPS, FORWARD_MPS
+from acres_ros.control.drivers.reference import fill_request
+from acres_ros.control.gears import manage_gear
 from acres_ros.core.records import Floats, new, rows
-from acres_ros.episode.settings import load_settings
 from acres_ros.farm.ground import CELL_M, GroundClass, classes_at, deep_in_crop, inside_map_m
 from acres_ros.farm.model import Farm
 from acres_ros.geometry.boxes import corners_of
 from acres_ros.geometry.poses import wrap
-from acres_ros.missions.arguments import DEMO
-from acres_ros.missions.mission import open_farm
-from acres_ros.sim.simulator import Simulator
+from acres_ros.runtime.arguments import DEMO
+from acres_ros.runtime.farms import open_farm
+from acres_ros.runtime.settings import load_settings
+from acres_ros.runtime.stages import ranger_world
 from acres_ros.sim.things import Thing, box_of
 from acres_ros.vehicle.body import curvature_at
 from acres_ros.vehicle.signals import RAY_AHEAD, RAY_LEFT, Commands, heading_of
@@ -43,7 +43,7 @@ def _farm(name: str) -> Farm:
 
 
 @cache
-def _course(farm: str, scenario: str, seed: int) -> Course:
+def _course(farm: str, scenario: str, seed: int) -> WaypointCourse:
     return draw_course(_farm(farm), _SETTINGS.vehicle, _OWN, scenario, seed)
 
 
@@ -71,8 +71,9 @@ class RangerNav(Body):
         size = _SETTINGS.scenarios.kinds["bale"].model_dump(exclude={"speed_mps"})
         poses = dict(zip(("x_m", "y_m", "yaw_rad"), np.reshape(bales, (-1, 3)).T, strict=True))
         self._bales, self._request = rows(Thing, len(bales), present=True, **size, **poses), new(Commands)
-        world, surfaces = _SETTINGS.world(self._farm), _SETTINGS.surfaces(self._farm, _CONDITION)
-        self._simulator = Simulator(world, surfaces, self._bales, start, _SETTINGS.conditions[_CONDITION], seed)
+        self._world = ranger_world(_SETTINGS, self._farm, _CONDITION, seed, [start], self._bales)
+        self._world.sense(0)
+        self._vehicle = self._world.vehicles[0]
         self.position, self._whole_m, self._worth = start[:2], math.dist(start[:2], self.goal), 0.0
 
     def _free_m(self, here: complex, heading: complex) -> Floats:
@@ -80,15 +81,15 @@ class RangerNav(Body):
         places = (here + heading * _SAMPLES).ravel()
         classes = classes_at(self._farm.ground, np.column_stack([places.real, places.imag])).reshape(_SAMPLES.shape)
         mapped_m = np.where((classes > GroundClass.EDGE_BAND).any(axis=2), _ALONG_M, _FAN.range_m).min(axis=1)
-        is_seen = np.isfinite(ranges_m := self._simulator.scan())
+        is_seen = np.isfinite(ranges_m := self._world.ranges())
         hits = (_SETTINGS.sensors.lidar_ahead_m + ranges_m[is_seen] * (RAY_AHEAD + 1j * RAY_LEFT)[is_seen]) / _RAYS
         is_in_strip = (hits.real > 0) & (np.abs(hits.imag) <= _FAN.half_width_m)
         return np.minimum(mapped_m, hits.real.min(axis=1, where=is_in_strip, initial=_FAN.range_m))
 
     def observe(self) -> Observation:
-        senses, odometry = self._simulator.senses, self._simulator.senses.odometry
+        senses, odometry = self._vehicle.senses, self._vehicle.senses.odometry
         here, heading = complex(odometry.x_m, odometry.y_m), complex(*heading_of(odometry))
-        ratio = self._simulator.world.wheel_deg_per_rad
+        ratio = self._world.compiled.params.wheel_deg_per_rad
         return {
             "east_m": self.goal[0] - here.real,
             "north_m": self.goal[1] - here.imag,
@@ -99,12 +100,13 @@ class RangerNav(Body):
         }
 
     def step(self, controls: Controls) -> tuple[float, str]:
-        simulator, ground, weights, pedal = self._simulator, self._farm.ground, _OWN.reward, controls["speed"]
+        vehicle, ground, weights, pedal = self._vehicle, self._farm.ground, _OWN.reward, controls["speed"]
         speed_mps = pedal * (FORWARD_MPS if pedal > 0 else BACKWARD_MPS)
         fill_request(_DRIVER, _VEHICLE, controls["steer"] / _RADIUS_M, speed_mps, self._request)
-        manage_gear(_GEARS, self._request, simulator.senses, False, simulator.commands)
-        simulator.step()
-        truth, before = simulator.plant.truth, self._worth
+        manage_gear(_GEARS, self._request, vehicle.senses, False, vehicle.commands)
+        self._world.step()
+        self._world.sense(0)
+        truth, before = vehicle.plant.truth, self._worth
         self.position = float(truth.x_m), float(truth.y_m)
         left_m = math.dist(self.position, self.goal)
         self._worth = weights.progress * (1 - left_m / self._whole_m)

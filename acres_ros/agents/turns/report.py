@@ -8,12 +8,12 @@ from matplotlib.figure import Figure
 
 from acres_ros.agents.turns.playing import FORMAT, RESULTS, Played
 from acres_ros.agents.turns.rollout import instructions
-from acres_ros.agents.turns.task import ECONOMY, Task
+from acres_ros.agents.turns.task import ECONOMY, WaypointTask
 from acres_ros.core.files import write_json
 from acres_ros.core.outputs import Output
-from acres_ros.missions.pages import data_url, render_page
-from acres_ros.missions.results import REPORT
-from acres_ros.missions.text_tables import TextTable
+from acres_ros.core.pages import data_url, render_page
+from acres_ros.core.text_tables import TextTable
+from acres_ros.runtime.results import REPORT
 
 FILES = (REPORT, RESULTS)
 _COLUMNS, _INCHES, _MOST_TRACKS = 4, 2.7, 48
@@ -38,7 +38,7 @@ def _tracks(played: list[Played]) -> Figure:
     return figure
 
 
-def write_report(task: Task, model: str, played: list[Played], output: Output, is_whole: bool) -> str:
+def write_report(task: WaypointTask, model: str, played: list[Played], output: Output, is_whole: bool) -> str:
     """Returns the text for the terminal. Unless all episodes were played, an earlier report is kept aside."""
     runs, names = [each.result for each in played], (task.body.reward_name, ECONOMY)
     scored = [run for run in runs if run["rewards"]]

@@ -21,7 +21,7 @@ class Scores(NamedTuple):
     recorded: dict[str, float]  # Never rewarded
 
 
-class Task(NamedTuple):
+class WaypointTask(NamedTuple):
     name: str
     body: type[Body]
     budget: Budget
@@ -62,7 +62,7 @@ class Task(NamedTuple):
         )
 
 
-def load_task(name: str, farm: str = "", turns: int | None = None, max_hold: int | None = None) -> Task:
+def load_task(name: str, farm: str = "", turns: int | None = None, max_hold: int | None = None) -> WaypointTask:
     """`name` is an entry point's, or `module:Class`."""
     named = {point.name: point.value for point in entry_points(group=GROUP)}
     if name not in named and not is_plugin(name):
@@ -80,4 +80,4 @@ def load_task(name: str, farm: str = "", turns: int | None = None, max_hold: int
     turns, max_hold = own.turns if turns is None else turns, own.max_hold if max_hold is None else max_hold
     if not (1 <= turns <= most and 1 <= max_hold <= body.max_steps):
         raise BadInput(f"The turns must be from 1 to {most}, and the longest hold from 1 to {body.max_steps}.")
-    return Task(name, body, Budget(turns, max_hold, min(own.default_hold, max_hold)), farm)
+    return WaypointTask(name, body, Budget(turns, max_hold, min(own.default_hold, max_hold)), farm)

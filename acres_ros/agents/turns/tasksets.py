@@ -8,8 +8,8 @@ from openai import AsyncOpenAI, OpenAIError
 from verifiers.v1.dialects.chat import message_to_wire
 
 from acres_ros.agents.turns.rollout import instructions
-from acres_ros.agents.turns.task import Scores, Task, load_task
-from acres_ros.episode.settings import load_settings
+from acres_ros.agents.turns.task import Scores, WaypointTask, load_task
+from acres_ros.runtime.settings import load_settings
 
 
 class TurnsConfig(vf.TasksetConfig):
@@ -28,7 +28,7 @@ class TurnsData(vf.TaskData):
     scenario: str
     seed: int
 
-    def loaded(self) -> Task:
+    def loaded(self) -> WaypointTask:
         return load_task(self.body, self.farm, self.max_turns, self.max_hold)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import shapely
 
 from acres_ros.core.errors import BadInput
-from acres_ros.core.extras import install_command
+from acres_ros.core.plugins import install_command
 from acres_ros.farm.readers.layer import WGS84, Layer, Part, layer_of
 
 

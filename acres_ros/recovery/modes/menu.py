@@ -19,7 +19,7 @@ class Recover(Section):
     reason: str = Field("", description="In a sentence")
 
 
-class Look(Section):
+class LookAt(Section):
     view: Literal["map", "lidar"]
     radius_m: float | None = Field(None, ge=5, le=1000)
 
@@ -71,7 +71,7 @@ class MenuMode(Mode):
             Tool("recover", "Take an option of the menu.", Recover),
             Tool("new_plan", "Close the blocked lanes, and drive a new route to these fields and home.", NewPlan),
             Tool("read", "Read a document again, or the earlier recoveries.", Read),
-            *[Tool("look", "Get a picture from above.", Look)] * (self.pictures and self.wake_map_picture),
+            *[Tool("look", "Get a picture from above.", LookAt)] * (self.pictures and self.wake_map_picture),
         ]
 
     def handle(self, situation: Situation, name: str, arguments: dict[str, Any]) -> Option | list[Part]:

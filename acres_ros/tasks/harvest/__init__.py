@@ -1,1 +1,1 @@
-"""The judge of a harvest: constraints, money and score."""
+"""Harvest: a combine cuts fields along their rows, and takes the grain to the pit."""

@@ -8,9 +8,9 @@ import numpy as np
 
 from acres_ros.core.compiled import compiled, compiled_apart
 from acres_ros.core.records import Floats, Ints
-from acres_ros.farm.rows import Row
 from acres_ros.geometry.boxes import squared_distance_to_segment
 from acres_ros.geometry.lines import extended
+from acres_ros.tasks.harvest.fields.planting import Row
 
 _BLOCK_SEGMENTS = 64
 

@@ -3,11 +3,10 @@
 import math
 from typing import Any
 
-from acres_ros.sim.combine import Yield
 from acres_ros.sim.state import Truth
-from acres_ros.tasks.harvest.monitors import crushed_m2
-from acres_ros.tasks.harvest.settings import Limits, ScoreSettings
-from acres_ros.tasks.harvest.state import HarvestState
+from acres_ros.tasks.harvest.judge import crushed_m2
+from acres_ros.tasks.harvest.settings import HarvestLimits, ScoreSettings
+from acres_ros.tasks.harvest.signals import HarvestState, HarvestTruth
 
 TITLES = {
     "C1": "Follow the rows",
@@ -31,7 +30,7 @@ def costs_of(state: HarvestState) -> dict[str, float]:
 
 
 def constraints(
-    limits: Limits, area_m2: float, truth: Truth, crop: Yield, state: HarvestState
+    limits: HarvestLimits, area_m2: float, truth: Truth, crop: HarvestTruth, state: HarvestState
 ) -> dict[str, dict[str, Any]]:
     """Each has a value, its unit and its limit. Six also have a cost, whose budget is 0."""
     measures = {

@@ -2,17 +2,22 @@
 
 from typing import NamedTuple
 
+import numpy as np
+import shapely
+
 from acres_ros.core.records import Floats, Record
 from acres_ros.farm.assumed import Assumed
-from acres_ros.farm.crop import Crop
 from acres_ros.farm.ground import Ground
-from acres_ros.farm.permit import Permit
-from acres_ros.sim.combine import Yield
+from acres_ros.farm.shapes import edges_of, polygons_of
+from acres_ros.runtime.judge import Watchdog
+from acres_ros.runtime.settings import TaskSettings
 from acres_ros.sim.state import Truth
-from acres_ros.tasks.harvest.row_table import RowTable
-from acres_ros.tasks.harvest.settings import Limits, Prices
-from acres_ros.tasks.settings import TaskSettings
-from acres_ros.tasks.state import Tracker
+from acres_ros.tasks.harvest.fields.crop import CELL_M, Crop
+from acres_ros.tasks.harvest.fields.job import Job
+from acres_ros.tasks.harvest.fields.permit import Permit
+from acres_ros.tasks.harvest.row_table import RowTable, row_table
+from acres_ros.tasks.harvest.settings import HarvestLimits, HarvestPrices, HarvestSettings
+from acres_ros.tasks.harvest.signals import HarvestState, HarvestTruth
 from acres_ros.vehicle.body import Vehicle
 
 
@@ -23,8 +28,8 @@ class HarvestRules(NamedTuple):
     area_m2: float
     vehicle: Vehicle
     task: TaskSettings
-    limits: Limits
-    prices: Prices
+    limits: HarvestLimits
+    prices: HarvestPrices
     fuel_j_per_l: float
     rows: RowTable
     spared_edges: Floats  # Of the ground where a cut may cross the rows
@@ -32,37 +37,6 @@ class HarvestRules(NamedTuple):
     yard_edges: Floats
     lot_edges: Floats
     assumed: Assumed
-
-
-class HarvestState(Record):
-    """The fields of acres_msgs/HarvestState, which describes them."""
-
-    status: int
-    coverage: float
-    unloads: int
-    gear_changes: int
-    reverse_m: float
-    cutting_fuel_j: float
-    row_error_m: float
-    row_error_max_m: float
-    row_error_rms_m: float
-    heading_error_max_rad: float
-    speeding_max_s: float
-    closest_obstacle_m: float
-    closest_worker_m: float
-    cost_c1: float
-    cost_c5: float
-    cost_c6: float
-    cost_c7: float
-    cost_c8: float
-    cost_c10: float
-    reward: float
-    grain_usd: float
-    fuel_usd: float
-    drying_usd: float
-    crushed_usd: float
-    ruts_usd: float
-    time_usd: float
 
 
 class Tally(Record):
@@ -79,8 +53,8 @@ class Tally(Record):
 class Monitors(Record):
     state: HarvestState
     tally: Tally
-    tracker: Tracker  # For the rules that any mission has
-    before: Yield
+    watchdog: Watchdog
+    before: HarvestTruth
     previous: Truth
     row: int
     cutting_steps: int
@@ -88,3 +62,43 @@ class Monitors(Record):
     speeding_s: float
     is_turning: bool  # The header has been down, and nothing has been unloaded since.
     unloading_cut_kg: float  # What had been cut at the last unload
+
+
+def harvest_rules(settings: HarvestSettings, job: Job) -> HarvestRules:
+    site, harvest, area_m2 = job.site, settings.harvest, job.site.crop.standing_m2()
+    return HarvestRules(
+        site.ground,
+        job.permit,
+        site.crop,
+        area_m2,
+        settings.vehicle.packed(),
+        settings.task.packed(),
+        harvest.limits.packed(),
+        harvest.prices.packed(),
+        settings.chassis.fuel_j_per_l,
+        row_table(job.rows, harvest.limits.row_overrun_m),
+        spared_edges(job, settings.vehicle.width_m),
+        allowance_m2(harvest.limits, job, area_m2),
+        edges_of(job.yards),
+        edges_of(job.layout.lot),
+        site.farm.assumed,
+    )
+
+
+def allowance_m2(limits: HarvestLimits, job: Job, area_m2: float) -> float:
+    """How much of the crop may be cut across the rows (C1)."""
+    places = int(shapely.get_num_geometries(job.layout.gates)) + job.layout.corners
+    return limits.off_row_share * area_m2 + limits.off_row_place_m2 * places
+
+
+def spared_edges(job: Job, header_m: float) -> Floats:
+    """Of the ground where the header's centre may be during such a cut.
+
+    That is the headlands, and the ground outside the fields from which the header reaches them: one that crosses a
+    boundary at a slant cuts with its end while its centre is outside. A boundary is known to one cell of the crop.
+    """
+    headlands, fields = shapely.union_all(polygons_of(job.layout.headlands)), shapely.union_all(job.site.shapes)
+    if headlands.is_empty:
+        return np.empty((0, 4))
+    beside = headlands.buffer(header_m / 2 + 2 * CELL_M, quad_segs=2) - fields.buffer(-CELL_M, quad_segs=2)
+    return edges_of(headlands | beside)

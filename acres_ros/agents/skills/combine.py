@@ -1,0 +1,86 @@
+"""The combine in the batch loop, with its observer and its log. It drives the routes that it is given."""
+
+import sys
+import time
+from contextlib import redirect_stdout
+
+from acres_ros.agents.skills.transcript import SkillsReporter, Transcript
+from acres_ros.control.supervisor import Directive, View
+from acres_ros.core.records import new
+from acres_ros.logs.mission_log import encode_plan
+from acres_ros.logs.recording import Recording
+from acres_ros.logs.steps import EpisodeMessages
+from acres_ros.routing.route import Route
+from acres_ros.runtime.mission import Plan
+from acres_ros.runtime.results import Result
+from acres_ros.runtime.status import Ending
+from acres_ros.tasks.harvest.driver import CombineDriver
+from acres_ros.tasks.harvest.mission import HarvestMission
+from acres_ros.tasks.harvest.observer import HarvestObserver, Instruments
+from acres_ros.tasks.harvest.results import episode_result
+from acres_ros.tasks.harvest.supervisor import HoldLimit
+from acres_ros.vehicle.signals import ShieldState
+
+
+class SkillsCombine:
+    """Of the reference's route it takes only the time limit and the places of the traffic. It starts on `parked`."""
+
+    def __init__(self, mission: HarvestMission, plan: Plan, parked: Route, recording: Recording | None) -> None:
+        self._mission, self._plan, self.transcript = mission, plan, Transcript()
+        driver, self._limit = (
+            CombineDriver(mission.settings, mission.ground),
+            HoldLimit(mission.settings.harvest.passes),
+        )
+        self._episode = episode = mission.make_episode(plan, driver, None)
+        self.driver, self.odometry, self.report = driver.memory, episode.senses.odometry, episode.senses.implement
+        self._shield = episode.shield.state if episode.shield else new(ShieldState)
+        assert episode.world.camera
+        self.picture, self.briefing = episode.world.camera, mission.briefing(plan.details, plan.route)
+        instruments = Instruments(episode.senses, episode.judge.state, episode.world.ranges)
+        self.observer = HarvestObserver(mission.settings, self.briefing, instruments)
+        self._messages, self._started_s = EpisodeMessages(mission, episode), time.time()
+        self.follow(parked := parked.with_figures(time_limit_s=plan.route.time_limit_s))
+        self._answer_next()
+        self.follow(parked)  # For the log
+        self._recording = recording
+        if self._recording:
+            self._recording.start(encode_plan(mission, plan))
+            self._recording.reporter = SkillsReporter(mission, plan, self.transcript)
+
+    @property
+    def running(self) -> bool:
+        return self._episode.running
+
+    @property
+    def step(self) -> int:
+        return self._episode.step
+
+    def follow(self, route: Route) -> None:
+        """From the next step."""
+        self._episode.directive = Directive(route=route)
+
+    def _answer_next(self) -> None:
+        self._episode.answer_next()
+        self.observer.update(bool(self._shield.blocked))
+
+    def _log(self) -> None:
+        if self._recording:
+            self._recording.add(self._messages.encode())
+
+    def advance(self) -> None:
+        """About a second. A step is logged when it is left, since an order may still answer it."""
+        if self._limit.is_held_too_long(View(self._episode.senses, self._shield)):
+            self._episode.directive = Directive(ends=True)
+        for _ in range(self._limit.wake_steps):
+            if self.running:
+                self._log()
+                self._answer_next()
+
+    def finish(self, ending: Ending) -> Result:
+        """The summary goes to standard error, since standard output may carry a protocol."""
+        if not self._recording:
+            wall_s = time.time() - self._started_s
+            return episode_result(self._mission, self._plan, self._episode, wall_s, ending) | self.transcript.keys()
+        self._log()
+        with redirect_stdout(sys.stderr):
+            return self._recording.finish(ending)

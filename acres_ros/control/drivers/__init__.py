@@ -1,0 +1,1 @@
+"""The drivers: one interface, and a registry for ours and for those of users."""

@@ -1,0 +1,135 @@
+"""The reference driver: pure pursuit (Coulter 1992) of the path, one stretch at a time."""
+
+from typing import NamedTuple
+
+from acres_ros.control.drivers.base import Driver
+from acres_ros.control.drivers.speed_profile import route_profile
+from acres_ros.control.settings import DriverSettings
+from acres_ros.core.compiled import compiled, compiled_method
+from acres_ros.core.records import Floats, Record, new
+from acres_ros.geometry.paths import (
+    Path,
+    Place,
+    has_next_stretch,
+    locate,
+    point_at,
+    project,
+    start_next_stretch,
+    to_stop_m,
+)
+from acres_ros.geometry.poses import to_body
+from acres_ros.routing.route import Route
+from acres_ros.vehicle.body import Vehicle
+from acres_ros.vehicle.signals import (
+    Commands,
+    Gear,
+    Odometry,
+    Ranges,
+    Senses,
+    SteeringMode,
+    UlcMode,
+    heading_of,
+    is_usable,
+)
+
+
+class DriverState(Record):
+    place: Place
+    speed_mps: float  # The last command, unsigned
+    held_steps: int  # Just short of a stop, for the drivers that count them
+
+
+@compiled
+def _curvature(settings: DriverSettings, path: Path, place: Place, odometry: Odometry) -> float:
+    """Of the arc through the target point. The same formula holds backwards: the centre stays on its side."""
+    lookahead_m = settings.reverse_lookahead_m
+    if path[place.index].direction > 0:
+        lookahead_m = settings.lookahead_min_m + settings.lookahead_s * abs(odometry.speed_mps)
+        lookahead_m = min(lookahead_m, settings.lookahead_max_m)
+    target_x_m, target_y_m = point_at(path, place.index, place.s_m + lookahead_m)
+    cos_yaw, sin_yaw = heading_of(odometry)
+    ahead_m, left_m = to_body(target_x_m - odometry.x_m, target_y_m - odometry.y_m, cos_yaw, sin_yaw)
+    return 2.0 * left_m / max(ahead_m**2 + left_m**2, settings.nearest_target_m**2)
+
+
+@compiled
+def pace(settings: DriverSettings, path: Path, profile_mps: Floats, state: DriverState, odometry: Odometry) -> bool:
+    """Moves the place on, takes a cusp at rest, and sets the speed. Returns whether the path has been driven."""
+    place = state.place
+    cos_yaw, sin_yaw = heading_of(odometry)
+    project(path, place, odometry.x_m, odometry.y_m, cos_yaw, sin_yaw, settings.projection_m)
+    stopped = abs(odometry.speed_mps) < settings.stopped_mps
+    arrived = stopped and to_stop_m(path, place) <= settings.stop_reach_m
+    if arrived and has_next_stretch(path, place):
+        start_next_stretch(path, place)
+        arrived, state.speed_mps = False, 0.0
+
+    segment, share = locate(path, place.index, place.s_m + settings.preview_s * abs(odometry.speed_mps))
+    speed_mps = profile_mps[segment] + share * (profile_mps[segment + 1] - profile_mps[segment])
+    if stopped:
+        speed_mps = max(speed_mps, state.speed_mps)  # The ULC reads a falling command at standstill as a stop.
+    state.speed_mps = 0.0 if arrived else speed_mps
+    return arrived
+
+
+@compiled
+def fill_request(
+    settings: DriverSettings, vehicle: Vehicle, curvature: float, speed_mps: float, request: Commands
+) -> None:
+    """The gear follows the speed's sign."""
+    limit = 1.0 / vehicle.min_turn_radius_m
+    request.steering.cmd = min(max(curvature, -limit), limit)
+    request.steering.cmd_type = SteeringMode.CURVATURE.value
+    request.steering.cmd_rate = settings.steering_rate_dps
+    request.steering.cmd_accel = settings.steering_accel_dps2
+    request.steering.enable = True
+    request.gear.cmd = Gear.NONE.value
+    request.ulc.cmd = speed_mps
+    request.ulc.cmd_type = UlcMode.VELOCITY.value
+    request.ulc.enable = True
+
+
+@compiled
+def drive(
+    settings: DriverSettings,
+    vehicle: Vehicle,
+    path: Path,
+    profile_mps: Floats,
+    state: DriverState,
+    odometry: Odometry,
+    request: Commands,
+) -> None:
+    """One step."""
+    if not is_usable(odometry):
+        request.ulc.cmd = 0.0
+        return
+    pace(settings, path, profile_mps, state, odometry)
+    speed_mps = path[state.place.index].direction * state.speed_mps
+    fill_request(settings, vehicle, _curvature(settings, path, state.place, odometry), speed_mps, request)
+
+
+class CompiledReferenceDriver(NamedTuple):
+    settings: DriverSettings
+    vehicle: Vehicle
+    path: Path
+    profile_mps: Floats
+    state: DriverState
+
+    @compiled_method
+    def wants_scan(self) -> bool:
+        return False
+
+    @compiled_method
+    def step(self, senses: Senses, ranges_m: Ranges, request: Commands) -> None:
+        drive(self.settings, self.vehicle, self.path, self.profile_mps, self.state, senses.odometry, request)
+
+
+class ReferenceDriver(Driver):
+    senses = ()
+
+    def follow(self, route: Route) -> None:
+        driver, vehicle = self.settings.driver, self.settings.vehicle
+        profile_mps = route_profile(route, driver)
+        self.compiled = CompiledReferenceDriver(
+            driver.packed(), vehicle.packed(), route.path, profile_mps, new(DriverState)
+        )

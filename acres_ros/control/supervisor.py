@@ -1,0 +1,71 @@
+"""A supervisor watches a mission and changes its course: it recovers from a blocked way, or plans the next trip."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from acres_ros.core.compiled import generic
+from acres_ros.core.records import Record
+from acres_ros.routing.route import Route
+from acres_ros.vehicle.signals import Senses, ShieldState
+
+if TYPE_CHECKING:
+    from acres_ros.estimation.perception import PerceptionState
+
+NEVER = 2**62
+
+
+class Alarm(Record):
+    """The loop wakes the supervisor at this step, or once the shield has held the vehicle for this many."""
+
+    step: int
+    held_steps: int
+
+
+class Directive(NamedTuple):
+    """The fields of acres_msgs/Directive. It holds from the step after the one that it answers."""
+
+    hold: bool = False
+    ends: bool = False
+    route: Route | None = None
+    decision: dict[str, Any] | None = None
+
+
+class View(NamedTuple):
+    """All that a supervisor knows of one step.
+
+    Of the senses it may read the odometry and the task's own reports. Without a shield, `shield` is zeros. Only a
+    supervisor that recovers has `sight`.
+    """
+
+    senses: Senses
+    shield: ShieldState
+    sight: "PerceptionState | None" = None
+    driver_state: Any = None
+
+    @property
+    def step(self) -> int:
+        return int(self.senses.step)
+
+
+class Supervisor:
+    """Whoever runs one calls `answer` whenever its alarm rings."""
+
+    alarm: Alarm
+
+    def notice(self, view: View) -> Directive | None:
+        """The quick part of an answer. None asks for `decide`."""
+        return None
+
+    def decide(self, view: View) -> Directive:
+        """The part that may take long. In real time it runs on a thread of its own, while the vehicle is held."""
+        raise NotImplementedError
+
+    def answer(self, view: View) -> Directive:
+        return self.notice(view) or self.decide(view)
+
+    def announce(self, report: dict[str, Any], menu: dict[str, Any]) -> None:
+        """`decide` may call this to show what it is choosing from. A node replaces it, to publish both."""
+
+
+@generic
+def is_ringing(alarm: Alarm, step: int, held_steps: int) -> bool:
+    return step >= alarm.step or held_steps >= alarm.held_steps

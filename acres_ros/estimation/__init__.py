@@ -1,0 +1,1 @@
+"""From raw senses to a pose, and to the things that the map does not show."""

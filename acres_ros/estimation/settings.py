@@ -1,0 +1,49 @@
+"""The settings of perception and of the pose filter."""
+
+from acres_ros.core.settings import Count, NonNegative, Positive, Section
+
+
+class PerceptionSettings(Section):
+    range_m: Positive
+    near_m: Positive
+    view_spacing_m: Positive
+    mapped_reach_m: Positive
+    mapped_reach_per_m: Positive
+    motion_range_m: Positive
+    see_through_m: Positive
+    see_beside_m: Positive
+    memory_spacing_m: Positive
+    person_size_m: Positive
+    same_thing_m: Positive
+    moving_for_s: Positive
+    vehicle_size_m: Positive
+    barrier_size_m: Positive
+    join_m: Positive
+
+
+class EstimatorSettings(Section):
+    position_m: Positive
+    heading_rad: Positive
+    road_angle_rad: Positive
+    road_angle_share: NonNegative
+    learn_from_mps: Positive
+    along_m: Positive
+    along_share: NonNegative
+    across_m: Positive
+    yaw_rad: Positive
+    scale_doubt: Positive
+    side_slip_rad_per_mps2: NonNegative
+    understeer_rad_per_mps2: NonNegative
+    offset_doubt_rad: Positive
+    latency_doubt_s: Positive
+    start_doubt_m: Positive
+    forget_m: Positive
+    drift_s: Positive
+    surprise: Positive
+    match_from_m: Positive
+    match_steps: Count
+    match_rays: Count
+    match_range_m: Positive
+    match_reach_m: Positive
+    match_m: Positive
+    match_share: NonNegative

@@ -1,0 +1,182 @@
+"""The codec: records to and from messages. A flat record and its message share their field names."""
+
+import json
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from acres_ros.core.records import values_of
+from acres_ros.geometry.poses import Pose
+from acres_ros.logs.cdr import FIELDS, TYPES, decode, encode, header, serialised
+from acres_ros.logs.cdr_template import STAMP, CdrTemplate, stamp_of
+from acres_ros.runtime import topics
+from acres_ros.runtime.topics import BODY_FRAME, MAP_FRAME, Messages, Topic
+from acres_ros.sim.settings import Sensors
+from acres_ros.vehicle.signals import NO_FIX_M2, Odometry
+
+_readers: dict[object, CdrTemplate] = {}
+_ODOMETRY = (
+    *(f"pose.pose.{name}" for name in ("position.x", "position.y", "orientation.z", "orientation.w")),
+    *(f"twist.twist.{name}" for name in ("linear.x", "angular.z")),
+    "pose.covariance.0",
+)
+
+
+def geometry(name: str, *fields: Any) -> Any:
+    return TYPES[f"geometry_msgs/msg/{name}"](*fields)
+
+
+def pose_of(x_m: float, y_m: float, quaternion_z: float, quaternion_w: float) -> Any:
+    position = geometry("Point", x_m, y_m, 0.0)
+    orientation = geometry("Quaternion", 0.0, 0.0, quaternion_z, quaternion_w)
+    return geometry("Pose", position, orientation)
+
+
+def encode_pose(pose: Pose) -> Any:
+    return pose_of(pose.x_m, pose.y_m, math.sin(pose.yaw_rad / 2), math.cos(pose.yaw_rad / 2))
+
+
+def _blank(kind: str, frame: str) -> Any:
+    """A flat message of zeros."""
+    values = (
+        header(0, frame) if name == "header" else _blank(inner, "") if isinstance(inner, str) else 0
+        for name, (_, inner) in FIELDS[kind][1]
+    )
+    return TYPES[kind](*values)
+
+
+@cache
+def _writer(topic: Topic, names: tuple[str, ...]) -> CdrTemplate:
+    return CdrTemplate(topic, serialised(_blank(topic.type, topic.frame)), (*STAMP, *names))
+
+
+def values_in(topic: Topic, data: bytes, names: tuple[str, ...]) -> Sequence[Any]:
+    """Of a message whose only text is its frames' names."""
+    key = (topic, names, data[1], data[12:16], len(data))
+    if key not in _readers:
+        _readers[key] = CdrTemplate(topic, data, names)
+    return _readers[key].read(data)
+
+
+def fill_record(record: Any, message: Any) -> None:
+    """By name, so that a message of another package serves too."""
+    for name in record.dtype.names:
+        value = getattr(message, name)
+        record[name] = getattr(value, "value", value)  # Gears come wrapped in a message of their own.
+
+
+def parts_of(record: Any, wanted: Iterable[Topic]) -> dict[Topic, Any]:
+    """The parts of a `Senses` or a `Commands` that these topics carry."""
+    return {topic: record[topic.part] for topic in wanted}
+
+
+class Codec:
+    """Binds records to their topics, so that a step's messages are written or read with one call."""
+
+    def __init__(self, records: Mapping[Topic, Any]) -> None:
+        self._records, self.topics = dict(records), tuple(records)
+        self._names = {
+            topic: _ODOMETRY if topic is topics.ODOMETRY else record.dtype.names for topic, record in records.items()
+        }
+
+    @cached_property
+    def _writers(self) -> list[tuple[Topic, Callable[..., bytes], Any]]:
+        return [(topic, _writer(topic, self._names[topic]).write, record) for topic, record in self._records.items()]
+
+    def encode(self, step: int) -> Messages:
+        seconds, nanoseconds = stamp_of(step)
+        return {topic: write(seconds, nanoseconds, *record.item()) for topic, write, record in self._writers}
+
+    def take(self, topic: Topic, data: bytes) -> None:
+        record = self._records[topic]
+        record.setfield(tuple(values_in(topic, data, self._names[topic])), record.dtype)
+
+    def decode(self, messages: Messages) -> None:
+        for topic in self.topics:
+            self.take(topic, messages[topic])
+
+
+def fill_message(message: Any, record: Any) -> None:
+    for name, value in values_of(record).items():
+        if hasattr(inner := getattr(message, name), "value"):
+            inner.value = value
+        else:
+            setattr(message, name, value)
+
+
+@cache
+def _odometry_writer(sensors: Sensors) -> CdrTemplate:
+    pose_covariance, twist_covariance, still = np.zeros(36), np.zeros(36), geometry("Vector3", 0.0, 0.0, 0.0)
+    twist_covariance[0] = sensors.speed_noise_mps**2
+    example = encode(
+        topics.ODOMETRY,
+        header=header(0, MAP_FRAME),
+        child_frame_id=BODY_FRAME,
+        pose=geometry("PoseWithCovariance", pose_of(0.0, 0.0, 0.0, 1.0), pose_covariance),
+        twist=geometry("TwistWithCovariance", geometry("Twist", still, still), twist_covariance),
+    )
+    return CdrTemplate(topics.ODOMETRY, example, (*STAMP, *_ODOMETRY, "pose.covariance.7", "pose.covariance.35"))
+
+
+def encode_odometry(step: int, odometry: Any, sensors: Sensors) -> bytes:
+    values = odometry.item()
+    heading_rad2 = sensors.heading_noise_rad**2 if values[-1] < NO_FIX_M2 else NO_FIX_M2
+    return _odometry_writer(sensors).write(*stamp_of(step), *values, values[-1], heading_rad2)
+
+
+def fill_odometry(odometry: Odometry, message: Any) -> None:
+    pose, twist = message.pose.pose, message.twist.twist
+    odometry.x_m, odometry.y_m = pose.position.x, pose.position.y
+    x, y, z, w = pose.orientation.x, pose.orientation.y, pose.orientation.z, pose.orientation.w
+    if x or y:  # A vehicle that rolls or pitches
+        half_yaw_rad = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z) / 2
+        z, w = math.sin(half_yaw_rad), math.cos(half_yaw_rad)
+    odometry.quaternion_z, odometry.quaternion_w = z, w
+    odometry.speed_mps, odometry.yaw_rate_radps = twist.linear.x, twist.angular.z
+    odometry.position_variance_m2 = max(message.pose.covariance[0], message.pose.covariance[7])
+
+
+def encode_fix(step: int, lon_deg: float, lat_deg: float, variance_m2: float) -> bytes:
+    status, fix = TYPES["sensor_msgs/msg/NavSatStatus"], TYPES[topics.FIX.type]
+    return encode(
+        topics.FIX,
+        header=header(step, BODY_FRAME),
+        status=status(status.STATUS_GBAS_FIX if variance_m2 < NO_FIX_M2 else status.STATUS_NO_FIX, status.SERVICE_GPS),
+        latitude=lat_deg,
+        longitude=lon_deg,
+        altitude=0.0,
+        position_covariance=np.eye(3).ravel() * variance_m2,
+        position_covariance_type=fix.COVARIANCE_TYPE_DIAGONAL_KNOWN,
+    )
+
+
+def encode_outcome(result: dict[str, Any]) -> Messages:
+    return {topics.OUTCOME: encode(topics.OUTCOME, header=header(0, ""), result=json.dumps(result))}
+
+
+def encode_fault(step: int, reason: str) -> Messages:
+    text = json.dumps({"format": "acres-driver-fault-1", "reason": reason})
+    return {topics.DRIVER_FAULT: encode(topics.DRIVER_FAULT, header=header(step, ""), json=text)}
+
+
+def decode_fault(data: bytes) -> str:
+    return json.loads(decode(topics.DRIVER_FAULT, data).json)["reason"]
+
+
+def encode_halt(status: str, reason: str) -> Messages:
+    text = json.dumps({"status": status, "reason": reason})
+    return {topics.HALT: encode(topics.HALT, header=header(0, ""), json=text)}
+
+
+def decode_halt(data: bytes) -> dict[str, str]:
+    return json.loads(decode(topics.HALT, data).json)
+
+
+def encode_diagnostics(step: int, name: str, is_well: bool, text: str, values: dict[str, object]) -> Messages:
+    kind = TYPES["diagnostic_msgs/msg/DiagnosticStatus"]
+    pairs = [TYPES["diagnostic_msgs/msg/KeyValue"](key, str(value)) for key, value in values.items()]
+    status = kind(kind.OK if is_well else kind.WARN, name, text, "acres_ros", pairs)
+    return {topics.DIAGNOSTICS: encode(topics.DIAGNOSTICS, header=header(step, ""), status=[status])}

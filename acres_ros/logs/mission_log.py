@@ -1,0 +1,135 @@
+"""A mission into its log, and out of it again."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from acres_ros.control.supervisor import Directive
+from acres_ros.core.errors import BadInput
+from acres_ros.farm.store import read_farm, unpack_farm
+from acres_ros.logs.cdr import decode, encode, header
+from acres_ros.logs.messages import values_in
+from acres_ros.logs.reader import LogReader
+from acres_ros.logs.routes import decode_route, directive_in, encode_documents, encode_route
+from acres_ros.logs.scans import lidar_in
+from acres_ros.logs.views import encode_scenery, encode_transform
+from acres_ros.logs.writer import ENDING, FARM, FORMAT, LogWriter
+from acres_ros.runtime import topics
+from acres_ros.runtime.arguments import DEMO
+from acres_ros.runtime.farms import built_folder
+from acres_ros.runtime.mission import Mission, Plan
+from acres_ros.runtime.settings import MODEL
+from acres_ros.runtime.status import Ending, Status
+from acres_ros.runtime.task import arguments_for, load_task, task_of_log
+from acres_ros.runtime.topics import MAP_FRAME, Messages
+from acres_ros.sim.scenario import Scenario
+
+
+def encode_setup(mission: Mission, details: str = "") -> Messages:
+    setup = encode(
+        topics.SETUP,
+        header=header(0, MAP_FRAME),
+        format=FORMAT,
+        arguments=json.dumps(mission.arguments.of_mission()),
+        settings=json.dumps(mission.settings.of_missions()),
+        scenario=mission.scenario.model_dump_json(),
+        job=details,
+        farm_hash=mission.farm.hash,
+        config_hash=mission.settings.hash(),
+        model=MODEL,
+    )
+    return {topics.SETUP: setup}
+
+
+def encode_plan(mission: Mission, plan: Plan) -> Messages:
+    return encode_setup(mission, mission.encode_details(plan.details)) | encode_route(plan.route)
+
+
+def decode_plan(mission: Mission, planned: Messages) -> Plan:
+    details = mission.decode_details(decode(topics.SETUP, planned[topics.SETUP]).job)
+    return Plan(decode_route(planned[topics.ROUTE]), details)
+
+
+def ending_record(ending: Ending, wall_s: float | None) -> dict[str, str]:
+    return {**ending._asdict(), "wall_s": json.dumps(wall_s)}
+
+
+class MissionLog:
+    def __init__(self, path: Path, mission: Mission, planned: Messages) -> None:
+        settings, arguments, wiring = mission.settings, mission.arguments, mission.task.wiring
+        logged = [*topics.PLANNED, *topics.SCENERY, topics.TF, *wiring.observed, *wiring.answers]
+        if arguments.is_shielded:
+            logged += [*wiring.shielded, *topics.RECOVERING]
+        elif arguments.is_supervised:
+            logged.append(topics.DIRECTIVE)
+        if arguments.is_real_time:
+            logged += wiring.applied
+        self._wiring, self._writer = wiring, LogWriter(path, logged, mission.farm.packed)
+        lidar = lidar_in(planned, settings.sensors)
+        self.scenery = encode_scenery(mission.farm, mission.fields, settings.vehicle, lidar)
+        self._writer.write(0, planned | self.scenery)
+        self.step = -1
+
+    def add(self, messages: Messages) -> tuple[bool, Directive]:
+        """Logs the next step, with the messages for viewers. Returns whether it is the last, and its directive."""
+        self.step += 1
+        messages[topics.TF] = encode_transform(messages[topics.ODOMETRY])
+        is_last = values_in(self._wiring.state, messages[self._wiring.state], ("status",))[0] != Status.RUNNING
+        if is_last:  # What answers the last step was never carried out.
+            for topic in (*self._wiring.answers, *self._wiring.shielded, topics.DIRECTIVE):
+                messages.pop(topic, None)
+        directive = directive_in(messages)
+        if directive.decision:
+            messages |= encode_documents(self.step, directive.decision["report"], directive.decision["menu"])
+        if directive.route:
+            messages |= encode_route(directive.route, self.step + 1)
+        self._writer.write(self.step, messages)
+        return is_last, directive
+
+    def close(self, ending: Ending, wall_s: float | None) -> None:
+        self._writer.close(ending_record(ending, wall_s))
+
+    def abandon(self) -> None:
+        self._writer.abandon()
+
+
+class LoggedMission:
+    """A log or a bag, with the mission that it recorded. A bag has no farm in it, so that is found or given."""
+
+    def __init__(self, path: Path, farm: str = "", task: str = "") -> None:
+        """`task` is the `module:Class` of one that is not installed."""
+        self.log = LogReader(path)
+        self.setup = setup = decode(topics.SETUP, self.log.setup)
+        if setup.format != FORMAT:
+            raise BadInput(f"The log {path} has the format {setup.format!r}. This version reads {FORMAT!r}.")
+        route, stored = decode_route(self.log.first(topics.ROUTE)), json.loads(setup.arguments)
+        arguments = arguments_for(task_of_log(stored, bool(setup.job), task), stored)
+        settings = load_task(arguments.task).stored_settings(json.loads(setup.settings))
+        if FARM in self.log.attachments and not farm:
+            built = unpack_farm(self.log.attachments[FARM], path)
+        elif farm or arguments.farm == DEMO:
+            built = read_farm(built_folder(farm or DEMO, settings.for_the_farm()))
+        else:
+            raise BadInput(f"{path} does not hold its farm. Give it with --farm; the mission had {arguments.farm!r}.")
+        if built.hash != setup.farm_hash:
+            raise BadInput(
+                f"{path} was recorded on {arguments.farm!r} with the hash {setup.farm_hash}, and the farm {built.name} "
+                f"has the hash {built.hash}. Give the built farm of that mission with --farm."
+            )
+        self.mission = load_task(arguments.task).mission_type()(
+            arguments,
+            settings,
+            built,
+            [built.any_field(name) for name in arguments.field_names()],
+            Scenario.model_validate_json(setup.scenario),
+        )
+        self.plan = Plan(route, self.mission.decode_details(setup.job))
+
+    def writing_to(self, out: Path) -> Mission:
+        return replace(self.mission, arguments=self.mission.arguments.model_copy(update={"out": str(out)}))
+
+    def ending(self) -> tuple[Ending, float | None]:
+        """With the wall time. Call after the last step has been read."""
+        if (record := self.log.metadata.get(ENDING)) is None:
+            return Ending(reason="the log ends before the mission does"), None
+        return Ending(record["status"], record["reason"]), json.loads(record["wall_s"])

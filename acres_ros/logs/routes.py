@@ -1,0 +1,88 @@
+"""Routes and the recovery harness's directives, to and from messages."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from acres_ros.control.supervisor import Directive
+from acres_ros.geometry.poses import Pose
+from acres_ros.logs.cdr import TYPES, decode, encode, header, restamped, serialised
+from acres_ros.logs.messages import encode_pose, geometry
+from acres_ros.routing.route import Leg, LegKind, Route
+from acres_ros.runtime import topics
+from acres_ros.runtime.topics import MAP_FRAME, Messages
+
+_PATH_STRIDE = 4  # The path for viewers takes one point in this many
+
+
+def _message_of(route: Route, step: int) -> Any:
+    return TYPES[topics.ROUTE.type](
+        header=header(step, MAP_FRAME),
+        x_m=route.points[:, 0].copy(),
+        y_m=route.points[:, 1].copy(),
+        direction=route.directions,
+        speed_limit_mps=route.speed_limits_mps,
+        legs=[TYPES["acres_msgs/msg/RouteLeg"](*leg) for leg in route.legs],
+        planned_time_s=route.planned_time_s,
+        planned_objective_j=route.planned_objective_j,
+        time_limit_s=route.time_limit_s,
+    )
+
+
+def _route_of(message: Any) -> Route:
+    return Route(
+        points=np.column_stack([message.x_m, message.y_m]),
+        directions=message.direction,
+        speed_limits_mps=message.speed_limit_mps,
+        legs=[Leg(LegKind(leg.kind), leg.field, leg.end_m) for leg in message.legs],
+        planned_time_s=message.planned_time_s,
+        planned_objective_j=message.planned_objective_j,
+        time_limit_s=message.time_limit_s,
+    )
+
+
+def encode_route(route: Route, step: int = 0) -> Messages:
+    """Stamped with the step from which it holds."""
+    columns = (route.path[name][::_PATH_STRIDE] for name in Pose._fields)
+    poses = [
+        geometry("PoseStamped", header(0, MAP_FRAME), encode_pose(Pose(*pose))) for pose in zip(*columns, strict=True)
+    ]
+    path = encode(topics.PATH, header=header(step, MAP_FRAME), poses=poses)
+    return {topics.ROUTE: serialised(_message_of(route, step)), topics.PATH: path}
+
+
+def decode_route(data: bytes) -> Route:
+    return _route_of(decode(topics.ROUTE, data))
+
+
+def encode_directive(step: int, directive: Directive) -> bytes:
+    return restamped(_NOTHING, step) if directive == _NO_NEWS else _encoded(step, directive)
+
+
+def _encoded(step: int, directive: Directive) -> bytes:
+    return encode(
+        topics.DIRECTIVE,
+        header=header(step, ""),
+        hold=directive.hold,
+        ends=directive.ends,
+        route=[_message_of(directive.route, 0)] if directive.route else [],
+        decision=json.dumps(directive.decision) if directive.decision else "",
+    )
+
+
+_NO_NEWS = Directive()
+_NOTHING = _encoded(0, _NO_NEWS)
+
+
+def directive_in(messages: Messages) -> Directive:
+    if messages.get(topics.DIRECTIVE, _NOTHING)[12:] == _NOTHING[12:]:  # All but the stamp
+        return _NO_NEWS
+    message = decode(topics.DIRECTIVE, messages[topics.DIRECTIVE])
+    route, decision = next(map(_route_of, message.route), None), json.loads(message.decision or "null")
+    return Directive(message.hold, message.ends, route, decision)
+
+
+def encode_documents(step: int, report: dict[str, Any], menu: dict[str, Any]) -> Messages:
+    documents = {topics.REPORT: report, topics.MENU: menu}
+    return {topic: encode(topic, header=header(step, ""), json=json.dumps(each)) for topic, each in documents.items()}

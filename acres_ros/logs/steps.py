@@ -1,0 +1,96 @@
+"""The messages of one step, which are the same in the graph and in the batch loop's log."""
+
+from acres_ros.control.supervisor import Directive
+from acres_ros.core.records import new
+from acres_ros.logs.cdr import encode, restamped, stamp
+from acres_ros.logs.messages import Codec, encode_fix, encode_odometry, parts_of
+from acres_ros.logs.routes import encode_directive
+from acres_ros.logs.scans import encode_scan
+from acres_ros.runtime import topics
+from acres_ros.runtime.episode import Episode
+from acres_ros.runtime.judge import JudgedStep
+from acres_ros.runtime.mission import Mission, Plan
+from acres_ros.runtime.topics import Messages, Wiring
+from acres_ros.sim.state import Truth
+from acres_ros.sim.world import World
+
+_CLOCK = encode(topics.CLOCK, clock=stamp(0))
+
+
+class WorldMessages:
+    """Everything that the simulator publishes of its first vehicle."""
+
+    def __init__(self, mission: Mission, world: World) -> None:
+        self._world, self._sensors, wiring = world, mission.settings.sensors, mission.task.wiring
+        self._to_wgs84, vehicle = mission.farm.datum.to_wgs84(), world.vehicles[0]
+        self._senses, self._odometry = vehicle.senses, vehicle.senses.odometry
+        # The driver's messages come first, since the whole graph waits for its answer.
+        reports = parts_of(
+            vehicle.senses, (*wiring.reports, topics.GEAR_REPORT, topics.ULC_REPORT, topics.STEERING_REPORT)
+        )
+        work = {wiring.work: world.work(0)} if wiring.work else {}
+        self._codec = Codec(reports | work | {topics.TRUTH: vehicle.plant.truth})
+
+    def encode(self, scan: bytes = b"") -> Messages:
+        """`scan` is an external lidar's message."""
+        step, odometry = int(self._senses.step), self._odometry
+        messages = {topics.ODOMETRY: encode_odometry(step, odometry, self._sensors), **self._codec.encode(step)}
+        messages[topics.SCAN] = scan or encode_scan(step, self._world.ranges(), self._sensors)
+        messages[topics.CLOCK] = restamped(_CLOCK, step)
+        if step % topics.FIX.every == 0:
+            lon_deg, lat_deg = self._to_wgs84.transform(float(odometry.x_m), float(odometry.y_m))
+            messages[topics.FIX] = encode_fix(step, lon_deg, lat_deg, odometry.position_variance_m2)
+        return messages
+
+
+class EpisodeMessages:
+    """What the graph would publish at an episode's present step."""
+
+    def __init__(self, mission: Mission, episode: Episode) -> None:
+        self._episode, self._world = episode, WorldMessages(mission, episode.world)
+        self._is_supervised, wiring = mission.arguments.is_supervised, mission.task.wiring
+        records = parts_of(episode.request, wiring.requests) | parts_of(episode.vehicle.commands, wiring.commands)
+        records[wiring.state] = episode.judge.state
+        if wiring.driver_state:
+            records[wiring.driver_state] = episode.driver.state
+        if episode.shield:
+            records |= parts_of(episode.control.allowed, wiring.allowed) | {topics.SHIELD: episode.shield.state}
+        self._codec = Codec(records)
+
+    def encode(self) -> Messages:
+        step = self._episode.step
+        messages = self._world.encode() | self._codec.encode(step)
+        if self._is_supervised:
+            messages[topics.DIRECTIVE] = encode_directive(step, self._episode.directive)
+        return messages
+
+
+class JudgedMessages:
+    """Reads the truth and the judge's state from their messages, into `step`."""
+
+    def __init__(self, wiring: Wiring) -> None:
+        self.step = JudgedStep(new(Truth), new(wiring.work.record) if wiring.work else None, new(wiring.state.record))
+        truths = {topics.TRUTH: self.step.truth} | ({wiring.work: self.step.work} if wiring.work else {})
+        self.truths, self._all = Codec(truths), Codec(truths | {wiring.state: self.step.state})
+
+    def decode(self, messages: Messages) -> JudgedStep:
+        self._all.decode(messages)
+        return self.step
+
+
+class MessageJudge:
+    """A task's judge, from messages to messages."""
+
+    def __init__(self, mission: Mission, plan: Plan) -> None:
+        self.judge, self._read = mission.make_judge(plan), JudgedMessages(mission.task.wiring)
+        self.step = self._read.step._replace(state=self.judge.state)
+        self._state = Codec({mission.task.wiring.state: self.judge.state})
+
+    def take(self, messages: Messages, directive: Directive) -> None:
+        """Judges the next step. The directive is the one that answered the step before."""
+        self._read.truths.decode(messages)
+        self.judge.obey(directive)
+        self.judge.step(self.step.truth, self.step.work)
+
+    def encode(self, step: int) -> Messages:
+        return self._state.encode(step)

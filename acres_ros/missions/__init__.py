@@ -1,1 +1,0 @@
-"""From a mission's arguments to its result."""

@@ -1,1 +1,0 @@
-"""From a harvest's arguments to its result and report."""

@@ -1,1 +1,0 @@
-"""The ROS 2 nodes and the description of their graph."""

@@ -1,1 +1,0 @@
-"""The nodes that a harvest has in place of scouting's."""

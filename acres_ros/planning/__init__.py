@@ -1,1 +1,0 @@
-"""Which field, entry and direction comes when."""

@@ -1,1 +1,0 @@
-"""Plans a harvest: passes, their order, unloading and waiting."""

@@ -1,0 +1,40 @@
+"""What has happened in a mission so far, beyond the tracker's sums."""
+
+from typing import Any
+
+from acres_ros.control.supervisor import Directive
+from acres_ros.routing.route import Route
+
+
+class RecoveryHistory:
+    def __init__(self, route: Route) -> None:
+        self._order = route.fields
+        self.routes, self.decisions, self._scouted = [route], list[dict[str, Any]](), set[str]()
+
+    def obey(self, directive: Directive) -> None:
+        self.routes += filter(None, [directive.route])
+        self.decisions += filter(None, [directive.decision])
+
+    def note_scouted(self, number: int) -> None:
+        self._scouted.add(self._order[number])
+
+    def keys(self, is_home: bool) -> dict[str, Any]:
+        """For the result. A recovery's outcome is in the next report, and the last one's is the mission's."""
+        outcomes = [decision["report"]["tried"]["last_recovery"]["result"] for decision in self.decisions[1:]]
+        outcomes.append("cleared" if is_home else "the mission ended")
+        log = [
+            {
+                "time_s": decision["report"]["time_s"],
+                **{name: decision["report"]["place"][name] for name in ("x_m", "y_m", "skill", "field")},
+                "class": decision["report"]["thing"]["class"],
+                **{name: decision[name] for name in ("option", "choice", "fallback")},
+                "result": outcome,
+            }
+            for decision, outcome in zip(self.decisions, outcomes, strict=False)
+        ]
+        return {
+            "recoveries": len(log),
+            "fallbacks": sum(entry["fallback"] is not None for entry in log),
+            "skipped_fields": [name for name in self._order if name not in self._scouted],
+            "recovery_log": log,
+        }

@@ -1,0 +1,1 @@
+"""The connection to an external simulator or a real vehicle."""

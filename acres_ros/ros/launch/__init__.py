@@ -1,0 +1,1 @@
+"""Describes a graph, starts its processes and concludes it."""

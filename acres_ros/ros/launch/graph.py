@@ -1,0 +1,135 @@
+"""The one description of each graph, for `acres launch` and `ros2 launch` alike."""
+
+import json
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from acres_ros.control.drivers.base import EXTERNAL_DRIVER
+from acres_ros.core.console import say
+from acres_ros.core.errors import BadInput
+from acres_ros.logs.reader import LogReader
+from acres_ros.ros.bridge.contract import read_contract
+from acres_ros.ros.environment import ros_environment
+from acres_ros.ros.launch.monitor import LaunchMonitor
+from acres_ros.ros.launch_state import VARIABLE, LaunchState
+from acres_ros.ros.network import MISSION, SIMULATOR, claim_domain
+from acres_ros.ros.nodes.live_view import require_live_view
+from acres_ros.runtime.arguments import EXTERNAL, Arguments, ReplayArguments
+from acres_ros.runtime.farms import built_folder
+from acres_ros.runtime.mission import Mission, resolve
+from acres_ros.runtime.settings import Settings, load_settings
+from acres_ros.runtime.topics import CLOCK
+
+
+class Process(NamedTuple):
+    name: str
+    command: list[str]
+
+
+class Graph(NamedTuple):
+    """When any process ends, the launcher tells the watch and stops the others."""
+
+    processes: list[Process]
+    environment: dict[str, str]
+    shutdown_s: float
+    monitor: LaunchMonitor
+
+
+def _groups(nodes: Sequence[str], is_composed: bool, is_real_time: bool) -> dict[str, Sequence[str]]:
+    """The nodes of each process. In real time, a driver that hangs must not keep the gear manager from braking."""
+    if len(nodes) == 1 or not is_composed:
+        return {name: [name] for name in nodes}
+    if not is_real_time:
+        return {"acres_graph": nodes}
+    of_vehicle = [nodes[0], "gear_manager"]
+    return {"acres_vehicle": of_vehicle, "acres_graph": [name for name in nodes if name not in of_vehicle]}
+
+
+def _graph(
+    nodes: Sequence[str],
+    arguments: Arguments | ReplayArguments,
+    settings: Settings,
+    resources: ExitStack,
+    roles: Sequence[str] = (MISSION, SIMULATOR),
+    mission: Mission | None = None,
+) -> Graph:
+    remappings = read_contract(arguments.bridge).remappings() if isinstance(arguments, Arguments) else []
+    if arguments.foxglove:
+        require_live_view(settings.graph.foxglove_port)
+    environment, domain = ros_environment(), claim_domain(resources, arguments.namespace, roles)
+    folder = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="acres_ros-")))
+    if isinstance(arguments, Arguments):
+        LaunchState(folder).farm = str(built_folder(arguments.farm, settings.for_the_farm()))
+    # In JSON every text is quoted, or ROS would read the field 3 as an integer and 22E5 as a float.
+    values = arguments.model_dump()
+    parameters = folder / "parameters.yaml"
+    parameters.write_text(json.dumps({"/**": {"ros__parameters": values}}, ensure_ascii=False), encoding="utf-8")
+    ros_arguments = ["--ros-args", "--params-file", str(parameters), "--disable-external-lib-logs", *remappings]
+    ros_arguments += ["-r", f"/{CLOCK.name}:={CLOCK.name}"]  # With use_sim_time, a node follows its namespace's clock.
+    if arguments.namespace:
+        ros_arguments += ["-r", f"__ns:=/{arguments.namespace}"]
+    is_real_time = isinstance(arguments, Arguments) and arguments.is_real_time
+    groups = _groups(nodes, getattr(arguments, "composed", False), is_real_time)
+    where = {1: "in one process", 2: "in two processes"}.get(len(groups), "in a process each")
+    what = f"{len(nodes)} nodes {where}" if nodes[1:] else nodes[0]
+    say(f"starting {what}, in ROS domain {domain}")
+    python = [sys.executable, "-P", "-m", "acres_ros.ros.process"]
+    return Graph(
+        [Process(name, [*python, *group, *ros_arguments]) for name, group in groups.items()],
+        environment | {"ROS_DOMAIN_ID": str(domain), VARIABLE: str(folder)},
+        settings.graph.shutdown_s + (2 * settings.graph.real_time.stop_within_s if is_real_time else 0.0),
+        LaunchMonitor(LaunchState(folder), list(groups)[-1], mission),
+    )
+
+
+def _nodes_of(arguments: Arguments) -> list[str]:
+    """The vehicle's comes first, and the recorder last."""
+    nodes = ["sim_bridge" if arguments.is_external else "acres_sim"]
+    if arguments.serve:
+        nodes.append("mission_server")
+    if arguments.is_shielded:
+        nodes.append("shield")
+    if arguments.recovers:
+        nodes.append("recovery_harness")
+    nodes.append("route_planner")
+    if arguments.driver != EXTERNAL_DRIVER:
+        nodes.append("reference_driver")
+    return [*nodes, "gear_manager", "mission_tracker", "evaluation_recorder"]
+
+
+def mission_graph(arguments: Arguments, resources: ExitStack) -> Graph:
+    """Checks the arguments and builds the farm, so that bad input starts no node. Close `resources` after the graph."""
+    if arguments.bridge and not arguments.is_external:
+        raise BadInput("A bridge file is for an external simulator. Add sim:=external.")
+    mission = resolve(arguments, in_graph=True)
+    if mission.policy and "camera" in mission.policy.observations:
+        raise BadInput(f"No topic carries the camera, which the driver {arguments.driver!r} asks for. Use `acres run`.")
+    if arguments.driver == EXTERNAL_DRIVER:
+        wanted = filter(None, (*mission.task.wiring.requests, mission.task.wiring.driver_state))
+        say(f"the graph will wait for your driver's requests on {', '.join(topic.name for topic in wanted)}")
+    filled = mission.arguments.model_copy(update={"fields": arguments.fields} if arguments.serve else {})
+    roles = [MISSION] if arguments.is_external else [MISSION, SIMULATOR]
+    return _graph(_nodes_of(filled), filled, mission.settings, resources, roles, mission)
+
+
+def _alone(node: str, role: str, arguments: Arguments, resources: ExitStack) -> Graph:
+    mission = resolve(arguments, in_graph=True)
+    filled = mission.arguments.model_copy(update={"sim": EXTERNAL, "serve": False, "foxglove": False})
+    return _graph([node], filled, mission.settings, resources, [role])
+
+
+def sim_graph(arguments: Arguments, resources: ExitStack) -> Graph:
+    return _alone("acres_sim", SIMULATOR, arguments, resources)
+
+
+def check_graph(arguments: Arguments, resources: ExitStack) -> Graph:
+    return _alone("bridge_check", MISSION, arguments, resources)
+
+
+def replay_graph(arguments: ReplayArguments, resources: ExitStack) -> Graph:
+    LogReader(Path(arguments.log))
+    return _graph(["replayer"], arguments, load_settings(), resources)

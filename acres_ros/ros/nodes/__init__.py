@@ -1,0 +1,1 @@
+"""The nodes. Each one is wiring: it subscribes, converts, calls a stage of the loop and publishes."""

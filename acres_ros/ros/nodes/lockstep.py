@@ -1,0 +1,77 @@
+"""Acting once for each stamp.
+
+A volatile topic loses what is sent before both ends have matched. So the simulator repeats step 0, and each node
+repeats its answer, until the recorder has it all. That proves every connection before anything moves.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from acres_ros.logs.cdr import restamped, step_of
+from acres_ros.runtime.topics import QUEUE_DEPTH, Messages, Topic
+
+
+def _nothing(*_: object) -> None:
+    pass
+
+
+class StepJoin:
+    """Answers each step once, in order, when it holds all its inputs for that stamp and all its latched ones.
+
+    A message of `lagging` is an input to the step after its stamp. In real time nobody waits, so a stamp may be lost.
+    A join that `may_skip` then goes on with a later one, and gives `skip` what came of each step that it leaves out.
+    """
+
+    def __init__(
+        self,
+        inputs: Sequence[Topic],
+        answer: Callable[[int, Messages], Messages],
+        send: Callable[[Messages], None],
+        start: Callable[[Messages], None] = _nothing,
+        lagging: Sequence[Topic] = (),
+        may_skip: bool = False,
+        skip: Callable[[int, Messages], None] = _nothing,
+    ) -> None:
+        """`start` is given the latched inputs before step 0."""
+        self._answer, self._send, self._start, self._skip, self._may_skip = answer, send, start, skip, may_skip
+        self.topics, self._lagging = (*inputs, *lagging), frozenset(lagging)
+        self.latched = dict.fromkeys((topic for topic in self.topics if topic.latched), b"")
+        periods = [topic.every for topic in self.topics if not topic.latched]
+        self._due = [sum(step % period == 0 for period in periods) for step in range(math.lcm(*periods))]
+        self.begin(0)
+
+    def begin(self, first_step: int) -> None:
+        """Of a new mission. Its latched messages bear that stamp, and `take` gets the others counted from it."""
+        self._waiting: dict[int, Messages] = defaultdict(dict)
+        self._first_step, self._next_step, self._first_answer = first_step, 0, Messages()
+
+    def _is_complete(self, step: int) -> bool:
+        due = self._due[step % len(self._due)]
+        return len(self._waiting[step]) == (due if step else due - len(self._lagging))
+
+    def take(self, topic: Topic, data: bytes) -> None:
+        step = step_of(data) + (topic in self._lagging)
+        if step == 0 and self._next_step <= 1:
+            self._take_first(topic, data)
+        elif step >= self._next_step and (self._may_skip or step - self._next_step < 4 * QUEUE_DEPTH):
+            self._waiting[step][topic] = data
+            while self._may_skip and 0 < self._next_step < step and self._is_complete(step):
+                self._next_step += 1
+                self._skip(self._next_step - 1, self._waiting.pop(self._next_step - 1, {}))
+            while self._next_step > 0 and self._is_complete(self._next_step):
+                self._next_step += 1
+                self._send(self._answer(self._next_step - 1, self._waiting.pop(self._next_step - 1)))
+
+    def _take_first(self, topic: Topic, data: bytes) -> None:
+        self._waiting[0][topic] = data
+        if self._is_complete(0) and are_stamped(self.latched, self._first_step):
+            messages = self._waiting.pop(0)
+            if self._next_step == 0:
+                self._start({topic: restamped(data, 0) for topic, data in self.latched.items()})
+                self._next_step, self._first_answer = 1, self._answer(0, messages)
+            self._send(self._first_answer)
+
+
+def are_stamped(latched: Messages, step: int) -> bool:
+    return all(data and step_of(data) == step for data in latched.values())

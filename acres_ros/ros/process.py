@@ -1,0 +1,119 @@
+"""A process that holds the nodes named on its command line."""
+
+import gc
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from itertools import takewhile
+from threading import Event
+
+import rclpy
+from rclpy.executors import Executor
+from rclpy.experimental import EventsExecutor
+from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
+
+from acres_ros.core.console import Console, escape_what_cannot_be_shown, say
+from acres_ros.core.errors import BadInput
+from acres_ros.core.outputs import as_refusal
+from acres_ros.core.stopping import PATIENCE_S, Exit, collect_seldom, if_still_running, stop_requests
+from acres_ros.ros.executable import NODES
+from acres_ros.ros.launch_state import LaunchState
+from acres_ros.ros.network import confine_to_loopback
+from acres_ros.ros.nodes.base import AcresNode
+
+_RUN_PLUGINS = ("route_planner", "reference_driver", "recovery_harness")
+
+
+@contextmanager
+def interrupting_hangs(nodes: list[AcresNode]) -> Iterator[None]:
+    """Frees a stopping process from a user's code that hangs in a callback, so that its other nodes can end the mission.
+
+    Code that not even an interrupt ends is left to the launch, which kills the process and closes its log.
+    """
+
+    def is_hung() -> bool:
+        busy = (node.busy_since_s for node in nodes if node.busy_since_s and node.get_name() in _RUN_PLUGINS)
+        return any(since_s and time.monotonic() - since_s > PATIENCE_S / 2 for since_s in busy)
+
+    def interrupt(*_: object) -> None:
+        if is_hung():
+            raise KeyboardInterrupt
+
+    main = threading.get_ident()
+    signal.signal(signal.SIGUSR1, interrupt)
+    with if_still_running(lambda: signal.pthread_kill(main, signal.SIGUSR1) if is_hung() else None):
+        yield
+
+
+_WAKE_S = 0.05
+
+
+def _make(name: str) -> AcresNode:
+    module, _, kind = NODES[name].place.partition(":")
+    return getattr(import_module(f"acres_ros.ros.nodes.{module}"), kind)()
+
+
+def _spin(executor: Executor, nodes: list[AcresNode], stop: Event) -> None:
+    ended, stopping_since_s = Future(), 0.0
+
+    def look() -> None:
+        nonlocal stopping_since_s
+        if stop.is_set() or any(node.exit is not None for node in nodes):
+            stopping_since_s = stopping_since_s or time.monotonic()
+            for node in nodes:
+                node.is_stopping = True
+            # A node that has failed does not wait for the vehicle to stop: only its end tells the others to stop it.
+            is_waiting = stop.is_set() and not all(node.can_end(time.monotonic() - stopping_since_s) for node in nodes)
+            if not is_waiting and not ended.done():
+                ended.set_result(None)
+
+    nodes[0].every(_WAKE_S, look)  # A timer, since an executor that is never idle never times out.
+    gc.freeze()  # Or each full collection would walk all of Numba's compiler.
+    while not ended.done():
+        executor.spin_until_future_complete(ended, timeout_sec=_WAKE_S)
+
+
+def _finish(node: AcresNode) -> Exit:
+    Console.listener = node.log
+    return node.finish()
+
+
+def run_nodes(names: list[str]) -> int:
+    collect_seldom()
+    escape_what_cannot_be_shown()
+    confine_to_loopback()
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    executor, nodes, is_spinning = EventsExecutor(), list[AcresNode](), False
+    # An interrupt in a callback would be logged as fatal.
+    with stop_requests(lambda: is_spinning) as stop, interrupting_hangs(nodes):
+        try:
+            with suppress(KeyboardInterrupt):
+                nodes.extend(map(_make, names))
+                for node in reversed(nodes):  # The vehicle is first in the list, and must not wait for a plan.
+                    Console.listener = node.log
+                    node.on_open()
+                for node in nodes:
+                    executor.add_node(node)
+                is_spinning = True
+                _spin(executor, nodes, stop)
+        except (BadInput, OSError) as error:
+            say(f"error: {(refusal := as_refusal(error))}")
+            LaunchState.of_launch().note_refusal(refusal)
+            return Exit.BAD_INPUT
+        finally:
+            codes = [*map(_finish, nodes)]
+            Console.listener = None
+            executor.shutdown()
+            for node in nodes:
+                node.destroy_node()
+            rclpy.shutdown()
+    return max(codes, default=Exit.SUCCESS)
+
+
+if __name__ == "__main__":
+    sys.exit(run_nodes(list(takewhile(lambda word: word != "--ros-args", sys.argv[1:]))))

@@ -1,0 +1,189 @@
+"""Plans a scouting mission: the order, entries and directions, and a route that has been checked."""
+
+import copy
+import math
+from collections.abc import Callable
+from functools import lru_cache, partial
+from itertools import pairwise
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from acres_ros.core.records import Floats
+from acres_ros.farm.ground import Ground
+from acres_ros.farm.model import Farm
+from acres_ros.farm.source import ObstacleKind
+from acres_ros.geometry.lines import length_of
+from acres_ros.geometry.paths import Stretch
+from acres_ros.geometry.poses import Pose
+from acres_ros.routing.assembly import DraftLeg, assemble, blockages
+from acres_ros.routing.checks import Room
+from acres_ros.routing.lane_graph import LaneGraph, LanePrices, Stop
+from acres_ros.routing.manoeuvres import Shaper
+from acres_ros.routing.reroute import Closure, Rerouter
+from acres_ros.routing.route import Blocked, LegKind, NoRoute, Route
+from acres_ros.routing.search import LaneSearch, Move, Vertices, along_loop
+from acres_ros.routing.settings import PlanningSettings, RoutingSettings
+from acres_ros.routing.solvers import OptionGraph, Solver
+from acres_ros.routing.ways import Way
+from acres_ros.vehicle.body import Vehicle
+
+KEPT_LEGS = 1024
+Check = Callable[[Route], list[tuple[int, Blocked]]]  # Gives the legs and places that will not do
+
+
+class TourPlan(NamedTuple):
+    route: Route
+    cost: float  # In the unit of the prices
+    stops: list[Stop]
+    graph: OptionGraph  # Without the turns that were found not to fit
+    tour: list[int]
+    drafts: list[DraftLeg]  # The route's legs, before they were smoothed
+    rehearsals: tuple[dict[str, Any], ...] = ()  # Of whole plans, this one among them
+    surcharges: tuple[float, ...] = ()  # For assumed ground, on each transit. The cost and the graph include them.
+
+
+def reached(graph: OptionGraph) -> list[str]:
+    usable = set(graph.groups[np.isfinite(graph.round_trips())])
+    return [name for number, name in enumerate(graph.fields) if number in usable]
+
+
+def require_ways(graph: OptionGraph, reason: str) -> None:
+    usable = reached(graph)
+    if cut_off := [name for name in graph.fields if name not in usable]:
+        raise NoRoute(f"No drivable way leads to field {cut_off[0]!r}, round it and back{reason}.")
+
+
+class TourPlanner:
+    """Plans any number of missions on one farm at one set of prices. No plan depends on those before it."""
+
+    def __init__(
+        self,
+        farm: Farm,
+        prices: LanePrices,
+        vehicle: Vehicle,
+        routing: RoutingSettings,
+        settings: PlanningSettings,
+        either_home_heading: bool,
+    ) -> None:
+        self.is_hemmed_in = any(obstacle.kind == ObstacleKind.UNMAPPED for obstacle in farm.obstacles)
+        if self.is_hemmed_in:
+            wary_margin_m = max(routing.wary_margin_m, routing.unmapped_wary_margin_m)
+            routing = routing.model_copy(update={"wary_margin_m": wary_margin_m})
+        self._farm = farm
+        self._prices = prices
+        self._vehicle = vehicle
+        self._routing = routing
+        self._settings = settings
+        self._either_home_heading = either_home_heading
+        self.search = LaneSearch(LaneGraph(farm, prices, routing))
+        room = Room(farm.ground, vehicle.packed(), routing.packed(), routing.obstacle_margin_m, routing.crop_depth_m)
+        self.room, self._shaper = room, self._shaper_in(room)
+        self._start, self._rerouter = self.search.graph.home, Rerouter(self.search.graph)
+        self._route_room = room._replace(
+            obstacle_margin_m=routing.route_margin_m, crop_depth_m=routing.route_crop_depth_m
+        )
+        self.shaped = lru_cache(KEPT_LEGS)(self._shape)
+
+    def _shaper_in(self, room: Room) -> Shaper:
+        return Shaper(room, self._vehicle.min_turn_radius_m, self._routing, self._farm.takes_shortcuts)
+
+    def from_pose(self, pose: Pose, closures: list[Closure], ground: Ground, attach_m: float) -> "TourPlanner":
+        """A planner whose routes start at the pose. Its manoeuvres keep clear of all that is on this ground."""
+        planner = copy.copy(self)
+        graph, planner._start = self._rerouter.from_pose(pose, closures, attach_m)
+        planner.search, planner.shaped = LaneSearch(graph), lru_cache(KEPT_LEGS)(planner._shape)
+        planner._shaper = self._shaper_in(self.room._replace(ground=ground))
+        return planner
+
+    def stops(self, names: list[str]) -> list[Stop]:
+        graph = self.search.graph
+        return [self._start, *(stop for name in names for stop in graph.options.get(name, []))]
+
+    def lap_prices(self, stops: list[Stop]) -> Floats:
+        return np.array([0.0, *(self._prices.loops[stop.field, stop.sense] for stop in stops[1:])])
+
+    def _leg_costs(self, search: LaneSearch, stops: list[Stop]) -> Floats:
+        """Across a gap, two entries may be nearer by their lanes than a vehicle can turn from one to the other."""
+        costs = search.leg_costs(stops)
+        if self._farm.takes_shortcuts:
+            circle_m = math.tau * self._routing.three_point_turn_radii * self._vehicle.min_turn_radius_m
+            for a, b in np.argwhere(costs < circle_m * self._prices.per_m).tolist():
+                if a and b and stops[a].field != stops[b].field:
+                    direct_m = self._shaper.direct_m(stops[a].pose, stops[b].pose)
+                    costs[a, b] = max(costs[a, b], direct_m * self._prices.per_m)
+        return costs
+
+    def option_graph(self, names: list[str]) -> OptionGraph:
+        stops = self.stops(names)
+        groups = np.array([-1, *(names.index(stop.field) for stop in stops[1:])], np.int64)
+        poses = np.array([stop.pose for stop in stops])
+        return OptionGraph(self._leg_costs(self.search, stops), self.lap_prices(stops), groups, tuple(names), poses)
+
+    def reachable(self, names: list[str]) -> list[str]:
+        """Those fields that lanes lead to, round and back from. A turn on the way may still not fit."""
+        return reached(self.option_graph(names))
+
+    def plan(self, names: list[str], solve: Solver, check: Check | None = None) -> TourPlan:
+        """Solves, builds the route and checks it. A turn or loop that does not fit is closed, and it solves again."""
+        search, stops, graph, reason = self.search, self.stops(names), self.option_graph(names), ""
+        for _ in range(self._settings.max_replans + 1):
+            require_ways(graph, reason)
+            if (tour := solve(graph) if names else []) is None:
+                break
+            if math.isinf(graph.cost_of(tour)):
+                raise NoRoute(
+                    f"{'The planner chose a leg or a lap of infinite cost' if names else 'No way leads home'}{reason}."
+                )
+            visits = [stops[number] for number in (0, *tour)] + [search.graph.home]
+            legs = [(start, search.leg(start, end), end) for start, end in pairwise(visits)]
+            outcome = self.route(legs)
+            if check and isinstance(outcome, tuple):
+                outcome = check(outcome[0]) or outcome
+            if isinstance(outcome, tuple):
+                surcharges = tuple(self.surcharge(way) for _, way, _ in legs)
+                return TourPlan(outcome[0], graph.cost_of(tour), visits[1:-1], graph, tour, outcome[1], (), surcharges)
+            closed = []
+            for leg, blocked in outcome:
+                reason = f": {blocked}"
+                if leg % 2:
+                    graph.laps[tour[leg // 2]] = math.inf
+                else:
+                    moves = search.transit(*legs[leg // 2]).moves
+                    closed.append(min(moves, key=partial(self.suspicion, blocked.place)))
+            search = search.with_tolls({move.arc: math.inf for move in closed})
+            graph = graph._replace(legs=self._leg_costs(search, stops))
+        raise NoRoute(f"No drivable route joins the fields {', '.join(names)}{reason}.")
+
+    def surcharge(self, way: Vertices) -> float:
+        surcharges = self._prices.surcharges
+        return float(surcharges[[vertex for vertex in way if vertex < len(surcharges)]].sum())
+
+    def suspicion(self, place: Floats, move: Move) -> float:
+        """Lowest for the move most likely to blame: the nearest, where a turn reaches as far as its arc."""
+        return math.dist(move.place, place) - move.turn_rad * self._vehicle.min_turn_radius_m
+
+    def _shape(self, start: Stop, vertices: Vertices, end: Stop) -> list[Stretch] | Blocked:
+        transit = self.search.transit(start, vertices, end)
+        way = Way(transit.start, transit.line, transit.end, self._routing).without_spurs()
+        try:
+            return self._shaper.shape(way) if end.field else self._shaper.shape_return(way, self._either_home_heading)
+        except Blocked as blocked:
+            return blocked.with_traceback(None)
+
+    def route(
+        self, transits: list[tuple[Stop, Vertices, Stop]]
+    ) -> tuple[Route, list[DraftLeg]] | list[tuple[int, Blocked]]:
+        """The route, or the legs and places at which it is blocked."""
+        legs: list[DraftLeg] = []
+        shaped = [self.shaped(*transit) for transit in transits]
+        if blocked := [(2 * number, each) for number, each in enumerate(shaped) if isinstance(each, Blocked)]:
+            return blocked
+        for (_, _, end), stretches in zip(transits, cast(list[list[Stretch]], shaped), strict=True):
+            legs.append(DraftLeg(LegKind.GOTO if end.field else LegKind.RETURN, end.field, stretches))
+            if end.field:
+                field = self._farm.field(end.field)
+                lap = along_loop(field, field.ports[end.port].s_m, end.sense, length_of(field.loop))
+                legs.append(DraftLeg(LegKind.SCOUT, end.field, [Stretch(lap, 1)]))
+        route = assemble(legs, self._farm.ground, self._routing)
+        return blockages(route, self._route_room) or (route, legs)

@@ -1,0 +1,151 @@
+"""A mission's arguments, the same for `acres run`, `acres launch`, `ros2 launch` and the nodes' parameters."""
+
+import csv
+import io
+import re
+import shlex
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic.fields import FieldInfo
+
+from acres_ros.core.errors import BadInput, unknown
+from acres_ros.core.settings import checked
+
+DEMO, ALL = "demo", "all"
+EMBEDDED, EXTERNAL = "embedded", "external"
+
+
+def _namespace(text: str) -> str:
+    if text.strip("/") and not re.fullmatch(r"(/[A-Za-z_]\w{0,63}){1,3}", "/" + text.strip("/"), re.ASCII):
+        raise ValueError("it takes letters, digits and underscores, and no digit first")
+    return text.strip("/")
+
+
+Namespace = Annotated[str, AfterValidator(_namespace)]
+
+
+class Named(BaseModel):
+    """Arguments that are given by name, as text."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    def offered(cls) -> dict[str, FieldInfo]:
+        """Those that a launch takes."""
+        return dict(cls.model_fields)
+
+    @classmethod
+    def parse(cls, given: Mapping[str, object]) -> Self:
+        for name in given:
+            if name not in cls.model_fields:
+                raise unknown("argument", name, cls.offered())
+        return checked(cls, given, "argument")
+
+
+_OF_GRAPHS = ("composed", "rate", "sim", "bridge", "namespace", "serve", "foxglove", "use_sim_time")
+
+
+class Arguments(Named):
+    """Those of every task. A task may add its own in a subclass."""
+
+    task: str = Field(description="The task's name, or its module:Class")
+    farm: str = Field(DEMO, min_length=1, description="demo, a built farm's folder, or source files, comma-separated")
+    fields: str = Field("", description="Field names, comma-separated, or all; by default the field nearest home")
+    planner: str = Field("optimal", description="The task's planner")
+    driver: str = Field(
+        "reference", description="reference, precise, module:Class, an entry point's name or policy.onnx"
+    )
+    condition: str = Field("dry", description="dry, wet, hardware_shift or gnss_degraded")
+    seed: int = Field(0, ge=0, lt=2**63, description="Seed of the sensor noise")
+    scenario: str = Field("", description="Unmapped things: a file, a shipped name such as parked_truck, or random")
+    out: str = Field("", description="Folder for the results; by default a new one under out/")
+    config: str = Field("", description="A YAML file laid over the default settings")
+    composed: bool = Field(True, description="All nodes in one process; false gives one process a node")
+    rate: float = Field(0.0, ge=0, description="0 is lockstep at full speed, 1 is real time, others pace the lockstep")
+    sim: Literal["embedded", "external"] = Field("embedded", description="embedded, or external for your own simulator")
+    bridge: str = Field("", description="A YAML file of an external simulator's names and message packages")
+    namespace: Namespace = Field("", description="Moves every node and topic")
+    serve: bool = Field(False, description="Stay up, and take missions through the run_mission action")
+    foxglove: bool = Field(False, description="Serve a live view for Foxglove on loopback")
+    use_sim_time: bool = Field(False, description="The nodes' ROS clocks follow the graph's clock topic")
+
+    @classmethod
+    def offered(cls) -> dict[str, FieldInfo]:
+        return {name: field for name, field in cls.model_fields.items() if name != "task"}
+
+    @classmethod
+    def offered_in_batch(cls) -> dict[str, FieldInfo]:
+        return {name: field for name, field in cls.offered().items() if name not in _OF_GRAPHS}
+
+    def field_names(self) -> list[str]:
+        return names_in(self.fields)
+
+    @property
+    def is_external(self) -> bool:
+        return self.sim == EXTERNAL
+
+    @property
+    def is_real_time(self) -> bool:
+        return self.rate == 1
+
+    @property
+    def is_shielded(self) -> bool:
+        return bool(self.scenario)
+
+    @property
+    def is_supervised(self) -> bool:
+        """Whether a supervisor answers each step with a directive."""
+        return False
+
+    @property
+    def recovers(self) -> bool:
+        """Whether that supervisor needs only the route, and has a node of its own. Any other runs in the planner's."""
+        return False
+
+    def in_result(self) -> dict[str, object]:
+        """Those that only some results name."""
+        return {"scenario": self.scenario} if self.is_shielded else {}
+
+    def for_another_mission(self) -> Self:
+        """Without those that describe only this one, for the goals of a serving graph."""
+        return self
+
+    def _of_the_task(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in self.offered_in_batch() if name != "out"}
+
+    def of_mission(self) -> dict[str, object]:
+        """Those that can change the result."""
+        return {"task": self.task, **self._of_the_task(), "sim": self.sim, "rate": float(self.is_real_time)}
+
+    def command(self) -> str:
+        """The command that runs this mission again."""
+        values = self._of_the_task().items()
+        flags = [f"--{name.replace('_', '-')}={value}" for name, value in values if value or name == "seed"]
+        return shlex.join(["acres", "run", self.task, *flags])
+
+
+class ReplayArguments(Named):
+    log: str = Field(min_length=1, description="An MCAP file, a mission's folder or a rosbag2 folder")
+    rate: float = Field(1.0, ge=0, description="Recorded seconds a second; 0 is as fast as subscribers take them")
+    delay_s: float = Field(1.0, ge=0, description="The wait before the first step, for subscribers to connect")
+    namespace: Namespace = Field("", description="Moves every topic")
+    foxglove: bool = Field(False, description="Serve the replay for Foxglove on loopback")
+
+
+def names_in(text: str) -> list[str]:
+    """A name that holds a comma is given in double quotes."""
+    (cells,) = csv.reader([" ".join(unicodedata.normalize("NFC", text).split())], skipinitialspace=True)
+    names = [cell.strip() for cell in cells if cell.strip()]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise BadInput(f"{repeated[0]!r} is listed twice.")
+    return names
+
+
+def listed(names: Iterable[str]) -> str:
+    """The value of `fields` that names these fields."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="").writerow(names)
+    return text.getvalue()

@@ -1,0 +1,143 @@
+"""One mission in the batch loop. It can be stopped, inspected and resumed at any step."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, cast
+
+import numpy as np
+
+from acres_ros.control.drivers.base import Driver
+from acres_ros.control.gears import GearManager
+from acres_ros.control.shield import Shield
+from acres_ros.control.supervisor import NEVER, Alarm, Directive, Supervisor, View, is_ringing
+from acres_ros.core.compiled import pinned, specialised
+from acres_ros.core.records import Rows, new
+from acres_ros.runtime.judge import Judge, JudgedStep
+from acres_ros.runtime.loop import ALARM, DONE, NO_ROOM, Control, advance, note_step, trace_dtype
+from acres_ros.runtime.status import DRIVER_FAILED, Ending
+from acres_ros.sim.world import World
+from acres_ros.vehicle.signals import RAYS, ShieldState
+
+STEPS_AT_ONCE = 1000
+
+
+class Episode:
+    """Its stages are wired to each other here, as the topics wire them in the graph."""
+
+    def __init__(
+        self,
+        world: World,
+        driver: Driver,
+        gears: GearManager,
+        judge: Judge,
+        shield: Shield | None = None,
+        supervisor: Supervisor | None = None,
+    ) -> None:
+        self.world, self.driver, self.judge, self.shield = world, driver, judge, shield
+        self._stages, self._supervisor = (world, driver, shield, gears, judge), supervisor
+        self.control, self.vehicle = new(Control), world.vehicles[0]
+        self.senses, self.truth, self.request = self.vehicle.senses, self.vehicle.plant.truth, self.control.request
+        self.directive = Directive()  # The answer to the present step. It is obeyed when the episode goes on.
+        self.said: dict[int, Directive] | None = None  # If this is set, it keeps each directive that changes anything.
+        self._idle, self._alarm, self._no_shield = Directive(), self.control.alarm, new(ShieldState)
+        self._ranges_m = np.full(RAYS, math.inf, np.float32)
+        self._no_trace = np.zeros(0, trace_dtype(judge.state))
+        self._compiled_loop = None
+        if all(stage.compiled is not None for stage in self._stages if stage):
+            classes: list[Any] = [type(stage.compiled) for stage in self._stages if stage]
+            self._compiled_loop = pinned(specialised(advance, *classes))
+        self._advance(0, self._no_trace)
+
+    @property
+    def step(self) -> int:
+        return int(self.senses.step)
+
+    @property
+    def running(self) -> bool:
+        return not (self.judge.has_ended or self.driver.is_over)
+
+    @property
+    def ending(self) -> Ending:
+        """Why it has stopped, if the judge has not ended it."""
+        return Ending(DRIVER_FAILED, self.driver.fault) if self.driver.is_over else Ending()
+
+    def judged(self) -> JudgedStep:
+        return JudgedStep(self.truth, self.world.work(0), self.judge.state)
+
+    def _obey(self) -> None:
+        directive = self.directive
+        self.judge.obey(directive)
+        if self.shield:
+            self.shield.obey(directive)
+        if directive.route:
+            self.driver.follow(directive.route)
+        if self.said is not None and directive != self._idle:
+            self.said[self.step] = directive
+        self.directive = self._idle = Directive(hold=directive.hold)
+
+    def _supervise(self, supervisor: Supervisor) -> None:
+        shield = self.shield
+        if is_ringing(supervisor.alarm, self.step, shield.state.held_steps if shield else 0):
+            state, sight = (shield.state, shield.sight) if shield else (self._no_shield, None)
+            self.directive = supervisor.answer(View(self.senses, state, sight, self.driver.state))
+
+    def _advance(self, last_step: int, trace: Any, pauses: bool = False) -> int:
+        """With `pauses` it returns as soon as a step has been answered."""
+        if self.directive is not self._idle:
+            self._obey()
+        supervisor, alarm, self.control.last_step = self._supervisor, self._alarm, last_step
+        alarm.step, alarm.held_steps = (
+            (supervisor.alarm.step, supervisor.alarm.held_steps) if supervisor else (NEVER,) * 2
+        )
+        if pauses:
+            alarm.step = 0
+        if self._compiled_loop:
+            stages = [stage and stage.compiled for stage in self._stages]
+            reason = self._compiled_loop(*stages, self.control, self._ranges_m, trace)
+        else:
+            reason = advance(*self._stages, self.control, self._ranges_m, trace)
+        if reason == NO_ROOM:
+            self.world.make_room()
+        elif reason == ALARM and supervisor:
+            self._supervise(supervisor)
+        return reason
+
+    def _run(self, steps: int, trace: Any) -> None:
+        self.control.first_step = self.step
+        last_step, may_give_up = min(self.step + steps, NEVER), self.driver.compiled is None
+        while not self.driver.is_over and self._advance(last_step, trace, may_give_up) != DONE:
+            pass
+
+    def run(self, steps: int = NEVER) -> None:
+        """At full speed, to the end or for so many steps. The step that it reaches has no answer yet."""
+        self._run(steps, self._no_trace)
+
+    def traced(self, steps: int) -> Rows[Any]:
+        """As `run`, and returns a row of `trace_dtype` for each step that it has left."""
+        self._run(steps, trace := np.zeros(steps, self._no_trace.dtype))
+        return cast(Rows[Any], trace[: self.step - self.control.first_step])
+
+    def traces(self) -> Iterator[Rows[Any]]:
+        """Drives to the end, and gives every step, some at a time."""
+        while self.running:
+            yield self.traced(STEPS_AT_ONCE)
+        last: Any = np.zeros(1, self._no_trace.dtype)
+        note_step(last[0], self.vehicle, self.control, self.judge.state)
+        yield last
+
+    def answer_next(self) -> None:
+        """Goes on to the first step that has no answer, and answers it, unless the mission ends there."""
+        while self._advance(NEVER, self._no_trace, pauses=True) == NO_ROOM:
+            pass
+
+
+class ScriptedSupervisor(Supervisor):
+    """Repeats the directives of an earlier drive, since a recovery mode need not choose the same twice."""
+
+    def __init__(self, said: Mapping[int, Directive]) -> None:
+        self._said, self._steps = said, iter(sorted(said))
+        self.alarm = new(Alarm, step=next(self._steps, NEVER), held_steps=NEVER)
+
+    def notice(self, view: View) -> Directive:
+        self.alarm.step = next(self._steps, NEVER)
+        return self._said[view.step]

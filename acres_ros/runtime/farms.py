@@ -1,0 +1,121 @@
+"""Finds the farm that an argument names, and builds it if it is a source."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from acres_ros.core.errors import BadInput, unknown
+from acres_ros.core.files import cache_folder, code_digest, digest
+from acres_ros.core.outputs import Output
+from acres_ros.core.ownership import file_hash
+from acres_ros.farm.model import Farm
+from acres_ros.farm.store import FILES, SUMMARY, read_farm
+from acres_ros.runtime.arguments import DEMO
+from acres_ros.runtime.settings import Settings, load_settings
+from acres_ros.runtime.staleness import inner_sources, require_fresh
+
+if TYPE_CHECKING:
+    from acres_ros.farm.model import Farm
+    from acres_ros.farm.readers.options import ReadOptions
+
+
+def _source_path(name: str) -> Path:
+    path = Path(name).expanduser()
+    try:
+        if not (path.is_dir() or path.is_file()):
+            siblings = [str(other) for other in path.parent.glob("[!.]*")] if path.parent.is_dir() else []
+            raise BadInput(f"No such file or folder. {unknown('farm', name, [DEMO, *siblings])}")
+    except OSError as error:
+        raise BadInput(f"Cannot read the farm {name}: {error.strerror}.") from error
+    return path
+
+
+def _names(farm: str) -> list[str]:
+    is_one = farm == DEMO or os.path.exists(Path(farm).expanduser())  # noqa: PTH110
+    return [farm] if is_one else [name.strip() for name in farm.split(",")]
+
+
+def source_paths(farm: str) -> list[Path]:
+    """What a `farm` argument names, which no command may write over."""
+    return [_source_path(name) for name in _names(farm) if name != DEMO]
+
+
+def _build(output: Output, paths: list[Path], settings: Settings, options: "ReadOptions | None") -> "Farm":
+    # These bring in GDAL and Matplotlib, which a node that only opens a built farm should not wait for.
+    from acres_ros.farm.readers.options import ReadOptions
+    from acres_ros.farm.readers.sources import read_source
+
+    options = options or ReadOptions()
+    source = read_source(paths, options, settings.farm) if paths else None
+
+    from acres_ros.runtime.building import build_and_store
+
+    return build_and_store(output, source, settings, inner_sources(output.folder, paths, options, source))
+
+
+def _checked_paths(folder: Path, names: list[str], options: "ReadOptions | None") -> list[Path]:
+    if DEMO in names and (len(names) > 1 or any(options or ())):
+        raise BadInput("The demo farm is built alone, with no other source and no flag for reading one.")
+    paths = [_source_path(name) for name in names if name != DEMO]
+    if built := [path for path in paths if (path / SUMMARY).exists() and path.resolve() != folder.resolve()]:
+        raise BadInput(f"{built[0]} is a built farm, not a source. Give the files that it was built from.")
+    return paths
+
+
+def build_into(folder: Path, names: list[str], settings: Settings, options: "ReadOptions | None" = None) -> "Farm":
+    """Builds the demo farm or some sources. An earlier build in the folder stays until this one is whole."""
+    paths = _checked_paths(folder, names, options)
+    with Output(folder, FILES, paths) as output:
+        return _build(output, paths, settings, options)
+
+
+def _contents(name: str) -> list[str]:
+    from acres_ros.farm.readers.files import files_of
+
+    parts, source = [], _source_path(name)
+    for path in files_of(source):
+        try:
+            parts += [str(path.relative_to(source.parent)), file_hash(path)]
+        except OSError as error:
+            raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
+    return parts
+
+
+def built_folder(farm: str, settings: Settings) -> Path:
+    """The folder of a built farm. Sources, separated by commas, are built once, into the cache."""
+    path, names = Path(farm).expanduser(), _names(farm)
+    if farm != DEMO and os.path.exists(path / SUMMARY):  # noqa: PTH110  (Path.exists raises for a name too long)
+        require_fresh(path)
+        return path.absolute()
+    built_with = {"farm", "coverage", "vehicle", "routing", "planning", "task"}
+    key = digest(
+        *(part for name in names if name != DEMO for part in _contents(name)),
+        farm if DEMO in names else "",
+        settings.model_dump_json(include=built_with),
+        code_digest("acres_ros.runtime.building"),
+        code_digest("acres_ros.farm.readers.sources"),
+    )
+    folder = cache_folder() / "farms" / key
+    if not (folder / SUMMARY).is_file():
+        paths = _checked_paths(folder, names, None)
+        with Output(folder, FILES, wait=True) as output:
+            if not (folder / SUMMARY).is_file():  # Or another command has built it meanwhile.
+                _build(output, paths, settings, None)
+    return folder
+
+
+def open_farm(name: str, settings: Settings, built: str = "") -> Farm:
+    """`built` is its folder, if a launch has found and checked that."""
+    farm = read_farm(Path(built) if built else built_folder(name, settings))
+    usual = load_settings().farm.model_dump(mode="json")
+    for key, value in settings.farm.model_dump(mode="json").items():
+        if value != usual[key] and value != farm.built_with.get(key, value):
+            raise BadInput(
+                f"The config sets farm.{key}, and {name} was built otherwise. Build it again with that config."
+            )
+    if farm.loop_radius_m < settings.vehicle.min_turn_radius_m:
+        raise BadInput(
+            f"The loops of {name} turn as tightly as {farm.loop_radius_m:g} m, which this vehicle cannot. "
+            "Build the farm again with the same config."
+        )
+    return farm

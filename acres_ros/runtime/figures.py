@@ -1,0 +1,60 @@
+"""Maps of a mission, which the reports and plans of every task draw on."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from acres_ros.core.records import Floats
+from acres_ros.farm.assumed import Stretches, stretches_on
+from acres_ros.farm.model import Farm
+from acres_ros.farm.picture import ASSUMED, draw_farm, stroke
+from acres_ros.geometry.boxes import corners_of
+from acres_ros.routing.route import Route
+from acres_ros.runtime.mission import Mission
+from acres_ros.sim.things import box_of
+
+_MARGIN_M = 40.0
+PLANNED, DRIVEN, BACKWARDS, THING = "#7fb2e5", "#111111", "#d1242f", "#8250df"
+
+
+def map_round(farm: Farm, points: Floats) -> tuple[Figure, Axes]:
+    low, high = points.min(axis=0) - _MARGIN_M, points.max(axis=0) + _MARGIN_M
+    height = float(np.clip(10 * (high - low)[1] / (high - low)[0], 4, 10))
+    half = np.array([10, height]) * max((high - low) / (10, height)) / 2
+    figure = Figure(figsize=(10.5, height + 1), layout="constrained")
+    axes = figure.subplots()
+    draw_farm(axes, farm, (*((low + high) / 2 - half), *((low + high) / 2 + half)))
+    return figure, axes
+
+
+def draw_things(axes: Axes, mission: Mission, route: Route) -> None:
+    """Where they stood at the start, and the paths of those that move."""
+    for number, thing in enumerate(mission.things(route)):
+        axes.fill(*corners_of(box_of(thing)).T, color=THING, zorder=8, label=None if number else "not on the map")
+        path = [
+            [start, *places[: thing.waypoints]]
+            for start, places in ((thing.x_m, thing.to_x_m), (thing.y_m, thing.to_y_m))
+        ]
+        axes.plot(*path, ":", color=THING, linewidth=1)
+
+
+def assumed_along(mission: Mission, way: Route | Floats) -> Stretches:
+    """Of a route, or of a track as rows of x, y and yaw."""
+    if isinstance(way, Route):
+        way = np.column_stack([way.path[name] for name in ("x_m", "y_m", "yaw_rad")])
+    return stretches_on(mission.farm.assumed, mission.settings.vehicle, way)
+
+
+def draw_assumed(axes: Axes, mission: Mission, way: Route | Floats) -> None:
+    """As a broad band under the way's own line."""
+    stroke(axes, assumed_along(mission, way).lines, ASSUMED, 6, "on assumed ground", zorder=1.8)
+
+
+def draw_track(axes: Axes, mission: Mission, route: Route, poses: Floats, speeds_mps: Floats) -> None:
+    """The planned and the driven way, with the things that were not on the map. `poses` are rows of x, y and yaw."""
+    backwards = np.where(speeds_mps[:, None] < 0, poses[:, :2], np.nan)
+    axes.plot(*route.points.T, color=PLANNED, linewidth=3, label="planned", zorder=1.9)
+    axes.plot(*poses[:, :2].T, color=DRIVEN, linewidth=0.7, label="driven")
+    axes.plot(*backwards.T, color=BACKWARDS, linewidth=2, label="backwards")
+    draw_assumed(axes, mission, poses)
+    draw_things(axes, mission, route)

@@ -1,0 +1,95 @@
+"""What every judge is, and the endings that any mission can have. Only judges and the recorder see the truth."""
+
+import math
+from typing import Any, NamedTuple
+
+from acres_ros.control.supervisor import Directive
+from acres_ros.core.compiled import Stage, compiled
+from acres_ros.core.records import Record
+from acres_ros.farm.ground import Ground, inside_map_m
+from acres_ros.geometry.paths import Following
+from acres_ros.geometry.poses import Pose, wrap
+from acres_ros.runtime.settings import TaskSettings
+from acres_ros.runtime.status import Status
+from acres_ros.sim.state import Truth
+from acres_ros.vehicle.body import STEP_S, Vehicle, wheel_position
+
+
+@compiled
+def objective_j(fuel_j: float, compaction_j: float, slip_loss_j: float, ground_loss_weight: float) -> float:
+    """J: the fuel's energy and the soil's share of the losses."""
+    return fuel_j + ground_loss_weight * (compaction_j + slip_loss_j)
+
+
+@compiled
+def following_of(task: TaskSettings) -> Following:
+    return Following(task.projection_m, task.cusp_reach_m, task.moving_mps, task.entry_reach_m)
+
+
+class Watchdog(Record):
+    """What a judge keeps for the endings that any mission has."""
+
+    steps: int  # Judged so far, the start included
+    time_limit_s: float
+    given_up: bool  # By the supervisor
+    last_direction: int  # Of the last gear that drives
+    still_x_m: float  # Where the vehicle was when it last counted as moving
+    still_y_m: float
+    still_steps: int
+
+
+@compiled
+def is_home(task: TaskSettings, home: Pose, truth: Truth) -> bool:
+    turned_rad = abs(wrap(truth.yaw_rad - home.yaw_rad))
+    if task.home_heading_reversed_ok:
+        turned_rad = min(turned_rad, math.pi - turned_rad)
+    near = (truth.x_m - home.x_m) ** 2 + (truth.y_m - home.y_m) ** 2 <= task.home_reach_m**2
+    return near and turned_rad <= task.home_heading_rad and abs(truth.speed_mps) < task.home_speed_mps
+
+
+@compiled
+def is_off_map(ground: Ground, vehicle: Vehicle, truth: Truth, cos_yaw: float, sin_yaw: float) -> bool:
+    for wheel in range(4):
+        x_m, y_m = wheel_position(vehicle, wheel, truth.x_m, truth.y_m, cos_yaw, sin_yaw)
+        if inside_map_m(ground, x_m, y_m) < 0.0:
+            return True
+    return False
+
+
+@compiled
+def overdue_status(task: TaskSettings, watchdog: Watchdog, truth: Truth) -> int:
+    """STUCK, TIMEOUT or RUNNING. The time for being stuck runs only while speed is commanded."""
+    moved_m2 = (truth.x_m - watchdog.still_x_m) ** 2 + (truth.y_m - watchdog.still_y_m) ** 2
+    if watchdog.steps == 0 or moved_m2 >= task.stuck_m**2:
+        watchdog.still_x_m, watchdog.still_y_m, watchdog.still_steps = truth.x_m, truth.y_m, 0
+    elif truth.commanded_speed_mps != 0.0:
+        watchdog.still_steps += 1
+    if watchdog.still_steps * STEP_S >= task.stuck_s:
+        return Status.STUCK.value
+    return Status.TIMEOUT.value if watchdog.steps * STEP_S >= watchdog.time_limit_s else Status.RUNNING.value
+
+
+class Judge(Stage):
+    """One is made for each mission. A judge in Python overrides `step`, and counts the watchdog's `steps`."""
+
+    state: Any  # The record of the task's state topic. Its `status` ends the mission.
+    watchdog: Watchdog
+
+    def step(self, truth: Truth, work: Any) -> None:
+        """Judges one step. The first call takes the starting state."""
+        self.call_compiled("step", truth, work)
+
+    def obey(self, directive: Directive) -> None:
+        self.watchdog.given_up = directive.ends
+
+    @property
+    def has_ended(self) -> bool:
+        return int(self.state.status) != Status.RUNNING
+
+
+class JudgedStep(NamedTuple):
+    """The records of one step that a result is made from."""
+
+    truth: Truth
+    work: Any
+    state: Any

@@ -1,0 +1,73 @@
+"""The order of one step. It runs compiled when all its stages are, and in Python when one of them is not."""
+
+from typing import Any
+
+import numpy as np
+
+from acres_ros.control.supervisor import Alarm, is_ringing
+from acres_ros.core.compiled import generic
+from acres_ros.core.records import Record, dtype_of, record_dtype
+from acres_ros.runtime.status import Status
+from acres_ros.sim.state import Truth
+from acres_ros.sim.world import SimulatedVehicle
+from acres_ros.vehicle.signals import Commands, Ranges, Senses
+
+_RUNNING = Status.RUNNING.value
+MOVED, JUDGED, ANSWERED = range(3)  # How far the present step has come
+DONE, ALARM, NO_ROOM = range(3)  # Why the loop has returned
+
+
+class Control(Record):
+    """What the loop keeps between its calls."""
+
+    phase: int
+    request: Commands  # The driver's
+    allowed: Commands  # What the shield leaves of it
+    alarm: Alarm
+    first_step: int  # Of the trace
+    last_step: int
+
+
+@generic
+def advance(
+    world: Any, driver: Any, shield: Any, gears: Any, judge: Any, control: Control, ranges_m: Ranges, trace: Any
+) -> int:
+    """Runs until the mission ends, its last step is reached or the supervisor is due. The shield may be None."""
+    vehicle = world.vehicles[0]
+    senses, truth, commands = vehicle.senses, vehicle.plant.truth, vehicle.commands
+    while True:
+        if control.phase == MOVED:
+            world.sense(0)
+            judge.step(truth, world.work(0))
+            control.phase = JUDGED
+        if judge.state.status != _RUNNING or senses.step >= control.last_step:
+            return DONE
+        if control.phase == JUDGED:
+            if shield is not None or driver.wants_scan():
+                world.scan(0, ranges_m)
+            driver.step(senses, ranges_m, control.request)
+            allowed, held_steps = control.request, 0
+            if shield is not None:
+                allowed = control.allowed
+                held_steps = shield.step(senses, ranges_m, control.request, allowed)
+            gears.step(allowed, senses, commands)
+            control.phase = ANSWERED
+            if is_ringing(control.alarm, senses.step, held_steps):
+                return ALARM
+        if len(trace):
+            note_step(trace[senses.step - control.first_step], vehicle, control, judge.state)
+        if not world.step():
+            return NO_ROOM
+        control.phase = MOVED
+
+
+def trace_dtype(state: Any) -> np.dtype[Any]:
+    """Of the rows of a trace, for a judge with this state."""
+    kinds = {"truth": Truth, "senses": Senses, "request": Commands, "commands": Commands}
+    return record_dtype(*((name, dtype_of(kind)) for name, kind in kinds.items()), ("state", state.dtype))
+
+
+@generic
+def note_step(row: Any, vehicle: SimulatedVehicle, control: Control, state: Any) -> None:
+    row.truth, row.senses, row.commands = vehicle.plant.truth, vehicle.senses, vehicle.commands
+    row.request, row.state = control.request, state

@@ -1,0 +1,225 @@
+"""A mission whose arguments have all been checked. Each task has a subclass, which makes the stages of its loop."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+from shapely import LineString, Point
+
+from acres_ros.control.drivers.base import EXTERNAL_DRIVER, Driver, DriverStart, route_follower
+from acres_ros.control.drivers.observations import ROUTE_CONTRACT
+from acres_ros.control.drivers.policies import Policy, load_policy
+from acres_ros.control.drivers.route_policy import RoutePolicyDriver
+from acres_ros.control.gears import GearManager
+from acres_ros.control.shield import Shield, ShieldParams, shield_params
+from acres_ros.control.supervisor import Supervisor
+from acres_ros.core.console import say
+from acres_ros.core.errors import BadInput, unknown
+from acres_ros.core.outputs import Output, out_folder
+from acres_ros.core.records import Rows
+from acres_ros.farm.ground import Ground
+from acres_ros.farm.model import Farm, Field
+from acres_ros.routing.route import LegKind, Route
+from acres_ros.runtime.arguments import ALL, Arguments, listed
+from acres_ros.runtime.episode import Episode
+from acres_ros.runtime.farms import open_farm
+from acres_ros.runtime.judge import Judge
+from acres_ros.runtime.settings import Settings
+from acres_ros.runtime.stages import map_palette, observer_params, ranger_world
+from acres_ros.runtime.task import Task, load_task, load_task_settings
+from acres_ros.sim.generator import generate
+from acres_ros.sim.placing import place_things
+from acres_ros.sim.scenario import Scenario, ThingSpec, load_scenario
+from acres_ros.sim.things import Thing
+from acres_ros.sim.world import World
+
+if TYPE_CHECKING:
+    from acres_ros.runtime.reporter import Reporter
+
+
+class Plan(NamedTuple):
+    route: Route  # The first. A supervisor may replace it on the way.
+    details: Any = None  # What else the task's stages need. It travels as JSON: see `Mission.encode_details`.
+    supervisor: Supervisor | None = None  # One that goes on from the planner's own state, and so stays in its process
+
+
+@dataclass(frozen=True)
+class Mission:
+    """A task must write `plan` and `make_judge`. The rest gives it the Ranger, every driver and a plain report."""
+
+    plan_files: ClassVar[tuple[str, ...]] = ()  # What `write_plan` writes
+
+    arguments: Arguments  # With every default filled in, so that any process finds the same mission from them
+    settings: Settings
+    farm: Farm
+    fields: list[Field]
+    scenario: Scenario
+    policy_file: bytes = b""  # The driver's ONNX file, for a worker that may not have it
+
+    @classmethod
+    def check(cls, arguments: Arguments, settings: Settings, policy_file: bytes = b"") -> None:
+        """Refuses what it can without a farm, since a farm may have to be built."""
+        check_choices(arguments, condition=settings.conditions)
+        cls.load_policy(arguments, policy_file)
+        scenario = load_scenario(arguments.scenario, arguments.seed)
+        if arguments.is_external and (scenario.things or scenario.random_seed is not None):
+            raise BadInput("A scenario's things stand in our simulator, so they cannot be used with sim:=external.")
+
+    @classmethod
+    def load_policy(cls, arguments: Arguments, policy_file: bytes = b"") -> Policy | None:
+        return load_policy(arguments.driver, arguments.task, ROUTE_CONTRACT, policy_file)
+
+    @classmethod
+    def choose_fields(cls, farm: Farm, settings: Settings, arguments: Arguments) -> list[Field]:
+        return _chosen_fields(farm, arguments.field_names())
+
+    @classmethod
+    def on(cls, farm: Farm, settings: Settings, arguments: Arguments, out: Path, policy_file: bytes = b"") -> Self:
+        fields = cls.choose_fields(farm, settings, arguments)
+        filled = arguments.model_copy(update={"fields": listed(field.id for field in fields), "out": str(out)})
+        cls.check(filled, settings, policy_file)
+        scenario = load_scenario(arguments.scenario, arguments.seed)
+        mission = cls(filled, settings, farm, fields, scenario, policy_file).completed()
+        mission.things(None)  # Refuses those that are off the map.
+        return mission
+
+    def completed(self) -> Self:
+        """With the defaults of the task's own arguments filled in."""
+        return self
+
+    @property
+    def task(self) -> Task:
+        return load_task(self.arguments.task)
+
+    @property
+    def out(self) -> Path:
+        return Path(self.arguments.out)
+
+    @property
+    def ground(self) -> Ground:
+        return self.farm.ground
+
+    @cached_property
+    def policy(self) -> Policy | None:
+        return self.load_policy(self.arguments, self.policy_file)
+
+    def thing_specs(self, route: Route | None) -> list[ThingSpec]:
+        seed = self.scenario.random_seed
+        drawn = generate(seed, self.farm, route, self.settings.scenarios) if route and seed is not None else []
+        return self.scenario.things + drawn
+
+    def things(self, route: Route | None) -> Rows[Thing]:
+        return place_things(self.thing_specs(route), self.farm, route, self.settings.scenarios, self.settings.vehicle)
+
+    def plan(self) -> Plan:
+        """Raises `BadInput` with the place and the cause if there is no valid plan."""
+        raise NotImplementedError
+
+    def encode_details(self, details: Any) -> str:
+        return "" if details is None else json.dumps(details)
+
+    def decode_details(self, text: str) -> Any:
+        return json.loads(text) if text else None
+
+    @property
+    def world_needs_plan(self) -> bool:
+        """If it does not, the vehicle's node starts without waiting for the planner."""
+        return bool(self.arguments.scenario) and not self.arguments.is_external
+
+    def make_world(self, plan: Plan | None) -> World:
+        arguments, things = self.arguments, self.things(plan.route if plan else None)
+        return ranger_world(self.settings, self.farm, arguments.condition, arguments.seed, [self.farm.home], things)
+
+    def route_policy_driver(self, policies: Mapping[LegKind, Policy]) -> Driver:
+        palette = map_palette(self.settings, self.farm, self.arguments.condition)
+        return RoutePolicyDriver(self.settings, observer_params(self.settings, self.farm), palette, policies)
+
+    def make_driver(self) -> Driver:
+        """It has not been started yet."""
+        if self.policy:
+            return self.route_policy_driver(dict.fromkeys(LegKind, self.policy))
+        kind = route_follower(self.arguments.driver, self.arguments.task)
+        assert kind, "an external driver is a node of the user's"
+        return kind(self.settings, self.ground)
+
+    def shield_params(self) -> ShieldParams:
+        return shield_params(self.settings, self.ground)
+
+    def make_supervisor(self, plan: Plan) -> Supervisor | None:
+        """There must be one if the arguments' `is_supervised` says so."""
+        return plan.supervisor
+
+    def make_judge(self, plan: Plan) -> Judge:
+        raise NotImplementedError
+
+    def make_reporter(self, plan: Plan) -> "Reporter":
+        from acres_ros.runtime.reporter import Reporter
+
+        return Reporter(self, plan)
+
+    def write_plan(self, output: Output) -> str:
+        """For `acres plan`: writes `plan_files`, and returns the text for the terminal."""
+        raise BadInput(f"The task {self.arguments.task!r} does not show its plans. Use `acres run`.")
+
+    def make_episode(
+        self, plan: Plan, driver: Driver, supervisor: Supervisor | None, shield: ShieldParams | None = None
+    ) -> Episode:
+        world, judge, settings = self.make_world(plan), self.make_judge(plan), self.settings
+        own = Shield(shield or self.shield_params(), plan.route) if self.arguments.is_shielded else None
+        held = own.state if own else None
+        driver.start(DriverStart(plan.route, settings.lidar, plan.details, judge.state, held, world.camera))
+        return Episode(world, driver, GearManager(settings.gears, driver.has_estimator), judge, own, supervisor)
+
+    def episode(self, plan: Plan) -> Episode:
+        """With the driver and the supervisor that the arguments name."""
+        return self.make_episode(plan, self.make_driver(), self.make_supervisor(plan))
+
+
+def scoutable_fields(farm: Farm) -> list[Field]:
+    scoutable = [field for field in farm.fields if field.scoutable]
+    if not scoutable:
+        reasons = sorted({str(field.reason) for field in farm.fields})
+        raise BadInput(f"No field of {farm.name} can be scouted: {'; '.join(reasons)}.")
+    return scoutable
+
+
+def _chosen_fields(farm: Farm, names: list[str]) -> list[Field]:
+    if not names:
+        return [min(scoutable_fields(farm), key=lambda field: Point(farm.home[:2]).distance(LineString(field.loop)))]
+    if names == [ALL] and any(field.id == ALL for field in farm.fields):
+        say(f"note: the farm has a field named {ALL!r}, so only that one is meant")
+    elif names == [ALL]:
+        if left_out := [field.id for field in farm.fields if not field.scoutable]:
+            say(f"note: these fields cannot be scouted, and are left out: {listed(left_out)}")
+        return scoutable_fields(farm)
+    return [farm.field(name) for name in names]
+
+
+def check_choices(arguments: Arguments, **choices: Collection[str]) -> None:
+    for name, valid in choices.items():
+        if getattr(arguments, name) not in valid:
+            raise unknown(name, getattr(arguments, name), valid)
+
+
+def checked_settings(arguments: Arguments, in_graph: bool = False) -> Settings:
+    """The settings, after all the checks that need no farm."""
+    settings = load_task_settings(arguments)
+    if arguments.driver == EXTERNAL_DRIVER and not in_graph:
+        raise BadInput("The driver external is a ROS node of your own, so it needs the graph: acres launch.")
+    load_task(arguments.task).mission_type().check(arguments, settings)
+    return settings
+
+
+def mission_on(farm: Farm, settings: Settings, arguments: Arguments, out: Path) -> Mission:
+    return load_task(arguments.task).mission_type().on(farm, settings, arguments, out)
+
+
+def resolve(arguments: Arguments, kind: str = "", in_graph: bool = False) -> Mission:
+    """`kind` names the folder of the results, if none is given. By default the task does."""
+    settings = checked_settings(arguments, in_graph)
+    out = out_folder(arguments.out, kind or re.split(r"[:.]", arguments.task)[-1].lower())
+    return mission_on(open_farm(arguments.farm, settings.for_the_farm()), settings, arguments, out)

@@ -1,0 +1,89 @@
+"""A reporter follows a mission step by step, shows how far it has come, and makes its result and its report."""
+
+from array import array
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from acres_ros.control.supervisor import Directive
+from acres_ros.core.console import Progress
+from acres_ros.core.records import Floats
+from acres_ros.runtime.judge import JudgedStep
+from acres_ros.runtime.mission import Mission, Plan
+from acres_ros.runtime.results import Result, head_of_result, measured, reason_scores, wall_time_scores
+from acres_ros.runtime.status import Ending, Status
+from acres_ros.vehicle.body import STEP_S
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_PROGRESS_STEPS = 10
+
+
+class Reporter:
+    """A task may use it as it is, or override what it wants to add. It keeps a few numbers for each step."""
+
+    def __init__(self, mission: Mission, plan: Plan) -> None:
+        self.mission, self.plan = mission, plan
+        self.progress, self.step, self.news = Progress(mission.arguments.task), -1, ""
+        self._track = array("f")
+
+    def track_row(self, judged: JudgedStep) -> Sequence[float]:
+        """What `track` keeps of a step."""
+        truth = judged.truth
+        return truth.x_m, truth.y_m, truth.yaw_rad, truth.speed_mps
+
+    def news_of(self, judged: JudgedStep) -> str:
+        """For the progress line."""
+        return f"{judged.state.coverage:4.0%} at {self.step * STEP_S:.0f} s"
+
+    def add(self, judged: JudgedStep, directive: Directive) -> None:
+        """Takes the next step."""
+        self.step += 1
+        self._track.extend(self.track_row(judged))
+        if self.step % _PROGRESS_STEPS == 0:
+            self.news = self.news_of(judged)
+            self.progress(self.news)
+
+    @property
+    def track(self) -> Floats:
+        return np.array(self._track, float).reshape(self.step + 1, -1)
+
+    def result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
+        """Of a log that was cut short, this may be called with no step added."""
+        status = Status(last.state.status)
+        head = head_of_result(self.mission, self.plan.route, step, last.truth, status, wall_s, ending)
+        return measured(head | {"coverage": float(last.state.coverage)})
+
+    def verdict(self, result: Result) -> str:
+        return str(result["status"])
+
+    def scores(self, result: Result) -> dict[str, str]:
+        """The main figures, in words."""
+        return {
+            **reason_scores(result),
+            "Fields": ", ".join(result["fields"]),
+            "Coverage": f"{result['coverage']:.1%}",
+            "Time": f"{result['time_s']:.1f} s (planned {result['planned_time_s']:.1f} s)",
+            "Distance": f"{result['distance_m']:.0f} m",
+            "Fuel": "absent" if result["fuel_l"] is None else f"{result['fuel_l']:.3f} L",
+            **wall_time_scores(result),
+        }
+
+    def draw(self, axes: "Axes") -> None:
+        """Adds to the report's map."""
+
+    def page(self, result: Result) -> str:
+        """The report, as one HTML file."""
+        # Matplotlib would delay the start of a mission.
+        from acres_ros.core.pages import data_url, render_page
+        from acres_ros.runtime.figures import draw_track, map_round
+
+        mission, route, track = self.mission, self.plan.route, self.track
+        figure, axes = map_round(mission.farm, np.vstack([route.points, track[:, :2]]))
+        self.draw(axes)
+        draw_track(axes, mission, route, track[:, :3], track[:, 3])
+        figure.legend(loc="outside lower center", ncols=7, frameon=False, fontsize=8)
+        values = {"scores": self.scores(result), "map": data_url(figure), "command": mission.arguments.command()}
+        return render_page("runtime/report.html.j2", result=result, title=mission.arguments.task, **values)

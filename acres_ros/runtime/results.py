@@ -1,0 +1,128 @@
+"""What every `result.json` holds, and the lines that every summary has."""
+
+import math
+from typing import Any
+
+from acres_ros.core.stopping import Exit
+from acres_ros.routing.route import Route
+from acres_ros.runtime.judge import objective_j
+from acres_ros.runtime.mission import Mission
+from acres_ros.runtime.settings import MODEL, Settings
+from acres_ros.runtime.status import INTERRUPTED, SHIFT_REJECTED, Ending, Status
+from acres_ros.sim.settings import Mismatch
+from acres_ros.sim.state import Truth
+from acres_ros.vehicle.body import STEP_S
+
+FORMAT = "acres-result-1"
+LOG, RESULT, REPORT = "episode.mcap", "result.json", "report.html"
+
+Result = dict[str, Any]
+
+
+def what_ran(mission: Mission) -> Result:
+    arguments, mismatch = mission.arguments, mission.settings.mismatch
+    return {
+        "task": arguments.task,
+        "farm": mission.farm.name,
+        "farm_hash": mission.farm.hash,
+        "config_hash": mission.settings.hash(),
+        "model": MODEL,
+        "fields": [field.id for field in mission.fields],
+        "planner": arguments.planner,
+        "driver": arguments.driver,
+        "condition": arguments.condition,
+        **({"mismatch": dict(mismatch)} if mismatch != Mismatch() else {}),
+        "seed": arguments.seed,
+        **arguments.in_result(),
+        "sim": arguments.sim,
+        "real_time": arguments.is_real_time,
+    }
+
+
+def result_without_drive(mission: Mission, status: str, reason: str) -> Result:
+    """Its scores are absent, not zero."""
+    absent: tuple[str, ...] = (
+        "time_s",
+        "wall_s",
+        "distance_m",
+        "coverage",
+        "fuel_l",
+        "objective_j",
+        "planned_objective_j",
+    )
+    absent += ("crop_outside_m2", "collisions", "cross_track_rms_m", "cross_track_max_m", "gear_changes")
+    absent += ("assumed_ground_m",)
+    return {
+        "format": FORMAT,
+        "status": status,
+        "success": False,
+        "reason": reason,
+        **what_ran(mission),
+    } | dict.fromkeys(absent)
+
+
+def measured(value: Any) -> Any:
+    """What no simulator has reported is NaN or infinite on the wire, and null in a result."""
+    if isinstance(value, dict):
+        return {name: measured(inner) for name, inner in value.items()}
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def energy_spent(settings: Settings, truth: Truth) -> Result:
+    return {
+        "distance_m": float(truth.distance_m),
+        "fuel_l": float(truth.fuel_j / settings.chassis.fuel_j_per_l),
+        "fuel_j": float(truth.fuel_j),
+        "ground_loss_j": float(truth.compaction_j + truth.slip_loss_j),
+        "objective_j": objective_j(
+            truth.fuel_j, truth.compaction_j, truth.slip_loss_j, settings.reward.ground_loss_weight
+        ),
+    }
+
+
+def how_it_ended(step: int, status: Status, ending: Ending) -> Result:
+    is_unparked = status == Status.COMPLETE and ending.status == SHIFT_REJECTED
+    ending = ending if status == Status.RUNNING or is_unparked else Ending(status.name.lower())
+    return {
+        "status": ending.status,
+        "success": status == Status.COMPLETE and not is_unparked,
+        **({"reason": ending.reason} if ending.reason else {}),
+        "time_s": round(step * STEP_S, 6),
+        "collisions": int(status == Status.COLLISION),
+    }
+
+
+def head_of_result(
+    mission: Mission, route: Route, step: int, truth: Truth, status: Status, wall_s: float | None, ending: Ending
+) -> Result:
+    """What every task's result has."""
+    return {
+        "format": FORMAT,
+        **how_it_ended(step, status, ending),
+        **what_ran(mission),
+        "planned_time_s": route.planned_time_s,
+        "time_limit_s": route.time_limit_s,
+        "wall_s": wall_s,
+        **energy_spent(mission.settings, truth),
+        "planned_objective_j": route.planned_objective_j,
+    }
+
+
+def exit_code(result: Result) -> Exit:
+    if result["status"] == INTERRUPTED:
+        return Exit.INTERRUPTED
+    return Exit.SUCCESS if result["success"] else Exit.FAILED
+
+
+def assumed_scores(result: Result) -> dict[str, str]:
+    length_m = result["assumed_ground_m"]
+    return {"Assumed": f"{length_m:.0f} m on ground that no source maps"} if length_m else {}
+
+
+def wall_time_scores(result: Result) -> dict[str, str]:
+    wall_s = result["wall_s"]
+    return {"Wall time": f"{wall_s:.1f} s, {result['time_s'] / wall_s:.0f} times real time"} if wall_s else {}
+
+
+def reason_scores(result: Result) -> dict[str, str]:
+    return {"Reason": result["reason"]} if "reason" in result else {}

@@ -1,0 +1,203 @@
+"""All settings that the tasks share. A task may add sections of its own in a subclass."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from acres_ros.control.settings import (
+    DriverSettings,
+    GearSettings,
+    PreciseSettings,
+    RealTimeSettings,
+    ShieldSettings,
+    ShiftSettings,
+)
+from acres_ros.core.files import CONFIG, digest
+from acres_ros.core.settings import Count, NonNegative, Positive, Section, Share, checked, overlay, read_yaml
+from acres_ros.estimation.settings import EstimatorSettings, PerceptionSettings
+from acres_ros.farm.settings import Coverage, FarmSettings, Soil
+from acres_ros.llm.settings import ModelSettings
+from acres_ros.recovery.settings import RecoverySettings
+from acres_ros.routing.settings import PlanningSettings, RoutingSettings
+from acres_ros.sim.settings import Condition, DriveByWire, Mismatch, ScenarioSettings, Sensors
+from acres_ros.vehicle.body import STEP_S, Chassis, Vehicle, wheel_deg_per_road_rad
+from acres_ros.vehicle.signals import Lidar
+
+
+class RehearsalSettings(Section):
+    crop_j_per_m2: NonNegative
+    u_turn_cost_m: NonNegative
+    turn_cost_m_per_rad: NonNegative
+    nose_crop_weight: NonNegative
+    rounds: int = Field(ge=1, le=1000)
+    reordered_fields: int = Field(ge=1, le=16)
+    finalists: int = Field(ge=1, le=100)
+    least_room_m: NonNegative
+    on_loop_m: NonNegative
+
+
+class TableSettings(Section):
+    flying_start_m: Positive
+    slip_over_s: float = Field(ge=0.1)
+    max_slip: Positive
+    max_rut_m: Positive
+    assumed_weight: float = Field(ge=1)
+    assumed_entry_m: NonNegative
+
+
+class TaskSettings(Section):
+    corridor_m: Positive
+    projection_m: Positive
+    entry_reach_m: Positive
+    cusp_reach_m: Positive
+    moving_mps: Positive
+    home_reach_m: Positive
+    home_heading_rad: Positive
+    home_heading_reversed_ok: bool
+    home_speed_mps: Positive
+    stuck_m: Positive
+    stuck_s: Positive
+    deep_in_crop_m: Positive
+    lost_m: Positive
+    end_when_lost: bool
+    time_limit_factor: Positive
+    t_ref_factor: Positive
+
+
+class RewardSettings(Section):
+    energy_ref_j: Positive
+    ground_loss_weight: NonNegative
+    progress_per_m: float
+    step: float
+    energy: float
+    crop: float
+    edge_band: float
+    pass_speed_mps: Positive
+    presence: float
+    presence_shrink_m: NonNegative
+    entry: float
+    field: float
+    home: float
+    failure: float
+
+
+MODEL = "acres-model-1"  # Changes when the same farm and settings give other reference runs
+
+
+class EvaluationSettings(Section):
+    seed: int = Field(ge=0)
+    conditions: list[str] = Field(min_length=1)
+    test_fields: Count
+    validation_fields: int = Field(ge=0)
+    most_held_out: Share
+    lane_share_bounds: tuple[Share, Share]
+    reserved_fields: int = Field(ge=0)
+    mission_sizes: list[Count] = Field(min_length=1)
+    missions_per_size: int = Field(ge=1, le=10_000)
+    bootstrap_samples: int = Field(ge=100, le=100_000)
+    regret_subsets: Count
+    regret_most_fields: int = Field(ge=2, le=9)
+    regret_tolerance: Positive
+    reward_tolerance: Positive
+    crosscheck_fields: Count
+    recovery_missions: int = Field(ge=1, le=100_000)
+    recovery_sizes: list[Count] = Field(min_length=1)
+
+
+class BridgeSettings(Section):
+    connect_s: Positive
+    silence_s: Positive
+    settle_s: Positive
+    armed_s: Positive
+    stamp_tolerance_s: float = Field(gt=0, lt=STEP_S / 2)
+    start_reach_m: Positive
+    start_heading_rad: Positive
+    check_speed_mps: Positive
+    check_curvature: Positive
+    check_tolerance: Share
+
+
+class GraphSettings(Section):
+    repeat_s: Positive
+    lead_steps: int = Field(ge=2, le=100)
+    shutdown_s: Positive
+    feedback_s: Positive
+    diagnostics_s: Positive
+    foxglove_port: int = Field(ge=1024, le=65535)
+    shifts: ShiftSettings
+    real_time: RealTimeSettings
+    bridge: BridgeSettings
+
+
+class Settings(Section):
+    vehicle: Vehicle
+    chassis: Chassis
+    drive_by_wire: DriveByWire
+    soil: Soil
+    sensors: Sensors
+    conditions: dict[str, Condition]
+    mismatch: Mismatch
+    farm: FarmSettings
+    routing: RoutingSettings
+    planning: PlanningSettings
+    rehearsal: RehearsalSettings
+    tables: TableSettings
+    driver: DriverSettings
+    precise: PreciseSettings
+    estimator: EstimatorSettings
+    gears: GearSettings
+    perception: PerceptionSettings
+    shield: ShieldSettings
+    recovery: RecoverySettings
+    model: ModelSettings
+    scenarios: ScenarioSettings
+    coverage: Coverage
+    task: TaskSettings
+    reward: RewardSettings
+    evaluation: EvaluationSettings
+    graph: GraphSettings
+
+    def of_missions(self) -> dict[str, Any]:
+        """The settings that can change a mission's result."""
+        return self.model_dump(mode="json", exclude={"graph", "evaluation"})
+
+    def for_the_farm(self) -> "Settings":
+        """Those with which its farm is built."""
+        return self
+
+    def hash(self) -> str:
+        return digest(json.dumps(self.of_missions()))
+
+    @property
+    def wheel_deg_per_rad(self) -> float:
+        return wheel_deg_per_road_rad(self.vehicle.packed(), self.drive_by_wire.full_lock_deg)
+
+    @property
+    def lidar(self) -> Lidar:
+        return self.sensors.lidar()
+
+    def of_tours(self) -> tuple[Vehicle, RoutingSettings, PlanningSettings, bool]:
+        """What a `TourPlanner` takes after its farm and its prices."""
+        return self.vehicle, self.routing, self.planning, self.task.home_heading_reversed_ok
+
+    def nominal(self) -> "Settings":
+        """What a planner may know: the soil's water, and no fault of the vehicle or its sensors."""
+        conditions = {name: condition.with_sound_vehicle() for name, condition in self.conditions.items()}
+        return self.model_copy(update={"conditions": conditions, "mismatch": Mismatch()})
+
+
+@cache
+def defaults() -> dict[str, Any]:
+    return read_yaml(CONFIG / "defaults.yaml") | read_yaml(CONFIG / "recovery.yaml")
+
+
+def settings_with(changes: dict[str, Any]) -> Settings:
+    return checked(Settings, overlay(defaults(), changes), "config value")
+
+
+def load_settings(config: Path | None = None) -> Settings:
+    """The defaults, with a user's file laid over them."""
+    return settings_with(read_yaml(config) if config else {})

@@ -1,0 +1,87 @@
+"""The Task interface, and the registry of tasks. docs/extending.md tells how to add one."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from acres_ros.core.errors import BadInput, unknown
+from acres_ros.core.plugins import is_plugin, load_class, registered
+from acres_ros.core.settings import overlay, read_yaml
+from acres_ros.runtime.arguments import Arguments
+from acres_ros.runtime.settings import Settings, settings_with
+from acres_ros.runtime.topics import STATE, Topic, Topics, Wiring
+
+if TYPE_CHECKING:
+    from acres_ros.runtime.mission import Mission
+
+GROUP = "acres_ros.tasks"
+DEFAULT_TASK = "scouting"
+
+
+class Task:
+    """What a command or a node must know of a task before it opens a farm: its arguments, settings and topics.
+
+    The work itself is in the methods of its `Mission`.
+    """
+
+    summary = ""  # One sentence for the command line's help
+    arguments: type[Arguments] = Arguments
+    wiring = Wiring()
+    # The columns of `acres export` beside the truth. A `leg` is followed by its phase and its field.
+    exported: ClassVar[Mapping[Topic, Sequence[str]]] = {
+        STATE: ("leg", "progress_m", "cross_track_m", "coverage", "reward")
+    }
+    plan_ignores: tuple[str, ...] = ()  # The arguments that `acres plan` refuses, since they change no plan
+
+    def mission_type(self) -> "type[Mission]":
+        raise NotImplementedError
+
+    def settings_with(self, changes: dict[str, Any]) -> Settings:
+        return settings_with(changes)
+
+    def stored_settings(self, stored: dict[str, Any]) -> Settings:
+        """Those of a log, which an earlier release may have written."""
+        return self.settings_with(stored)
+
+    def share_done(self, state: Any, route_m: float) -> float:
+        """From 0 to 1, for the feedback of the run_mission action."""
+        return float(state.progress_m / route_m)
+
+
+@cache
+def load_task(name: str) -> Task:
+    """By the name of an entry point, or as `module:Class`."""
+    if not is_plugin(place := registered(GROUP).get(name, name)):
+        raise unknown("task", name, [*registered(GROUP), "module:Class"])
+    if not issubclass(kind := load_class(place, "task"), Task):
+        raise BadInput(f"The task {name!r} is no subclass of acres_ros.runtime.task.Task.")
+    return kind()
+
+
+def arguments_for(task: str, given: Mapping[str, object]) -> Arguments:
+    return load_task(task).arguments.parse({**given, "task": task})
+
+
+def load_task_settings(arguments: Arguments, changes: Mapping[str, Any] | None = None) -> Settings:
+    """The task's defaults, with the user's file and then the changes laid over them."""
+    task = load_task(arguments.task)
+    settings = task.settings_with(read_yaml(Path(arguments.config).expanduser()) if arguments.config else {})
+    return task.settings_with(overlay(settings.model_dump(mode="json"), changes)) if changes else settings
+
+
+def task_of_log(stored: Mapping[str, Any], has_details: bool, allowed: str = "") -> str:
+    """From a log's arguments. Opening a log imports no class that it names, unless the user has named it too."""
+    name = stored.get("task") or ("harvest" if has_details else DEFAULT_TASK)  # Earlier releases stored no task.
+    if name not in (*registered(GROUP), allowed):
+        raise BadInput(f"This log is of the task {name!r}, which is not installed. To import it, give it as --task.")
+    return name
+
+
+def logged_topics() -> Topics:
+    """All that a log of any installed task may hold."""
+    return tuple(dict.fromkeys(topic for name in registered(GROUP) for topic in load_task(name).wiring.logged))
+
+
+def state_topics() -> Topics:
+    return tuple({STATE, *(load_task(name).wiring.state for name in registered(GROUP))})

@@ -1,0 +1,172 @@
+"""The topics of the graph and of a log, and the records that they carry. A namespace moves them all."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+from acres_ros.runtime.status import MissionState
+from acres_ros.sim.state import Truth
+from acres_ros.vehicle.signals import ShieldState
+
+QUEUE_DEPTH = 256  # More than the simulator can lead the slowest node, so that no message is overwritten
+MAP_FRAME, BODY_FRAME, LIDAR_FRAME = "map", "base_footprint", "lidar"
+
+
+@dataclass(frozen=True, eq=False)
+class Topic:
+    name: str
+    type: str
+    part: str = ""  # The field of `Senses` or of `Commands` that it carries,
+    record: Any = None  # or else the class of its record, if it has one
+    frame: str = BODY_FRAME
+    latched: bool = False
+    every: int = 1  # It is published at each stamp whose step this divides
+    stamped: bool = True  # It begins with a stamp of the mission's time
+    kept: bool = False  # For a subscriber that matches late, since step 0 cannot prove its connection
+
+    @property
+    def is_durable(self) -> bool:
+        return self.latched or self.kept
+
+    @property
+    def depth(self) -> int:
+        return 1 if self.latched else QUEUE_DEPTH
+
+
+Messages = dict[Topic, bytes]  # Serialised as CDR
+
+
+class CommandTopics(NamedTuple):
+    steering: Topic
+    gear: Topic
+    ulc: Topic
+
+
+def _commands(prefix: str) -> CommandTopics:
+    return CommandTopics(
+        Topic(f"{prefix}/steering/cmd", "acres_msgs/msg/SteeringCmd", "steering"),
+        Topic(f"{prefix}/gear/cmd", "acres_msgs/msg/GearCmd", "gear"),
+        Topic(f"{prefix}/ulc/cmd", "acres_msgs/msg/UlcCmd", "ulc"),
+    )
+
+
+@cache
+def _implement_command(prefix: str, implement: str) -> Topic:
+    return Topic(f"{prefix}/{implement}/cmd", "acres_msgs/msg/CombineCmd", "implement")
+
+
+REQUESTS = _commands("driver")
+ALLOWED = _commands("shield")
+COMMANDS = _commands("vehicle")
+APPLIED = _commands("sim")  # In real time: the commands on which the vehicle came to this stamp
+CLOCK = Topic("clock", "rosgraph_msgs/msg/Clock")
+ODOMETRY = Topic("vehicle/odom", "nav_msgs/msg/Odometry", "odometry")
+FIX = Topic("vehicle/gps/fix", "sensor_msgs/msg/NavSatFix", every=10)
+STEERING_REPORT = Topic("vehicle/steering/report", "acres_msgs/msg/SteeringReport", "steering")
+GEAR_REPORT = Topic("vehicle/gear/report", "acres_msgs/msg/GearReport", "gear")
+ULC_REPORT = Topic("vehicle/ulc/report", "acres_msgs/msg/UlcReport", "ulc")
+SCAN = Topic("scan", "sensor_msgs/msg/LaserScan")
+TRUTH = Topic("sim/truth", "acres_msgs/msg/Truth", record=Truth, frame=MAP_FRAME)
+SETUP = Topic("mission/setup", "acres_msgs/msg/MissionSetup", latched=True)
+ROUTE = Topic("mission/route", "acres_msgs/msg/Route", latched=True)
+PATH = Topic("mission/path", "nav_msgs/msg/Path", latched=True)
+STATE = Topic("mission/state", "acres_msgs/msg/MissionState", record=MissionState, frame=MAP_FRAME)
+RECORDED = Topic("mission/recorded", "std_msgs/msg/Header")
+MAP = Topic("map", "nav_msgs/msg/OccupancyGrid", latched=True)
+MARKERS = Topic("markers", "visualization_msgs/msg/MarkerArray", latched=True, stamped=False)
+TF = Topic("tf", "tf2_msgs/msg/TFMessage", stamped=False)
+TF_STATIC = Topic("tf_static", "tf2_msgs/msg/TFMessage", latched=True, stamped=False)
+DIAGNOSTICS = Topic("diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
+
+SHIELD = Topic("shield/state", "acres_msgs/msg/ShieldState", record=ShieldState, frame=MAP_FRAME)
+DIRECTIVE = Topic("recovery/directive", "acres_msgs/msg/Directive", kept=True)
+REPORT = Topic("recovery/report", "acres_msgs/msg/Document")
+MENU = Topic("recovery/menu", "acres_msgs/msg/Document")
+DRIVER_FAULT = Topic("driver/fault", "acres_msgs/msg/Document", latched=True)  # Stamped with its last answer
+
+GOAL = Topic("mission/goal", "acres_msgs/msg/MissionGoal", latched=True)
+OUTCOME = Topic("mission/outcome", "acres_msgs/msg/MissionOutcome", latched=True)
+STOP = Topic("mission/stop", "std_msgs/msg/Empty", stamped=False)
+HALT = Topic("mission/halt", "acres_msgs/msg/Document", latched=True)  # Why the gear manager has ended the mission
+SCAN_MOUNT = Topic("bridge/scan_mount", "geometry_msgs/msg/PoseStamped", latched=True)
+BRAKE_REPORT = Topic("vehicle/brake/report", "acres_msgs/msg/BrakeReport")
+ENABLE = Topic("vehicle/enable", "std_msgs/msg/Empty", stamped=False)
+DISABLE = Topic("vehicle/disable", "std_msgs/msg/Empty", stamped=False)
+DBW_ENABLED = Topic("vehicle/dbw_enabled", "std_msgs/msg/Bool", stamped=False)
+LEDGER = Topic("sim/ledger", TRUTH.type)  # Of an external simulator
+START_POSE = Topic("sim/start_pose", "geometry_msgs/msg/PoseStamped", latched=True)
+DATUM = Topic("sim/datum", FIX.type, latched=True)
+STEP_SERVICE, RESET_SERVICE, STATE_SERVICE = "step_simulation", "reset_simulation", "set_simulation_state"
+RUN_ACTION = "run_mission"
+
+PLANNED = (SETUP, ROUTE, PATH)
+SCENERY = (MAP, MARKERS, TF_STATIC)
+REPORTS = (STEERING_REPORT, GEAR_REPORT, ULC_REPORT)
+SENSED = (CLOCK, ODOMETRY, FIX, *REPORTS, SCAN)
+RECOVERING = (DIRECTIVE, REPORT, MENU)
+Topics = tuple[Topic, ...]
+
+
+def _present(*topics: Topic | None) -> Topics:
+    return tuple(filter(None, topics))
+
+
+class Wiring(NamedTuple):
+    """The topics in which one task differs from another."""
+
+    state: Topic = STATE  # The judge's verdict on each step
+    reports: Topics = ()  # Further parts of `Senses`
+    implement: str = ""  # Its name in the topics of its commands
+    work: Topic | None = None  # The truth about the implement's work
+    driver_state: Topic | None = None
+
+    def _with_implement(self, prefix: str, others: CommandTopics) -> Topics:
+        """The speed command comes last, since the bridge passes the commands on when it has that one."""
+        return (_implement_command(prefix, self.implement), *others) if self.implement else tuple(others)
+
+    @property
+    def requests(self) -> Topics:
+        return self._with_implement("driver", REQUESTS)
+
+    @property
+    def allowed(self) -> Topics:
+        return self._with_implement("shield", ALLOWED)
+
+    @property
+    def commands(self) -> Topics:
+        return self._with_implement("vehicle", COMMANDS)
+
+    @property
+    def applied(self) -> Topics:
+        return self._with_implement("sim", APPLIED)
+
+    @property
+    def truths(self) -> Topics:
+        return _present(self.work, TRUTH)
+
+    @property
+    def simulated(self) -> Topics:
+        return (*SENSED, *self.reports, *self.truths)
+
+    @property
+    def observed(self) -> Topics:
+        """In a log that is cut, a step that has its truth has all of these."""
+        return _present(*SENSED, *self.reports, self.work, self.state, TRUTH)
+
+    @property
+    def answers(self) -> Topics:
+        return _present(*self.requests, *self.commands, self.driver_state)
+
+    @property
+    def shielded(self) -> Topics:
+        return (*self.allowed, SHIELD)
+
+    @property
+    def logged(self) -> Topics:
+        """All that a log of this task may hold."""
+        return (*PLANNED, *SCENERY, TF, *self.observed, *self.answers, *self.shielded, *RECOVERING, *self.applied)
+
+    def senses(self, parts: Collection[str]) -> Topics:
+        """The odometry, and the topics of these parts of `Senses`."""
+        return (ODOMETRY, *(topic for topic in (*REPORTS, *self.reports) if topic.part in parts))

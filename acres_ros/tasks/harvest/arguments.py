@@ -1,0 +1,48 @@
+"""The arguments of a harvest, and its levels."""
+
+from typing import NamedTuple
+
+from pydantic import Field
+
+from acres_ros.runtime.arguments import Arguments
+
+
+class Level(NamedTuple):
+    has_tank: bool = True
+    rains: bool = False
+    is_busy: bool = False  # Traffic, workers, and low sun or fog
+    is_held_out: bool = False
+
+
+LEVELS = {
+    "L0": Level(has_tank=False),
+    "L1": Level(),
+    "L2": Level(rains=True),
+    "L3": Level(rains=True, is_busy=True),
+    "held_out": Level(rains=True, is_held_out=True),
+}
+
+
+HARVEST = "harvest"
+PLANNERS = OPTIMAL, BASELINE = "optimal", "baseline"
+
+
+class HarvestArguments(Arguments):
+    task: str = Field(HARVEST, description=Arguments.model_fields["task"].description)
+    fields: str = Field("", description="Field names, comma-separated; by default the level's, or those nearest home")
+    planner: str = Field(OPTIMAL, description="optimal, or baseline for the naive harvest")
+    driver: str = Field("reference", description="reference, module:Class, an entry point's name or policy.onnx")
+    seed: int = Field(0, ge=0, lt=2**63, description="Seed of the weather, the yield, the traffic and the sensor noise")
+    scenario: str = Field("", description="A file of further workers and traffic")
+    level: str = Field("L1", description="L0, L1, L2, L3 or held_out")
+
+    @property
+    def is_shielded(self) -> bool:
+        return bool(self.scenario) or LEVELS.get(self.level, Level()).is_busy
+
+    @property
+    def is_supervised(self) -> bool:
+        return True
+
+    def in_result(self) -> dict[str, object]:
+        return {"scenario": self.scenario, "recovery_mode": ""} if self.is_shielded else {}

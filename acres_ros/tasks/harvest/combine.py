@@ -1,0 +1,187 @@
+"""The combine: a driven front axle whose load follows the tank, the header, the auger, and what they do to the crop."""
+
+import math
+from typing import NamedTuple
+
+from acres_ros.core.compiled import compiled, compiled_apart
+from acres_ros.core.records import Floats, Record, Rows
+from acres_ros.farm.ground import GroundClass, class_at, surface_index
+from acres_ros.farm.soil import Footing
+from acres_ros.geometry.boxes import Box
+from acres_ros.geometry.poses import Pose
+from acres_ros.sim.dynamics import Burden, SimParams, begin_step, conclude_step, substep
+from acres_ros.sim.marks import Patch, crush
+from acres_ros.sim.state import SUBSTEPS, Plant
+from acres_ros.tasks.harvest.fields.crop import Crop, cut, flatten, rut
+from acres_ros.tasks.harvest.settings import Combine, CropSettings, WeatherSettings
+from acres_ros.tasks.harvest.signals import HarvestTruth, cutter_bar
+from acres_ros.tasks.harvest.weather import Climate, weather_at
+from acres_ros.tasks.harvest.wheels import WATER_STEP, CombineWheels, wheel_footing
+from acres_ros.vehicle.body import STEP_S, body_box, wheel_position
+from acres_ros.vehicle.signals import Commands, ImplementCmd, ImplementReport, Weather
+
+_SKID_M = 0.25  # Of a lowered header behind its cutter bar: this flattens other people's crop
+
+
+class CombineState(Record):
+    truth: HarvestTruth
+    report: ImplementReport
+    weather: Weather
+    header_steps: int  # For which the header has been on its way
+    flow_kg_per_s: float
+
+
+class HarvestParams(NamedTuple):
+    """What a job's simulation has beyond its `SimParams`."""
+
+    combine: Combine
+    wheels: CombineWheels
+    crop: Crop
+    crop_settings: CropSettings
+    yields: Floats  # For each field: kg/m2, two phases of its patches, its area, and how much of that is cut
+    pit: Pose
+    pit_m: float
+    is_chased: bool  # A cart takes the grain as it comes.
+    weather: WeatherSettings
+    climate: Climate
+    rut_m: float  # A deeper rut counts,
+    wet_water: float  # on wetter soil
+
+
+@compiled_apart
+def _footing(params: SimParams, land: HarvestParams, machine: CombineState, mass_kg: float, at: Box) -> Footing:
+    """With an open differential, the front wheel with less grip sets what both can pull."""
+    level, front = int(machine.weather.soil_water / WATER_STEP + 0.5), land.combine.front_share
+    grip = resistance = slip_resistance = softness = rut_m = 0.0
+    for wheel in range(4):
+        x_m, y_m = wheel_position(params.vehicle, wheel, at.x_m, at.y_m, at.cos_yaw, at.sin_yaw)
+        own = wheel_footing(land.wheels, wheel < 2, mass_kg, level, surface_index(params.ground, x_m, y_m))
+        share = (front if wheel < 2 else 1.0 - front) / 2.0
+        resistance += share * own.soil_resistance
+        softness += share * own.softness
+        rut_m = max(rut_m, own.rut_m)
+        if wheel < 2:
+            slip_resistance += share * own.slip_resistance
+            both = (
+                (grip + front * own.grip) / 2.0 if machine.report.differential_locked else min(grip, front * own.grip)
+            )
+            grip = both if wheel else front * own.grip
+    return Footing(grip, resistance, slip_resistance, softness, rut_m)
+
+
+@compiled
+def _leave_ruts(
+    params: SimParams, land: HarvestParams, machine: CombineState, mass_kg: float, at: Box, moved_m: float
+) -> None:
+    """Of the front wheels, in which the rear ones run. Outside the job's fields a second pass counts again."""
+    level, width_m = int(machine.weather.soil_water / WATER_STEP + 0.5), params.chassis.tyre_width_m
+    for wheel in range(2 if moved_m > 0.0 and machine.weather.soil_water > land.wet_water else 0):
+        x_m, y_m = wheel_position(params.vehicle, wheel, at.x_m, at.y_m, at.cos_yaw, at.sin_yaw)
+        if wheel_footing(land.wheels, True, mass_kg, level, surface_index(params.ground, x_m, y_m)).rut_m > land.rut_m:
+            if class_at(params.ground, x_m, y_m) == GroundClass.HARVEST:
+                machine.truth.rut_m2 += rut(land.crop, Box(x_m, y_m, at.cos_yaw, at.sin_yaw, moved_m, width_m / 2.0))
+            else:
+                machine.truth.rut_m2 += moved_m * width_m
+
+
+@compiled
+def _thresh(land: HarvestParams, machine: CombineState, before: Box, bar: Box) -> None:
+    truth, patches, grain_kg = machine.truth, land.crop_settings, 0.0
+    for field in range(len(land.yields)):
+        once_m2, twice_m2 = cut(land.crop, field, before, bar)
+        if once_m2 > 0.0:
+            east, north = math.tau * bar.x_m / patches.patch_m, math.tau * bar.y_m / patches.patch_m
+            patch = math.sin(east + land.yields[field, 1]) * math.sin(north + land.yields[field, 2])
+            grain_kg += once_m2 * land.yields[field, 0] * (1.0 + patches.patch_spread * patch)
+        land.yields[field, 4] += once_m2
+        coverage = land.yields[field, 4] / land.yields[field, 3]
+        truth.worst_coverage = min(truth.worst_coverage, coverage) if field else coverage
+        truth.cut_m2 += once_m2
+        truth.twice_m2 += twice_m2
+    kept_kg = 0.0 if land.is_chased else min(grain_kg, land.combine.tank_kg - truth.tank_kg)
+    truth.cut_kg += grain_kg
+    truth.tank_kg += kept_kg
+    truth.unloaded_kg += grain_kg if land.is_chased else 0.0
+    truth.lost_kg += 0.0 if land.is_chased else grain_kg - kept_kg
+    machine.flow_kg_per_s = grain_kg / STEP_S
+
+
+@compiled
+def _unload(land: HarvestParams, machine: CombineState, plant: Plant, standstill_mps: float) -> None:
+    truth, at = machine.truth, plant.truth
+    grain_kg = min(land.combine.unload_kg_per_s * STEP_S, truth.tank_kg)
+    truth.tank_kg -= grain_kg
+    if (
+        math.hypot(at.x_m - land.pit.x_m, at.y_m - land.pit.y_m) <= land.pit_m
+        and abs(at.speed_mps) < 2.0 * standstill_mps
+    ):
+        truth.unloaded_kg += grain_kg
+    else:
+        truth.lost_kg += grain_kg
+
+
+@compiled
+def sense_combine(land: HarvestParams, plant: Plant, machine: CombineState) -> None:
+    most_water = (len(land.wheels.cone_indices_kpa) - 1) * WATER_STEP
+    weather_at(land.weather, land.climate, most_water, plant.step * STEP_S, machine.weather)
+    machine.truth.grain_moisture_pct = machine.weather.grain_moisture_pct
+    machine.report.header_down, machine.report.tank_kg = machine.truth.header_down, machine.truth.tank_kg
+
+
+@compiled
+def take_implement(combine: Combine, machine: CombineState, implement: ImplementCmd) -> None:
+    truth, report = machine.truth, machine.report
+    machine.header_steps = machine.header_steps + 1 if implement.header_down != truth.header_down else 0
+    if machine.header_steps * STEP_S > combine.header_s + STEP_S / 2.0:
+        truth.header_down, machine.header_steps = implement.header_down, 0
+    report.auger_on, report.differential_locked = implement.auger_on, implement.differential_locked
+
+
+@compiled
+def work_crop(
+    params: SimParams,
+    land: HarvestParams,
+    marks: Rows[Patch],
+    plant: Plant,
+    machine: CombineState,
+    before: Box,
+    from_m: float,
+) -> None:
+    """Cuts, crushes, leaves ruts and unloads, for a step that began with this cutter bar and this odometer."""
+    truth, at = machine.truth, plant.truth
+    mass_kg = params.chassis.mass_kg + truth.tank_kg
+    bar, machine.flow_kg_per_s = cutter_bar(params.vehicle, at.x_m, at.y_m, at.yaw_rad), 0.0
+    if truth.header_down:
+        _thresh(land, machine, before, bar)
+        crush(params.ground, marks, plant, Box(bar.x_m, bar.y_m, bar.cos_yaw, bar.sin_yaw, _SKID_M, bar.half_width_m))
+    if at.distance_m > from_m:
+        truth.crushed_m2 += flatten(land.crop, body_box(params.vehicle, at.x_m, at.y_m, at.yaw_rad))
+    axle = Box(at.x_m, at.y_m, bar.cos_yaw, bar.sin_yaw, 0.0, 0.0)
+    _leave_ruts(params, land, machine, mass_kg, axle, at.distance_m - from_m)
+    if machine.report.auger_on:
+        _unload(land, machine, plant, params.kit.standstill_mps)
+
+
+@compiled_apart
+def step_combine(
+    params: SimParams, land: HarvestParams, marks: Rows[Patch], plant: Plant, machine: CombineState, commands: Commands
+) -> None:
+    """One control step."""
+    combine, truth, at, implement = land.combine, machine.truth, plant.truth, commands.implement
+    take_implement(combine, machine, implement)
+    work_w = (
+        truth.header_down * combine.thresher_w
+        + combine.thresh_j_per_kg * machine.flow_kg_per_s
+        + implement.auger_on * combine.auger_w
+    )
+    turn_share = combine.locked_turn_share if implement.differential_locked else 1.0
+    burden = Burden(params.chassis.mass_kg + truth.tank_kg, work_w, turn_share)
+    before, from_m = cutter_bar(params.vehicle, at.x_m, at.y_m, at.yaw_rad), at.distance_m
+    direction = begin_step(params, plant, commands)
+    for _ in range(SUBSTEPS):
+        axle = Box(at.x_m, at.y_m, math.cos(at.yaw_rad), math.sin(at.yaw_rad), 0.0, 0.0)
+        footing = _footing(params, land, machine, burden.mass_kg, axle)
+        substep(params, burden, footing, plant, commands, direction, axle.cos_yaw, axle.sin_yaw)
+    work_crop(params, land, marks, plant, machine, before, from_m)
+    conclude_step(params, marks, plant, commands)
+    sense_combine(land, plant, machine)

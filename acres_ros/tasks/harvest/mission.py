@@ -1,0 +1,258 @@
+"""A harvest whose arguments have all been checked."""
+
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, cast
+
+import numpy as np
+from shapely import Point
+
+from acres_ros.control.drivers.base import Driver, route_follower
+from acres_ros.control.drivers.policies import Policy, load_policy
+from acres_ros.control.shield import ShieldParams
+from acres_ros.control.supervisor import Supervisor
+from acres_ros.core.console import Progress, say
+from acres_ros.core.errors import BadInput
+from acres_ros.core.noise import Draws, Stream
+from acres_ros.core.outputs import Output
+from acres_ros.farm.ground import Ground
+from acres_ros.farm.model import Farm, Field
+from acres_ros.geometry.poses import Pose
+from acres_ros.routing.planners import REHEARSED
+from acres_ros.routing.route import Route
+from acres_ros.runtime.arguments import ALL, Arguments
+from acres_ros.runtime.mission import Mission, Plan, check_choices, resolve
+from acres_ros.runtime.plan_files import GEOJSON, PICTURE, SUMMARY
+from acres_ros.runtime.settings import Settings
+from acres_ros.runtime.stages import sim_params
+from acres_ros.tasks.harvest.arguments import LEVELS, OPTIMAL, PLANNERS, HarvestArguments, Level
+from acres_ros.tasks.harvest.camera import Camera
+from acres_ros.tasks.harvest.combine import HarvestParams
+from acres_ros.tasks.harvest.fields.job import Job, Site
+from acres_ros.tasks.harvest.fields.settings import SiteSettings
+from acres_ros.tasks.harvest.judge import HarvestJudge
+from acres_ros.tasks.harvest.observer import CONTRACT, Briefing
+from acres_ros.tasks.harvest.planning.problem import HarvestProblem, JobSetup
+from acres_ros.tasks.harvest.policy import CombinePolicyDriver
+from acres_ros.tasks.harvest.settings import HarvestSettings
+from acres_ros.tasks.harvest.state import harvest_rules
+from acres_ros.tasks.harvest.supervisor import HarvestSupervisor, HoldLimit
+from acres_ros.tasks.harvest.weather import Climate, Day, draw_day
+from acres_ros.tasks.harvest.wheels import combine_wheels
+from acres_ros.tasks.harvest.world import HarvestWorld
+
+if TYPE_CHECKING:
+    from acres_ros.runtime.reporter import Reporter
+
+PLAN_PAGE = "plan.html"
+
+
+def _chosen_fields(farm: Farm, names: list[str], level: Level, settings: SiteSettings) -> list[Field]:
+    if names == [ALL] and all(field.id != ALL for field in farm.fields):
+        names = [field.id for field in farm.fields]
+    if not names:
+        block = settings.blocks.get(farm.name, {}).get("held_out" if level.is_held_out else "usual", [])
+        if not (block and set(block) <= {field.id for field in farm.fields}):
+            usable = [field for field in farm.fields if field.scoutable] or farm.fields
+            nearest = sorted(usable, key=lambda field: round(field.shape.distance(Point(farm.home[:2])), 2))
+            block = [
+                field.id for field in nearest[settings.block_fields * level.is_held_out :][: settings.block_fields]
+            ]
+        if not (names := block if level.has_tank else block[:1]):
+            raise BadInput(f"{farm.name} has too few fields to hold some out. Name the fields, or choose other levels.")
+    fields = [farm.any_field(name) for name in names]
+    area_ha = sum(field.shape.area for field in fields) / 1e4
+    if len(fields) > settings.max_fields or area_ha > settings.max_area_ha:
+        raise BadInput(
+            f"A harvest takes at most {settings.max_fields} fields and {settings.max_area_ha:g} ha, and this one has "
+            f"{len(fields)} and {area_ha:.1f} ha. Split the {'job' if fields[1:] else 'field in its source'}."
+        )
+    return fields
+
+
+@dataclass(frozen=True)
+class HarvestMission(Mission):
+    plan_files = (PICTURE, GEOJSON, PLAN_PAGE, SUMMARY)
+
+    arguments: HarvestArguments
+    settings: HarvestSettings
+
+    @classmethod
+    def check(cls, arguments: Any, settings: Settings, policy_file: bytes = b"") -> None:
+        if arguments.planner == REHEARSED:
+            raise BadInput(f"{REHEARSED} is for scouting alone.")
+        check_choices(arguments, planner=PLANNERS, level=LEVELS)
+        super().check(arguments, settings, policy_file)
+        if (kind := route_follower(arguments.driver, arguments.task)) and not kind.works_implement:
+            raise BadInput(f"The driver {arguments.driver} works no header, so it is for scouting alone.")
+        if arguments.is_external and LEVELS[arguments.level].is_busy:
+            raise BadInput(f"The traffic of {arguments.level} is in our simulator, so it cannot be sim:=external.")
+
+    @classmethod
+    def load_policy(cls, arguments: Arguments, policy_file: bytes = b"") -> Policy | None:
+        policy = load_policy(arguments.driver, arguments.task, CONTRACT, policy_file)
+        if policy and policy.residual:
+            raise BadInput(f"The driver {policy.name!r} is a residual. A harvest takes only plain Control actions.")
+        if policy and arguments.planner != OPTIMAL:
+            raise BadInput(
+                f"The driver {policy.name!r} finds its own way, so the planner {arguments.planner} has no part."
+            )
+        return policy
+
+    @classmethod
+    def choose_fields(cls, farm: Farm, settings: Any, arguments: Any) -> list[Field]:
+        check_choices(arguments, level=LEVELS)
+        return _chosen_fields(farm, arguments.field_names(), LEVELS[arguments.level], settings.harvest.site)
+
+    def completed(self) -> Self:
+        if self.scenario.recovery.mode:
+            raise BadInput("A harvest has no recovery modes: the machine waits until its way is free.")
+        if self.level.is_busy and self.scenario.random_seed is None:
+            return replace(self, scenario=self.scenario.model_copy(update={"random_seed": self.arguments.seed}))
+        return self
+
+    @property
+    def level(self) -> Level:
+        return LEVELS[self.arguments.level]
+
+    @cached_property
+    def site(self) -> Site:
+        return Site(self.farm, self.fields, self.settings.harvest.site)
+
+    @property
+    def ground(self) -> Ground:
+        return self.site.ground
+
+    @cached_property
+    def day(self) -> Day:
+        level, water = self.level, self.settings.conditions[self.arguments.condition].soil_water
+        draw = Draws(self.arguments.seed, Stream.HELD_OUT_WEATHER if level.is_held_out else Stream.WEATHER)
+        day = draw_day(draw, self.settings.harvest.weather, water, level.rains, level.is_busy)
+        is_soaked = water > self.settings.harvest.weather.start_water[1]
+        return day._replace(climate=day.climate._replace(start_water=water)) if is_soaked else day
+
+    @cached_property
+    def problem(self) -> HarvestProblem:
+        wheels = combine_wheels(self.settings, self.farm.soils)
+        return HarvestProblem(self.settings, self.site, wheels, self.level, self.day)
+
+    def with_seed(self, seed: int) -> Self:
+        """The site, which takes a while to make, stays."""
+        arguments = HarvestArguments.parse(dict(self.arguments) | {"seed": seed})
+        mission = self.on(self.farm, self.settings, arguments, self.out)
+        vars(mission)["site"] = self.site
+        return mission
+
+    def driven_by(self, interface: str) -> Self:
+        """For the log and the result of a harvest that an agent plans."""
+        names = dict.fromkeys(("driver", "planner"), interface)
+        mission = replace(self, arguments=self.arguments.model_copy(update=names))
+        vars(mission).update(site=self.site, policy=None)
+        return mission
+
+    def plan_trips(self, progress: Callable[[str], None] = lambda _: None) -> Plan:
+        """As `plan`, with no notes for the user."""
+        supervisor = HarvestSupervisor(self.problem, self.arguments.planner, progress)
+        return Plan(supervisor.route, supervisor.job_setup, supervisor)
+
+    def plan(self) -> Plan:
+        gates = self.settings.harvest.gates
+        for gate, away_m in self.site.stray_gates(gates):
+            say(
+                f"note: the gate at ({gate.x:.0f}, {gate.y:.0f}) m is not used. It lies {away_m:.0f} m from a "
+                f"boundary, and must be within {gates.mapped_m:g} m"
+            )
+        progress = Progress("planning")
+        progress("rows (on a new installation this compiles first)")
+        plan = self.plan_trips(progress)
+        progress.done()
+        return plan
+
+    def encode_details(self, details: JobSetup) -> str:
+        return details.as_json()
+
+    def decode_details(self, text: str) -> JobSetup:
+        stored = json.loads(text)
+        climate = Climate(**{name: math.inf if value is None else value for name, value in stored["climate"].items()})
+        return JobSetup(Job.from_json(self.site, stored), climate)
+
+    def briefing(self, job_setup: JobSetup, route: Route) -> Briefing:
+        start_s = self.problem.forecast_start_s(job_setup.climate.rain_start_s)
+        return Briefing(job_setup.job, route.time_limit_s, start_s, self.day.forecast_mm)
+
+    def land(self, pit: Pose, climate: Climate) -> HarvestParams:
+        harvest, crop, wheels = self.settings.harvest, self.site.crop, self.problem.wheels
+        draw, spread = Draws(self.arguments.seed, Stream.YIELD), harvest.crop.field_spread
+        yields = [
+            [
+                harvest.crop.yield_kg_per_m2 * draw.between(1 - spread, 1 + spread),
+                *(draw.between(0, math.tau) for _ in "xy"),
+                crop.area_m2(field),
+                0.0,
+            ]
+            for field in range(len(self.fields))
+        ]
+        return HarvestParams(
+            wheels.combine,
+            wheels,
+            crop.copy(),
+            harvest.crop.packed(),
+            np.array(yields),
+            pit,
+            harvest.site.pit_m,
+            not self.level.has_tank,
+            harvest.weather.packed(),
+            climate,
+            harvest.limits.rut_m,
+            harvest.limits.wet_water,
+        )
+
+    @property
+    def world_needs_plan(self) -> bool:
+        """The plan places the start, the pit and the traffic, and times the rain."""
+        return True
+
+    def make_world(self, plan: Plan | None) -> HarvestWorld:
+        assert plan
+        (job, climate), settings, arguments = plan.details, self.settings, self.arguments
+        params, land, things = sim_params(settings, self.ground), self.land(job.pit, climate), self.things(plan.route)
+        world = HarvestWorld(
+            params, land, things, [job.start], settings.conditions[arguments.condition], arguments.seed
+        )
+        world.camera = Camera(settings.harvest.camera, world.compiled, self.farm, self.day.has_low_sun).picture
+        return world
+
+    def make_driver(self) -> Driver:
+        if self.policy:
+            return CombinePolicyDriver(self.settings, self.ground, self.policy, self.briefing)
+        return super().make_driver()
+
+    def shield_params(self, is_steered: bool = False) -> ShieldParams:
+        """An agent that steers is not told the planned route, so its shield checks the steering's arcs alone."""
+        params = super().shield_params()
+        if is_steered or self.policy:
+            params.settings.corridor_m = 0.0  # type: ignore[misc]
+        return params
+
+    def make_supervisor(self, plan: Plan) -> Supervisor | None:
+        return HoldLimit(self.settings.harvest.passes) if self.policy else plan.supervisor
+
+    def make_judge(self, plan: Plan) -> HarvestJudge:
+        return HarvestJudge(harvest_rules(self.settings, plan.details.job), plan.route.time_limit_s)
+
+    def make_reporter(self, plan: Plan) -> "Reporter":
+        from acres_ros.tasks.harvest.results import HarvestReporter
+
+        return HarvestReporter(self, plan)
+
+    def write_plan(self, output: Output) -> str:
+        from acres_ros.tasks.harvest.plan_report import report_harvest_plan  # Matplotlib would delay a mission's start.
+
+        return report_harvest_plan(self, output)
+
+
+def resolve_harvest(arguments: HarvestArguments) -> HarvestMission:
+    return cast(HarvestMission, resolve(arguments))

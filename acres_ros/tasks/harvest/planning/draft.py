@@ -1,0 +1,135 @@
+"""An order of passes while it is being made: each is found a way, and then taken to be cut."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from acres_ros.geometry.paths import SPACING_M
+from acres_ros.geometry.poses import turn_between
+from acres_ros.tasks.harvest.fields.crop import Stand
+from acres_ros.tasks.harvest.fields.planting import RowKind
+from acres_ros.tasks.harvest.planning.approach import approach, is_within_reach
+from acres_ros.tasks.harvest.planning.passes import RowPass
+from acres_ros.tasks.harvest.planning.skills import Skills
+
+_STRIDE = 8  # Poses of a pass, in telling whether it came near a place
+
+
+class Draft:
+    """With a `fill`, it leaves the thin ends of passes, where less than that share of the header would meet crop."""
+
+    def __init__(self, skills: Skills, progress: Callable[[str], None], fill: float = 0.0) -> None:
+        self.skills, self.fill, self._start, self._progress = skills, fill, skills.fork(), progress
+        self.passes, self.hemmed = list[RowPass](), set[RowPass]()
+        self._expected = skills.space.crop.copy()  # As the judge will find it: with hairlines and specks
+        self._failed = dict[RowPass, int]()  # With the count of passes that had come near it by then
+        self._dead_ends, self._put_off, self._taken_back = list[RowPass](), set[int](), 0
+        self._misses, self.is_stuck, self._is_shut_in = 0, False, False  # Where the machine now is
+
+    def area_m2(self, field: int, *stands: Stand) -> float:
+        return sum(self._expected.area_m2(field, stand) for stand in stands)
+
+    def share(self, fields: list[int], *stands: Stand) -> float:
+        shapes = self.skills.job.site.shapes
+        return sum(self.area_m2(field, *stands) for field in fields) / sum(shapes[field].area for field in fields)
+
+    def short_of_dead_ends(self, each: RowPass) -> RowPass | None:
+        back = round(self.skills.settings.dead_end_m / SPACING_M)
+        for dead in self._dead_ends:
+            if dead[:2] == each[:2] and abs(dead.last - each.last) < back:
+                if dead.last - back <= each.first:
+                    return None
+                each = each.between(each.first, dead.last - back)
+        return each
+
+    def on(self, row: int, sense: int) -> list[RowPass]:
+        """The passes that stand on a row."""
+        if row in self._put_off:
+            return []
+        courses, crop = self.skills.courses, self.skills.space.crop
+        passes = filter(None, map(self.short_of_dead_ends, courses.standing(crop, row, sense)))
+        return [*filter(None, (courses.trimmed(crop, each, self.fill) if self.fill else each for each in passes))]
+
+    def standing(self, field: int, kind: RowKind, senses: tuple[int, ...] = (1, -1)) -> list[RowPass]:
+        """Those that are more than scraps."""
+        rows, least_m2 = self.skills.courses.of_kind(field, kind), self.skills.settings.scrap_m2
+        return [each for row in rows for sense in senses for each in self.on(row, sense) if each.area_m2 >= least_m2]
+
+    def turning_m(self, each: RowPass) -> float:
+        """The distance to its start, with the turning that it takes."""
+        skills = self.skills
+        turn_rad = float(turn_between(skills.pose.yaw_rad, skills.courses.poses_of(each)[0, 2]))
+        return round(skills.away_m(each) + skills.space.vehicle.min_turn_radius_m * turn_rad, 3)
+
+    def _cut_near(self, each: RowPass) -> int:
+        poses_of, reach_m = self.skills.courses.poses_of, 2 * self.skills.settings.run_m
+        start = poses_of(each)[0, :2]
+        return sum(np.hypot(*(poses_of(other)[::_STRIDE, :2] - start).T).min() < reach_m for other in self.passes)
+
+    def may_try(self, each: RowPass) -> bool:
+        """A search that fails is dear, so it is tried again only when more has been cut there."""
+        return each not in self._failed or self._failed[each] < self._cut_near(each)
+
+    def cut(self, each: RowPass) -> None:
+        self.skills.note_cut(each)
+        self.skills.cut_in(self._expected, each, 0.0)
+        self.passes.append(each)
+        self._misses, self._is_shut_in = 0, False
+        self._progress(f"pass {len(self.passes)}")
+
+    def can_go_home(self) -> bool:
+        self._is_shut_in = self._is_shut_in or not self.skills.can_go_home()
+        return not self._is_shut_in
+
+    def note_hemmed(self) -> None:
+        """The machine cannot leave the field from the end of the last pass."""
+        self.hemmed.add(self.passes[-1])
+
+    def try_afresh(self) -> None:
+        """Passes of another kind are sought from here, however many of the last kind were not found."""
+        self._misses = min(self._misses, self.skills.settings.misses[0])
+
+    def take(self, each: RowPass, most: float = math.inf, others: Sequence[RowPass] = ()) -> bool:
+        """Cuts it, if a way leads there that costs no more than this. Few ways are sought from one place."""
+        early, late = self.skills.settings.misses
+        if self.is_stuck or self._misses >= late or not (self.may_try(each) and is_within_reach(self.skills, each)):
+            return False
+        if found := approach(self.skills, each, most, others):
+            self.cut(found)
+        elif math.isinf(most):
+            self._failed[each], self._misses = self._cut_near(each), self._misses + 1
+            self.is_stuck = self._misses == early and bool(self.passes) and not self.can_go_home()
+        return bool(found)
+
+    def takes_up(self) -> bool:
+        """The rows that have been put off, if there are any."""
+        if self.is_stuck or not self._put_off:
+            return False
+        self._put_off, self._misses = set(), 0
+        return True
+
+    def _note_dead_end(self, each: RowPass) -> None:
+        """It may still be cut to some way before that. If that fails too, it waits until there is stubble beside it."""
+        others = [dead for dead in self._dead_ends if dead.row != each.row]
+        if len(others) == len(self._dead_ends) or self.skills.courses.is_outer_round(each.row):
+            self._dead_ends.append(each)
+        else:
+            self._dead_ends = others
+            self._put_off.add(each.row)
+        self._taken_back += 1
+
+    def backs_out(self) -> bool:
+        """Takes the last pass back if no way leads home from its end."""
+        if not self.passes or self._taken_back >= self.skills.settings.dead_ends:
+            return False
+        if not self.is_stuck and self.can_go_home():
+            return False
+        *kept, last = self.passes
+        self._note_dead_end(last)
+        self.skills.go_back_to(self._start, kept)
+        self._expected, self.passes, self._failed, self.is_stuck = self._start.space.crop.copy(), [], {}, False
+        for each in kept:
+            self.cut(each)
+        self._misses, self._is_shut_in = 0, False
+        return True

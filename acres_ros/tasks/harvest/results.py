@@ -1,0 +1,186 @@
+"""The result of a harvest, and its summary for a person."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple, cast
+
+from acres_ros.control.supervisor import Directive
+from acres_ros.core.records import new, values_of
+from acres_ros.routing.route import Route
+from acres_ros.runtime.episode import Episode
+from acres_ros.runtime.judge import JudgedStep
+from acres_ros.runtime.mission import Plan
+from acres_ros.runtime.reporter import Reporter
+from acres_ros.runtime.results import Result, assumed_scores, head_of_result, measured, reason_scores, wall_time_scores
+from acres_ros.runtime.status import Ending, Status
+from acres_ros.sim.state import Truth
+from acres_ros.tasks.harvest.fields.job import Job
+from acres_ros.tasks.harvest.judge import HarvestJudge, crushed_m2
+from acres_ros.tasks.harvest.mission import HarvestMission
+from acres_ros.tasks.harvest.score import HARD, TITLES, constraints, score_terms
+from acres_ros.tasks.harvest.signals import HarvestState, HarvestTruth
+from acres_ros.tasks.harvest.state import Tally, allowance_m2
+from acres_ros.vehicle.body import STEP_S
+
+
+class End(NamedTuple):
+    """The last step."""
+
+    step: int
+    truth: Truth
+    crop: HarvestTruth
+    state: HarvestState
+    tally: Tally | None  # None if the steps before it have not been read
+
+
+def _field_work(tally: Tally, cut_m2: float) -> Result:
+    sums = values_of(tally)
+    steps = sums["field_steps"]
+    return {
+        "ha_per_h": cut_m2 / 1e4 / (steps * STEP_S / 3600) if steps else None,
+        "field_efficiency": sums["working_steps"] / steps if steps else None,
+        **{name: sums[name] for name in ("headland_turns", "idle_m", "off_row_m2", "assumed_ground_m")},
+    }
+
+
+def harvest_result(
+    mission: HarvestMission, job: Job, route: Route, end: End, wall_s: float | None, ending: Ending
+) -> Result:
+    """`route` is the first, which has the whole plan's figures."""
+    (step, truth, crop, state, tally), settings, site = end, mission.settings, mission.site
+    area_m2 = site.crop.standing_m2()
+    verdicts = constraints(settings.harvest.limits, area_m2, truth, crop, state)
+    sums = values_of(state)
+    grain = values_of(crop)
+    work = dict.fromkeys(_field_work(new(Tally), 0.0)) if tally is None else _field_work(tally, grain["cut_m2"])
+    verdicts["C1"] |= {
+        "off_row_m2": work["off_row_m2"],
+        "off_row_limit_m2": allowance_m2(settings.harvest.limits, job, area_m2),
+    }
+    litres_per_ha = 1e4 / settings.chassis.fuel_j_per_l / max(grain["cut_m2"], 1.0)
+    measures = {
+        "fuel_l_per_ha": float(truth.fuel_j) * litres_per_ha,
+        "row_error_rms_m": sums["row_error_rms_m"],
+        "crushed_share": verdicts["C4"]["value"],
+        "rut_share": grain["rut_m2"] / area_m2,
+        "time_share": step * STEP_S / route.time_limit_s,
+    }
+    score, terms = score_terms(settings.harvest.score, verdicts, measures)
+    money = {name.removesuffix("_usd"): value for name, value in sums.items() if name.endswith("_usd")}
+    result: Result = head_of_result(mission, route, step, truth, Status(state.status), wall_s, ending) | {
+        "level": mission.arguments.level,
+        **site.yard_names(),
+        "score": score,
+        "score_terms": terms,
+        "constraints": verdicts,
+        "area_ha": area_m2 / 1e4,
+        **work,
+        "coverage": grain["worst_coverage"],
+        "grain_kg": {name.removesuffix("_kg"): value for name, value in grain.items() if name.endswith("_kg")},
+        "fuel_l_per_ha": measures["fuel_l_per_ha"],
+        "cutting_fuel_l_per_ha": sums["cutting_fuel_j"] * litres_per_ha,
+        "reward_usd": sum(money.values()),
+        "reward_terms": money,
+        "crop_outside_m2": crushed_m2(truth, crop),
+        "cross_track_rms_m": sums["row_error_rms_m"],
+        "cross_track_max_m": sums["row_error_max_m"],
+        **{
+            name: sums[name]
+            for name in ("unloads", "gear_changes", "reverse_m", "closest_obstacle_m", "closest_worker_m")
+        },
+    }
+    if result["status"] == "blocked":
+        result["reason"] = "something stayed in the way, or no way was found on from there"
+    result["success"] &= not any(name in HARD for name in broken_in(result))
+    return measured(result)
+
+
+def broken_in(result: Result) -> list[str]:
+    return [name for name, verdict in result["constraints"].items() if not verdict["ok"]]
+
+
+def harvest_verdict(result: Result) -> str:
+    """How it ended, with each hard constraint that it broke."""
+    broken = ", ".join(f"{name} ({TITLES[name].lower()})" for name in broken_in(result) if name in HARD)
+    if not broken:
+        return str(result["status"])
+    return f"{'failed' if result['status'] == 'complete' else result['status']}: it broke {broken}"
+
+
+def _work_words(result: Result) -> str:
+    if result["ha_per_h"] is None:
+        return "no time in a field"
+    return f"{result['ha_per_h']:.2f} ha/h, field efficiency {result['field_efficiency']:.0%}"
+
+
+def harvest_scores(result: Result) -> dict[str, str]:
+    """The main figures, in words."""
+    grain, worker_m = result["grain_kg"], result["closest_worker_m"]
+    allowed_m2 = result["constraints"]["C1"]["off_row_limit_m2"]
+    return {
+        **reason_scores(result),
+        "Fields": f"{', '.join(result['fields'])} ({result['area_ha']:.2f} ha, level {result['level']})",
+        "Yards": f"parks in {result['lot']}, unloads in {result['pit']}",
+        "Score": f"{result['score']:.3f}",
+        "Constraints": f"{', '.join(broken_in(result))} not met" if broken_in(result) else "all met",
+        "Grain": f"{grain['cut'] / 1e3:.2f} t, {grain['lost']:.0f} kg lost; unloads: {result['unloads']}",
+        "Coverage": f"{result['coverage']:.1%} of the worst field",
+        "Time": f"{result['time_s'] / 60:.1f} min (planned {result['planned_time_s'] / 60:.1f} min)",
+        "Field work": f"{_work_words(result)}; headland turns: {result['headland_turns']}",
+        "Off the rows": f"{result['off_row_m2']:.0f} m2 cut in the headlands, of {allowed_m2:.0f} m2 allowed",
+        "Distance": (
+            f"{result['distance_m']:.0f} m, {result['reverse_m']:.0f} m of it backwards"
+            f" and {result['idle_m']:.0f} m without cutting"
+        ),
+        **assumed_scores(result),
+        "Fuel": f"{result['fuel_l']:.1f} L; cutting took {result['cutting_fuel_l_per_ha']:.1f} L/ha",
+        "Money": f"{result['reward_usd']:.2f} USD",
+        **({"Model": f"{result['language_model']}, {result['tokens']} tokens"} if "tokens" in result else {}),
+        **({"Turns": f"{result['turns']}, {result['refused_turns']} of them refused"} if "turns" in result else {}),
+        **({"Worker": f"{worker_m:.1f} m away at the closest"} if worker_m is not None else {}),
+        **wall_time_scores(result),
+    }
+
+
+def episode_result(
+    mission: HarvestMission, plan: Plan, episode: Episode, wall_s: float | None, ending: Ending | None = None
+) -> Result:
+    """Of a harvest in the batch loop that has no log."""
+    end = End(episode.step, *episode.judged(), cast(HarvestJudge, episode.judge).tally)
+    return harvest_result(mission, plan.details.job, plan.route, end, wall_s, ending or episode.ending)
+
+
+class HarvestReporter(Reporter):
+    mission: HarvestMission
+
+    @cached_property
+    def _judge(self) -> HarvestJudge:
+        """For its tally alone, which no topic carries."""
+        return self.mission.make_judge(self.plan)
+
+    def track_row(self, judged: JudgedStep) -> Sequence[float]:
+        return *super().track_row(judged), judged.work.header_down, judged.work.tank_kg, judged.state.row_error_m
+
+    def news_of(self, judged: JudgedStep) -> str:
+        minutes, tank_t = self.step * STEP_S / 60, judged.work.tank_kg / 1e3
+        return f"{judged.state.coverage:4.0%} at {minutes:.0f} min, {tank_t:.1f} t in the tank"
+
+    def add(self, judged: JudgedStep, directive: Directive) -> None:
+        self._judge.step(judged.truth, judged.work)
+        super().add(judged, directive)
+
+    def result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
+        end = End(step, *last, self._judge.tally if self.step >= 0 else None)
+        return harvest_result(self.mission, self.plan.details.job, self.plan.route, end, wall_s, ending)
+
+    def verdict(self, result: Result) -> str:
+        return harvest_verdict(result)
+
+    def scores(self, result: Result) -> dict[str, str]:
+        return harvest_scores(result)
+
+    def page(self, result: Result, turns: Sequence[object] = ()) -> str:
+        """`turns` are those of an agent."""
+        from acres_ros.tasks.harvest.report import render_report  # Matplotlib would delay the start.
+
+        return render_report(self.mission, self.plan.details, self.plan.route, self.track, result, turns)

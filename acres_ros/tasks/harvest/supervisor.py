@@ -1,0 +1,84 @@
+"""Plans a harvest, and then answers the machine's reports with its further routes."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from acres_ros.control.supervisor import NEVER, Alarm, Directive, Supervisor, View
+from acres_ros.core.console import say
+from acres_ros.core.records import new
+from acres_ros.routing.route import NoRoute
+from acres_ros.tasks.harvest.arguments import BASELINE
+from acres_ros.tasks.harvest.planning.problem import HarvestProblem, JobSetup
+from acres_ros.tasks.harvest.planning.settings import PassSettings
+from acres_ros.tasks.harvest.planning.survey import FieldSurvey
+from acres_ros.tasks.harvest.planning.trip_planner import MachineStatus, TripPlanner
+from acres_ros.vehicle.body import STEP_S
+from acres_ros.vehicle.signals import pose_in
+
+
+class HoldLimit(Supervisor):
+    """Ends a harvest that the shield has held for too long. An agent that finds its own way has no other supervisor."""
+
+    def __init__(self, settings: PassSettings) -> None:
+        self._passes, self.wake_steps = settings, round(settings.wake_s / STEP_S)
+        self.alarm = new(Alarm, step=self.wake_steps, held_steps=NEVER)
+
+    def is_held_too_long(self, view: View) -> bool:
+        """Also sets the alarm for the next look."""
+        self.alarm.step = (view.step // self.wake_steps + 1) * self.wake_steps
+        return bool(view.shield.held_steps * STEP_S > self._passes.blocked_s)
+
+    def notice(self, view: View) -> Directive | None:
+        return Directive(ends=self.is_held_too_long(view))
+
+
+class HarvestSupervisor(HoldLimit):
+    """The rain's start and the time limit follow from the reference's plan in the dry, whichever planner drives."""
+
+    def __init__(self, problem: HarvestProblem, planner: str, progress: Callable[[str], None] = lambda _: None) -> None:
+        settings, day, rains, survey = problem.settings.harvest, problem.day, problem.level.rains, FieldSurvey(problem)
+        super().__init__(settings.passes)
+        inputs, dry, rain_s = survey.inputs(progress), survey.forecast(math.inf), math.inf
+        self.trips = TripPlanner(survey.skills(), inputs, dry, is_naive=False)
+        outlook = self.trips.outlook()
+        limit_s = settings.limits.time_limit_factor * outlook.time_s
+        if rains:
+            rain_s = float(np.interp(day.rain_at_share, [0, *outlook.shares], [0, *outlook.times_s]))
+            limit_s += dry.rain_s
+        if planner == BASELINE:
+            self.trips = TripPlanner(survey.skills(), inputs, dry, is_naive=True)
+        self.trips.expect(survey.forecast(problem.forecast_start_s(rain_s)), limit_s)
+        if rains or planner == BASELINE:
+            outlook = self.trips.outlook()
+        route = self.trips.next_trip()
+        assert route
+        self.route = route.with_figures(
+            planned_time_s=outlook.time_s, planned_objective_j=outlook.fuel_j, time_limit_s=limit_s
+        )
+        self.outlook, self.survey = outlook, survey
+        self.job_setup = JobSetup(survey.job, day.climate._replace(rain_start_s=rain_s))
+
+    def notice(self, view: View) -> Directive | None:
+        """A moving machine is answered at once, since a new route would start where it is now."""
+        if self.is_held_too_long(view) or self.trips.is_over:
+            return Directive(ends=True)
+        return None if view.driver_state.is_done or view.driver_state.is_full else self.decide(view)
+
+    def decide(self, view: View) -> Directive:
+        senses, work = view.senses, view.driver_state
+        status = MachineStatus(
+            view.step * STEP_S,
+            pose_in(senses.odometry),
+            float(work.progress_m),
+            bool(work.is_done),
+            bool(work.is_full),
+            float(senses.implement.tank_kg),
+            bool(senses.weather.rain_mm_per_h),
+        )
+        try:
+            return Directive(route=self.trips.wake(status))
+        except NoRoute as refusal:
+            say(f"the harvest is given up: {refusal}")
+            return Directive(ends=True)

@@ -1,0 +1,1 @@
+"""Scouting: the Ranger drives round each of some fields, and comes home."""

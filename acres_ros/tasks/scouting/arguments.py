@@ -1,0 +1,45 @@
+"""The arguments of a scouting mission."""
+
+from typing import Self
+
+from pydantic import Field
+
+from acres_ros.runtime.arguments import Arguments
+
+SCOUTING = "scouting"
+
+
+class ScoutingArguments(Arguments):
+    task: str = Field(SCOUTING, description=Arguments.model_fields["task"].description)
+    planner: str = Field(
+        "optimal",
+        description="optimal, rehearsed, nearest_first, as_listed, exact, brute_force, or_tools or module:Class",
+    )
+    t_ref_s: float = Field(0.0, ge=0, description="The reference time, which sets the time limit; 0 if there is none")
+    recovery_mode: str = Field("", description="classical, menu, a plugin's, or none for the shield alone")
+    model: str = Field("", description="The language model's name")
+    model_url: str = Field("", description="Its OpenAI-compatible address. A key comes from OPENAI_API_KEY.")
+
+    @property
+    def is_shielded(self) -> bool:
+        """Each of these implies a recovery mode."""
+        return bool(self.recovery_mode or self.scenario or self.model or self.model_url)
+
+    @property
+    def is_supervised(self) -> bool:
+        return self.is_shielded
+
+    @property
+    def recovers(self) -> bool:
+        return self.is_shielded
+
+    def in_result(self) -> dict[str, object]:
+        named = super().in_result()
+        if self.is_shielded:
+            named["recovery_mode"] = self.recovery_mode
+        if self.model:
+            named["language_model"] = self.model
+        return named
+
+    def for_another_mission(self) -> Self:
+        return self.model_copy(update={"t_ref_s": 0.0})

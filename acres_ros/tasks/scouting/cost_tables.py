@@ -1,0 +1,155 @@
+"""Cost tables: what it takes to drive each directed edge and each lap under a condition, and which are removed."""
+
+import json
+import math
+from collections import Counter
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from acres_ros.control.drivers.base import driver_names
+from acres_ros.core.console import Progress
+from acres_ros.core.files import cache_folder, code_digest, digest, write_text
+from acres_ros.core.records import Floats
+from acres_ros.farm.assumed import stretches_on
+from acres_ros.farm.model import Farm
+from acres_ros.geometry.lines import even_steps, headings_at, length_of, points_at
+from acres_ros.routing.edges import directed_edges, line_of
+from acres_ros.routing.lane_graph import LanePrices
+from acres_ros.runtime.judge import objective_j
+from acres_ros.runtime.settings import MODEL, Settings
+from acres_ros.runtime.status import Status
+from acres_ros.tasks.scouting.arguments import SCOUTING
+from acres_ros.tasks.scouting.probes import SPECIFIED, Probe, ProbeDriver, probe
+from acres_ros.vehicle.body import STEP_S
+
+_SAMPLE_M = 1.0
+
+
+class Drive(NamedTuple):
+    lanes: list[int]  # Of an edge
+    field: str  # Of a lap
+    sense: int
+    length_m: float
+    fuel_j: float
+    ground_loss_j: float
+    time_s: float
+    sustained_slip: float
+    rut_m: float
+    stuck: bool
+    arrived: bool
+    coverage: float  # 1 on an edge
+    crop_m2: float = 0.0  # Outside the edge band
+
+
+Table = list[Drive]
+
+
+def drive_of(driven: Probe, settings: Settings, lanes: list[int], field: str = "", sense: int = 0) -> Drive:
+    truth, over = driven.truth, min(round(settings.tables.slip_over_s / STEP_S), len(driven.truth))
+    return Drive(
+        lanes,
+        field,
+        sense,
+        length_m=driven.ends_m[1] - driven.ends_m[0],
+        fuel_j=driven.gain(truth["fuel_j"]),
+        ground_loss_j=driven.gain(truth["compaction_j"] + truth["slip_loss_j"]),
+        time_s=driven.steps * STEP_S,
+        sustained_slip=float(np.convolve(truth["slip"], np.full(over, 1 / over), "valid").max()),
+        rut_m=float(truth["rut_m"].max()),
+        stuck=driven.status == Status.STUCK,
+        arrived=driven.status == Status.COMPLETE,
+        coverage=float(driven.state["coverage"][-1]) if field else 1.0,
+        crop_m2=driven.gain(truth["crop_crushed_m2"]),
+    )
+
+
+def measure_table(farm: Farm, settings: Settings, condition: str, probe_driver: ProbeDriver = SPECIFIED) -> Table:
+    edges, fields = directed_edges(farm, settings.routing), [field for field in farm.fields if field.scoutable]
+    progress, table = Progress(f"cost table, {condition}"), Table()
+    drive = partial(probe, farm, settings, condition, probe_driver=probe_driver)
+    for number, edge in enumerate(edges, start=1):
+        progress(f"edge {number} of {len(edges)}" + " (on a new installation this compiles first)" * (number == 1))
+        table.append(drive_of(drive(line_of(farm, edge)), settings, edge))
+    for number, field in enumerate(fields, start=1):
+        progress(f"loop {number} of {len(fields)}")
+        for sense in (1, -1):
+            table.append(drive_of(drive(field.loop[::sense], field.id), settings, [], field.id, sense))
+    progress.done()
+    return table
+
+
+def cost_table(farm: Farm, settings: Settings, condition: str, probe_driver: ProbeDriver = SPECIFIED) -> Table:
+    """Measured once for each map, condition, config and model. It prices the ground, so the receiver is sound."""
+    sound = settings.conditions[condition].with_sound_gnss()
+    driver_code = code_digest(driver_names(SCOUTING)[probe_driver.name].partition(":")[0])
+    key = digest(farm.hash, repr((sound, probe_driver)), settings.hash(), MODEL, code_digest(__name__), driver_code)
+    settings = settings.model_copy(update={"conditions": {condition: sound}})
+    path = cache_folder() / "tables" / f"{key}.json"
+    try:
+        return [Drive(*row) for row in json.loads(path.read_bytes())]
+    except (OSError, ValueError, TypeError):
+        write_text(path, json.dumps(table := measure_table(farm, settings, condition, probe_driver)))
+        return table
+
+
+def why_removed(drive: Drive, settings: Settings) -> str | None:
+    limits = settings.tables
+    rules = {
+        "stuck": drive.stuck,
+        "did not arrive": not drive.arrived,
+        f"slip over {limits.max_slip:g}": drive.sustained_slip > limits.max_slip,
+        f"rut over {100 * limits.max_rut_m:g} cm": drive.rut_m > limits.max_rut_m,
+        f"covers under {settings.coverage.share:.0%}": drive.coverage < settings.coverage.share,
+    }
+    return next((rule for rule, broken in rules.items() if broken), None)
+
+
+def removals(table: Table, settings: Settings) -> str:
+    """What the table removes and why, in words."""
+    parts = []
+    for what, drives in (("directed edges", [d for d in table if d.lanes]), ("laps", [d for d in table if d.field])):
+        reasons = Counter(filter(None, (why_removed(drive, settings) for drive in drives)))
+        why = ", ".join(f"{reason}: {count}" for reason, count in reasons.most_common())
+        parts.append(f"{reasons.total()} of {len(drives)} {what}{f' ({why})' if why else ''}")
+    return " and ".join(parts)
+
+
+def objective_of(drive: Drive, settings: Settings) -> float:
+    return objective_j(drive.fuel_j, drive.ground_loss_j, 0.0, settings.reward.ground_loss_weight)
+
+
+def _surcharge_m(line: Floats, farm: Farm, settings: Settings) -> float:
+    at_m = even_steps(length_of(line), _SAMPLE_M)
+    poses = np.column_stack([points_at(line, at_m), headings_at(line, at_m, _SAMPLE_M)])
+    length_m, parts = stretches_on(farm.assumed, settings.vehicle, poses)
+    inner_ends = sum(np.any(part[end] != poses[end, :2]) for part in parts for end in (0, -1))
+    entry_m = settings.tables.assumed_entry_m if farm.tracks else 0.0
+    return (settings.tables.assumed_weight - 1) * length_m + entry_m * inner_ends / 2
+
+
+def with_surcharges(prices: LanePrices, farm: Farm, settings: Settings) -> LanePrices:
+    """So that plans prefer mapped ground. A user who chose `verge` has said that the rest is as good."""
+    if farm.built_with.get("unmapped") != "near" or math.isinf(prices.per_m):
+        return prices
+    surcharges = prices.per_m * np.repeat([_surcharge_m(lane.line, farm, settings) for lane in farm.lanes], 2)
+    return prices._replace(lanes=prices.lanes + surcharges.reshape(-1, 2), surcharges=surcharges)
+
+
+def prices_of(table: Table, farm: Farm, settings: Settings, crop_j_per_m2: float = 0.0) -> LanePrices:
+    """J of each drive that is not removed. An edge shares it, and the price of its crop, among its lanes by length."""
+    lengths_m = np.repeat([length_of(lane.line) for lane in farm.lanes], 2)
+    lanes, loops, per_m = np.full(len(lengths_m), math.inf), {}, []
+    for drive in table:
+        cost_j = objective_of(drive, settings)
+        if why_removed(drive, settings):
+            continue
+        if drive.field:
+            loops[drive.field, drive.sense] = cost_j
+        else:
+            per_m.append(cost_j / lengths_m[drive.lanes].sum())
+            crop_per_m = crop_j_per_m2 * drive.crop_m2 / lengths_m[drive.lanes].sum()
+            lanes[drive.lanes] = (per_m[-1] + crop_per_m) * lengths_m[drive.lanes]
+    prices = LanePrices(lanes.reshape(-1, 2), loops, float(np.median(per_m)) if per_m else math.inf)
+    return with_surcharges(prices, farm, settings)

@@ -1,0 +1,182 @@
+"""The judge of a scouting mission. It follows the vehicle from leg to leg, by the simulator's truth."""
+
+import math
+from typing import NamedTuple
+
+from acres_ros.control.supervisor import Directive
+from acres_ros.core.compiled import compiled, compiled_method
+from acres_ros.core.records import new
+from acres_ros.farm.assumed import has_wheel_on
+from acres_ros.farm.model import Farm
+from acres_ros.geometry.boxes import Box, squared_distance_to_segment
+from acres_ros.geometry.paths import Path, Place, follow
+from acres_ros.routing.route import LegKind, Route
+from acres_ros.runtime.judge import Judge, following_of
+from acres_ros.runtime.settings import Settings, TaskSettings
+from acres_ros.runtime.status import MissionState
+from acres_ros.sim.state import Truth
+from acres_ros.tasks.scouting.state import (
+    FieldState,
+    LegState,
+    ScoutingCourse,
+    ScoutingRules,
+    Tracker,
+    legs_of,
+    make_course,
+    scouting_rules,
+)
+from acres_ros.tasks.scouting.termination import add_rewards, status_of
+from acres_ros.vehicle.body import plan_box
+from acres_ros.vehicle.signals import gear_direction
+
+
+@compiled
+def _on_start_of_loop(task: TaskSettings, path: Path, place: Place, leg: LegState, truth: Truth) -> bool:
+    for index in range(place.index, len(path) - 1):
+        a, b = path[index], path[index + 1]
+        if a.s_m >= leg.end_m + task.projection_m:
+            break
+        distance_m2 = squared_distance_to_segment(truth.x_m, truth.y_m, a.x_m, a.y_m, b.x_m, b.y_m)
+        if a.s_m >= leg.end_m and distance_m2 <= task.entry_reach_m**2:
+            return True
+    return False
+
+
+@compiled
+def _leg_ends(task: TaskSettings, path: Path, place: Place, leg: LegState, truth: Truth) -> bool:
+    """Only a leg's last metres can end it, so a loop does not end where it starts."""
+    left_m = leg.end_m - place.s_m
+    if leg.kind == LegKind.RETURN or left_m > task.projection_m:
+        return False
+    if (truth.x_m - leg.end_x_m) ** 2 + (truth.y_m - leg.end_y_m) ** 2 <= task.entry_reach_m**2:
+        return True
+    if left_m <= task.entry_reach_m and abs(place.cross_track_m) <= task.corridor_m:
+        return True
+    return leg.kind == LegKind.GOTO and _on_start_of_loop(task, path, place, leg, truth)
+
+
+@compiled
+def _cover(rules: ScoutingRules, course: ScoutingCourse, tracker: Tracker, field: FieldState, truth: Truth) -> None:
+    """Ticks off the checkpoints in reach, and notes how far the vehicle must go before another can be."""
+    nearest_m2 = math.inf
+    for index in range(field.first_checkpoint, field.first_checkpoint + field.checkpoints):
+        checkpoint = course.checkpoints[index]
+        if not checkpoint.covered:
+            distance_m2 = (checkpoint.x_m - truth.x_m) ** 2 + (checkpoint.y_m - truth.y_m) ** 2
+            checkpoint.covered = distance_m2 <= rules.coverage.radius_m**2
+            field.covered += checkpoint.covered
+            nearest_m2 = nearest_m2 if checkpoint.covered else min(nearest_m2, distance_m2)
+    # Side slip moves the vehicle a little further than its odometer says.
+    tracker.next_look_m = truth.distance_m + (math.sqrt(nearest_m2) - rules.coverage.radius_m) / 2.0
+    tracker.state.coverage = 1.0
+    for other in course.fields:
+        tracker.state.coverage = min(tracker.state.coverage, other.covered / other.checkpoints)
+
+
+@compiled
+def _count_field(rules: ScoutingRules, course: ScoutingCourse, state: MissionState, number: int) -> bool:
+    """Counts a field that the vehicle leaves, if it is covered and was not counted before."""
+    field = course.fields[number]
+    if field.scouted or field.covered / field.checkpoints < rules.coverage.share:
+        return False
+    field.scouted, state.last_scouted = True, number
+    state.fields_scouted += 1
+    return True
+
+
+@compiled
+def leave_route(rules: ScoutingRules, course: ScoutingCourse, tracker: Tracker) -> None:
+    """Call with the old course, before the first step on a new route."""
+    leg = course.legs[tracker.state.leg]
+    if leg.kind == LegKind.SCOUT:
+        _count_field(rules, course, tracker.state, leg.field)
+    tracker.state.leg, tracker.place.index, tracker.place.s_m, tracker.next_look_m = 0, 0, 0.0, 0.0
+
+
+@compiled
+def _advance_phase(rules: ScoutingRules, course: ScoutingCourse, tracker: Tracker, truth: Truth) -> float:
+    """Covers checkpoints and ends the leg when it is done. Returns the reward of the milestone reached."""
+    state = tracker.state
+    leg = course.legs[state.leg]
+    if leg.kind == LegKind.SCOUT and truth.distance_m >= tracker.next_look_m:
+        _cover(rules, course, tracker, course.fields[leg.field], truth)
+    if not _leg_ends(rules.task, course.path, tracker.place, leg, truth):
+        return 0.0
+    state.leg += 1
+    tracker.next_look_m = 0.0
+    if leg.kind == LegKind.GOTO:
+        return rules.reward.entry
+    return rules.reward.field if _count_field(rules, course, state, leg.field) else 0.0
+
+
+@compiled
+def _keep_scores(tracker: Tracker, truth: Truth) -> None:
+    state, error_m = tracker.state, tracker.place.cross_track_m
+    tracker.cross_track_sum_m2 += error_m**2
+    state.progress_m, state.cross_track_m = tracker.place.s_m, error_m
+    state.cross_track_rms_m = math.sqrt(tracker.cross_track_sum_m2 / (tracker.steps + 1))
+    state.cross_track_max_m = max(state.cross_track_max_m, abs(error_m))
+    tracker.curvature_change_sum += (truth.commanded_curvature - tracker.previous.commanded_curvature) ** 2
+    tracker.speed_change_sum += (truth.commanded_speed_mps - tracker.previous.commanded_speed_mps) ** 2
+    state.curvature_change_rms = math.sqrt(tracker.curvature_change_sum / max(tracker.steps, 1))
+    state.speed_change_rms_mps = math.sqrt(tracker.speed_change_sum / max(tracker.steps, 1))
+    if tracker.steps == 0 or truth.obstacle_distance_m < state.closest_obstacle_m:
+        state.closest_obstacle_m = truth.obstacle_distance_m
+    if tracker.steps == 0 or truth.worker_distance_m < state.closest_worker_m:
+        state.closest_worker_m = truth.worker_distance_m
+    direction = gear_direction(truth.gear)
+    if direction < 0:
+        state.reverse_m += truth.distance_m - tracker.previous.distance_m
+    if direction != 0:
+        state.gear_changes += direction == -tracker.last_direction
+        tracker.last_direction = direction
+
+
+@compiled
+def track(rules: ScoutingRules, course: ScoutingCourse, tracker: Tracker, truth: Truth) -> None:
+    """Judges one step. The first call takes the starting state and gives no reward."""
+    state, from_m = tracker.state, tracker.place.s_m
+    box = plan_box(rules.vehicle, truth.x_m, truth.y_m, truth.yaw_rad)
+    axle = Box(truth.x_m, truth.y_m, box.cos_yaw, box.sin_yaw, 0.0, 0.0)
+    follow(following_of(rules.task), course.path, tracker.place, axle, truth.speed_mps)
+    milestones = _advance_phase(rules, course, tracker, truth) if tracker.steps > 0 else 0.0
+    _keep_scores(tracker, truth)
+    state.status = status_of(rules, course, tracker, truth, box)
+    if tracker.steps > 0:
+        add_rewards(rules, tracker, truth, box, tracker.place.s_m - from_m, milestones)
+        if has_wheel_on(rules.assumed, rules.vehicle, truth.x_m, truth.y_m, truth.yaw_rad):
+            tracker.assumed_ground_m += truth.distance_m - tracker.previous.distance_m
+    tracker.previous = truth
+    tracker.steps += 1
+
+
+class CompiledScoutingJudge(NamedTuple):
+    rules: ScoutingRules
+    course: ScoutingCourse
+    tracker: Tracker
+    state: MissionState
+
+    @compiled_method
+    def step(self, truth: Truth, work: None) -> None:
+        track(self.rules, self.course, self.tracker, truth)
+
+
+class ScoutingJudge(Judge):
+    compiled: CompiledScoutingJudge
+
+    def __init__(
+        self, settings: Settings, farm: Farm, route: Route, stall: tuple[float, float], probe_end_m: float = 0.0
+    ) -> None:
+        """`stall` has the seconds and the metres of `Tracker`."""
+        limits = {"time_limit_s": route.time_limit_s, "stall_s": stall[0], "stall_m": stall[1]}
+        self.watchdog = self.tracker = new(Tracker, probe_end_m=probe_end_m, **limits)
+        self.state, self._names, rules = self.tracker.state, route.fields, scouting_rules(settings, farm)
+        self.compiled = CompiledScoutingJudge(rules, make_course(farm, route), self.tracker, self.state)
+
+    def obey(self, directive: Directive) -> None:
+        super().obey(directive)
+        if route := directive.route:
+            rules, course, tracker, _ = self.compiled
+            leave_route(rules, course, tracker)
+            course = course._replace(path=route.path, legs=legs_of(route, self._names))
+            self.compiled = self.compiled._replace(course=course)

@@ -1,0 +1,133 @@
+"""A scouting mission whose arguments have all been checked."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+from acres_ros.control.drivers.base import REFERENCE, Driver
+from acres_ros.control.drivers.reference import ReferenceDriver
+from acres_ros.control.supervisor import Supervisor
+from acres_ros.core.console import say
+from acres_ros.core.errors import BadInput, unknown
+from acres_ros.core.outputs import Output
+from acres_ros.llm.client import check_endpoint
+from acres_ros.recovery.modes.base import CLASSICAL, MENU, MODES, NONE
+from acres_ros.recovery.plugins import LOCAL_PLANNERS, SKILLS, load_plugins
+from acres_ros.routing.planners import make_solver
+from acres_ros.routing.tour_planner import TourPlan
+from acres_ros.runtime.mission import Mission, Plan
+from acres_ros.runtime.plan_files import PLAN_FILES
+from acres_ros.runtime.reporter import Reporter
+from acres_ros.runtime.settings import Settings
+from acres_ros.sim.scenario import Scenario, load_scenario
+from acres_ros.sim.settings import Mismatch
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
+from acres_ros.tasks.scouting.judge import ScoutingJudge
+from acres_ros.tasks.scouting.planner import Plans, table_key_for
+from acres_ros.tasks.scouting.results import ScoutingReporter
+from acres_ros.tasks.scouting.supervisor import make_harness, mode_params, recovery_context
+
+
+def _options(name: str, scenario: Scenario) -> dict[str, Any]:
+    """The scenario's options are for its own mode. A mode that is named beside it keeps its defaults."""
+    return scenario.recovery.options if scenario.recovery.mode in ("", name) else {}
+
+
+def checked_mode(arguments: ScoutingArguments, scenario: Scenario) -> str:
+    """The mission's recovery mode. Empty stands for no shield and no harness."""
+    usual = MENU if arguments.model or arguments.model_url else CLASSICAL if arguments.scenario else ""
+    if not (name := arguments.recovery_mode or scenario.recovery.mode or usual):
+        return ""
+    load_plugins()
+    for mode in filter(None, (name, scenario.recovery.mode)):
+        if mode not in (*MODES, NONE):
+            raise unknown("recovery mode", mode, [*MODES, NONE])
+    if scenario.local_planner not in LOCAL_PLANNERS:
+        raise unknown("local planner", scenario.local_planner, LOCAL_PLANNERS)
+    LOCAL_PLANNERS[scenario.local_planner].skills()
+    if arguments.model or arguments.model_url or (name != NONE and MODES[name].needs_model):
+        check_endpoint(arguments.model_url, arguments.model)
+    if name != NONE:
+        mode_params(name, _options(name, scenario))
+    return name
+
+
+@dataclass(frozen=True)
+class ScoutMission(Mission):
+    plan_files = PLAN_FILES
+
+    arguments: ScoutingArguments
+    shared_plans: Plans | None = None  # With other missions on this farm, in this condition
+
+    @classmethod
+    def check(cls, arguments: Any, settings: Settings, policy_file: bytes = b"") -> None:
+        super().check(arguments, settings, policy_file)
+        make_solver(arguments.planner, len(arguments.field_names()), settings.planning)
+        checked_mode(arguments, load_scenario(arguments.scenario, arguments.seed))
+
+    def completed(self) -> Self:
+        mode = checked_mode(self.arguments, self.scenario)
+        return replace(self, arguments=self.arguments.model_copy(update={"recovery_mode": mode}))
+
+    @property
+    def stall(self) -> tuple[float, float]:
+        """The seconds in which the vehicle must drive so many metres. With no recovery there is no such rule."""
+        recovery, recovers = self.settings.recovery, self.arguments.recovery_mode not in ("", NONE)
+        return (self.scenario.limits.stall_s or recovery.stall_s) if recovers else 0.0, recovery.stall_m
+
+    @cached_property
+    def plans(self) -> Plans:
+        key = table_key_for(self.arguments.condition, self.arguments.planner, self.arguments.driver)
+        return self.shared_plans or Plans(self.farm, self.settings, key.condition, probe_driver=key.probe_driver)
+
+    def plan_tour(self) -> TourPlan:
+        arguments, recovery = self.arguments, self.settings.recovery
+        tour = self.plans.plan([field.id for field in self.fields], arguments.planner, arguments.t_ref_s)
+        if not self.stall[0]:
+            return tour
+        t_ref_s = arguments.t_ref_s or tour.route.planned_time_s
+        limit_s = recovery.time_limit_t_refs * t_ref_s + recovery.time_limit_extra_s
+        return tour._replace(route=tour.route.with_figures(time_limit_s=limit_s))
+
+    def _note_faults(self) -> None:
+        arguments, settings = self.arguments, self.settings
+        condition = settings.conditions[arguments.condition]
+        if arguments.is_external and (condition != condition.with_sound_vehicle() or settings.mismatch != Mismatch()):
+            say("note: a condition's faults and a mismatch are not passed to an external simulator")
+        elif arguments.driver == REFERENCE and condition != condition.with_sound_gnss():
+            say("note: the reference driver trusts the degraded receiver, and will probably fail; precise does not")
+
+    def plan(self) -> Plan:
+        self._note_faults()
+        _ = self.plans  # Its table reports its own progress.
+        say("planning")
+        self.things(route := self.plan_tour().route)  # Refuses a scenario that does not fit it.
+        return Plan(route)
+
+    def make_driver(self) -> Driver:
+        """A local planner may bring a learned skill for some kinds of leg."""
+        skills = LOCAL_PLANNERS[self.scenario.local_planner].skills() if self.arguments.is_shielded else {}
+        if not (policies := {kind: policy for kind in SKILLS if (policy := skills.get(kind, self.policy))}):
+            return ReferenceDriver(self.settings, self.ground) if self.policy else super().make_driver()
+        if not self.policy and (name := self.arguments.driver) != REFERENCE:
+            raise BadInput(f"Learned skills hand over to the reference driver, so they cannot run with {name}.")
+        return self.route_policy_driver(policies)
+
+    def make_supervisor(self, plan: Plan) -> Supervisor | None:
+        arguments, scenario = self.arguments, self.scenario
+        if not arguments.is_shielded:
+            return None
+        context = recovery_context(self.farm, self.settings, arguments.planner, lambda: self.plans.planner)
+        options = _options(arguments.recovery_mode, scenario)
+        return make_harness(arguments, context, plan.route, options, scenario.local_planner, self.settings.model)
+
+    def make_judge(self, plan: Plan) -> ScoutingJudge:
+        return ScoutingJudge(self.settings, self.farm, plan.route, self.stall)
+
+    def make_reporter(self, plan: Plan) -> Reporter:
+        return ScoutingReporter(self, plan)
+
+    def write_plan(self, output: Output) -> str:
+        from acres_ros.tasks.scouting.plan_report import report_plan  # Matplotlib would delay a mission's start.
+
+        return report_plan(self, output)

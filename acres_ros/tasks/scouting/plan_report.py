@@ -1,0 +1,124 @@
+"""A plan that is not driven: as a table, a picture, JSON and GeoJSON."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from acres_ros.core.console import say
+from acres_ros.core.files import write_json
+from acres_ros.core.outputs import Output
+from acres_ros.core.text_tables import TextTable
+from acres_ros.farm.geojson import Feature, geojson_text
+from acres_ros.geometry.poses import along_arc
+from acres_ros.routing.large_tours import lower_bound
+from acres_ros.routing.planners import EXACT, REHEARSED, method_of
+from acres_ros.routing.route import LegKind
+from acres_ros.routing.tour_planner import TourPlan
+from acres_ros.runtime.figures import BACKWARDS, assumed_along, draw_assumed, map_round
+from acres_ros.runtime.plan_files import GEOJSON, PICTURE, PLAN_FORMAT, SUMMARY, leg_features
+from acres_ros.runtime.results import what_ran
+from acres_ros.tasks.scouting.cost_tables import removals
+from acres_ros.tasks.scouting.mission import ScoutMission
+
+
+def _legs(plan: TourPlan) -> list[Feature]:
+    graph, legs = plan.graph, list(leg_features(plan.route))
+    costs = [cost for start, end in pairwise([0, *plan.tour, 0]) for cost in (graph.legs[start, end], graph.laps[end])]
+    for (_, values), cost in zip(legs, costs, strict=False):
+        values["objective_j"] = float(cost)
+    for (_, values), surcharge in zip(legs[::2], plan.surcharges, strict=False):
+        values["objective_j"] -= surcharge
+    for (_, values), stop in zip(legs[1::2], plan.stops, strict=True):
+        values["direction"] = "anticlockwise" if stop.sense > 0 else "clockwise"
+    return legs
+
+
+def _figure(mission: ScoutMission, plan: TourPlan, legs: list[Feature]) -> Figure:
+    route = plan.route
+    figure, axes = map_round(mission.farm, route.points)
+    for kinds, colour, label in (
+        ((LegKind.SCOUT,), "#e8710a", "scout"),
+        ((LegKind.GOTO, LegKind.RETURN), "#1f6fc4", "transit"),
+    ):
+        lines = [line for (line, _), leg in zip(legs, route.legs, strict=True) if leg.kind in kinds]
+        points = np.vstack([part for line in lines for part in (line.coords, [[np.nan] * 2])])
+        axes.plot(*points.T, color=colour, linewidth=2.5 if label == "scout" else 1.2, label=label)
+    axes.plot(
+        *np.where(route.directions[:, None] < 0, route.points, np.nan).T,
+        color=BACKWARDS,
+        linewidth=2.5,
+        label="backwards",
+    )
+    draw_assumed(axes, mission, route)
+    for number, stop in enumerate(plan.stops, start=1):
+        ahead = along_arc(stop.pose, 0.0, 1.0)[:2]
+        axes.annotate(
+            "", ahead, stop.pose[:2], arrowprops={"arrowstyle": "-|>", "color": "black", "shrinkA": 0, "shrinkB": 0}
+        )
+        axes.annotate(str(number), stop.pose[:2], (4, 4), textcoords="offset points", weight="bold", size=9)
+    figure.legend(loc="outside lower center", ncols=7, frameon=False, fontsize=8)
+    return figure
+
+
+def _rehearsals(plan: TourPlan) -> TextTable:
+    rows = [
+        [", ".join(each["order"]), each["status"], f"{each['objective_j'] / 1e6:.2f}", f"{each['crop_outside_m2']:.1f}"]
+        for each in plan.rehearsals
+    ]
+    return TextTable("Whole plans that were driven", ["Order", "Status", "J (MJ)", "Crop outside (m2)"], rows)
+
+
+def report_plan(mission: ScoutMission, output: Output) -> str:
+    """Writes the files, and returns the text for the terminal."""
+    arguments, settings = mission.arguments, mission.settings
+    plans = mission.plans
+    say("planning")
+    plan = mission.plan_tour()
+    method, legs = method_of(arguments.planner, len(plan.stops), settings.planning), _legs(plan)
+    objective_j, assumed = plan.route.planned_objective_j, assumed_along(mission, plan.route)
+    own: dict[str, Any]
+    if plan.rehearsals:
+        method, own = REHEARSED, {"driver": arguments.driver, "rehearsals": plan.rehearsals}
+        verdict = f"as rehearsed.\n\n{_rehearsals(plan).plain()}\n"
+    else:
+        bound_j = plan.cost if method in EXACT else lower_bound(plan.graph, plan.cost, settings.planning.bound_rounds)
+        bound_j -= sum(plan.surcharges)  # So it holds for every plan that has no more assumed ground.
+        own = {"lower_bound_j": bound_j, "gap": objective_j / bound_j - 1}
+        verdict = f"and its lower bound {bound_j / 1e6:.2f} MJ: a gap of {own['gap']:.1%}."
+    summary: dict[str, Any] = {
+        "format": PLAN_FORMAT,
+        **{name: value for name, value in what_ran(mission).items() if name not in ("driver", "seed")},
+        "method": method,
+        "order": [stop.field for stop in plan.stops],
+        "planned_objective_j": objective_j,
+        **own,
+        "planned_time_s": plan.route.planned_time_s,
+        "length_m": plan.route.legs[-1].end_m,
+        "assumed_ground_m": assumed.length_m,
+        "legs": [values for _, values in legs],
+    }
+    write_json(output.draft / SUMMARY, summary)
+    (output.draft / GEOJSON).write_text(geojson_text(legs, mission.farm.datum), "utf-8")
+    _figure(mission, plan, legs).savefig(output.draft / PICTURE, dpi=130)
+    output.commit()
+    rows = [
+        [
+            leg["kind"],
+            leg["field"],
+            leg.get("direction", ""),
+            f"{leg['length_m']:.0f}",
+            f"{leg['objective_j'] / 1e6:.2f}",
+        ]
+        for leg in summary["legs"]
+    ]
+    title = f"Plan on {mission.farm.name}, {arguments.condition}, by {method}"
+    return (
+        f"{TextTable(title, ['Leg', 'Field', 'Direction', 'Length (m)', 'J (MJ)'], rows).plain()}\n\n"
+        f"{summary['length_m']:.0f} m in {plan.route.planned_time_s:.0f} s. J is {objective_j / 1e6:.2f} MJ, "
+        f"{verdict}\n"
+        f"{assumed.length_m:.0f} m of it is on assumed ground, which no source maps.\n"
+        f"The cost table removes {removals(plans.table, settings)}.\n"
+        f"Picture: {mission.out / PICTURE}\nFor QGIS: {mission.out / GEOJSON}"
+    )

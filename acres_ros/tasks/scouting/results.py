@@ -1,0 +1,172 @@
+"""The result of a scouting mission, and its summary for a person."""
+
+from array import array
+from collections.abc import Sequence
+
+import numpy as np
+
+from acres_ros.control.supervisor import Directive
+from acres_ros.core.console import say
+from acres_ros.core.records import values_of
+from acres_ros.farm.assumed import stretches_on
+from acres_ros.recovery.recovery_history import RecoveryHistory
+from acres_ros.routing.route import LegKind
+from acres_ros.runtime.judge import JudgedStep
+from acres_ros.runtime.mission import Mission, Plan
+from acres_ros.runtime.reporter import Reporter
+from acres_ros.runtime.results import (
+    Result,
+    assumed_scores,
+    energy_spent,
+    head_of_result,
+    how_it_ended,
+    measured,
+    reason_scores,
+    wall_time_scores,
+)
+from acres_ros.runtime.settings import Settings
+from acres_ros.runtime.status import Ending, MissionState, Status
+from acres_ros.sim.marks import swept_band_m2
+from acres_ros.sim.state import Truth
+from acres_ros.tasks.scouting.state import Tracker
+from acres_ros.vehicle.body import STEP_S
+
+REWARD_TERMS = tuple(name.removeprefix("reward_") for name in MissionState.__annotations__ if "reward_" in name)
+_OF_THE_TRACKER = (
+    "coverage",
+    "fields_scouted",
+    "closest_obstacle_m",
+    "closest_worker_m",
+    "cross_track_rms_m",
+    "cross_track_max_m",
+    "gear_changes",
+    "reverse_m",
+    "curvature_change_rms",
+    "speed_change_rms_mps",
+)
+
+
+def _scouted(truth: Truth, state: MissionState, assumed_ground_m: float | None) -> Result:
+    sums = values_of(state)
+    return {
+        "assumed_ground_m": assumed_ground_m,
+        "crop_outside_m2": float(truth.crop_crushed_m2),
+        "crop_edge_band_m2": float(truth.band_crushed_m2),
+        **{name: sums[name] for name in _OF_THE_TRACKER},
+        "reward_terms": {name: sums[f"reward_{name}"] for name in REWARD_TERMS},
+    }
+
+
+def driven_scores(settings: Settings, step: int, truth: Truth, tracker: Tracker) -> Result:
+    """The part of a scouting result that comes from the drive alone."""
+    ended = how_it_ended(step, Status(tracker.state.status), Ending())
+    return ended | energy_spent(settings, truth) | _scouted(truth, tracker.state, float(tracker.assumed_ground_m))
+
+
+def make_result(
+    mission: Mission,
+    history: RecoveryHistory,
+    step: int,
+    truth: Truth,
+    state: MissionState,
+    assumed_ground_m: float | None,
+    wall_s: float | None,
+    ending: Ending = Ending(),  # noqa: B008
+) -> Result:
+    status, route = Status(state.status), history.routes[0]
+    result = head_of_result(mission, route, step, truth, status, wall_s, ending) | {
+        "order": route.fields,
+        "planned_edge_band_m2": swept_band_m2(mission.farm.ground, mission.settings.vehicle, route.path),
+        **_scouted(truth, state, assumed_ground_m),
+    }
+    return measured(
+        result | (history.keys(status in (Status.COMPLETE, Status.PARTIAL)) if mission.arguments.is_shielded else {})
+    )
+
+
+def _recovery_scores(result: Result) -> dict[str, str]:
+    lines = {}
+    if result["closest_worker_m"] is not None:
+        lines["Worker"] = f"{result['closest_worker_m']:.1f} m away at the closest"
+    if result.get("recovery_log"):
+        choices = (entry["choice"] + (" (fallback)" if entry["fallback"] else "") for entry in result["recovery_log"])
+        lines["Recoveries"] = ", ".join(choices)
+    if result.get("skipped_fields"):
+        lines["Not scouted"] = ", ".join(result["skipped_fields"])
+    return lines
+
+
+def scores(result: Result, obstacle_reach_m: float) -> dict[str, str]:
+    """The main figures, in words."""
+    closest_m = result["closest_obstacle_m"]
+    closest = (
+        f"closest obstacle {closest_m:.2f} m" if closest_m < obstacle_reach_m else f"no obstacle within {closest_m:g} m"
+    )
+    spent = result["objective_j"] is not None
+    factors = ", ".join(f"{name} times {factor:g}" for name, factor in result.get("mismatch", {}).items())
+    objective = f"{result['objective_j'] / 1e6:.2f} MJ" if spent else "absent"
+    return {
+        **reason_scores(result),
+        **({"Mismatch": factors} if factors else {}),
+        "Fields": f"{', '.join(result['order'])} ({result['fields_scouted']} scouted)",
+        "Coverage": f"{result['coverage']:.1%} of the worst field",
+        "Time": f"{result['time_s']:.1f} s (planned {result['planned_time_s']:.1f} s)",
+        "Distance": f"{result['distance_m']:.0f} m, {result['reverse_m']:.1f} m of it backwards",
+        **assumed_scores(result),
+        "Gear changes": str(result["gear_changes"]),
+        "Fuel": f"{result['fuel_l']:.3f} L" if spent else "absent: the simulator has no energy ledger",
+        "Objective J": f"{objective} (planned {result['planned_objective_j'] / 1e6:.2f} MJ)",
+        "Crop crushed": f"{result['crop_outside_m2']:.1f} m2, and {result['crop_edge_band_m2']:.1f} m2 of edge band",
+        "Cross-track": f"{result['cross_track_rms_m']:.2f} m RMS, {result['cross_track_max_m']:.2f} m at most",
+        "Collisions": f"{result['collisions']} ({closest})",
+        **_recovery_scores(result),
+        **wall_time_scores(result),
+    }
+
+
+class ScoutingReporter(Reporter):
+    def __init__(self, mission: Mission, plan: Plan) -> None:
+        super().__init__(mission, plan)
+        self.history, self._order = RecoveryHistory(plan.route), plan.route.fields
+        self._poses = array("d")  # With the odometer
+
+    def track_row(self, judged: JudgedStep) -> Sequence[float]:
+        truth, state = judged.truth, judged.state
+        leg = self.history.routes[-1].legs[state.leg]
+        scouting = self._order.index(leg.field) if leg.kind == LegKind.SCOUT else -1
+        return truth.x_m, truth.y_m, truth.speed_mps, state.cross_track_m, scouting, truth.yaw_rad
+
+    def news_of(self, judged: JudgedStep) -> str:
+        legs = self.history.routes[-1].legs
+        share, leg = judged.state.progress_m / legs[-1].end_m, legs[judged.state.leg]
+        return f"{share:4.0%} at {self.step * STEP_S:.0f} s, {leg.kind.name.lower()} {leg.field}"
+
+    def add(self, judged: JudgedStep, directive: Directive) -> None:
+        super().add(judged, directive)
+        truth, state = judged.truth, judged.state
+        self._poses.extend((truth.x_m, truth.y_m, truth.yaw_rad, truth.distance_m))
+        if state.fields_scouted:
+            self.history.note_scouted(state.last_scouted)
+        self.history.obey(directive)
+        if decision := directive.decision:
+            self.progress.done()
+            why = f", as a fallback: {decision['fallback']}" if decision["fallback"] else ""
+            thing = decision["report"]["thing"]["class"]
+            say(f"blocked at {self.step * STEP_S:.0f} s ({thing}): {decision['choice']}{why}")
+
+    def result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
+        mission, history, poses = self.mission, self.history, np.array(self._poses).reshape(-1, 4)
+        assumed = stretches_on(mission.farm.assumed, mission.settings.vehicle, poses[:, :3], poses[:, 3])
+        result = make_result(mission, history, step, last.truth, last.state, assumed.length_m, wall_s, ending)
+        if self.step >= 0:
+            return result
+        untold = ("assumed_ground_m", *history.keys(False))  # Only the whole log tells them.
+        return result | {name: None for name in untold if name in result}
+
+    def scores(self, result: Result) -> dict[str, str]:
+        return scores(result, self.mission.settings.sensors.obstacle_reach_m)
+
+    def page(self, result: Result) -> str:
+        from acres_ros.tasks.scouting.report import render_report  # Matplotlib would delay the start.
+
+        return render_report(self.mission, self.history, self.track, result)

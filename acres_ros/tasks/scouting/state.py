@@ -1,0 +1,101 @@
+"""What the judge of a scouting mission knows and keeps."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from acres_ros.core.records import Record, Rows, rows
+from acres_ros.farm.assumed import Assumed
+from acres_ros.farm.ground import Ground
+from acres_ros.farm.model import Farm
+from acres_ros.farm.settings import Coverage
+from acres_ros.geometry.lines import points_at
+from acres_ros.geometry.paths import Path, Place
+from acres_ros.geometry.poses import Pose
+from acres_ros.routing.route import Route
+from acres_ros.runtime.judge import Watchdog
+from acres_ros.runtime.settings import RewardSettings, Settings, TaskSettings
+from acres_ros.runtime.status import MissionState
+from acres_ros.sim.state import Truth
+from acres_ros.vehicle.body import Vehicle
+
+
+class Tracker(Watchdog):
+    state: MissionState
+    place: Place
+    previous: Truth
+    probe_end_m: float  # Above 0 for a measuring drive, which is complete there and ignores what it runs into
+    assumed_ground_m: float  # It is in no message: whoever writes a result from messages sums it again.
+    cross_track_sum_m2: float
+    curvature_change_sum: float  # Of squares, as the one above
+    speed_change_sum: float
+    next_look_m: float  # No checkpoint can come into reach before the odometer reads this
+    stall_s: float  # Above 0 with recovery, where a mission may also come home with fields left out
+    stall_m: float
+    stall_from_m: float  # The odometer and the step at which the vehicle last had gone that far
+    stall_from_step: int
+
+
+class LegState(Record):
+    kind: int
+    end_m: float
+    end_x_m: float
+    end_y_m: float
+    field: int
+
+
+class FieldState(Record):
+    first_checkpoint: int
+    checkpoints: int
+    covered: int
+    scouted: bool
+
+
+class Checkpoint(Record):
+    x_m: float
+    y_m: float
+    covered: bool
+
+
+class ScoutingCourse(NamedTuple):
+    """One mission's path and its score card."""
+
+    path: Path
+    legs: Rows[LegState]
+    fields: Rows[FieldState]  # In the order of the first route
+    checkpoints: Rows[Checkpoint]
+
+
+class ScoutingRules(NamedTuple):
+    """What all missions on a farm share."""
+
+    ground: Ground
+    assumed: Assumed
+    home: Pose
+    vehicle: Vehicle
+    coverage: Coverage
+    task: TaskSettings
+    reward: RewardSettings
+
+
+def legs_of(route: Route, names: list[str]) -> Rows[LegState]:
+    ends_m = [leg.end_m for leg in route.legs]
+    end_x_m, end_y_m = points_at(route.points, ends_m).T
+    kinds = [leg.kind for leg in route.legs]
+    fields = [names.index(leg.field) if leg.field in names else -1 for leg in route.legs]
+    return rows(LegState, len(route.legs), kind=kinds, end_m=ends_m, end_x_m=end_x_m, end_y_m=end_y_m, field=fields)
+
+
+def make_course(farm: Farm, route: Route) -> ScoutingCourse:
+    wanted = [farm.field(name).checkpoints for name in route.fields]
+    counts = np.array([len(points) for points in wanted], int)
+    fields = rows(FieldState, len(wanted), first_checkpoint=np.cumsum(counts) - counts, checkpoints=counts)
+    x_m, y_m = np.vstack([np.empty((0, 2)), *wanted]).T
+    return ScoutingCourse(
+        route.path, legs_of(route, route.fields), fields, rows(Checkpoint, len(x_m), x_m=x_m, y_m=y_m)
+    )
+
+
+def scouting_rules(settings: Settings, farm: Farm) -> ScoutingRules:
+    sections = settings.vehicle.packed(), settings.coverage.packed(), settings.task.packed(), settings.reward.packed()
+    return ScoutingRules(farm.ground, farm.assumed, farm.home, *sections)

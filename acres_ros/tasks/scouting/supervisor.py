@@ -1,0 +1,54 @@
+"""Sets up a scouting mission's supervisor: the recovery harness, with its mode and its local planner."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from acres_ros.control.shield import shield_params
+from acres_ros.core.console import say
+from acres_ros.core.errors import BadInput
+from acres_ros.core.plugins import describe
+from acres_ros.core.settings import checked
+from acres_ros.farm.model import Farm
+from acres_ros.llm.client import Model
+from acres_ros.llm.settings import ModelSettings
+from acres_ros.recovery.harness import Harness
+from acres_ros.recovery.modes.base import MODES, NONE
+from acres_ros.recovery.plugins import LOCAL_PLANNERS
+from acres_ros.recovery.scene import RecoveryContext
+from acres_ros.routing.planners import make_solver
+from acres_ros.routing.route import Route
+from acres_ros.routing.tour_planner import TourPlanner
+from acres_ros.runtime.settings import Settings
+from acres_ros.runtime.stages import with_times
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
+
+
+def mode_params(name: str, options: Mapping[str, Any]) -> Any:
+    return checked(MODES[name].Params, options, f"option of the mode {name}:")
+
+
+def make_harness(
+    arguments: ScoutingArguments,
+    context: RecoveryContext,
+    route: Route,
+    options: Mapping[str, Any],
+    local_planner: str,
+    settings: ModelSettings,
+) -> Harness:
+    """It is told nothing of the scenario's things."""
+    name, mode = arguments.recovery_mode, None
+    if name != NONE:
+        tell = say if arguments.out else lambda _: None  # An evaluation's runs have no folder, and say nothing.
+        model = Model(arguments.model_url, arguments.model, settings, tell) if MODES[name].needs_model else None
+        try:
+            mode = MODES[name](mode_params(name, options), model, arguments.seed)
+        except Exception as error:
+            raise BadInput(f"The mode {name!r} raised {describe(error)}.") from error
+    return Harness(context, route, mode, LOCAL_PLANNERS[local_planner].source_for(context))
+
+
+def recovery_context(farm: Farm, settings: Settings, planner: str, tours: Callable[[], TourPlanner]) -> RecoveryContext:
+    solver, timed = partial(make_solver, planner, settings=settings.planning), partial(with_times, settings=settings)
+    shield = shield_params(settings, farm.ground)
+    return RecoveryContext(farm, shield, settings.recovery, settings.routing, settings.coverage, tours, solver, timed)

@@ -1,0 +1,20 @@
+"""The scouting task."""
+
+from typing import TYPE_CHECKING
+
+from acres_ros.runtime.task import Task
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
+
+if TYPE_CHECKING:
+    from acres_ros.runtime.mission import Mission
+
+
+class Scouting(Task):
+    summary = "Scout fields with the Ranger."
+    arguments = ScoutingArguments
+    plan_ignores = ("seed", "scenario")
+
+    def mission_type(self) -> "type[Mission]":
+        from acres_ros.tasks.scouting.mission import ScoutMission
+
+        return ScoutMission

@@ -1,1 +1,0 @@
-"""Records to and from ROS messages, and MCAP logs."""
