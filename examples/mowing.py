@@ -1,0 +1,165 @@
+"""A third task, as a plugin: the Ranger mows a field, in rounds along its boundary and then in stripes.
+
+export PYTHONPATH=examples
+acres run mowing:Mowing --fields F53
+acres launch mowing:Mowing fields:=F53 deck_m:=2.5
+"""
+
+import math
+
+import numpy as np
+import shapely
+from pydantic import Field
+from shapely import LineString, Polygon, affinity
+
+from acres_ros.core.errors import BadInput
+from acres_ros.core.records import new
+from acres_ros.geometry.curves import DUBINS, REEDS_SHEPP, curve_lengths, curves_between, sample_curve
+from acres_ros.geometry.paths import Stretch
+from acres_ros.geometry.poses import Pose
+from acres_ros.routing.assembly import DraftLeg, assemble
+from acres_ros.routing.checks import least_room_m
+from acres_ros.routing.lane_graph import length_prices
+from acres_ros.routing.route import LegKind
+from acres_ros.routing.solvers import exact
+from acres_ros.routing.tour_planner import TourPlanner
+from acres_ros.runtime.arguments import Arguments
+from acres_ros.runtime.judge import Judge, Watchdog, is_home, is_off_map, overdue_status
+from acres_ros.runtime.mission import Mission, Plan
+from acres_ros.runtime.reporter import Reporter
+from acres_ros.runtime.stages import with_times
+from acres_ros.runtime.status import MissionState, Status
+from acres_ros.runtime.task import Task
+
+OVERLAP_M, CELL_M, ENOUGH = 0.5, 0.25, 0.9  # The corners are left, since the Ranger cannot turn into them.
+VERGE_M, TURN_RADII = 6.0, 1.2
+
+
+def pose_at(stretch, end):
+    """At its first (0) or its last (-1) point."""
+    (x_m, y_m), (east, north) = stretch.points[end], np.diff(stretch.points, axis=0)[end] * stretch.direction
+    return Pose(x_m, y_m, math.atan2(north, east))
+
+
+def rounds_and_stripes(shape, spacing_m, radius_m):
+    """The lines to mow, in order. The rounds leave room for the turns between the stripes."""
+    count, lines = math.ceil(1.6 * radius_m / spacing_m), []
+    for number in range(count):
+        inner = shape.buffer(-(number + 0.5) * spacing_m - radius_m).buffer(radius_m)
+        lines += [part.exterior for part in shapely.get_parts(inner) if not part.is_empty]
+    sides = np.diff(shapely.get_coordinates(shape.minimum_rotated_rectangle), axis=0)
+    east, north = max(sides, key=np.linalg.norm)
+    turn = math.degrees(math.atan2(north, east))
+    inner = affinity.rotate(shape.buffer(-(count - 0.5) * spacing_m), -turn, (0, 0))
+    if inner.is_empty:
+        return [shapely.get_coordinates(line) for line in lines]
+    west_m, south_m, east_m, north_m = inner.bounds
+    across_m = np.arange(south_m + spacing_m, north_m, spacing_m)
+    half = math.ceil(len(across_m) / 2)  # It takes the two halves in turn, so that each turn is a wide one.
+    for number, row in enumerate(sorted(range(len(across_m)), key=lambda row: (row % half, row))):
+        ends = [(west_m, across_m[row]), (east_m, across_m[row])][:: 1 if number % 2 else -1]
+        lines += [affinity.rotate(part, turn, (0, 0)) for part in shapely.get_parts(LineString(ends) & inner)]
+    return [shapely.get_coordinates(line) for line in lines if line.length > spacing_m]
+
+
+def turn_between(start, end, radius_m, allowed):
+    """The shortest that stays on the allowed ground: forwards if there is one, or else with reversing."""
+    for words in (DUBINS, REEDS_SHEPP):
+        curves = curves_between(words, start, end, radius_m)
+        for curve in curves[np.argsort(curve_lengths(curves))]:
+            stretches = [Stretch(*segment) for segment in sample_curve(start, curve, CELL_M)]
+            if all(shapely.contains_xy(allowed, stretch.points).all() for stretch in stretches):
+                return stretches
+    raise BadInput(f"The mower has no room to turn at ({start.x_m:.0f}, {start.y_m:.0f}) m.")
+
+
+class MowingJudge(Judge):
+    """The deck mows the cells of the field that come within half its width of the rear axle's middle."""
+
+    def __init__(self, mission, plan):
+        self.mission, self.state = mission, new(MissionState)
+        self.watchdog = new(Watchdog, time_limit_s=plan.route.time_limit_s)
+        self.task, self.vehicle = mission.settings.task.packed(), mission.settings.vehicle.packed()
+        self.route_m, shape = plan.route.legs[-1].end_m, mission.fields[0].shape
+        west_m, south_m, east_m, north_m = shape.bounds
+        self.x_m, self.y_m = np.arange(west_m, east_m, CELL_M), np.arange(south_m, north_m, CELL_M)
+        self.standing = shapely.contains_xy(shape, *np.meshgrid(self.x_m, self.y_m))
+        self.cells, self.mown = int(self.standing.sum()), 0
+
+    def mow(self, x_m, y_m):
+        reach_m = self.mission.arguments.deck_m / 2
+        columns = slice(*np.searchsorted(self.x_m, [x_m - reach_m, x_m + reach_m]))
+        rows = slice(*np.searchsorted(self.y_m, [y_m - reach_m, y_m + reach_m]))
+        cut = self.standing[rows, columns] & (np.hypot(self.x_m[columns] - x_m, self.y_m[rows, None] - y_m) <= reach_m)
+        self.standing[rows, columns] &= ~cut
+        self.mown += int(cut.sum())
+
+    def step(self, truth, work):
+        state, farm = self.state, self.mission.farm
+        self.mow(truth.x_m, truth.y_m)
+        state.coverage, state.progress_m = self.mown / self.cells, min(truth.distance_m, self.route_m)
+        if truth.obstacle_distance_m <= 0:
+            state.status = Status.COLLISION
+        elif is_off_map(farm.ground, self.vehicle, truth, math.cos(truth.yaw_rad), math.sin(truth.yaw_rad)):
+            state.status = Status.OFF_MAP
+        elif truth.distance_m > ENOUGH * self.route_m and is_home(self.task, farm.home, truth):
+            state.status = Status.COMPLETE if state.coverage >= ENOUGH else Status.PARTIAL
+        else:
+            state.status = overdue_status(self.task, self.watchdog, truth)
+        self.watchdog.steps += 1
+
+
+class MowingReporter(Reporter):
+    def result(self, step, last, wall_s, ending):
+        result = super().result(step, last, wall_s, ending)
+        return result | {"mown_ha": result["coverage"] * self.mission.fields[0].shape.area / 1e4}
+
+    def scores(self, result):
+        return {"Mown": f"{result['mown_ha']:.2f} ha"} | super().scores(result)
+
+    def draw(self, axes):
+        shape, track = self.mission.fields[0].shape, LineString(np.repeat(self.track[:, :2], 2, axis=0)).simplify(0.05)
+        for number, part in enumerate(shapely.get_parts(shape - track.buffer(self.mission.arguments.deck_m / 2))):
+            label = None if number else "not mown"
+            axes.fill(*shapely.get_coordinates(Polygon(part.exterior)).T, color="#1a7f37", label=label, zorder=1.7)
+
+
+class MowingMission(Mission):
+    def plan(self):
+        """The lanes lead to the field and back, as they do for scouting. In between, it mows."""
+        farm, settings, (field, *others) = self.farm, self.settings, self.fields
+        if others:
+            raise BadInput("The mower takes one field at a time.")
+        there, _, back = TourPlanner(farm, length_prices(farm), *settings.of_tours()).plan([field.id], exact).drafts
+        radius_m, width_m = TURN_RADII * settings.vehicle.min_turn_radius_m, settings.vehicle.width_m
+        closed = [other.shape for other in (*farm.fields, *farm.obstacles) if other is not field]
+        allowed = field.shape.buffer(VERGE_M) - shapely.union_all(closed).buffer(width_m / 2)
+        shapely.prepare(allowed)
+        stretches, pose = [], pose_at(there.stretches[-1], -1)
+        for line in rounds_and_stripes(field.shape, self.arguments.deck_m - OVERLAP_M, radius_m):
+            mown = Stretch(line, 1)
+            stretches += [*turn_between(pose, pose_at(mown, 0), radius_m, allowed), mown]
+            pose = pose_at(mown, -1)
+        stretches += turn_between(pose, pose_at(back.stretches[0], 0), radius_m, allowed)
+        route = assemble([there, DraftLeg(LegKind.SCOUT, field.id, stretches), back], farm.ground, settings.routing)
+        if least_room_m(farm.ground, settings.vehicle.packed(), route.path, 1.0) <= 0:
+            raise BadInput(f"An obstacle stands in the way of the mower in field {field.id!r}.")
+        return Plan(with_times(route, settings))
+
+    def make_judge(self, plan):
+        return MowingJudge(self, plan)
+
+    def make_reporter(self, plan):
+        return MowingReporter(self, plan)
+
+
+class MowingArguments(Arguments):
+    deck_m: float = Field(3.0, ge=1, le=10, description="The width that the mower cuts")
+
+
+class Mowing(Task):
+    summary = "Mow a field with the Ranger."
+    arguments = MowingArguments
+
+    def mission_type(self):
+        return MowingMission
