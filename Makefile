@@ -4,7 +4,7 @@ BIN := .venv/bin
 TESTS ?= $(shell grep -lE 'farm_files|osm_files|farm\.readers' test/test_*.py) \
 	test/test_logs.py test/test_missions.py test/test_model_client.py
 
-.PHONY: setup setup-test demo lint test test-oldest bench clean
+.PHONY: setup setup-test demo lint warm-up test test-release test-oldest bench clean
 
 setup:
 	@$(PYTHON) tools/setup_venv.py
@@ -22,8 +22,14 @@ lint: setup-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder -m 'not real_time'
+warm-up: setup-test
+	$(BIN)/python test/warm_up.py
+
+test: lint warm-up
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder -m 'not release and not real_time'
+
+test-release: warm-up
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder -m 'release and not real_time'
 	$(BIN)/pytest -m real_time
 
 test-oldest:

@@ -12,7 +12,7 @@ from rclpy.node import Node
 from rclpy.task import Future
 from std_msgs.msg import UInt32
 
-from acres_ros.ros.network import confine_to_loopback
+from acres_ros.ros.environment import confine_to_loopback
 
 HOPS = 5
 

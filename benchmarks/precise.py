@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from acres_ros.core.console import Progress
+from acres_ros.evaluation.scores import bootstrap
 from acres_ros.evaluation.scouting_jobs import drive_job
 from acres_ros.evaluation.splits import splits_of
-from acres_ros.evaluation.statistics import bootstrap
 from acres_ros.evaluation.suite import SuiteMission, suite_tasks
 from acres_ros.farm.model import Farm
 from acres_ros.runtime.arguments import Arguments, listed

@@ -1,6 +1,6 @@
 """The process in our own Python that knows the arguments, checks them and describes the graph.
 
-`acres_ros/ros/launch/ros_launch.py` is its side of the exchange.
+`acres_ros/ros/launch/launchers.py` is its side of the exchange.
 """
 
 import json

@@ -9,9 +9,11 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # The tests start hundreds of p
 import hypothesis
 import pytest
 from graph_support import Probe
+from shapely import Point, box
 from support import MISSION, SHARED, acres, small_features, write_geojson
 
 from acres_ros.farm.store import read_farm
+from acres_ros.ros import environment
 from acres_ros.runtime.farms import built_folder
 from acres_ros.runtime.settings import load_settings, settings_with
 
@@ -33,6 +35,14 @@ def settings():
 @pytest.fixture(scope="session")
 def small_file(tmp_path_factory):
     return write_geojson(tmp_path_factory.mktemp("small") / "small.geojson", small_features())
+
+
+@pytest.fixture(scope="session")
+def tiny_file(tmp_path_factory):
+    """One field, for missions that only have to be driven to their end."""
+    features = [(box(0, 0, 44, 36), {"name": "plot"}), (box(-26, 0, -4, 36), {"kind": "yard"})]
+    features.append((Point(-14, 14), {"kind": "home", "yaw_rad": 0}))
+    return write_geojson(tmp_path_factory.mktemp("tiny") / "tiny.geojson", features)
 
 
 @pytest.fixture(scope="session")
@@ -70,6 +80,13 @@ def batch_run(small_file, tmp_path_factory):
     done = acres("run", "scouting", *(f"--{k}={v}" for k, v in {**MISSION, "farm": small_file, "out": out}.items()))
     assert done.returncode == 0, done.stderr
     return out
+
+
+@pytest.fixture
+def ros_environment(monkeypatch):
+    """For a node that a test starts by hand."""
+    for name, value in environment.ros_environment().items():
+        monkeypatch.setenv(name, value)
 
 
 @pytest.fixture

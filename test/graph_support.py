@@ -10,8 +10,7 @@ from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
 from support import ACRES, ROOT
 
-from acres_ros.ros.environment import ros_environment
-from acres_ros.ros.network import confine_to_loopback
+from acres_ros.ros.environment import confine_to_loopback, ros_environment
 
 TOY = ROOT / "examples" / "toy_simulator.py"
 
@@ -34,7 +33,7 @@ def launched(kind="scouting", until="scouting:", env=None, **arguments):
     """Yields the launcher, once it has printed a line that starts with `until`."""
     with running(ACRES, "launch", kind, *pairs(**arguments), stderr=subprocess.PIPE, env=env) as launcher:
         lines = []
-        assert any(lines.append(line) or line.startswith(until) for line in launcher.stderr), "".join(lines)
+        assert any(lines.append(line) or until in line for line in launcher.stderr), "".join(lines)
         yield launcher
 
 

@@ -47,3 +47,14 @@ def write_policy(path):
         helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)]).SerializeToString()
     )
     return list(kinds)
+
+
+class Watchful:
+    """It cuts ahead, by all that a graph can tell it, and fails after half a minute."""
+
+    observations, steps = ("state", "events", "budget", "near_map", "scan"), 0
+
+    def act(self, observation):
+        self.steps += 1
+        seen = sum(float(np.mean(group / (255 if group.dtype == np.uint8 else 1))) for group in observation.values())
+        return [0.01 * seen, 0.1 + 0 / (self.steps - 300), 1, 1, -1, -1]

@@ -14,8 +14,7 @@ from acres_ros.agents import FixedMissions, ScoutingMission, ScoutingVecEnv, Vec
 from acres_ros.core.errors import BadInput
 from acres_ros.evaluation.scouting_jobs import drive_job
 from acres_ros.recovery.plugins import LOCAL_PLANNERS, local_planner
-from acres_ros.ros.environment import ros_environment
-from acres_ros.ros.network import loopback_environment
+from acres_ros.ros.environment import loopback_environment, ros_environment
 from acres_ros.runtime.arguments import Arguments
 from acres_ros.runtime.mission import resolve
 

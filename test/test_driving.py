@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 from support import drive, plain, pose_on, route_along
 
-from acres_ros.control.drivers.reference import DriverState
+from acres_ros.control.drivers.reference import DriverState, speed_profile
 from acres_ros.control.drivers.reference import drive as decide
-from acres_ros.control.drivers.speed_profile import speed_profile
 from acres_ros.core.records import new
 from acres_ros.geometry.curves import sample_curve
 from acres_ros.geometry.poses import Pose

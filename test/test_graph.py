@@ -13,7 +13,7 @@ from graph_support import launched, messages_in, process_of
 from support import ACRES, MISSION, acres, needs_ros, result_in
 
 from acres_ros.core.errors import BadInput
-from acres_ros.ros.network import claim_domain
+from acres_ros.ros.environment import claim_domain
 
 pytestmark = needs_ros
 

@@ -54,7 +54,13 @@ def test_an_external_simulator_moves_the_combine_and_the_crop_stays_ours(given, 
     assert done.returncode == 0, done.stderr
     result = result_in(tmp_path)
     assert (result["sim"], result["unloads"], result["grain_kg"]["lost"]) == ("external", 1, 0)
-    for key in ("time_s", "fuel_l", "coverage", "score", "grain_kg"):  # The fuel shows that it got the header's command.
+    for key in (
+        "time_s",
+        "fuel_l",
+        "coverage",
+        "score",
+        "grain_kg",
+    ):  # The fuel shows that it got the header's command.
         assert result[key] == pytest.approx(batch[key], rel=1e-3)
 
 

@@ -17,9 +17,8 @@ from acres_ros.tasks.harvest.arguments import HarvestArguments
 from acres_ros.tasks.harvest.fields.planting import RowKind, Surroundings, lay_rows
 from acres_ros.tasks.harvest.mission import resolve_harvest
 from acres_ros.tasks.harvest.planning.hybrid import direct_way
-from acres_ros.tasks.harvest.planning.schedule import Forecast, Scheduler
+from acres_ros.tasks.harvest.planning.schedule import Forecast, Scheduler, unload_costs
 from acres_ros.tasks.harvest.planning.survey import FieldSurvey
-from acres_ros.tasks.harvest.planning.unloading import unload_costs
 from acres_ros.tasks.harvest.results import broken_in
 from acres_ros.tasks.harvest.supervisor import HarvestSupervisor
 from acres_ros.vehicle.body import plan_box

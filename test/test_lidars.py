@@ -16,8 +16,7 @@ from acres_ros.geometry.poses import Pose
 from acres_ros.logs.cdr import TYPES, header, serialised
 from acres_ros.logs.messages import geometry
 from acres_ros.logs.scans import decode_scan
-from acres_ros.ros.bridge.contract import Mount
-from acres_ros.ros.bridge.scan_mount import mount_in, upright
+from acres_ros.ros.bridge.contract import Mount, mount_in, upright
 from acres_ros.runtime import topics
 from acres_ros.runtime.settings import settings_with
 from acres_ros.sim.placing import place_things

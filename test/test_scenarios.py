@@ -12,7 +12,7 @@ from acres_ros.core.errors import BadInput
 from acres_ros.core.settings import read_yaml
 from acres_ros.runtime.arguments import Arguments
 from acres_ros.runtime.mission import resolve
-from acres_ros.sim.generator import generate
+from acres_ros.sim.placing import generate
 from acres_ros.sim.scenario import NAMED, load_scenario
 
 SCHEMAS = ROOT / "config" / "schemas"

@@ -13,9 +13,8 @@ from scipy import stats
 from support import ROOT
 
 from acres_ros.evaluation.references import SHIPPED, read_references
-from acres_ros.evaluation.scores import grouped
+from acres_ros.evaluation.scores import bootstrap, grouped, wilson
 from acres_ros.evaluation.splits import draw_splits, largest_remainders, splits_of, stored_form, strata
-from acres_ros.evaluation.statistics import bootstrap, wilson
 from acres_ros.evaluation.suite import suite_tasks
 
 

@@ -13,29 +13,54 @@ from gymnasium.utils.seeding import np_random
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
+from PIL import Image, ImageDraw
 
 from acres_ros.agents.missions import Draw, MissionPool, Missions, SingleFieldMissions
-from acres_ros.agents.top_view import top_view
 from acres_ros.control.drivers.base import Playback
-from acres_ros.control.drivers.observations import ROUTE_CONTRACT, Observed, blank_observed
+from acres_ros.control.drivers.observations import ROUTE_CONTRACT, Observed, blank_observed, paint
 from acres_ros.control.drivers.policies import Observation, checked_actions, checked_residual
 from acres_ros.control.drivers.route_policy import ActionParams
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.files import require_writable
 from acres_ros.core.outputs import Output
-from acres_ros.core.records import Floats, dtype_of
+from acres_ros.core.records import Bytes, Floats, dtype_of
 from acres_ros.evaluation.pools import cores
+from acres_ros.farm.ground import CLASSES, Ground
+from acres_ros.geometry.boxes import Box, corners_of
 from acres_ros.logs.recording import write_log
+from acres_ros.routing.route import Route
 from acres_ros.runtime.arguments import listed
 from acres_ros.runtime.farms import open_farm
 from acres_ros.runtime.mission import Plan, checked_settings
 from acres_ros.runtime.results import Result
 from acres_ros.runtime.status import Status
+from acres_ros.sim.state import Truth
 from acres_ros.tasks.scouting.arguments import ScoutingArguments
 from acres_ros.tasks.scouting.results import REWARD_TERMS, driven_scores
 from acres_ros.tasks.scouting.training import REWARDS, Stepped, TrainingBatch
-from acres_ros.vehicle.body import STEP_S
+from acres_ros.vehicle.body import STEP_S, Vehicle, plan_box
 from acres_ros.vehicle.signals import Commands
+
+_PIXELS, _PIXEL_M = 400, 0.15
+_COLOURS = [(196, 178, 146), (222, 232, 205), (178, 208, 130), (124, 172, 84), (70, 70, 76), (124, 172, 84)]
+_PALETTE = np.resize(np.array(_COLOURS, np.uint8), (256 * CLASSES, 3))  # The same in each soil zone
+
+
+def top_view(ground: Ground, vehicle: Vehicle, route: Route, truth: Truth) -> Bytes:
+    """North is up."""
+    pixels, centre = np.empty((_PIXELS, _PIXELS, 3), np.uint8), np.array([truth.x_m, truth.y_m])
+    paint(ground, _PALETTE, Box(truth.x_m, truth.y_m, 0.0, 1.0, 0.0, 0.0), _PIXEL_M, 0.5, pixels)
+
+    def placed(points: Floats) -> list[float]:
+        return ((points - centre) * (1, -1) / _PIXEL_M + _PIXELS / 2).ravel().tolist()
+
+    draw = ImageDraw.Draw(picture := Image.fromarray(pixels))
+    draw.line(placed(route.points), (40, 90, 200), 2)
+    corners = corners_of(plan_box(vehicle.packed(), truth.x_m, truth.y_m, truth.yaw_rad))
+    draw.polygon(placed(corners), (200, 50, 40))
+    draw.line(placed(corners[[0, 3]]), (255, 230, 80), 3)
+    return np.array(picture)
+
 
 _TRUNCATES = np.array([status == Status.TIMEOUT for status in Status])
 _TERMINATES = np.array([status not in (Status.RUNNING, Status.TIMEOUT) for status in Status])
@@ -111,11 +136,9 @@ class ScoutingVecEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         self.action_space = batch_space(self.single_action_space, num_envs)
         threads = min(threads or min(cores(), max(num_envs // _LEAST_PER_THREAD["map" in self._groups], 1)), num_envs)
         self._spans = [range(*ends) for ends in pairwise(num_envs * part // threads for part in range(threads + 1))]
-        self._pool, self._sources, self._parts = (
-            ThreadPoolExecutor(threads),
-            list[_EpisodeSource](),
-            list[TrainingBatch](),
-        )
+        self._pool = ThreadPoolExecutor(threads)
+        self._sources = list[_EpisodeSource]()
+        self._parts = list[TrainingBatch]()
 
     def _correct_the_reference(self, residual: Any) -> None:
         self._action_params = self._action_params.correcting(checked_residual(residual))

@@ -1,8 +1,10 @@
-"""`acres agent` for the waypoint tasks, and `acres eval budget`."""
+"""`acres agent`, `acres mcp` and `acres eval budget`."""
 
 import inspect
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,9 +14,10 @@ from acres_ros.cli.evaluation import conclude, eval_app
 from acres_ros.cli.missions import option
 from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import Output, is_out_of_room, out_folder
-from acres_ros.core.plugins import describe, is_plugin
+from acres_ros.core.plugins import describe, install_command, is_plugin
 from acres_ros.core.stopping import Exit
 from acres_ros.runtime.arguments import names_in
+from acres_ros.tasks.harvest.arguments import HarvestArguments
 
 agent_app = typer.Typer(help="Let a language model drive.", no_args_is_help=True)
 
@@ -121,3 +124,63 @@ def budget_command(
         with _users_body(body):
             check = measure_budget(task)
         conclude(check, body, "", output)
+
+
+_PICTURES = typer.Option(True, help="Send the job map and the camera's picture at each wake")
+
+
+def _arguments(context: typer.Context) -> HarvestArguments:
+    return HarvestArguments.parse({k: v for k, v in context.params.items() if k in HarvestArguments.offered()})
+
+
+def harvest(
+    context: typer.Context,
+    model: str = option("model"),
+    model_url: str = option("model_url"),
+    farm: str = option("farm"),
+    fields: str = option("fields", HarvestArguments),
+    level: str = option("level", HarvestArguments),
+    condition: str = option("condition"),
+    seed: int = option("seed", HarvestArguments),
+    scenario: str = option("scenario", HarvestArguments),
+    out: str = option("out"),
+    config: str = option("config"),
+    pictures: bool = _PICTURES,
+) -> None:
+    """Let a language model run a harvest through tool calls."""
+    from acres_ros.llm.client import check_endpoint
+
+    arguments = _arguments(context)
+    check_endpoint(model_url, model)
+
+    from acres_ros.agents.skills.agent import run_agent
+    from acres_ros.runtime.results import exit_code
+    from acres_ros.tasks.harvest.mission import resolve_harvest
+
+    raise typer.Exit(exit_code(run_agent(resolve_harvest(arguments), model_url, model, pictures)))
+
+
+def mcp(
+    context: typer.Context,
+    farm: str = option("farm"),
+    fields: str = option("fields", HarvestArguments),
+    level: str = option("level", HarvestArguments),
+    condition: str = option("condition"),
+    seed: int = option("seed", HarvestArguments),
+    scenario: str = option("scenario", HarvestArguments),
+    out: str = option("out"),
+    config: str = option("config"),
+    pictures: bool = _PICTURES,
+    files: bool = typer.Option(True, help="Write the log, the result and the report; the last answer has the score"),
+) -> None:
+    """Serve the tools of one harvest to an MCP client, on standard input and output."""
+    arguments = _arguments(context)
+    if find_spec("mcp") is None:
+        raise BadInput(f"The MCP server needs an extra: {install_command('mcp')}")
+
+    with redirect_stdout(sys.stderr):
+        from acres_ros.agents.skills.server import serve
+        from acres_ros.tasks.harvest.mission import resolve_harvest
+
+        mission = resolve_harvest(arguments)
+    raise typer.Exit(serve(mission, pictures, files))

@@ -16,7 +16,7 @@ Pairs = Annotated[list[str] | None, typer.Argument(metavar="NAME:=VALUE...")]
 
 
 def launch_graph(describe: Callable[[Any, ExitStack], Any], arguments: Named, quiet: bool = False) -> int:
-    from acres_ros.ros.launch.launcher import launch
+    from acres_ros.ros.launch.launchers import launch
 
     with ExitStack() as resources:
         return launch(describe(arguments, resources), quiet)
@@ -82,7 +82,7 @@ def launch_sim(pairs: Pairs = None) -> None:
 def helper(name: str) -> None:
     """Started by the launch files."""
     from acres_ros.ros.launch.graph import mission_graph, replay_graph
-    from acres_ros.ros.launch.ros_launch import serve_launch_file
+    from acres_ros.ros.launch.launchers import serve_launch_file
     from acres_ros.runtime.task import load_task
 
     if name == "replay":
@@ -106,8 +106,7 @@ def check(
 
 def env() -> None:
     """Print the exports that let your own nodes and ROS tools join the graph: eval "$(acres env)"."""
-    from acres_ros.ros.environment import ros_environment
-    from acres_ros.ros.network import loopback_environment
+    from acres_ros.ros.environment import loopback_environment, ros_environment
 
     for name, value in (ros_environment() | loopback_environment()).items():
         print(f"export {name}={shlex.quote(value)}" if value else f"unset {name}")

@@ -4,13 +4,12 @@ import sys
 
 import typer
 
-from acres_ros.cli.agents import agent_app
+from acres_ros.cli.agents import agent_app, harvest, mcp
 from acres_ros.cli.evaluation import eval_app
 from acres_ros.cli.farm import farm_app
 from acres_ros.cli.graphs import bridge_app, env, launch_app
 from acres_ros.cli.logs import export, replay
 from acres_ros.cli.missions import plan, run_app
-from acres_ros.cli.skills import harvest, mcp
 from acres_ros.core.console import escape_what_cannot_be_shown, say
 from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import as_refusal

@@ -21,15 +21,7 @@ from acres_ros.geometry.paths import Path, Place, has_next_stretch, project, sta
 from acres_ros.geometry.poses import Pose, along_arc
 from acres_ros.routing.route import Route
 from acres_ros.vehicle.body import STEP_S, Vehicle, curvature_at, plan_box
-from acres_ros.vehicle.signals import (
-    Commands,
-    Ranges,
-    Senses,
-    ShieldState,
-    SteeringMode,
-    has_pose,
-    heading_of,
-)
+from acres_ros.vehicle.signals import Commands, Ranges, Senses, ShieldState, SteeringMode, has_pose, heading_of
 
 _SWEEP_M = 0.25
 _NEARER_M = 1e-3

@@ -16,8 +16,7 @@ from typing import Self
 
 from acres_ros.core.console import show
 from acres_ros.core.errors import BadInput
-from acres_ros.core.files import cache_folder, digest, require_writable
-from acres_ros.core.locks import locked
+from acres_ros.core.files import cache_folder, digest, locked, require_writable
 from acres_ros.core.ownership import LEDGER, Ledger, Origin, file_hash, origin_of, read_ledger
 
 _OWN_FOLDER = ".acres"  # In a folder of results: locks, drafts and what is kept aside. It goes when it is empty.

@@ -22,7 +22,7 @@ class Origin(Enum):
     FOREIGN = auto()
 
 
-class _Look(NamedTuple):
+class _Signature(NamedTuple):
     names: str
     pattern: bytes  # Matches the file's first bytes, followed by its last
     beside: tuple[str, ...] = ()  # If the pattern says too little: one of these is there and looks ours too
@@ -33,22 +33,22 @@ _FEATURES = rb'\{"type": "FeatureCollection", "features": \[\n\{"type": "Feature
 _MAP = _FEATURES + rb'"kind": "(neighbour|yard|field)"'
 _PAGE = rb'<!doctype html>\n<html lang="en">\n<head>\n.*<link rel="icon" href="data:,">\n<title>.*</html>\n?\Z'
 # A file is in no ledger if an earlier release wrote it, if it was copied alone, or if it is the log of a killed run.
-_LOOKS = (
-    _Look("*.mcap", rb"\x89MCAP0\r\n\x01.{12}ros2.{4}acres_ros"),
-    _Look("report.html", _PAGE, ("result.json", "results.json", "report.json")),
-    _Look("report.md", rb"# ", ("report.json",)),
-    _Look("comparison.md", rb"# Comparison\n\nA is ", ("comparison.json",)),
-    _Look("contact_sheet.png", _PNG, ("report.json",)),
-    _Look("plan.png", _PNG, ("plan.json",)),
-    _Look("map.png", _PNG, ("farm.json", "map.geojson")),
-    _Look("map.geojson", _MAP, ("farm.json", "map.png")),
-    _Look("plan.geojson", _FEATURES + rb'"leg": 0, "kind": '),
-    _Look("route.geojson", _FEATURES + rb'"leg": 0, "kind": '),
-    _Look("steps.csv", rb"step,time_s,lon_deg,lat_deg,x_m,y_m,"),
-    _Look("data-*.npz", rb"PK.*shapes\.npy"),
-    _Look("*.onnx", rb".*pytorch.*acres_residual"),
-    _Look("*.json", rb'\{\n "format": "acres-[a-z]+-1",\n'),
-    _Look("*", rb'\{"format": "acres-references-1", "farm": '),
+_SIGNATURES = (
+    _Signature("*.mcap", rb"\x89MCAP0\r\n\x01.{12}ros2.{4}acres_ros"),
+    _Signature("report.html", _PAGE, ("result.json", "results.json", "report.json")),
+    _Signature("report.md", rb"# ", ("report.json",)),
+    _Signature("comparison.md", rb"# Comparison\n\nA is ", ("comparison.json",)),
+    _Signature("contact_sheet.png", _PNG, ("report.json",)),
+    _Signature("plan.png", _PNG, ("plan.json",)),
+    _Signature("map.png", _PNG, ("farm.json", "map.geojson")),
+    _Signature("map.geojson", _MAP, ("farm.json", "map.png")),
+    _Signature("plan.geojson", _FEATURES + rb'"leg": 0, "kind": '),
+    _Signature("route.geojson", _FEATURES + rb'"leg": 0, "kind": '),
+    _Signature("steps.csv", rb"step,time_s,lon_deg,lat_deg,x_m,y_m,"),
+    _Signature("data-*.npz", rb"PK.*shapes\.npy"),
+    _Signature("*.onnx", rb".*pytorch.*acres_residual"),
+    _Signature("*.json", rb'\{\n "format": "acres-[a-z]+-1",\n'),
+    _Signature("*", rb'\{"format": "acres-references-1", "farm": '),
 )
 
 
@@ -66,7 +66,7 @@ def read_ledger(folder: Path) -> Ledger:
 
 
 def _looks_ours(path: Path, alone: bool = False) -> bool:
-    if not (looks := [look for look in _LOOKS if fnmatchcase(path.name, look.names)]) or not path.is_file():
+    if not (looks := [look for look in _SIGNATURES if fnmatchcase(path.name, look.names)]) or not path.is_file():
         return False
     with path.open("rb") as file:
         ends = file.read(_END_BYTES)

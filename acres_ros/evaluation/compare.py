@@ -8,8 +8,7 @@ from acres_ros.core.files import read_json, write_json
 from acres_ros.core.outputs import Output
 from acres_ros.core.text_tables import TextTable, as_markdown
 from acres_ros.evaluation.report import RESULTS, RESULTS_FORMAT
-from acres_ros.evaluation.scores import SCORES, in_words, values_of
-from acres_ros.evaluation.statistics import bootstrap
+from acres_ros.evaluation.scores import SCORES, bootstrap, in_words, values_of
 from acres_ros.runtime.results import Result
 from acres_ros.runtime.settings import load_settings
 from acres_ros.runtime.status import ERROR
@@ -62,7 +61,7 @@ def compare(first_path: Path, second_path: Path, output: Output | None) -> str:
             [
                 SCORES[name].title,
                 *(in_words(name, side).partition(" ")[0] for side in (one, other)),
-                in_words(name, change, "+") + " *" * (change["low"] > 0 or change["high"] < 0),
+                in_words(name, change, "+") + (" *" if change["low"] > 0 or change["high"] < 0 else ""),
                 str(change["n"]),
             ]
             for name, one, other, change in zip(SCORES, *columns, strict=True)

@@ -16,7 +16,7 @@ from acres_ros.evaluation.checks import Check
 from acres_ros.evaluation.jobs import JobRunner, Outcome, SharedInputs
 from acres_ros.evaluation.pools import check_workers
 from acres_ros.evaluation.report import RESULTS, RESULTS_FORMAT
-from acres_ros.evaluation.statistics import Estimate, bootstrap, interval
+from acres_ros.evaluation.scores import Estimate, bootstrap, interval
 from acres_ros.evaluation.workers import open_workers
 from acres_ros.runtime.arguments import names_in
 from acres_ros.runtime.mission import checked_settings
@@ -121,7 +121,7 @@ def _check(runs: list[Result], samples: int) -> Check:
     tables = [
         TextTable(
             "Means", ["Level", "Planner", "Runs", "Complete", "All met", *(title for title, _ in _MEANS.values())], rows
-        ),
+        )
     ]
     if any(run["planner"] == BASELINE for run in runs):
         tables.append(saved)

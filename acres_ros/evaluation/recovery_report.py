@@ -10,7 +10,7 @@ from acres_ros.core.files import write_json
 from acres_ros.core.text_tables import TextTable
 from acres_ros.evaluation.report import REPORT_FORMAT, RESULTS, RESULTS_FORMAT, head_of, write_pages
 from acres_ros.evaluation.runner import Evaluation
-from acres_ros.evaluation.statistics import bootstrap, interval, wilson
+from acres_ros.evaluation.scores import bootstrap, interval, wilson
 from acres_ros.evaluation.study import Study
 from acres_ros.recovery.documents import Kind
 from acres_ros.recovery.modes.base import NONE

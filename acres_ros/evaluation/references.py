@@ -90,7 +90,9 @@ def shipped_references(farm: Farm, settings: Settings) -> tuple[dict[Key, Refere
     """Those of the demo farm. Where they do not apply, which the user did not ask for, there is a note and no error."""
     frozen = _read(SHIPPED)
     if objection := _objection(frozen, farm, settings):
-        return {}, [f"The demo farm's frozen references are not used: {objection}."] * (farm.name == frozen.farm)
+        return {}, (
+            [f"The demo farm's frozen references are not used: {objection}."] if farm.name == frozen.farm else []
+        )
     return {reference.key: reference for reference in frozen.missions}, []
 
 

@@ -59,7 +59,12 @@ def _medians(runs: list[Result]) -> dict[str, float]:
 
 
 def _field_table(study: Study, runs: list[Result]) -> TextTable:
-    keys = ["mission", *["planner"] * (len(study.planners) > 1), *["condition"] * (len(study.conditions) > 1), "status"]
+    keys = [
+        "mission",
+        *(["planner"] if len(study.planners) > 1 else []),
+        *(["condition"] if len(study.conditions) > 1 else []),
+        "status",
+    ]
     rows = [
         [
             *(str(run.get(key, "")) for key in keys),
@@ -87,7 +92,7 @@ def _failures(study: Study, runs: list[Result]) -> tuple[dict[str, dict[str, int
 
 def _markdown(title: str, lines: list[str], tables: list[TextTable], failed: list[Result]) -> str:
     parts = [f"# {as_markdown(title)}", "\n".join(f"- {as_markdown(line)}" for line in lines)]
-    parts += [table.markdown() for table in tables] + ["## Runs that did not complete"] * bool(failed)
+    parts += [table.markdown() for table in tables] + (["## Runs that did not complete"] if failed else [])
     for run in failed:
         what = f"{run['mission']}, {run['planner']}, {run['condition']}: {run['status']}. {run.get('reason', '')}"
         parts += [as_markdown(what), f"    {' '.join(run['command'].splitlines())}"]

@@ -75,4 +75,6 @@ def splits_of(farm: Farm, settings: EvaluationSettings) -> tuple[Splits, list[st
         f"The splits are scaled to {len(splits.train)} training, {len(splits.validation)} validation and "
         f"{len(splits.test)} test fields."
     )
-    return splits, [note] * (len(splits.test + splits.validation) < settings.test_fields + settings.validation_fields)
+    return splits, (
+        [note] if len(splits.test + splits.validation) < settings.test_fields + settings.validation_fields else []
+    )

@@ -53,4 +53,6 @@ def suite_tasks(splits: Splits, settings: EvaluationSettings, seed: int) -> tupl
             fields = shuffled(held_out + seen, seed, name, "order")
             short += len(fields) < size
             tasks.append(SuiteMission(name, tuple(fields), _own_seed(seed, name), _mix(fields, splits)))
-    return tasks, [f"Of the whole suite, {short} missions have fewer fields than their names say."] * (short > 0)
+    return tasks, (
+        [f"Of the whole suite, {short} missions have fewer fields than their names say."] if short > 0 else []
+    )

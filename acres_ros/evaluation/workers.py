@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from acres_ros.control.drivers.base import is_onnx
 from acres_ros.core.console import Progress, say
@@ -38,7 +38,7 @@ class Workers(NamedTuple):
         done = {job: outcome for job in jobs if (outcome := self.journal.get(job))}
         if done:
             say(f"{title}: resuming after {len(done)} of {len(jobs)}")
-        for job, outcome in self.pool.run([job for job in jobs if job not in done]):
+        for job, outcome in cast(Any, self.pool).run([job for job in jobs if job not in done]):
             done[job] = keep(job, outcome or self.shared.runner(self.shared).not_driven(job, ERROR, "Its worker died."))
             self.journal.add(job, done[job], counts=done[job].result["status"] != ERROR)
             progress(f"{len(done)} of {len(jobs)}")

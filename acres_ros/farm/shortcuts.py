@@ -67,7 +67,7 @@ def _ways_across(network: Network, blocked: Geometry, reach_m: float) -> Floats:
     return ends[_are_clear(ends, blocked, network)]
 
 
-class _Graph:
+class _ShortcutGraph:
     def __init__(self, network: Network) -> None:
         self._neighbours: dict[int, list[tuple[int, float]]] = defaultdict(list)
         for (start, end), length_m in zip(network.ends.tolist(), shapely.length(network.shapes), strict=True):
@@ -107,7 +107,7 @@ def with_shortcuts(network: Network, source: Source, settings: FarmSettings) -> 
     lengths_m = np.linalg.norm(np.diff(fine.nodes[pairs], axis=1)[:, 0], axis=1).round(1)
     # Lines from corner to corner carry a lane straight on, so they go before others that are nearly as short.
     is_corner = np.isin(pairs, _nodes_at(fine, corners)).all(axis=1)
-    graph, laid = _Graph(fine), []
+    graph, laid = _ShortcutGraph(fine), []
     for index in np.argsort(lengths_m - rules.saving_m * is_corner, kind="stable"):
         (start, end), length_m = pairs[index].tolist(), lengths_m[index]
         if not graph.leads(start, end, rules.detour * length_m + rules.saving_m):

@@ -89,7 +89,7 @@ def extended(line: Floats, before_m: float, after_m: float) -> Floats:
     """Lengthened straight on at both ends."""
     back, on = line[0] - line[1], line[-1] - line[-2]
     first, last = line[0] + before_m * back / np.hypot(*back), line[-1] + after_m * on / np.hypot(*on)
-    return np.vstack([*[first] * bool(before_m), line, *[last] * bool(after_m)])
+    return np.vstack([*([first] if before_m else []), line, *([last] if after_m else [])])
 
 
 def beside_line(line: Floats, left_m: Floats | float) -> Floats:

@@ -1,6 +1,6 @@
 """Messages of a fixed layout, written and read with one `struct` call, since there are twenty for each step.
 
-A stencil is cut from an example that rosbags has serialised, so the bytes are the same as rosbags would give.
+A template is made from an example that rosbags has serialised, so the bytes are the same as rosbags would give.
 """
 
 import struct

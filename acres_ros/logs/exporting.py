@@ -19,7 +19,7 @@ from acres_ros.logs.mission_log import LoggedMission
 from acres_ros.logs.routes import directive_in
 from acres_ros.routing.route import Route
 from acres_ros.runtime import topics
-from acres_ros.runtime.plan_files import leg_features
+from acres_ros.runtime.results import leg_features
 from acres_ros.runtime.status import Status
 from acres_ros.runtime.task import Task
 from acres_ros.sim.state import Truth

@@ -54,7 +54,7 @@ class EpisodeMessages:
         if wiring.driver_state:
             records[wiring.driver_state] = episode.driver.state
         if episode.shield:
-            records |= parts_of(episode.control.allowed, wiring.allowed) | {topics.SHIELD: episode.shield.state}
+            records |= parts_of(episode.loop.allowed, wiring.allowed) | {topics.SHIELD: episode.shield.state}
         self._codec = Codec(records)
 
     def encode(self) -> Messages:

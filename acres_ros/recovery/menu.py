@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from acres_ros.geometry.lines import length_of
 from acres_ros.recovery.documents import Option, Refusal
-from acres_ros.recovery.escapes import Escape, Escapes
-from acres_ros.recovery.passes import with_pass
+from acres_ros.recovery.escapes import Escape, Escapes, with_pass
 from acres_ros.recovery.scene import Scene
 from acres_ros.recovery.sources import PassSource
 from acres_ros.routing.reroute import Closure
@@ -109,7 +108,7 @@ class Offers:
     def _reroute(self) -> Offer:
         scene, field, ahead = self._scene, self.field, self.fields_ahead
         if not field or scene.route.legs[scene.leg].kind == LegKind.GOTO:
-            needed = [field] * bool(field)
+            needed = [field] if field else []
             return self._escape("reroute", "reroute", lambda escapes: escapes.search(needed + ahead, needed))
         if field in self._past.turned_round_in and not self._past.tried:
             raise NoRoute(f"The loop of field {field!r} is blocked both ways round.")

@@ -172,19 +172,15 @@ class Scene:
 
     def _motion(self, thing: Sighting) -> Motion:
         """Its speed is that of the middle of its returns. The vehicle stands, so the view of it is the same."""
-        perception, sight, horizon_s = (
-            self.context.shield.perception,
-            self._sight,
-            self.context.settings.recent_motion_s,
-        )
+        perception = self.context.shield.perception
+        sight = self._sight
+        horizon_s = self.context.settings.recent_motion_s
         still_s = min(
             still_for_s(perception.settings, sight, x_m, y_m, horizon_s) for x_m, y_m in thing.points.tolist()
         )
-        moving, near, middles = (
-            still_s <= perception.settings.moving_for_s,
-            thing.hull.buffer(perception.settings.same_thing_m),
-            [],
-        )
+        moving = still_s <= perception.settings.moving_for_s
+        near = thing.hull.buffer(perception.settings.same_thing_m)
+        middles = []
         for slot in (sight.scans % SCANS, (sight.scans - 1) % SCANS) if moving else ():
             returns = (unmapped_return(perception, sight, slot, ray) for ray in range(RAYS))
             if points := [(x_m, y_m) for found, x_m, y_m in returns if found and shapely.contains_xy(near, x_m, y_m)]:

@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from itertools import takewhile
@@ -21,9 +21,9 @@ from acres_ros.core.console import Console, escape_what_cannot_be_shown, say
 from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import as_refusal
 from acres_ros.core.stopping import PATIENCE_S, Exit, collect_seldom, if_still_running, stop_requests
+from acres_ros.ros.environment import confine_to_loopback
 from acres_ros.ros.executable import NODES
 from acres_ros.ros.launch_state import LaunchState
-from acres_ros.ros.network import confine_to_loopback
 from acres_ros.ros.nodes.base import AcresNode
 
 _RUN_PLUGINS = ("route_planner", "reference_driver", "recovery_harness")
@@ -31,7 +31,7 @@ _RUN_PLUGINS = ("route_planner", "reference_driver", "recovery_harness")
 
 @contextmanager
 def interrupting_hangs(nodes: list[AcresNode]) -> Iterator[None]:
-    """Frees a stopping process from a user's code that hangs in a callback, so that its other nodes can end the mission.
+    """Frees a stopping process from a user's code that hangs, so that its other nodes can end the mission.
 
     Code that not even an interrupt ends is left to the launch, which kills the process and closes its log.
     """
@@ -53,9 +53,9 @@ def interrupting_hangs(nodes: list[AcresNode]) -> Iterator[None]:
 _WAKE_S = 0.05
 
 
-def _make(name: str) -> AcresNode:
+def node_class(name: str) -> Callable[[], AcresNode]:
     module, _, kind = NODES[name].place.partition(":")
-    return getattr(import_module(f"acres_ros.ros.nodes.{module}"), kind)()
+    return getattr(import_module(f"acres_ros.ros.nodes.{module}"), kind)
 
 
 def _spin(executor: Executor, nodes: list[AcresNode], stop: Event) -> None:
@@ -93,7 +93,7 @@ def run_nodes(names: list[str]) -> int:
     with stop_requests(lambda: is_spinning) as stop, interrupting_hangs(nodes):
         try:
             with suppress(KeyboardInterrupt):
-                nodes.extend(map(_make, names))
+                nodes.extend(node_class(name)() for name in names)
                 for node in reversed(nodes):  # The vehicle is first in the list, and must not wait for a plan.
                     Console.listener = node.log
                     node.on_open()

@@ -50,10 +50,8 @@ class Shaper:
     def _fit_on(
         self, way: Way, words: Ints, radii: float, ends: tuple[Bools, Bools], apart_rad: float = 0.0
     ) -> Manoeuvre:
-        starts, goals = (
-            np.flatnonzero(ends[0])[::-1],
-            np.flatnonzero(ends[1]),
-        )  # The nearest first: they prune the rest.
+        starts = np.flatnonzero(ends[0])[::-1]
+        goals = np.flatnonzero(ends[1])  # The nearest first: they prune the rest.
         found = self._fit(words, radii, way.poses[starts], way.poses[goals], apart_rad)
         return found if found is _NONE else found._replace(leaves=starts[found.leaves], rejoins=goals[found.rejoins])
 

@@ -1,7 +1,7 @@
 """One mission in the batch loop. It can be stopped, inspected and resumed at any step."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -13,7 +13,7 @@ from acres_ros.control.supervisor import NEVER, Alarm, Directive, Supervisor, Vi
 from acres_ros.core.compiled import pinned, specialised
 from acres_ros.core.records import Rows, new
 from acres_ros.runtime.judge import Judge, JudgedStep
-from acres_ros.runtime.loop import ALARM, DONE, NO_ROOM, Control, advance, note_step, trace_dtype
+from acres_ros.runtime.loop import ALARM, DONE, NO_ROOM, LoopState, advance, note_step, trace_dtype
 from acres_ros.runtime.status import DRIVER_FAILED, Ending
 from acres_ros.sim.world import World
 from acres_ros.vehicle.signals import RAYS, ShieldState
@@ -35,14 +35,14 @@ class Episode:
     ) -> None:
         self.world, self.driver, self.judge, self.shield = world, driver, judge, shield
         self._stages, self._supervisor = (world, driver, shield, gears, judge), supervisor
-        self.control, self.vehicle = new(Control), world.vehicles[0]
-        self.senses, self.truth, self.request = self.vehicle.senses, self.vehicle.plant.truth, self.control.request
+        self.loop, self.vehicle = new(LoopState), world.vehicles[0]
+        self.senses, self.truth, self.request = self.vehicle.senses, self.vehicle.plant.truth, self.loop.request
         self.directive = Directive()  # The answer to the present step. It is obeyed when the episode goes on.
         self.said: dict[int, Directive] | None = None  # If this is set, it keeps each directive that changes anything.
-        self._idle, self._alarm, self._no_shield = Directive(), self.control.alarm, new(ShieldState)
+        self._idle, self._alarm, self._no_shield = Directive(), self.loop.alarm, new(ShieldState)
         self._ranges_m = np.full(RAYS, math.inf, np.float32)
         self._no_trace = np.zeros(0, trace_dtype(judge.state))
-        self._compiled_loop = None
+        self._compiled_loop: Callable[..., int] | None = None
         if all(stage.compiled is not None for stage in self._stages if stage):
             classes: list[Any] = [type(stage.compiled) for stage in self._stages if stage]
             self._compiled_loop = pinned(specialised(advance, *classes))
@@ -60,6 +60,10 @@ class Episode:
     def ending(self) -> Ending:
         """Why it has stopped, if the judge has not ended it."""
         return Ending(DRIVER_FAILED, self.driver.fault) if self.driver.is_over else Ending()
+
+    def run_in_python(self) -> None:
+        """From now on the loop calls each stage by itself, so that a debugger can stop between them."""
+        self._compiled_loop = None
 
     def judged(self) -> JudgedStep:
         return JudgedStep(self.truth, self.world.work(0), self.judge.state)
@@ -85,17 +89,14 @@ class Episode:
         """With `pauses` it returns as soon as a step has been answered."""
         if self.directive is not self._idle:
             self._obey()
-        supervisor, alarm, self.control.last_step = self._supervisor, self._alarm, last_step
-        alarm.step, alarm.held_steps = (
-            (supervisor.alarm.step, supervisor.alarm.held_steps) if supervisor else (NEVER,) * 2
-        )
-        if pauses:
-            alarm.step = 0
+        supervisor, alarm, self.loop.last_step = self._supervisor, self._alarm, last_step
+        alarm.step = 0 if pauses else supervisor.alarm.step if supervisor else NEVER
+        alarm.held_steps = supervisor.alarm.held_steps if supervisor else NEVER
         if self._compiled_loop:
             stages = [stage and stage.compiled for stage in self._stages]
-            reason = self._compiled_loop(*stages, self.control, self._ranges_m, trace)
+            reason = self._compiled_loop(*stages, self.loop, self._ranges_m, trace)
         else:
-            reason = advance(*self._stages, self.control, self._ranges_m, trace)
+            reason = advance(*self._stages, self.loop, self._ranges_m, trace)
         if reason == NO_ROOM:
             self.world.make_room()
         elif reason == ALARM and supervisor:
@@ -103,7 +104,7 @@ class Episode:
         return reason
 
     def _run(self, steps: int, trace: Any) -> None:
-        self.control.first_step = self.step
+        self.loop.first_step = self.step
         last_step, may_give_up = min(self.step + steps, NEVER), self.driver.compiled is None
         while not self.driver.is_over and self._advance(last_step, trace, may_give_up) != DONE:
             pass
@@ -115,14 +116,14 @@ class Episode:
     def traced(self, steps: int) -> Rows[Any]:
         """As `run`, and returns a row of `trace_dtype` for each step that it has left."""
         self._run(steps, trace := np.zeros(steps, self._no_trace.dtype))
-        return cast(Rows[Any], trace[: self.step - self.control.first_step])
+        return cast(Rows[Any], trace[: self.step - self.loop.first_step])
 
     def traces(self) -> Iterator[Rows[Any]]:
         """Drives to the end, and gives every step, some at a time."""
         while self.running:
             yield self.traced(STEPS_AT_ONCE)
         last: Any = np.zeros(1, self._no_trace.dtype)
-        note_step(last[0], self.vehicle, self.control, self.judge.state)
+        note_step(last[0], self.vehicle, self.loop, self.judge.state)
         yield last
 
     def answer_next(self) -> None:

@@ -17,7 +17,7 @@ MOVED, JUDGED, ANSWERED = range(3)  # How far the present step has come
 DONE, ALARM, NO_ROOM = range(3)  # Why the loop has returned
 
 
-class Control(Record):
+class LoopState(Record):
     """What the loop keeps between its calls."""
 
     phase: int
@@ -30,35 +30,35 @@ class Control(Record):
 
 @generic
 def advance(
-    world: Any, driver: Any, shield: Any, gears: Any, judge: Any, control: Control, ranges_m: Ranges, trace: Any
+    world: Any, driver: Any, shield: Any, gears: Any, judge: Any, loop: LoopState, ranges_m: Ranges, trace: Any
 ) -> int:
     """Runs until the mission ends, its last step is reached or the supervisor is due. The shield may be None."""
     vehicle = world.vehicles[0]
     senses, truth, commands = vehicle.senses, vehicle.plant.truth, vehicle.commands
     while True:
-        if control.phase == MOVED:
+        if loop.phase == MOVED:
             world.sense(0)
             judge.step(truth, world.work(0))
-            control.phase = JUDGED
-        if judge.state.status != _RUNNING or senses.step >= control.last_step:
+            loop.phase = JUDGED
+        if judge.state.status != _RUNNING or senses.step >= loop.last_step:
             return DONE
-        if control.phase == JUDGED:
+        if loop.phase == JUDGED:
             if shield is not None or driver.wants_scan():
                 world.scan(0, ranges_m)
-            driver.step(senses, ranges_m, control.request)
-            allowed, held_steps = control.request, 0
+            driver.step(senses, ranges_m, loop.request)
+            allowed, held_steps = loop.request, 0
             if shield is not None:
-                allowed = control.allowed
-                held_steps = shield.step(senses, ranges_m, control.request, allowed)
+                allowed = loop.allowed
+                held_steps = shield.step(senses, ranges_m, loop.request, allowed)
             gears.step(allowed, senses, commands)
-            control.phase = ANSWERED
-            if is_ringing(control.alarm, senses.step, held_steps):
+            loop.phase = ANSWERED
+            if is_ringing(loop.alarm, senses.step, held_steps):
                 return ALARM
         if len(trace):
-            note_step(trace[senses.step - control.first_step], vehicle, control, judge.state)
+            note_step(trace[senses.step - loop.first_step], vehicle, loop, judge.state)
         if not world.step():
             return NO_ROOM
-        control.phase = MOVED
+        loop.phase = MOVED
 
 
 def trace_dtype(state: Any) -> np.dtype[Any]:
@@ -68,6 +68,6 @@ def trace_dtype(state: Any) -> np.dtype[Any]:
 
 
 @generic
-def note_step(row: Any, vehicle: SimulatedVehicle, control: Control, state: Any) -> None:
+def note_step(row: Any, vehicle: SimulatedVehicle, loop: LoopState, state: Any) -> None:
     row.truth, row.senses, row.commands = vehicle.plant.truth, vehicle.senses, vehicle.commands
-    row.request, row.state = control.request, state
+    row.request, row.state = loop.request, state

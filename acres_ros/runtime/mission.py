@@ -31,8 +31,7 @@ from acres_ros.runtime.judge import Judge
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import map_palette, observer_params, ranger_world
 from acres_ros.runtime.task import Task, load_task, load_task_settings
-from acres_ros.sim.generator import generate
-from acres_ros.sim.placing import place_things
+from acres_ros.sim.placing import generate, place_things
 from acres_ros.sim.scenario import Scenario, ThingSpec, load_scenario
 from acres_ros.sim.things import Thing
 from acres_ros.sim.world import World

@@ -1,9 +1,15 @@
-"""What every `result.json` holds, and the lines that every summary has."""
+"""What every result and every plan's files hold, and the lines that every summary has."""
 
 import math
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
+from shapely import LineString
+
 from acres_ros.core.stopping import Exit
+from acres_ros.farm.geojson import Feature
+from acres_ros.geometry.lines import part_of
 from acres_ros.routing.route import Route
 from acres_ros.runtime.judge import objective_j
 from acres_ros.runtime.mission import Mission
@@ -126,3 +132,14 @@ def wall_time_scores(result: Result) -> dict[str, str]:
 
 def reason_scores(result: Result) -> dict[str, str]:
     return {"Reason": result["reason"]} if "reason" in result else {}
+
+
+PLAN_FORMAT = "acres-plan-1"
+PICTURE, GEOJSON, SUMMARY = PLAN_FILES = ("plan.png", "plan.geojson", "plan.json")
+
+
+def leg_features(route: Route) -> Iterator[Feature]:
+    ends_m = pairwise([0.0, *(leg.end_m for leg in route.legs)])
+    for number, (leg, (from_m, to_m)) in enumerate(zip(route.legs, ends_m, strict=True)):
+        values = {"leg": number, "kind": leg.kind.name.lower(), "field": leg.field, "length_m": round(to_m - from_m, 1)}
+        yield LineString(part_of(route.points, from_m, to_m)), values

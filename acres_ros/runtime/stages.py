@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from acres_ros.control.drivers.observations import ObserverParams, palette_of
-from acres_ros.control.drivers.speed_profile import driving_time_s, route_profile
+from acres_ros.control.drivers.reference import driving_time_s, route_profile
 from acres_ros.core.records import Bytes, Floats, Rows, rows
 from acres_ros.farm.ground import Ground
 from acres_ros.farm.model import Farm

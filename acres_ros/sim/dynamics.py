@@ -9,13 +9,7 @@ from acres_ros.core.records import Rows
 from acres_ros.farm.ground import Ground, obstacle_distance_m
 from acres_ros.farm.soil import FLEX_RESISTANCE, GRAVITY_MPS2, Footing, Surface, surface_at, traction
 from acres_ros.geometry.poses import Pose, wrap
-from acres_ros.sim.drive_by_wire import (
-    push_mps2,
-    take_gear,
-    take_speed,
-    take_steering,
-    turn_wheel,
-)
+from acres_ros.sim.drive_by_wire import push_mps2, take_gear, take_speed, take_steering, turn_wheel
 from acres_ros.sim.marks import Patch, crush
 from acres_ros.sim.settings import ActorSettings, Condition, DriveByWire, Sensors
 from acres_ros.sim.state import SUBSTEP_S, SUBSTEPS, Plant
@@ -158,11 +152,9 @@ def step_plant(
     params: SimParams, surfaces: Rows[Surface], marks: Rows[Patch], plant: Plant, commands: Commands
 ) -> None:
     """One control step of a vehicle with four driven wheels."""
-    truth, direction, burden = (
-        plant.truth,
-        begin_step(params, plant, commands),
-        Burden(params.chassis.mass_kg, 0.0, 1.0),
-    )
+    truth = plant.truth
+    direction = begin_step(params, plant, commands)
+    burden = Burden(params.chassis.mass_kg, 0.0, 1.0)
     for _ in range(SUBSTEPS):
         cos_yaw, sin_yaw = math.cos(truth.yaw_rad), math.sin(truth.yaw_rad)
         footing = _footing(params, surfaces, truth.x_m, truth.y_m, cos_yaw, sin_yaw)

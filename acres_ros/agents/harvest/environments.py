@@ -6,7 +6,7 @@ from acres_ros.agents.harvest.base import HarvestEnv, Info
 from acres_ros.control.drivers.policies import Observation
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import Floats
-from acres_ros.tasks.harvest.actions import CONTROLS, take_controls
+from acres_ros.tasks.harvest.driver import CONTROLS, take_controls
 from acres_ros.tasks.harvest.waypoints import WAYPOINT_ACTIONS, WaypointTracker
 from acres_ros.vehicle.body import STEP_S
 

@@ -12,8 +12,13 @@ from acres_ros.control.supervisor import View
 from acres_ros.core.records import Floats, new
 from acres_ros.geometry.paths import points_of
 from acres_ros.routing.route import Route
-from acres_ros.tasks.harvest.actions import controls_for
-from acres_ros.tasks.harvest.driver import CombineDriverState, combine_driver_params, drive_combine, work_route
+from acres_ros.tasks.harvest.driver import (
+    CombineDriverState,
+    combine_driver_params,
+    controls_for,
+    drive_combine,
+    work_route,
+)
 from acres_ros.tasks.harvest.waypoints import waypoints_for
 from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import Commands, ShieldState
@@ -45,11 +50,9 @@ class HarvestExpert:
         self._follow(self._supervisor.route)
 
     def _follow(self, route: Route) -> None:
-        self._work, self._driver, self._points = (
-            work_route(route, self._settings),
-            new(CombineDriverState),
-            points_of(route.path),
-        )
+        self._work = work_route(route, self._settings)
+        self._driver = new(CombineDriverState)
+        self._points = points_of(route.path)
 
     def _waypoints(self) -> Floats:
         (path, profile_mps, cuts_m, _), driver = self._work, self._driver

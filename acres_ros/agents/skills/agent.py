@@ -43,7 +43,7 @@ class _Agent:
             self._fail("", str(fault))
             skills.interrupted.wait(self._settings.retry_s * (skills.result is None))
             return
-        self.is_asking, skills.notes["tokens"] = False, self._model.tokens
+        self.is_asking, skills.extra_keys["tokens"] = False, self._model.tokens
         if calls := reply.calls:
             answer, self._faults = skills.call(calls[0].name, calls[0].arguments, reply.text), 0
             self._talk.add(reply, [answer.text, *answer.pictures])
@@ -59,7 +59,7 @@ def run_agent(mission: HarvestMission, url: str, name: str, pictures: bool = Tru
     retries = mission.settings.harvest.skills.max_faults - 1
     model = Model(url, name, mission.settings.model.model_copy(update={"max_faults": retries}), say)
     with HarvestSkills(mission, pictures) as skills:
-        skills.notes.update(language_model=name, tokens=0)
+        skills.extra_keys.update(language_model=name, tokens=0)
         agent = _Agent(skills, model, mission.settings.harvest.skills)
         with stop_requests(lambda: not agent.is_asking) as skills.interrupted:
             try:

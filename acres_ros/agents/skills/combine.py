@@ -1,25 +1,71 @@
-"""The combine in the batch loop, with its observer and its log. It drives the routes that it is given."""
+"""The combine in the batch loop, with its observer, its log and the transcript of the agent's calls."""
 
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import redirect_stdout
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from acres_ros.agents.skills.transcript import SkillsReporter, Transcript
 from acres_ros.control.supervisor import Directive, View
 from acres_ros.core.records import new
 from acres_ros.logs.mission_log import encode_plan
 from acres_ros.logs.recording import Recording
 from acres_ros.logs.steps import EpisodeMessages
 from acres_ros.routing.route import Route
+from acres_ros.runtime.judge import JudgedStep
 from acres_ros.runtime.mission import Plan
 from acres_ros.runtime.results import Result
 from acres_ros.runtime.status import Ending
 from acres_ros.tasks.harvest.driver import CombineDriver
 from acres_ros.tasks.harvest.mission import HarvestMission
 from acres_ros.tasks.harvest.observer import HarvestObserver, Instruments
-from acres_ros.tasks.harvest.results import episode_result
+from acres_ros.tasks.harvest.results import HarvestReporter, episode_result
 from acres_ros.tasks.harvest.supervisor import HoldLimit
 from acres_ros.vehicle.signals import ShieldState
+
+_MOST_CHARS = 600  # Of each text in the transcript
+
+
+class ToolTurn(NamedTuple):
+    time_s: float
+    words: str
+    call: str
+    answer: str
+    is_refused: bool
+
+
+def _shown(text: str) -> str:
+    shown = "".join(char if char.isprintable() else " " for char in text[:_MOST_CHARS])
+    return f"{shown}..." if len(text) > _MOST_CHARS else shown
+
+
+@dataclass
+class Transcript:
+    turns: list[ToolTurn] = field(default_factory=list)
+    extra_keys: dict[str, Any] = field(default_factory=dict)  # Further keys of the result
+
+    def add(self, time_s: float, words: str, call: str, answer: str, is_refused: bool) -> None:
+        self.turns.append(ToolTurn(time_s, _shown(words), _shown(call), _shown(answer), is_refused))
+
+    def keys(self) -> Result:
+        return {
+            "turns": len(self.turns),
+            "refused_turns": sum(turn.is_refused for turn in self.turns),
+            **self.extra_keys,
+        }
+
+
+class SkillsReporter(HarvestReporter):
+    def __init__(self, mission: HarvestMission, plan: Plan, transcript: Transcript) -> None:
+        super().__init__(mission, plan)
+        self._transcript = transcript
+
+    def result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
+        return super().result(step, last, wall_s, ending) | self._transcript.keys()
+
+    def page(self, result: Result, turns: Sequence[object] = ()) -> str:
+        return super().page(result, self._transcript.turns)
 
 
 class SkillsCombine:
@@ -27,10 +73,8 @@ class SkillsCombine:
 
     def __init__(self, mission: HarvestMission, plan: Plan, parked: Route, recording: Recording | None) -> None:
         self._mission, self._plan, self.transcript = mission, plan, Transcript()
-        driver, self._limit = (
-            CombineDriver(mission.settings, mission.ground),
-            HoldLimit(mission.settings.harvest.passes),
-        )
+        driver = CombineDriver(mission.settings, mission.ground)
+        self._limit = HoldLimit(mission.settings.harvest.passes)
         self._episode = episode = mission.make_episode(plan, driver, None)
         self.driver, self.odometry, self.report = driver.memory, episode.senses.odometry, episode.senses.implement
         self._shield = episode.shield.state if episode.shield else new(ShieldState)

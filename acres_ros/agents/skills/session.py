@@ -66,7 +66,7 @@ class HarvestSkills:
             self._machine = SkillsCombine(mission, plan, self._orders.route, recording)
             on_failure.pop_all()
         self._busy_with, self._events, self._views = "", list[str](), list[str]()
-        self.notes, self.interrupted = self._machine.transcript.notes, Event()
+        self.extra_keys, self.interrupted = self._machine.transcript.extra_keys, Event()
         self.result: Result | None = None
 
     @classmethod
@@ -144,10 +144,8 @@ class HarvestSkills:
         """For a new order: the machine's place on its route, if it has not yet come to the end."""
         if self._busy_with:
             raise BadCall(f"The machine is busy with {self._busy_with}. Call resume to go on, or stop to drop it.")
-        driver, self._orders.power = (
-            self._machine.driver,
-            self._engine.power(self._machine.observer.state()["soil_water"]),
-        )
+        driver = self._machine.driver
+        self._orders.power = self._engine.power(self._machine.observer.state()["soil_water"])
         return None if driver.state.is_done or driver.state.is_full else driver.pacing.place
 
     def _tank_room_kg(self) -> float:

@@ -53,11 +53,9 @@ def measure_budget(task: WaypointTask) -> Check:
         )
         for count in counts
     }
-    inside, idle, halved = (
-        row(turns, default_hold),
-        _row(task, turns, max_hold, True),
-        by_turns[max(round(turns / 2), 1)],
-    )
+    inside = row(turns, default_hold)
+    idle = _row(task, turns, max_hold, True)
+    halved = by_turns[max(round(turns / 2), 1)]
     progress.done()
     claims = {
         "Inaction scores 0 on both rewards": (idle.most_reward == 0, f"a return of {idle.mean_return:.3f}"),

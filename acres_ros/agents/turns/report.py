@@ -60,7 +60,11 @@ def write_report(task: WaypointTask, model: str, played: list[Played], output: O
         f"{sum(run['gate'] for run in scored):.0f} of {len(scored)} scored episodes arrive, with at most "
         f"{task.budget.turns} replies of {task.budget.max_hold} steps.",
         *(f"Mean {name}: {mean:.3f}" for name, mean in means.items()),
-        *["This is not the body's own budget, so the scores are of another task."] * (task.budget != task.body.budget),
+        *(
+            ["This is not the body's own budget, so the scores are of another task."]
+            if task.budget != task.body.budget
+            else []
+        ),
         *(f"The model failed, and no further episode was played: {run['reason']}." for run in runs if run["reason"]),
     ]
     head = {"format": FORMAT, "body": task.name, "farm": task.farm, "model": model, **task.budget._asdict()}

@@ -60,8 +60,8 @@ class Rollout:
         lines = [
             f"Reply {len(self.turns) + 1} of {budget.turns}, at {self.steps * self.body.step_s:.1f} s.",
             self.body.panel(self.observation),
-            f"Controls: {_shown(controls)}" + f"; held for {hold} steps" * bool(hold),
-            *[f"Your last reply was not read: {problem}."] * bool(problem),
+            f"Controls: {_shown(controls)}" + (f"; held for {hold} steps" if hold else ""),
+            *([f"Your last reply was not read: {problem}."] if problem else []),
         ]
         return "\n".join(lines)
 
@@ -72,12 +72,12 @@ class Rollout:
             reward, self.ending = self.body.step(dict(decision.controls))
             self.earned += float(reward)
             self.track.append(self.body.position)
-            self.ending = self.ending or "out_of_time" * (self.steps >= self.body.max_steps)
+            self.ending = self.ending or ("out_of_time" if self.steps >= self.body.max_steps else "")
             if self.ending:
                 break
         self.observation, self._last = self.body.observe(), decision
         self.turns.append(Turn(panel, reply, decision, digest(json.dumps([self.observation, self.earned]))))
-        self.ending = self.ending or "out_of_turns" * (len(self.turns) >= self.budget.turns)
+        self.ending = self.ending or ("out_of_turns" if len(self.turns) >= self.budget.turns else "")
 
     def replayed(self, replies: Iterable[str]) -> "Rollout":
         for reply in replies:

@@ -6,16 +6,25 @@ from typing import NamedTuple
 import numpy as np
 
 from acres_ros.control.drivers.base import Driver, DriverStart
-from acres_ros.control.drivers.reference import DriverState, fill_request
-from acres_ros.control.drivers.speed_profile import speed_profile
+from acres_ros.control.drivers.reference import DriverState, fill_request, speed_profile
 from acres_ros.control.drivers.tracking import pace_past_holds, slowed_mps, tracking_curvature
 from acres_ros.control.settings import DriverSettings, PreciseSettings
 from acres_ros.control.shield import perception_params
 from acres_ros.core.compiled import compiled, compiled_apart, compiled_method
 from acres_ros.core.records import Floats, Record, new
-from acres_ros.estimation.map_matching import match_scan, wants_scan
 from acres_ros.estimation.perception import PerceptionParams
-from acres_ros.estimation.pose_filter import SCALE, SLIP, YAW, PoseEstimate, X, Y, road_angle_rad, update_estimate
+from acres_ros.estimation.pose_filter import (
+    SCALE,
+    SLIP,
+    YAW,
+    PoseEstimate,
+    X,
+    Y,
+    match_scan,
+    road_angle_rad,
+    update_estimate,
+    wants_scan,
+)
 from acres_ros.estimation.settings import EstimatorSettings
 from acres_ros.geometry.paths import Path, to_stop_m
 from acres_ros.geometry.poses import Pose
@@ -76,12 +85,10 @@ def drive_precisely(
     request: Commands,
 ) -> None:
     """One step. `request` holds the last one. The ranges are read only if `wants_scan` said so."""
-    settings, vehicle, place, wheel_deg = (
-        params.settings,
-        params.vehicle,
-        state.place,
-        senses.steering.steering_wheel_angle,
-    )
+    settings = params.settings
+    vehicle = params.vehicle
+    place = state.place
+    wheel_deg = senses.steering.steering_wheel_angle
     if not (is_usable(senses.odometry) and math.isfinite(senses.odometry.yaw_rate_radps + wheel_deg)):
         request.ulc.cmd = 0.0
         return

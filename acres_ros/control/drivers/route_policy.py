@@ -16,8 +16,7 @@ from acres_ros.control.drivers.observations import (
     observe,
 )
 from acres_ros.control.drivers.policies import Policy, PolicyDriver
-from acres_ros.control.drivers.reference import DriverState, drive, fill_request
-from acres_ros.control.drivers.speed_profile import route_profile
+from acres_ros.control.drivers.reference import DriverState, drive, fill_request, route_profile
 from acres_ros.control.settings import ControlSettings, DriverSettings
 from acres_ros.core.compiled import compiled_apart, pinned
 from acres_ros.core.records import Bytes, Floats, new

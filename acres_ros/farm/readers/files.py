@@ -17,8 +17,7 @@ from acres_ros.farm.readers.gdal import read_geojson, read_layers, read_osm, rea
 from acres_ros.farm.readers.gpx import read_gpx
 from acres_ros.farm.readers.isoxml import read_isoxml
 from acres_ros.farm.readers.kml import read_kml
-from acres_ros.farm.readers.layer import Layer, Part
-from acres_ros.farm.readers.markup import xml_root
+from acres_ros.farm.readers.layer import Layer, Part, xml_root
 from acres_ros.farm.readers.parquet import read_parquet
 from acres_ros.farm.readers.ssurgo import with_drainage
 from acres_ros.farm.readers.table import read_table

@@ -14,8 +14,7 @@ import shapely
 from pyproj import Transformer
 
 from acres_ros.core.errors import BadInput
-from acres_ros.farm.readers.layer import WGS84, Layer, Part, layer_of, properties_of
-from acres_ros.farm.readers.markup import xml_root
+from acres_ros.farm.readers.layer import WGS84, Layer, Part, layer_of, properties_of, xml_root
 
 _OSM_LAYERS = ("multipolygons", "lines", "points")
 _OSM_ORDER = ("node", "way", "relation")

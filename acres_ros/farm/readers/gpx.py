@@ -7,8 +7,7 @@ from xml.etree.ElementTree import Element
 from shapely import MultiLineString, Point
 
 from acres_ros.core.errors import BadInput
-from acres_ros.farm.readers.layer import WGS84, Layer, Part, layer_of
-from acres_ros.farm.readers.markup import xml_root
+from acres_ros.farm.readers.layer import WGS84, Layer, Part, layer_of, xml_root
 
 
 def _place(point: Element) -> tuple[float, float]:

@@ -11,8 +11,7 @@ from shapely import Geometry, LineString, MultiPolygon, Point, Polygon
 from acres_ros.core.errors import BadInput
 from acres_ros.farm.guidance import DRAWN_M, left_out
 from acres_ros.farm.readers.columns import number
-from acres_ros.farm.readers.layer import WGS84, Layer, Part, layer_of, properties_of, text_of
-from acres_ros.farm.readers.markup import xml_root
+from acres_ros.farm.readers.layer import WGS84, Layer, Part, layer_of, properties_of, text_of, xml_root
 from acres_ros.farm.shapes import valid
 
 # The type codes, in attribute A, of polygons (PLN), lines (LSG) and points (PNT)

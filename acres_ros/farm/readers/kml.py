@@ -7,8 +7,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree
 
 from acres_ros.farm.readers.gdal import layer_names, read_layers
-from acres_ros.farm.readers.layer import Layer, Part, text_of
-from acres_ros.farm.readers.markup import xml_root
+from acres_ros.farm.readers.layer import Layer, Part, text_of, xml_root
 
 _NAMESPACES = {"xmlns": "http://www.opengis.net/kml/2.2", "xmlns:gx": "http://www.google.com/kml/ext/2.2"}
 

@@ -1,13 +1,18 @@
-"""What every reader gives: shapes with properties, in the coordinates of the file."""
+"""What every reader gives: shapes with properties, in the coordinates of the file. And the parser that XML needs."""
 
 import math
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 import numpy as np
 from shapely import Geometry
+
+from acres_ros.core.errors import BadInput
 
 WGS84 = "EPSG:4326"
 SWATH_EDGE = "swath edge"  # A reader gives this property to a guidance line that runs between two swaths.
@@ -55,3 +60,14 @@ def properties_of(values: Mapping[str, Any]) -> Properties:
 def layer_of(name: str, crs: Any, features: Iterable[tuple[Geometry | None, Mapping[str, Any]]]) -> Layer:
     pairs = list(features)
     return Layer(name, crs, [shape for shape, _ in pairs], [properties_of(values) for _, values in pairs])
+
+
+def xml_root(path: Path, whole: bool = True) -> Element:
+    """Unless `whole`, only the start of the file is read."""
+    try:
+        with path.open("rb") as file:
+            return ElementTree.parse(file).getroot() if whole else next(ElementTree.iterparse(file, ["start"]))[1]
+    except ElementTree.ParseError as error:
+        raise BadInput(f"it is cut short or damaged, or not in the encoding that it declares ({error}).") from error
+    except (LookupError, ValueError) as error:
+        raise BadInput(f"its encoding cannot be read ({error}). Save it as UTF-8.") from error

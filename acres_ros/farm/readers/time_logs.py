@@ -15,7 +15,7 @@ from shapely import Geometry
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import Floats
 from acres_ros.farm.readers.isoxml import boundary_of, elements_of, files_beside
-from acres_ros.farm.readers.markup import xml_root
+from acres_ros.farm.readers.layer import xml_root
 
 # The attributes of a position (PTN) in the order of a record, with their `struct` codes: north, east, up, status,
 # PDOP, HDOP, satellites, UTC time and UTC date

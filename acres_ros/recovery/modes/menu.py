@@ -58,8 +58,8 @@ class MenuMode(Mode):
 
     def present(self, situation: Situation) -> list[Part]:
         """What the decider sees."""
-        texts = [self._text(situation, what) for what in ("report", "menu", *["progress"] * self.flexible)]
-        views = ["map"] * self.wake_map_picture + ["lidar"] if self.pictures else []
+        texts = [self._text(situation, what) for what in ("report", "menu", *(["progress"] if self.flexible else []))]
+        views = (["map"] if self.wake_map_picture else []) + ["lidar"] if self.pictures else []
         return [
             *texts,
             f"fields left: {json.dumps(situation.fields_left, ensure_ascii=False)}",
@@ -71,7 +71,7 @@ class MenuMode(Mode):
             Tool("recover", "Take an option of the menu.", Recover),
             Tool("new_plan", "Close the blocked lanes, and drive a new route to these fields and home.", NewPlan),
             Tool("read", "Read a document again, or the earlier recoveries.", Read),
-            *[Tool("look", "Get a picture from above.", LookAt)] * (self.pictures and self.wake_map_picture),
+            *([Tool("look", "Get a picture from above.", LookAt)] if self.pictures and self.wake_map_picture else []),
         ]
 
     def handle(self, situation: Situation, name: str, arguments: dict[str, Any]) -> Option | list[Part]:

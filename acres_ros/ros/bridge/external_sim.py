@@ -12,8 +12,7 @@ from acres_ros.geometry.poses import Pose, wrap
 from acres_ros.logs.cdr import STEP_NS, encode, header
 from acres_ros.logs.messages import encode_fix, encode_pose, fill_odometry, fill_record
 from acres_ros.ros.bridge.connection import REQUIRED, BridgeConnection
-from acres_ros.ros.bridge.contract import BridgeContract, Mount
-from acres_ros.ros.bridge.scan_mount import mount_in
+from acres_ros.ros.bridge.contract import BridgeContract, Mount, mount_in
 from acres_ros.runtime import topics
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.topics import BODY_FRAME, MAP_FRAME, Topic, Topics
@@ -82,8 +81,8 @@ class ExternalSim:
     def _not_armed(self) -> BadInput:
         found = "is off" if topics.BRAKE_REPORT in self.connection.latest else "is not heard"
         return BadInput(
-            f"On {self.connection.name(topics.BRAKE_REPORT)}, comms_loss_armed {found}: the vehicle would coast on if its "
-            "commands stopped, so it is not driven. Arm the kit's comms-loss braking."
+            f"On {self.connection.name(topics.BRAKE_REPORT)}, comms_loss_armed {found}: the vehicle would coast on "
+            "if its commands stopped, so it is not driven. Arm the kit's comms-loss braking."
         )
 
     def require_comms_loss_braking(self) -> None:
@@ -154,11 +153,9 @@ class ExternalSim:
             self._settle()
 
     def _why_not_at_home(self) -> str:
-        odometry, home, frame = (
-            self.read().odometry,
-            self._home,
-            self.connection.latest[topics.ODOMETRY].header.frame_id,
-        )
+        odometry = self.read().odometry
+        home = self._home
+        frame = self.connection.latest[topics.ODOMETRY].header.frame_id
         if not is_usable(odometry):
             return "The odometry holds NaN, or no unit quaternion."
         if not has_fix(odometry):
@@ -169,7 +166,8 @@ class ExternalSim:
             pose = "x {:.1f} m, y {:.1f} m, yaw {:.2f} rad".format
             return (
                 f"The vehicle starts at {pose(odometry.x_m, odometry.y_m, yaw_rad)} in the frame {frame!r}. "
-                f"It must start at home: {pose(*home)} in {MAP_FRAME!r}, as on {self.connection.name(topics.START_POSE)}."
+                f"It must start at home: {pose(*home)} in {MAP_FRAME!r}, "
+                f"as on {self.connection.name(topics.START_POSE)}."
             )
         if fix := self.connection.latest.get(topics.FIX):
             place = self._farm.datum.to_wgs84().transform(fix.longitude, fix.latitude, direction="INVERSE")

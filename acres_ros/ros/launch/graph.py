@@ -13,10 +13,9 @@ from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput
 from acres_ros.logs.reader import LogReader
 from acres_ros.ros.bridge.contract import read_contract
-from acres_ros.ros.environment import ros_environment
+from acres_ros.ros.environment import MISSION, SIMULATOR, claim_domain, ros_environment
 from acres_ros.ros.launch.monitor import LaunchMonitor
 from acres_ros.ros.launch_state import VARIABLE, LaunchState
-from acres_ros.ros.network import MISSION, SIMULATOR, claim_domain
 from acres_ros.ros.nodes.live_view import require_live_view
 from acres_ros.runtime.arguments import EXTERNAL, Arguments, ReplayArguments
 from acres_ros.runtime.farms import built_folder

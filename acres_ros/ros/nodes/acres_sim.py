@@ -32,7 +32,7 @@ class SimulatorNode(AcresNode):
         self._is_paused, self._granted_steps = self._is_alone and not real_time, 0
         self._is_enabled = not real_time  # The system enable, which lockstep does without
         if self._is_alone:  # The bridge of the other graph publishes the truth.
-            self.renamed = {topic: f"{topics.LEDGER.name}/work" for topic in session.wiring.truths}
+            self.renamed = dict.fromkeys(session.wiring.truths, f"{topics.LEDGER.name}/work")
             self.renamed[topics.TRUTH] = topics.LEDGER.name
         self._stepper = VehicleStepper(session, self, self._is_alone)
         self.create_service(StepSimulation, topics.STEP_SERVICE, self._on_step)

@@ -83,12 +83,10 @@ class CommandStream:
         halt_for: Callable[[Senses, Commands, float], bool],
     ) -> None:
         self._session, self._inputs, self._halt_for = session, inputs, halt_for
-        node, wiring, settings, sensed = (
-            session.node,
-            session.wiring,
-            session.settings.graph.real_time,
-            (topics.ODOMETRY, *topics.REPORTS),
-        )
+        node = session.node
+        wiring = session.wiring
+        settings = session.settings.graph.real_time
+        sensed = (topics.ODOMETRY, *topics.REPORTS)
         timeouts_s = {topic.name: settings.sense_timeout_s for topic in sensed}
         timeouts_s |= {topic.name: settings.request_timeout_s for topic in inputs if topic.part != "gear"}
         self._gated = gated = GatedCommands(settings, gears, timeouts_s, topics.ULC_REPORT.name)

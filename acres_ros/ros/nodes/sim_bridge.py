@@ -13,10 +13,9 @@ from acres_ros.core.stopping import Exit
 from acres_ros.logs.cdr import restamped
 from acres_ros.logs.scans import encode_mount, encode_scan
 from acres_ros.logs.steps import WorldMessages
-from acres_ros.ros.bridge.contract import Mount, read_contract
+from acres_ros.ros.bridge.contract import Mount, read_contract, upright
 from acres_ros.ros.bridge.external_sim import ExternalSim
 from acres_ros.ros.bridge.parking import park
-from acres_ros.ros.bridge.scan_mount import upright
 from acres_ros.ros.nodes.base import AcresNode
 from acres_ros.ros.nodes.session import MissionSession
 from acres_ros.ros.nodes.vehicle_stepper import VehicleStepper

@@ -85,7 +85,7 @@ class _Optics(NamedTuple):
     horizon: float  # as is this, from the top
 
 
-class _Scene(NamedTuple):
+class _CameraScene(NamedTuple):
     optics: _Optics
     ground: Ground
     kinds: Bytes  # What each obstacle is
@@ -105,7 +105,7 @@ class _Hits(NamedTuple):
 
 
 @compiled
-def _stuff_at(scene: _Scene, x_m: float, y_m: float) -> int:
+def _stuff_at(scene: _CameraScene, x_m: float, y_m: float) -> int:
     ground, kind = scene.ground, class_at(scene.ground, x_m, y_m)
     if kind == GroundClass.OBSTACLE:
         row = min(max(int((y_m - ground.south_m) / _KIND_CELL_M), 0), scene.kinds.shape[0] - 1)
@@ -131,7 +131,7 @@ def _through(box: Box, eye: Box, east: float, north: float) -> tuple[float, floa
 
 
 @compiled_apart
-def _add_box(scene: _Scene, hits: _Hits, column: int, box: Box, stuff: int, east: float, north: float) -> None:
+def _add_box(scene: _CameraScene, hits: _Hits, column: int, box: Box, stuff: int, east: float, north: float) -> None:
     optics, (from_m, to_m) = scene.optics, _through(box, scene.eye, east, north)
     for row in range(len(hits.stuffs) if from_m < to_m else 0):
         drop = (row + 0.5 - optics.horizon) / optics.focal
@@ -143,7 +143,7 @@ def _add_box(scene: _Scene, hits: _Hits, column: int, box: Box, stuff: int, east
 
 
 @compiled_apart
-def _cast(scene: _Scene, hits: _Hits) -> None:
+def _cast(scene: _CameraScene, hits: _Hits) -> None:
     (height, width), eye = hits.stuffs.shape, scene.eye
     eye_m, farthest_m, focal, horizon = scene.optics
     for column in range(width):
@@ -189,7 +189,7 @@ class Camera:
     def _kinds(self) -> Bytes:
         return _obstacle_kinds(self._farm)
 
-    def _scene(self, optics: _Optics) -> _Scene:
+    def _scene(self, optics: _Optics) -> _CameraScene:
         world, vehicle, at = self._world, self._world.params.vehicle, self._plant.truth
         cos_yaw, sin_yaw = math.cos(at.yaw_rad), math.sin(at.yaw_rad)
         eye, header = (
@@ -197,7 +197,9 @@ class Camera:
             for m in (self._settings.ahead_m, vehicle.front_m - vehicle.header_m / 2)
         )
         stuff = _Stuff.HEADER_DOWN if self._machine.truth.header_down else _Stuff.HEADER_UP
-        return _Scene(optics, world.params.ground, self._kinds, world.land.crop, world.things, eye, header, stuff.value)
+        return _CameraScene(
+            optics, world.params.ground, self._kinds, world.land.crop, world.things, eye, header, stuff.value
+        )
 
     def picture(self, zoom: int = 1) -> Bytes:
         """RGB, of `CAMERA_SHAPE` with its height and width multiplied by the zoom."""

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from acres_ros.control.drivers.base import Driver
-from acres_ros.control.drivers.reference import DriverState, fill_request
-from acres_ros.control.drivers.speed_profile import speed_profile
+from acres_ros.control.drivers.reference import DriverState, fill_request, speed_profile
 from acres_ros.control.drivers.tracking import pace_past_holds, slowed_mps, tracking_curvature
 from acres_ros.control.settings import DriverSettings
 from acres_ros.core.compiled import compiled, compiled_method
@@ -77,13 +76,11 @@ def drive_combine(
 ) -> None:
     """One step."""
     report, weather, implement = senses.implement, senses.weather, request.implement
-    settings, odometry, path, place, state = (
-        params.settings,
-        senses.odometry,
-        work.path,
-        driver.pacing.place,
-        driver.state,
-    )
+    settings = params.settings
+    odometry = senses.odometry
+    path = work.path
+    place = driver.pacing.place
+    state = driver.state
     if not is_usable(odometry):
         request.ulc.cmd = 0.0
         return
@@ -154,3 +151,24 @@ class CombineDriver(Driver):
     def follow(self, route: Route) -> None:
         clear(self._memories)
         self.compiled = CompiledCombineDriver(self._params, work_route(route, self.settings), self.memory)
+
+
+CONTROLS = ("steering", "pedal", "gear", "header", "auger", "differential_lock")
+TOP_MPS = 8.0  # Above the road's limit: keeping to it is the agent's job.
+
+
+def take_controls(params: CombineDriverParams, action: Floats, request: Commands) -> None:
+    """The pedal sets the speed, as on any hydrostat."""
+    steering, pedal, gear, *switches = action.tolist()
+    speed_mps = TOP_MPS * max(pedal, 0.0) * (-1.0 if gear < 0 else 1.0)
+    fill_request(params.driver, params.vehicle, steering / params.vehicle.min_turn_radius_m, speed_mps, request)
+    implement = request.implement
+    implement.header_down, implement.auger_on, implement.differential_locked = (switch > 0 for switch in switches)
+
+
+def controls_for(params: CombineDriverParams, request: Commands) -> Floats:
+    """The action that gives these commands."""
+    steering, speed = request.steering.cmd * params.vehicle.min_turn_radius_m, request.ulc.cmd / TOP_MPS
+    implement = request.implement
+    switches = (speed >= 0, implement.header_down, implement.auger_on, implement.differential_locked)
+    return np.array([steering, abs(speed), *(1.0 if switch else -1.0 for switch in switches)])

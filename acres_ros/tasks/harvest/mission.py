@@ -25,7 +25,7 @@ from acres_ros.routing.planners import REHEARSED
 from acres_ros.routing.route import Route
 from acres_ros.runtime.arguments import ALL, Arguments
 from acres_ros.runtime.mission import Mission, Plan, check_choices, resolve
-from acres_ros.runtime.plan_files import GEOJSON, PICTURE, SUMMARY
+from acres_ros.runtime.results import GEOJSON, PICTURE, SUMMARY
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import sim_params
 from acres_ros.tasks.harvest.arguments import LEVELS, OPTIMAL, PLANNERS, HarvestArguments, Level
@@ -35,7 +35,7 @@ from acres_ros.tasks.harvest.fields.job import Job, Site
 from acres_ros.tasks.harvest.fields.settings import SiteSettings
 from acres_ros.tasks.harvest.judge import HarvestJudge
 from acres_ros.tasks.harvest.observer import CONTRACT, Briefing
-from acres_ros.tasks.harvest.planning.problem import HarvestProblem, JobSetup
+from acres_ros.tasks.harvest.planning.survey import HarvestProblem, JobSetup
 from acres_ros.tasks.harvest.policy import CombinePolicyDriver
 from acres_ros.tasks.harvest.settings import HarvestSettings
 from acres_ros.tasks.harvest.state import harvest_rules

@@ -16,8 +16,7 @@ from acres_ros.core.records import Bytes, values_of
 from acres_ros.geometry.boxes import Box, squared_distance_to_segment
 from acres_ros.geometry.lines import is_inside
 from acres_ros.geometry.poses import Pose, to_body
-from acres_ros.tasks.harvest.actions import CONTROLS, TOP_MPS
-from acres_ros.tasks.harvest.driver import combine_driver_params
+from acres_ros.tasks.harvest.driver import CONTROLS, TOP_MPS, combine_driver_params
 from acres_ros.tasks.harvest.fields.crop import Crop, Stand, cut, flatten, stand_at
 from acres_ros.tasks.harvest.fields.job import Job
 from acres_ros.tasks.harvest.job_map import JobMap

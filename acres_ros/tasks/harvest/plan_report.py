@@ -15,8 +15,7 @@ from acres_ros.farm.geojson import Feature, geojson_text
 from acres_ros.farm.shapes import coordinates
 from acres_ros.routing.route import LegKind, Route
 from acres_ros.runtime.figures import assumed_along
-from acres_ros.runtime.plan_files import GEOJSON, PICTURE, PLAN_FORMAT, SUMMARY
-from acres_ros.runtime.results import assumed_scores, what_ran
+from acres_ros.runtime.results import GEOJSON, PICTURE, PLAN_FORMAT, SUMMARY, assumed_scores, what_ran
 from acres_ros.tasks.harvest.fields.job import Job
 from acres_ros.tasks.harvest.mission import PLAN_PAGE, HarvestMission
 from acres_ros.tasks.harvest.plan_figures import PlannedLeg, figures_of, legs_of

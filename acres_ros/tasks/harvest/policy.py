@@ -8,8 +8,7 @@ from acres_ros.control.drivers.policies import Policy, PolicyDriver
 from acres_ros.core.records import new
 from acres_ros.farm.ground import Ground
 from acres_ros.routing.route import Route
-from acres_ros.tasks.harvest.actions import take_controls
-from acres_ros.tasks.harvest.driver import combine_driver_params
+from acres_ros.tasks.harvest.driver import combine_driver_params, take_controls
 from acres_ros.tasks.harvest.observer import Briefing, HarvestObserver, Instruments
 from acres_ros.tasks.harvest.settings import HarvestSettings
 from acres_ros.tasks.harvest.signals import WorkState

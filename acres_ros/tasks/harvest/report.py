@@ -17,7 +17,7 @@ from acres_ros.runtime.figures import BACKWARDS, DRIVEN, draw_assumed, draw_thin
 from acres_ros.runtime.results import Result
 from acres_ros.tasks.harvest.fields.crop import CELL_M, Crop, Stand, cut, flatten
 from acres_ros.tasks.harvest.mission import HarvestMission
-from acres_ros.tasks.harvest.planning.problem import JobSetup
+from acres_ros.tasks.harvest.planning.survey import JobSetup
 from acres_ros.tasks.harvest.results import harvest_scores, harvest_verdict
 from acres_ros.tasks.harvest.score import TITLES
 from acres_ros.tasks.harvest.signals import cutter_bar

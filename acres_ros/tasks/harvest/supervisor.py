@@ -10,9 +10,8 @@ from acres_ros.core.console import say
 from acres_ros.core.records import new
 from acres_ros.routing.route import NoRoute
 from acres_ros.tasks.harvest.arguments import BASELINE
-from acres_ros.tasks.harvest.planning.problem import HarvestProblem, JobSetup
 from acres_ros.tasks.harvest.planning.settings import PassSettings
-from acres_ros.tasks.harvest.planning.survey import FieldSurvey
+from acres_ros.tasks.harvest.planning.survey import FieldSurvey, HarvestProblem, JobSetup
 from acres_ros.tasks.harvest.planning.trip_planner import MachineStatus, TripPlanner
 from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import pose_in

@@ -5,22 +5,15 @@ import math
 import numpy as np
 import scipy
 
-from acres_ros.control.drivers.speed_profile import speed_profile
+from acres_ros.control.drivers.reference import speed_profile
 from acres_ros.core.records import Floats, new
 from acres_ros.geometry.curves import REEDS_SHEPP, curve_lengths, curves_between, sample_curve
 from acres_ros.geometry.lines import distances_along, even_steps
 from acres_ros.geometry.paths import Path, Place, Stretch, make_path
 from acres_ros.geometry.poses import Pose, turn_between
-from acres_ros.tasks.harvest.actions import TOP_MPS
-from acres_ros.tasks.harvest.driver import CombineDriverParams, CombineDriverState, WorkRoute, drive_combine
+from acres_ros.tasks.harvest.driver import TOP_MPS, CombineDriverParams, CombineDriverState, WorkRoute, drive_combine
 from acres_ros.tasks.harvest.settings import WaypointSettings
-from acres_ros.vehicle.signals import (
-    Commands,
-    Odometry,
-    Senses,
-    heading_of,
-    pose_in,
-)
+from acres_ros.vehicle.signals import Commands, Odometry, Senses, heading_of, pose_in
 
 _WAYPOINTS, _REACH_M = 16, 32.0  # These are part of the interface's version.
 WAYPOINT_ACTIONS = 2 * _WAYPOINTS + 5

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import partial
 from typing import NamedTuple
 
@@ -15,14 +15,46 @@ from acres_ros.core.records import Floats
 from acres_ros.farm.assumed import stretches_on
 from acres_ros.farm.model import Farm
 from acres_ros.geometry.lines import even_steps, headings_at, length_of, points_at
-from acres_ros.routing.edges import directed_edges, line_of
-from acres_ros.routing.lane_graph import LanePrices
+from acres_ros.routing.lane_graph import LanePrices, lane_headings, turn_size
+from acres_ros.routing.settings import RoutingSettings
 from acres_ros.runtime.judge import objective_j
 from acres_ros.runtime.settings import MODEL, Settings
 from acres_ros.runtime.status import Status
 from acres_ros.tasks.scouting.arguments import SCOUTING
 from acres_ros.tasks.scouting.probes import SPECIFIED, Probe, ProbeDriver, probe
 from acres_ros.vehicle.body import STEP_S
+
+Edge = list[int]  # Its directed lanes: twice the lane's number, and one more if it is driven against its line
+
+
+def directed_edges(farm: Farm, settings: RoutingSettings) -> list[Edge]:
+    """An edge ends at home, at a junction, at a dead end and at a turn that is too sharp to take."""
+    headings, leaving = lane_headings(farm, settings), defaultdict(list)
+    for index, lane in enumerate(farm.lanes):
+        leaving[lane.start].append(2 * index)
+        leaving[lane.end].append(2 * index + 1)
+    following = {}
+    for node, lanes in leaving.items():
+        if len(lanes) == 2 and node != farm.home_node:
+            first, second = lanes
+            if turn_size(headings[first ^ 1][1], headings[second][0]) <= settings.max_turn_rad:
+                following[first ^ 1], following[second ^ 1] = second, first
+    edges = [[lane] for lane in sorted(set(range(len(headings))) - set(following.values()))]
+    for edge in edges:
+        while edge[-1] in following:
+            edge.append(following[edge[-1]])
+    return [edge for edge in edges if _leads_somewhere(line_of(farm, edge), settings)]
+
+
+def _leads_somewhere(line: Floats, settings: RoutingSettings) -> bool:
+    """A curl that is back at its start within a vehicle's length has no heading. It gets no price, so it is closed."""
+    chords = (points_at(way, [settings.heading_over_m])[0] - way[0] for way in (line, line[::-1]))
+    return all(chord.any() for chord in chords)
+
+
+def line_of(farm: Farm, edge: Edge) -> Floats:
+    return np.vstack([farm.lanes[lane // 2].line[:: -1 if lane % 2 else 1] for lane in edge])
+
 
 _SAMPLE_M = 1.0
 
@@ -70,7 +102,9 @@ def measure_table(farm: Farm, settings: Settings, condition: str, probe_driver: 
     progress, table = Progress(f"cost table, {condition}"), Table()
     drive = partial(probe, farm, settings, condition, probe_driver=probe_driver)
     for number, edge in enumerate(edges, start=1):
-        progress(f"edge {number} of {len(edges)}" + " (on a new installation this compiles first)" * (number == 1))
+        progress(
+            f"edge {number} of {len(edges)}" + (" (on a new installation this compiles first)" if number == 1 else "")
+        )
         table.append(drive_of(drive(line_of(farm, edge)), settings, edge))
     for number, field in enumerate(fields, start=1):
         progress(f"loop {number} of {len(fields)}")

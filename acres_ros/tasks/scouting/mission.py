@@ -16,8 +16,8 @@ from acres_ros.recovery.plugins import LOCAL_PLANNERS, SKILLS, load_plugins
 from acres_ros.routing.planners import make_solver
 from acres_ros.routing.tour_planner import TourPlan
 from acres_ros.runtime.mission import Mission, Plan
-from acres_ros.runtime.plan_files import PLAN_FILES
 from acres_ros.runtime.reporter import Reporter
+from acres_ros.runtime.results import PLAN_FILES
 from acres_ros.runtime.settings import Settings
 from acres_ros.sim.scenario import Scenario, load_scenario
 from acres_ros.sim.settings import Mismatch

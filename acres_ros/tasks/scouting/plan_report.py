@@ -17,8 +17,7 @@ from acres_ros.routing.planners import EXACT, REHEARSED, method_of
 from acres_ros.routing.route import LegKind
 from acres_ros.routing.tour_planner import TourPlan
 from acres_ros.runtime.figures import BACKWARDS, assumed_along, draw_assumed, map_round
-from acres_ros.runtime.plan_files import GEOJSON, PICTURE, PLAN_FORMAT, SUMMARY, leg_features
-from acres_ros.runtime.results import what_ran
+from acres_ros.runtime.results import GEOJSON, PICTURE, PLAN_FORMAT, SUMMARY, leg_features, what_ran
 from acres_ros.tasks.scouting.cost_tables import removals
 from acres_ros.tasks.scouting.mission import ScoutMission
 

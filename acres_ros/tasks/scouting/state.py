@@ -58,7 +58,7 @@ class Checkpoint(Record):
 
 
 class ScoutingCourse(NamedTuple):
-    """One mission's path and its score card."""
+    """One mission's path and what has been scouted along it."""
 
     path: Path
     legs: Rows[LegState]

@@ -13,16 +13,15 @@ from acres_ros.control.drivers.observations import (
     find_place,
     observe,
 )
-from acres_ros.control.drivers.reference import DriverState
+from acres_ros.control.drivers.reference import DriverState, route_profile
 from acres_ros.control.drivers.route_policy import ActionParams, act
-from acres_ros.control.drivers.speed_profile import route_profile
 from acres_ros.control.gears import CompiledGearManager, GearManager
 from acres_ros.control.supervisor import NEVER
 from acres_ros.core.compiled import compiled_apart, compiled_method, pinned
 from acres_ros.core.records import Floats, Ints, Record, Rows, clear, dtype_of, new, rows
 from acres_ros.farm.model import Farm
 from acres_ros.geometry.paths import Path, Place
-from acres_ros.runtime.loop import Control, advance, trace_dtype
+from acres_ros.runtime.loop import LoopState, advance, trace_dtype
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import map_palette, observer_params, sim_params, surfaces_of
 from acres_ros.runtime.status import MissionState
@@ -79,7 +78,7 @@ def _with_row(table: Any, index: int, row: Any) -> Any:
 class Slot(Record):
     """One mission's state, beside its vehicle's."""
 
-    control: Control
+    loop: LoopState
     tracker: Tracker
     reference: DriverState  # For a residual policy
     place: Place  # The observer's
@@ -145,7 +144,7 @@ def _step(
             return False
     for index in range(span[0], span[1]):
         slot, vehicles, row = shared.slots[index], shared.vehicles[index : index + 1], shared.first_row + index
-        control, tracker, path = slot.control, slot.tracker, tables.paths[index][: slot.points]
+        loop, tracker, path = slot.loop, slot.tracker, tables.paths[index][: slot.points]
         legs, fields = tables.legs[index][: slot.legs], tables.fields[index][: slot.fields]
         course = ScoutingCourse(path, legs, fields, tables.checkpoints[index])
         world = CompiledWorld(shared.params, tables.surfaces[index], marks[index], shared.things, vehicles)
@@ -153,8 +152,8 @@ def _step(
         judge = CompiledScoutingJudge(shared.rules, course, tracker, tracker.state)
         for term in range(shared.sums.shape[1]):
             out.rewards[row, term] = shared.sums[index, term] if term else 0.0  # The terms are sums; the reward is not.
-        control.last_step = tracker.steps
-        advance(world, driver, None, shared.gears, judge, control, shared.ranges_m, shared.no_trace)
+        loop.last_step = tracker.steps
+        advance(world, driver, None, shared.gears, judge, loop, shared.ranges_m, shared.no_trace)
         for term in range(shared.sums.shape[1]):
             out.rewards[row, term] = shared.sums[index, term] - out.rewards[row, term]
         out.statuses[row], senses = tracker.state.status, vehicles[0].senses
@@ -163,7 +162,7 @@ def _step(
         if len(seen.lidar):
             world.scan(0, shared.ranges_m)
         find_place(shared.observer, path, slot.place, senses.odometry)
-        observe(shared.observer, route, slot.place, senses, control.request, shared.ranges_m, seen)
+        observe(shared.observer, route, slot.place, senses, loop.request, shared.ranges_m, seen)
     return True
 
 
@@ -173,7 +172,7 @@ class TrainingBatch:
     def __init__(self, farm: Farm, settings: Settings, first: Prepared, own_rows: range) -> None:
         count, self.rows, self._settings, self._home = len(own_rows), own_rows, settings, farm.home
         self.slots, self.vehicles = rows(Slot, count), rows(SimulatedVehicle, count)
-        self.requests = cast(Rows[Commands], self.slots["control"]["request"])
+        self.requests = cast(Rows[Commands], self.slots["loop"]["request"])
         self._tables = _Tables._make(np.zeros((count, 0, *row.shape[1:]), row.dtype) for row in first.rows)
         self._marks = np.zeros((count, FIRST_CAPACITY), dtype_of(Patch))
         self._shared = _Shared(
@@ -207,7 +206,7 @@ class TrainingBatch:
         slot, condition = slots[0], self._settings.conditions[start.condition]
         slot.points, slot.legs, slot.fields = len(own.paths), len(own.legs), len(own.fields)
         slot.tracker.time_limit_s = start.route.time_limit_s
-        slot.control.alarm.step = slot.control.alarm.held_steps = NEVER
+        slot.loop.alarm.step = slot.loop.alarm.held_steps = NEVER
         place_vehicles(shared.params, self._marks[index], shared.things, vehicles, [self._home], condition, seed)
         out = Stepped(seen, self._rewards, np.empty(self.rows.stop, np.int64))
         self._run(self._params, (index, index + 1), self._no_actions, out)

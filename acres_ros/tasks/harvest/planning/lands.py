@@ -47,10 +47,8 @@ def blocks_of(courses: RowCourses, passes: list[RowPass], width_m: float) -> lis
 @compiled_allocating
 def _turn_costs(space: Space, exits: Floats, entries: Floats, is_shallow: Bools, reach: int) -> Floats:
     """In the open, but with backing where the headland is shallow. Rows over `reach` apart get none."""
-    costs, radius_m = (
-        np.full((len(exits), len(entries)), math.inf),
-        space.search.turn_radii * space.vehicle.min_turn_radius_m,
-    )
+    costs = np.full((len(exits), len(entries)), math.inf)
+    radius_m = space.search.turn_radii * space.vehicle.min_turn_radius_m
     for i in range(len(exits)):
         for j in range(max(i - reach, 0), min(i + reach + 1, len(entries))):
             for curve in curves_between(REEDS_SHEPP, pose_of(exits, i), pose_of(entries, j), radius_m):

@@ -1,22 +1,47 @@
-"""Turns one skill after another into routes, for an agent that decides as it goes. It knows no plan of the job."""
+"""Turns skills into routes that have been checked: a trip's legs, or one order after another from an agent."""
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
+import shapely
 
-from acres_ros.geometry.lines import points_at
+from acres_ros.geometry.lines import distances_along, points_at
 from acres_ros.geometry.paths import SPACING_M, Place, Stretch, points_of
 from acres_ros.geometry.poses import Pose, along_arc
-from acres_ros.routing.assembly import DraftLeg
-from acres_ros.routing.route import LegKind, Route
+from acres_ros.routing.assembly import DraftLeg, assemble, blockages
+from acres_ros.routing.checks import Room
+from acres_ros.routing.route import LegKind, NoRoute, Route
 from acres_ros.routing.settings import RoutingSettings
 from acres_ros.tasks.harvest.planning.approach import approach, entrances
 from acres_ros.tasks.harvest.planning.passes import RowPass
 from acres_ros.tasks.harvest.planning.power import Power
 from acres_ros.tasks.harvest.planning.skills import Skills
 from acres_ros.tasks.harvest.planning.space import fit_mask
-from acres_ros.tasks.harvest.planning.trips import route_of
+
+
+def route_of(skills: Skills, routing: RoutingSettings, power: Power) -> Route:
+    space, settings = skills.space, skills.settings
+    route = assemble(skills.legs, space.ground, routing, ends_at_home=False)
+    yards = skills.job.yards.buffer(settings.yard_reach_m)
+    limits_mps = np.minimum(
+        route.speed_limits_mps, np.where(shapely.contains_xy(yards, *route.points.T), settings.yard_speed_mps, np.inf)
+    )
+    along_m = distances_along(route.points)
+    is_cutting = (
+        route.is_cutting_at(along_m)
+        | route.is_cutting_at(along_m + settings.lead_m)
+        | route.is_cutting_at(along_m - settings.exit_m)
+    )
+    limits_mps[is_cutting] = np.minimum(limits_mps[is_cutting], settings.speed_mps)
+    limits_mps = np.minimum(limits_mps, power.limits_mps(space.ground, route.points, is_cutting))
+    route = replace(route, speed_limits_mps=limits_mps.astype(np.float32))
+    room = Room(space.ground, space.vehicle, space.rules, routing.route_margin_m, routing.route_crop_depth_m)
+    for _, blocked in blockages(route, room):
+        raise NoRoute(f"The harvest cannot be driven: {blocked}.")
+    return route
+
 
 _BEHIND_M = 1.0  # A route that replaces another on the move begins so far behind the machine.
 _SHORTEST_M = 1e-3
@@ -40,7 +65,7 @@ def _ahead(route: Route, place: Place, to_m: float) -> list[DraftLeg]:
             if high_m - low_m > _SHORTEST_M:
                 at_m = np.array([low_m, *s_m[(low_m + _SHORTEST_M < s_m) & (s_m < high_m - _SHORTEST_M)], high_m])
                 stretches.append(Stretch(points_at(points_of(part), at_m - s_m[0]), int(part[0].direction)))
-        legs += [DraftLeg(leg.kind, leg.field, stretches)] * bool(stretches)
+        legs += [DraftLeg(leg.kind, leg.field, stretches)] if stretches else []
         from_m = max(from_m, leg.end_m)
     return legs
 

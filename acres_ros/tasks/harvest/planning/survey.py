@@ -1,32 +1,127 @@
-"""Lays out a harvest before it is planned: its rows, its yards, and the price of each kind of ground."""
+"""Lays out a harvest before it is planned: its rows, its yards, the engine's load and the price of the ground."""
 
+import json
 import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
+import shapely
 from shapely import Geometry
 
 from acres_ros.core.records import Floats, new
 from acres_ros.farm.ground import CLASSES, GroundClass
 from acres_ros.farm.shapes import coordinates
-from acres_ros.farm.soil import FLEX_RESISTANCE, GRAVITY_MPS2
+from acres_ros.farm.soil import FLEX_RESISTANCE, GRAVITY_MPS2, traction
 from acres_ros.geometry.lines import bearings
+from acres_ros.geometry.paths import points_of
 from acres_ros.geometry.poses import Pose
 from acres_ros.routing.planners import OPTIMAL, make_solver
 from acres_ros.routing.route import NoRoute, Route
 from acres_ros.runtime.stages import time_of
-from acres_ros.tasks.harvest.fields.job import Job
-from acres_ros.tasks.harvest.planning.engine import Engine
-from acres_ros.tasks.harvest.planning.problem import HarvestProblem
+from acres_ros.tasks.harvest.arguments import Level
+from acres_ros.tasks.harvest.driver import work_route
+from acres_ros.tasks.harvest.fields.job import Job, Site
+from acres_ros.tasks.harvest.planning.power import Power, surfaces_at
 from acres_ros.tasks.harvest.planning.schedule import Costs, Forecast
 from acres_ros.tasks.harvest.planning.skills import Skills
 from acres_ros.tasks.harvest.planning.space import Space, fit_mask
 from acres_ros.tasks.harvest.planning.trip_planner import PlanningInputs
-from acres_ros.tasks.harvest.weather import weather_at
-from acres_ros.tasks.harvest.wheels import water_level, wheel_footing
+from acres_ros.tasks.harvest.settings import HarvestSettings
+from acres_ros.tasks.harvest.weather import Climate, Day, weather_at
+from acres_ros.tasks.harvest.wheels import CombineWheels, water_level, wheel_footing
 from acres_ros.vehicle.signals import Weather
+
+
+class JobSetup(NamedTuple):
+    """What the planner settles before anything moves, for the simulator and the judge."""
+
+    job: Job
+    climate: Climate
+
+    def as_json(self) -> str:
+        climate = [value if math.isfinite(value) else None for value in self.climate]
+        return json.dumps(self.job.as_json() | {"climate": dict(zip(Climate._fields, climate, strict=True))})
+
+
+class HarvestProblem(NamedTuple):
+    """All that the planner may know: the map, the machine's data, the soil as it is now, and the forecast."""
+
+    settings: HarvestSettings
+    site: Site
+    wheels: CombineWheels
+    level: Level
+    day: Day
+
+    def forecast_start_s(self, rain_start_s: float) -> float:
+        return max(rain_start_s + self.day.forecast_late_s / self.settings.harvest.weather.clock, 0.0)
+
+
+_ROUNDS = 30  # Slip adds resistance, which adds slip. This many rounds settle them.
+_SOIL_SAMPLE_M = 4.0
+
+
+def _steady_pulls(wheels: CombineWheels, water: float, mass_kg: float) -> tuple[Floats, Floats]:
+    """For each surface, the pull over the weight and the slip that it takes. Wheels that spin need an infinite pull."""
+    share, level, most_slip, found = wheels.combine.front_share, water_level(wheels, water), wheels.chassis.max_slip, []
+    for surface in range(len(wheels.covers)):
+        front, rear = (wheel_footing(wheels, is_front, mass_kg, level, surface) for is_front in (True, False))
+        rolling = FLEX_RESISTANCE + share * front.soil_resistance + (1 - share) * rear.soil_resistance
+        slip = 0.0
+        for _ in range(_ROUNDS):
+            pull, slip = traction(share * front.grip, rolling + share * front.slip_resistance * slip, most_slip)
+        found.append((pull if slip < most_slip else math.inf, slip))
+    pulls, slips = np.transpose(found)
+    return pulls, slips
+
+
+def _samples(shape: Geometry) -> Floats:
+    west, south, east, north = shape.bounds
+    x_m, y_m = np.meshgrid(np.arange(west, east, _SOIL_SAMPLE_M), np.arange(south, north, _SOIL_SAMPLE_M))
+    inside = shapely.contains_xy(shape, x_m, y_m)
+    return np.vstack([shape.point_on_surface().coords, np.column_stack([x_m[inside], y_m[inside]])])
+
+
+class Engine:
+    """A job that is beyond it with a full tank, after all the rain that is forecast, is refused."""
+
+    def __init__(self, problem: HarvestProblem) -> None:
+        self._settings, self._wheels, self._ground = problem.settings, problem.wheels, problem.site.ground
+        chassis, vehicle, harvest = problem.settings.chassis, problem.settings.vehicle, problem.settings.harvest
+        tank_kg, water = harvest.combine.tank_kg if problem.level.has_tank else 0.0, problem.day.climate.start_water
+        self._full_kg, self._powers = chassis.mass_kg + tank_kg, dict[int, Power]()
+        self._usual_slips = _steady_pulls(self._wheels, water, chassis.mass_kg + tank_kg / 2)[1]
+        samples = {
+            field.id: _samples(shape) for field, shape in zip(problem.site.fields, problem.site.shapes, strict=True)
+        }
+        wettest = self.power(water + problem.day.forecast_mm / harvest.weather.layer_mm)
+        body_m = vehicle.width_m - 2 * vehicle.header_overhang_m
+        wettest.require(harvest.limits.least_harvest_mps, self._ground, samples, body_m)
+
+    def power(self, water: float) -> Power:
+        """With a full tank, at this soil water."""
+        if (level := water_level(self._wheels, water)) not in self._powers:
+            chassis, harvest = self._settings.chassis, self._settings.harvest
+            (pulls, slips), crop = _steady_pulls(self._wheels, water, self._full_kg), harvest.crop
+            heaviest_kg_per_m2 = crop.yield_kg_per_m2 * (1 + crop.field_spread) * (1 + crop.patch_spread)
+            self._powers[level] = Power(
+                harvest.power,
+                chassis.power_w,
+                self._settings.vehicle.width_m,
+                harvest.combine.thresher_w,
+                harvest.combine.thresh_j_per_kg * heaviest_kg_per_m2,
+                pulls * self._full_kg * GRAVITY_MPS2 / chassis.driveline_efficiency,
+                slips,
+            )
+        return self._powers[level]
+
+    def ground_speeds_mps(self, route: Route) -> Floats:
+        """At each point of its path. The driver sets the wheels' speed, and slip takes a share of that."""
+        slips = self._usual_slips[surfaces_at(self._ground, points_of(route.path))]
+        return work_route(route, self._settings).profile_mps * (1 - slips)
+
 
 _SPARE_ROOM_M = (3.0, 1.5, 0.5, 0.0)  # Round the machine where it parks: the most that can be had
 _GATEWAY_MARGIN_M = 1.5

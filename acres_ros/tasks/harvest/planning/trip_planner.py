@@ -16,13 +16,12 @@ from acres_ros.routing.route import LegKind, NoRoute, Route
 from acres_ros.routing.settings import RoutingSettings
 from acres_ros.routing.solvers import Solver
 from acres_ros.tasks.harvest.fields.crop import Stand
+from acres_ros.tasks.harvest.planning.orders import route_of
 from acres_ros.tasks.harvest.planning.passes import End, RowPass
 from acres_ros.tasks.harvest.planning.power import Power
-from acres_ros.tasks.harvest.planning.schedule import Costs, Forecast, Scheduler
+from acres_ros.tasks.harvest.planning.schedule import Costs, Forecast, Scheduler, in_pieces, unload_costs
 from acres_ros.tasks.harvest.planning.sequence import LEFT, Aims, sequence
 from acres_ros.tasks.harvest.planning.skills import Skills
-from acres_ros.tasks.harvest.planning.trips import route_of
-from acres_ros.tasks.harvest.planning.unloading import in_pieces, unload_costs
 
 _MOST_OF_TANK = 0.45  # In one piece of a pass
 _WITHIN_PASS = 8  # Poses from either end of a pass, between which a route may be replaced on the move
@@ -201,8 +200,10 @@ class TripPlanner:
         each = self._trip[number]
         share = min(max((index - each.first) / max(each.last - each.first, 1), 0.0), 1.0)
         done = each._replace(last=index - 1, area_m2=each.area_m2 * share)
-        rest = [RowPass(*each[:2], max(index, each.first), each.last, each.area_m2 * (1 - share))] * (
-            index <= each.last
+        rest = (
+            [RowPass(*each[:2], max(index, each.first), each.last, each.area_m2 * (1 - share))]
+            if index <= each.last
+            else []
         )
         return [*self._trip[:number], done], rest + self.passes[number + 1 :]
 

@@ -1,15 +1,17 @@
-"""Serves a launch file, which `ros2` may run under a Python that cannot import this package.
+"""The two ways to run a graph's processes: by ourselves for `acres launch`, or on behalf of a launch file.
 
-Standard input is a socket to `launch/helper_process.py`, and each message is a line of JSON. We send the arguments
-that exist, receive their values and send the graph. Then we hear of each process that starts or ends, until the socket
-closes.
+`ros2` may run a launch file under a Python that cannot import this package. So standard input is a socket to
+`launch/helper_process.py`, and each message is a line of JSON. We send the arguments that exist, receive their values
+and send the graph. Then we hear of each process that starts or ends, until the socket closes.
 """
 
+import ctypes
 import json
 import os
 import select
 import signal
 import socket
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -19,6 +21,47 @@ from typing import Any, TextIO
 from acres_ros.core.stopping import stop_requests
 from acres_ros.ros.launch.graph import Graph
 from acres_ros.runtime.arguments import Named
+
+_POLL_S = 0.05
+_PR_SET_PDEATHSIG = 1
+
+
+def _end_with_parent() -> None:
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def _stop(children: list[subprocess.Popen[bytes]], within_s: float) -> None:
+    for child in children:
+        child.terminate()
+    deadline_s = time.monotonic() + within_s
+    for child in children:
+        try:
+            child.wait(max(deadline_s - time.monotonic(), 0.0))
+        except subprocess.TimeoutExpired:
+            child.kill()
+            child.wait()
+
+
+def launch(graph: Graph, quiet: bool = False) -> int:
+    """Returns the exit code of the mission, after every process has gone."""
+    children: dict[str, subprocess.Popen[bytes]] = {}
+    env, stdout = os.environ | graph.environment, subprocess.DEVNULL if quiet else None
+    with stop_requests() as stop:
+        try:
+            for name, command in graph.processes:
+                # In a session of its own, a node hears of Ctrl-C once, from here.
+                children[name] = subprocess.Popen(
+                    command, env=env, stdout=stdout, start_new_session=True, preexec_fn=_end_with_parent
+                )
+            while not stop.is_set() and all(child.poll() is None for child in children.values()):
+                time.sleep(_POLL_S)
+            for name, child in children.items():
+                if child.returncode is not None and not stop.is_set():
+                    graph.monitor.process_ended(name, child.returncode)
+        finally:
+            _stop(list(children.values()), graph.shutdown_s)
+        return graph.monitor.conclude()
+
 
 _DEFAULTS = {"composed": False}  # One process a node is usual under `ros2 launch`.
 

@@ -1,0 +1,51 @@
+"""Compiles what the tests need, half on each core. The tests' two workers would each compile all of it."""
+
+import multiprocessing
+import sys
+import tempfile
+from pathlib import Path
+
+import conftest  # noqa: F401  (It chooses the tests' cache.)
+import gymnasium
+from support import small_features, write_geojson
+
+import acres_ros.agents  # noqa: F401  (It registers the environments.)
+from acres_ros.core.files import cache_folder, package_digest
+from acres_ros.runtime.mission import resolve
+from acres_ros.runtime.task import arguments_for
+
+_JOBS = (
+    [("scouting", {}), ("scouting", {"scenario": "parked_truck"}), ("acres/Scouting-v0", {})],
+    [
+        ("harvest", {"level": "L0"}),
+        ("harvest", {"level": "L3"}),
+        ("acres/HarvestControl-v0", {"level": "L0", "camera": True}),
+        ("scouting", {"driver": "precise"}),
+        ("scouting", {"driver": "precise", "recovery_mode": "none"}),
+    ],
+)
+
+
+def _compile(jobs, farm):
+    for name, given in jobs:
+        if name.startswith("acres/"):
+            gymnasium.make(name, farm=farm, **given).reset(seed=0)
+            continue
+        mission = resolve(arguments_for(name, {"farm": farm, **given}))
+        plan = mission.plan()
+        mission.episode(plan).run()
+        (episode := mission.episode(plan)).run_in_python()  # It calls each stage alone, as the nodes do.
+        episode.run(2)
+
+
+if __name__ == "__main__" and not (done := cache_folder() / f"warm-{package_digest()}").exists():
+    with tempfile.TemporaryDirectory() as folder:
+        farm = str(write_geojson(Path(folder, "small.geojson"), small_features()))
+        halves = [multiprocessing.get_context("fork").Process(target=_compile, args=(jobs, farm)) for jobs in _JOBS]
+        for half in halves:
+            half.start()
+        for half in halves:
+            half.join()
+    if any(half.exitcode for half in halves):
+        sys.exit("The warm-up has failed.")
+    done.touch()
