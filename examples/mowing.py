@@ -10,10 +10,12 @@ import math
 import numpy as np
 import shapely
 from pydantic import Field
-from shapely import LineString, Polygon, affinity
+from shapely import LineString, Point, affinity
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import new
+from acres_ros.farm.picture import fill
+from acres_ros.farm.shapes import polygons_of
 from acres_ros.geometry.curves import DUBINS, REEDS_SHEPP, curve_lengths, curves_between, sample_curve
 from acres_ros.geometry.paths import Stretch
 from acres_ros.geometry.poses import Pose
@@ -41,24 +43,25 @@ def pose_at(stretch, end):
     return Pose(x_m, y_m, math.atan2(north, east))
 
 
-def rounds_and_stripes(shape, spacing_m, radius_m):
-    """The lines to mow, in order. The rounds leave room for the turns between the stripes."""
-    count, lines = math.ceil(1.6 * radius_m / spacing_m), []
-    for number in range(count):
-        inner = shape.buffer(-(number + 0.5) * spacing_m - radius_m).buffer(radius_m)
-        lines += [part.exterior for part in shapely.get_parts(inner) if not part.is_empty]
-    sides = np.diff(shapely.get_coordinates(shape.minimum_rotated_rectangle), axis=0)
-    east, north = max(sides, key=np.linalg.norm)
-    turn = math.degrees(math.atan2(north, east))
-    inner = affinity.rotate(shape.buffer(-(count - 0.5) * spacing_m), -turn, (0, 0))
-    if inner.is_empty:
-        return [shapely.get_coordinates(line) for line in lines]
-    west_m, south_m, east_m, north_m = inner.bounds
+def round_from(ring, pose, lead_m):
+    """A whole lap in the direction that the vehicle faces. It starts a little ahead, to be eased onto."""
+    ahead = Point(pose.x_m + math.cos(pose.yaw_rad), pose.y_m + math.sin(pose.yaw_rad))
+    from_m = ring.project(Point(pose[:2]))
+    sense = 1 if (ring.project(ahead) - from_m) % ring.length < ring.length / 2 else -1
+    along_m = from_m + sense * (lead_m + np.arange(0, ring.length + CELL_M, CELL_M))
+    return shapely.get_coordinates(shapely.line_interpolate_point(ring, along_m % ring.length))
+
+
+def stripes_in(shape, spacing_m):
+    """Along the shape's longest side. They take its two halves in turn, so that each turn is a wide one."""
+    east, north = max(np.diff(shapely.get_coordinates(shape.minimum_rotated_rectangle), axis=0), key=np.linalg.norm)
+    turn, lines = math.degrees(math.atan2(north, east)), []
+    west_m, south_m, east_m, north_m = (level := affinity.rotate(shape, -turn, (0, 0))).bounds
     across_m = np.arange(south_m + spacing_m, north_m, spacing_m)
-    half = math.ceil(len(across_m) / 2)  # It takes the two halves in turn, so that each turn is a wide one.
+    half = math.ceil(len(across_m) / 2)
     for number, row in enumerate(sorted(range(len(across_m)), key=lambda row: (row % half, row))):
         ends = [(west_m, across_m[row]), (east_m, across_m[row])][:: 1 if number % 2 else -1]
-        lines += [affinity.rotate(part, turn, (0, 0)) for part in shapely.get_parts(LineString(ends) & inner)]
+        lines += [affinity.rotate(part, turn, (0, 0)) for part in shapely.get_parts(LineString(ends) & level)]
     return [shapely.get_coordinates(line) for line in lines if line.length > spacing_m]
 
 
@@ -71,6 +74,25 @@ def turn_between(start, end, radius_m, allowed):
             if all(shapely.contains_xy(allowed, stretch.points).all() for stretch in stretches):
                 return stretches
     raise BadInput(f"The mower has no room to turn at ({start.x_m:.0f}, {start.y_m:.0f}) m.")
+
+
+def mowing(shape, start, end, spacing_m, radius_m, allowed):
+    """The stretches from one pose to the other. The rounds leave room for the turns between the stripes."""
+    stretches, rounds = [], math.ceil(1.6 * radius_m / spacing_m)
+
+    def pose():
+        return pose_at(stretches[-1], -1) if stretches else start
+
+    def mow(line):
+        stretches.extend([*turn_between(pose(), pose_at(Stretch(line, 1), 0), radius_m, allowed), Stretch(line, 1)])
+
+    for number in range(rounds):
+        for part in polygons_of(shape.buffer(-(number + 0.5) * spacing_m - radius_m).buffer(radius_m)):
+            mow(round_from(part.exterior, pose(), 3 * radius_m))
+    for part in polygons_of(shape.buffer(-(rounds - 0.5) * spacing_m)):
+        for line in stripes_in(part, spacing_m):
+            mow(line)
+    return stretches + turn_between(pose(), end, radius_m, allowed)
 
 
 class MowingJudge(Judge):
@@ -119,9 +141,7 @@ class MowingReporter(Reporter):
 
     def draw(self, axes):
         shape, track = self.mission.fields[0].shape, LineString(np.repeat(self.track[:, :2], 2, axis=0)).simplify(0.05)
-        for number, part in enumerate(shapely.get_parts(shape - track.buffer(self.mission.arguments.deck_m / 2))):
-            label = None if number else "not mown"
-            axes.fill(*shapely.get_coordinates(Polygon(part.exterior)).T, color="#1a7f37", label=label, zorder=1.7)
+        fill(axes, [shape - track.buffer(self.mission.arguments.deck_m / 2)], "#1a7f37", "not mown")
 
 
 class MowingMission(Mission):
@@ -135,12 +155,8 @@ class MowingMission(Mission):
         closed = [other.shape for other in (*farm.fields, *farm.obstacles) if other is not field]
         allowed = field.shape.buffer(VERGE_M) - shapely.union_all(closed).buffer(width_m / 2)
         shapely.prepare(allowed)
-        stretches, pose = [], pose_at(there.stretches[-1], -1)
-        for line in rounds_and_stripes(field.shape, self.arguments.deck_m - OVERLAP_M, radius_m):
-            mown = Stretch(line, 1)
-            stretches += [*turn_between(pose, pose_at(mown, 0), radius_m, allowed), mown]
-            pose = pose_at(mown, -1)
-        stretches += turn_between(pose, pose_at(back.stretches[0], 0), radius_m, allowed)
+        ends = pose_at(there.stretches[-1], -1), pose_at(back.stretches[0], 0)
+        stretches = mowing(field.shape, *ends, self.arguments.deck_m - OVERLAP_M, radius_m, allowed)
         route = assemble([there, DraftLeg(LegKind.SCOUT, field.id, stretches), back], farm.ground, settings.routing)
         if least_room_m(farm.ground, settings.vehicle.packed(), route.path, 1.0) <= 0:
             raise BadInput(f"An obstacle stands in the way of the mower in field {field.id!r}.")

@@ -1,16 +1,18 @@
 """What every driver is: it follows a route, and turns the senses of each step into a request."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from acres_ros.control.settings import ControlSettings
 from acres_ros.core.compiled import Stage
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.plugins import is_plugin, load_class, registered, users_class
 from acres_ros.core.records import Bytes, Rows
-from acres_ros.farm.ground import Ground
 from acres_ros.routing.route import Route
 from acres_ros.vehicle.signals import Commands, Lidar, Ranges, Senses, ShieldState
+
+if TYPE_CHECKING:  # The gear manager looks drivers up, and needs no map.
+    from acres_ros.farm.ground import Ground
 
 REFERENCE, EXTERNAL_DRIVER = "reference", "external"
 GROUP = "acres_ros.drivers"
@@ -43,7 +45,7 @@ class Driver(Stage):
     fault = ""  # Why it has given up
     is_over = False  # It has given up, and the vehicle stands.
 
-    def __init__(self, settings: ControlSettings, ground: Ground) -> None:
+    def __init__(self, settings: ControlSettings, ground: "Ground") -> None:
         self.settings, self.ground = settings, ground
 
     def start(self, start: DriverStart) -> None:
