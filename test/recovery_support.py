@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 from acres_ros.evaluation.scouting_jobs import drive_job
-from acres_ros.runtime.arguments import Arguments
 from acres_ros.runtime.mission import resolve
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
 
 
 def scenario_file(folder, *things, **more):
@@ -25,8 +25,8 @@ def on(leg, share, kind="bale", field=None, **more):
 def blocked_run(farm, folder, scenario, fields="3", **more):
     """The result, the decisions and the driven track."""
     given = {"farm": str(farm), "fields": fields, "scenario": scenario, "out": str(folder / "out"), **more}
-    mission = resolve(Arguments.parse(given))
-    result, said, track, _ = drive_job(mission, mission.make_plan().route)
+    mission = resolve(ScoutingArguments.parse(given))
+    result, said, track, _ = drive_job(mission, mission.plan_tour().route)
     return result, [directive.decision for directive in said.values() if directive.decision], track
 
 

@@ -15,7 +15,10 @@ from forked import run_forked
 from pyproj import Transformer
 from shapely import Point, box
 
-from acres_ros.core.records import rows
+from acres_ros.control.drivers.base import DriverStart, ManualDriver
+from acres_ros.control.gears import GearManager
+from acres_ros.control.shield import Shield, shield_params
+from acres_ros.core.records import new
 from acres_ros.farm.ground import GroundClass, make_ground
 from acres_ros.farm.model import Farm
 from acres_ros.farm.source import Datum
@@ -23,8 +26,11 @@ from acres_ros.geometry.paths import Stretch, make_path, points_of
 from acres_ros.geometry.poses import Pose
 from acres_ros.ros.environment import has_ros
 from acres_ros.routing.route import Leg, LegKind, Route
+from acres_ros.runtime.episode import Episode
 from acres_ros.runtime.settings import load_settings
-from acres_ros.tasks.scouting.probes import Start
+from acres_ros.runtime.stages import ranger_world
+from acres_ros.tasks.scouting.judge import ScoutingJudge
+from acres_ros.tasks.scouting.probes import Start, episode_of
 from acres_ros.vehicle.signals import Commands, SteeringMode, UlcMode
 
 ROOT = Path(__file__).parent.parent
@@ -101,25 +107,45 @@ def pose_on(route, index):
     return Pose(float(point.x_m), float(point.y_m), float(point.yaw_rad))
 
 
-def drive(route, settings=None, seed=0):
-    """Every step of the reference driver, from the start of the route to home at its end, and the final state."""
+def episode_along(route, settings=None, seed=0):
+    """Of the reference driver, from the start of the route to home at its end."""
     farm = replace(plain(), home=pose_on(route, -1))
-    batch = Batch(farm, settings or load_settings(), [Start(route, "dry", seed, pose_on(route, 0))])
-    return batch.traced(7000)[0], batch.episodes[0]
+    return episode_of(farm, settings or load_settings(), Start(route, "dry", seed, pose_on(route, 0)))
+
+
+def drive(route, settings=None, seed=0):
+    """Every step of `episode_along`, and the judge's final state."""
+    episode = episode_along(route, settings, seed)
+    return episode.traced(7000), episode.judge.state
+
+
+def episode_with(driver, farm, settings, start, things=None, is_shielded=False):
+    """As `episode_of`, with any driver, among unmapped things and behind the shield."""
+    driver.start(DriverStart(start.route, settings.lidar))
+    world = ranger_world(settings, farm, start.condition, start.seed, [start.pose], things)
+    shield = Shield(shield_params(settings, farm.ground), start.route) if is_shielded else None
+    judge = ScoutingJudge(settings, farm, start.route, (0.0, 0.0))
+    return Episode(world, driver, GearManager(settings.gears, driver.has_estimator), judge, shield)
 
 
 def parked(farm, settings=None, condition="dry", pose=(-300.0, 0.0, 0.0), seed=0):
-    """A batch of one vehicle, for a test to command."""
-    route = route_along(([(-300, 0), (300, 0)], 1))
-    return Batch(farm, settings or load_settings(), [Start(route, condition, seed, Pose(*pose))])
+    """An episode for a test to command."""
+    start = Start(route_along(([(-300, 0), (300, 0)], 1)), condition, seed, Pose(*pose))
+    return episode_with(ManualDriver(), farm, settings or load_settings(), start)
 
 
 def request(speed_mps, curvature=0.0, rate_dps=0.0):
-    commands = rows(Commands, 1)
-    steering, ulc = commands[0].steering, commands[0].ulc
+    commands = new(Commands)
+    steering, ulc = commands.steering, commands.ulc
     steering.cmd, steering.cmd_type, steering.cmd_rate, steering.enable = curvature, SteeringMode.CURVATURE, rate_dps, 1
     ulc.cmd, ulc.cmd_type, ulc.enable = speed_mps, UlcMode.VELOCITY, True
     return commands
+
+
+def commanded(episode, *values, **options):
+    """An episode of a `ManualDriver`, which holds this `request` from now on."""
+    episode.control.request = request(*values, **options)
+    return episode
 
 
 def acres(*words, **options):
