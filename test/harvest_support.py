@@ -8,17 +8,18 @@ import numpy as np
 import shapely
 from support import plain, write_geojson
 
-from acres_ros.core.records import rows
+from acres_ros.control.drivers.base import Driver
+from acres_ros.control.gears import GearManager
 from acres_ros.farm.ground import CELL_M, GroundClass
 from acres_ros.farm.model import Field
 from acres_ros.farm.raster import Raster
 from acres_ros.farm.source import Obstacle, ObstacleKind
 from acres_ros.geometry.poses import Pose
-from acres_ros.ros.nodes.base import Given
+from acres_ros.runtime.episode import Episode
 from acres_ros.tasks.harvest.arguments import HarvestArguments
-from acres_ros.tasks.harvest.results import broken_in
+from acres_ros.tasks.harvest.mission import HarvestMission
+from acres_ros.tasks.harvest.results import broken_in, episode_result
 from acres_ros.tasks.harvest.settings import harvest_settings_with
-from acres_ros.tasks.harvest.supervisor import HarvestSupervisor
 
 PLOT = shapely.box(0, 0, 60, 27)
 
@@ -55,34 +56,54 @@ def mission_of(*shapes, others=None, soils=(), config=None, scenario=None, farm=
     )
     farm = replace(farm, **parts)
     given = HarvestArguments.parse({"fields": "all", "level": "L0", **arguments})
-    return harvest_on(farm, harvest_settings_with(config or {}), given, Path(), scenario)
+    mission = HarvestMission.on(farm, harvest_settings_with(config or {}), given, Path())
+    return replace(mission, scenario=scenario).completed() if scenario else mission
+
+
+def each_second(episode):
+    """Drives to the end, and pauses once a second."""
+    episode.run(10)
+    while episode.running:
+        yield
+        episode.run(10)
 
 
 def harvested(mission):
-    supervisor = HarvestSupervisor(mission)
-    batch, track = batch_of(mission, supervisor), []
-    truth = batch.harvester.own.plant.truth
-    for _ in drive_harvest(batch, supervisor):
-        track.append((truth.x_m, truth.y_m, truth.yaw_rad))
-    result = result_of(mission, supervisor.route, batch, None)
-    return SimpleNamespace(
-        result=result, broken=broken_in(result), supervisor=supervisor, batch=batch, track=np.array(track)
-    )
+    episode = mission.episode(plan := mission.plan_trips())
+    truth = episode.truth
+    track = np.array([(truth.x_m, truth.y_m, truth.yaw_rad) for _ in each_second(episode)])
+    result = episode_result(mission, plan, episode, None)
+    return SimpleNamespace(result=result, broken=broken_in(result), supervisor=plan.supervisor, track=track)
+
+
+class FaultyDriver(Driver):
+    def __init__(self, reference, fault):
+        self._reference, self._fault, self.state = reference, fault, reference.state
+        self.combine = None
+
+    def follow(self, route):
+        self._reference.follow(route)
+
+    def step(self, senses, ranges_m, request):
+        self._reference.step(senses, ranges_m, request)
+        self._fault(request, self.combine)
 
 
 def misdriven(mission, fault, steps=6000, shielded=True):
-    """`fault(given, own)` changes what the reference driver has asked for."""
-    supervisor = HarvestSupervisor(mission)
-    batch, given = batch_of(mission, supervisor), rows(Given, 1)
-    batch.crew.is_shielded &= shielded
-    own = batch.harvester.own
-    while own.plant.step < steps and batch.advance(0):
-        given[0].request, given[0].tools = batch.crew.request, own.tools
-        fault(given[0], own)
-        batch.obey(answer(batch, supervisor))
-        batch.decide(given)
-        batch.advance(1, given)
-    return result_of(mission, supervisor.route, batch, None)
+    """`fault(request, combine)` changes what the reference driver has asked for.
+
+    `combine` has the simulator's `plant` and `machine`.
+    """
+    plan, driver = mission.plan_trips(), FaultyDriver(mission.make_driver(), fault)
+    if shielded:
+        episode = mission.make_episode(plan, driver, plan.supervisor)
+    else:
+        driver.follow(plan.route)
+        gears = GearManager(mission.settings.gears, driver.has_estimator)
+        episode = Episode(mission.make_world(plan), driver, gears, mission.make_judge(plan), None, plan.supervisor)
+    driver.combine = SimpleNamespace(plant=episode.vehicle.plant, machine=episode.world.machines[0])
+    episode.run(steps)
+    return episode_result(mission, plan, episode, None)
 
 
 def harvest_config(**sections):

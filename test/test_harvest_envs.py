@@ -19,12 +19,13 @@ from acres_ros.agents.harvest.expert import HarvestExpert
 from acres_ros.core.errors import BadInput
 from acres_ros.evaluation.harvest import harvest_run
 from acres_ros.logs.mission_log import LoggedMission
+from acres_ros.logs.recording import run_mission
 from acres_ros.logs.verifying import verify
+from acres_ros.ros.launch.graph import mission_graph
 from acres_ros.tasks.harvest.arguments import HarvestArguments
 from acres_ros.tasks.harvest.mission import resolve_harvest
 from acres_ros.tasks.harvest.observer import CONTRACT, EVENTS, STATE
 from acres_ros.tasks.harvest.results import broken_in
-from acres_ros.tasks.harvest.supervisor import HarvestSupervisor
 
 BOTH = CONTROL, WAYPOINTS = "acres/HarvestControl-v0", "acres/HarvestWaypoints-v0"
 
@@ -111,7 +112,7 @@ def test_a_broken_rule_is_a_cost_and_no_part_of_the_reward(farm):
 @pytest.mark.parametrize("target", [(8, 3, 0.3), (-9, -2, 0.0), (0, 6, 1.5)])
 def test_the_machine_parks_at_a_target_pose(farm, target):
     env = started(WAYPOINTS, farm, observations=("state",))
-    truth = env.harvest.own.plant.truth
+    truth = env.harvest.episode.truth
     place, yaw_rad = complex(truth.x_m, truth.y_m), float(truth.yaw_rad)
     goal, goal_rad = place + complex(*target[:2]) * np.exp(1j * yaw_rad), yaw_rad + target[2]
     for _ in range(200):
@@ -123,7 +124,7 @@ def test_the_machine_parks_at_a_target_pose(farm, target):
 
 def test_a_speed_of_zero_holds_the_machine_just_short_of_its_last_waypoint(farm):
     env = started(WAYPOINTS, farm, observations=("state",))
-    truth = env.harvest.own.plant.truth
+    truth = env.harvest.episode.truth
     for _ in range(20):
         env.step([0, 0, *[0.45 / 32, 0] * 15, 0, 0, 0, -1, -1])
         assert truth.commanded_speed_mps == 0
@@ -131,7 +132,7 @@ def test_a_speed_of_zero_holds_the_machine_just_short_of_its_last_waypoint(farm)
 
 def test_the_camera_draws_the_crop_in_perspective_and_haze_takes_its_contrast(farm):
     env = started(CONTROL, farm, observations=("camera",))
-    truth, weather = env.harvest.own.plant.truth, env.harvest.own.machine.weather
+    truth, weather = env.harvest.episode.truth, env.harvest.episode.world.machines[0].weather
     west_m, south_m, *_ = env.harvest.mission.fields[0].shape.bounds
     for distance_m in (15, 30):
         truth.x_m, truth.y_m, truth.yaw_rad = west_m - 0.3 - distance_m, south_m + 9, 0
@@ -148,13 +149,11 @@ def test_the_camera_draws_the_crop_in_perspective_and_haze_takes_its_contrast(fa
 
 def test_no_observation_depends_on_the_reference_plan(farm):
     mission, seen = mission_of(farm), []
-    job_setup, routes = (
-        HarvestSupervisor(mission).job_setup,
-        [HarvestSupervisor(mission_of(farm, planner=p)).route for p in ("optimal", "baseline")],
-    )
+    plan = mission.plan_trips()
+    routes = [mission_of(farm, planner=planner).plan_trips().route for planner in ("optimal", "baseline")]
     assert not np.array_equal(routes[0].points, routes[1].points)
     for route in routes:
-        observer = SteeredHarvest(mission, job_setup, route).observer
+        observer = SteeredHarvest(mission, plan._replace(route=route)).observer
         seen.append([each.tobytes() for each in observer.observe(CONTRACT.groups).values()])
     assert seen[0] == seen[1]
 
@@ -168,7 +167,7 @@ def test_an_onnx_driver_repeats_its_episode_of_training(farm, tmp_path):
     while "result" not in info:
         action = session.run(None, {name: each[None] for name, each in observation.items()})[0][0]
         observation, *_, info = env.step(action)
-    run_harvest(mission_of(farm, level="L2", seed=3, driver=str(path), out=str(tmp_path)))
+    run_mission(mission_of(farm, level="L2", seed=3, driver=str(path), out=str(tmp_path)))
     trained = {name: value for name, value in info["result"].items() if name != "wall_s"}
     assert trained["grain_kg"]["cut"] > 0 and result_in(tmp_path) == trained | {"driver": str(path)}
     assert verify(LoggedMission(tmp_path)).same
@@ -176,7 +175,7 @@ def test_an_onnx_driver_repeats_its_episode_of_training(farm, tmp_path):
 
 def test_a_driver_that_raises_stops_the_machine(farm, tmp_path, monkeypatch):
     monkeypatch.setattr(RaisesOnce, "steps", 0)
-    result = run_harvest(mission_of(farm, driver="harvest_drivers:RaisesOnce", out=str(tmp_path)))
+    result = run_mission(mission_of(farm, driver="harvest_drivers:RaisesOnce", out=str(tmp_path)))
     assert (result["status"], "ZeroDivisionError" in result["reason"]) == ("driver_failed", True)
     assert 5 + 2 / 3 < result["time_s"] < 9  # It brakes from 2 m/s, at 3 m/s2 or less.
 
@@ -196,5 +195,10 @@ def test_a_driver_that_cannot_drive_a_harvest_is_refused(farm):
         mission_of(farm, driver="harvest_drivers:Residual")
     with pytest.raises(BadInput, match="baseline"):
         mission_of(farm, driver="harvest_drivers:RaisesOnce", planner="baseline")
-    with pytest.raises(BadInput, match="acres run harvest"):
-        harvest_graph(HarvestArguments(driver="harvest_drivers:RaisesOnce"), ExitStack())
+
+
+def test_a_policy_that_asks_for_the_camera_is_refused_in_the_graph(farm, tmp_path):
+    write_policy(path := tmp_path / "policy.onnx")
+    with ExitStack() as resources, pytest.raises(BadInput) as refusal:
+        mission_graph(HarvestArguments(farm=farm, driver=str(path), out=str(tmp_path)), resources)
+    assert str(refusal.value) == f"No topic carries the camera, which the driver '{path}' asks for. Use `acres run`."

@@ -25,7 +25,6 @@ from acres_ros.tasks.harvest.fields.swaths import swath, without_narrows
 from acres_ros.tasks.harvest.mission import resolve_harvest
 from acres_ros.tasks.harvest.planning.lands import cheapest_lands
 from acres_ros.tasks.harvest.planning.survey import FieldSurvey
-from acres_ros.tasks.harvest.supervisor import HarvestSupervisor
 
 FIELD, GATE = box(0, 0, 110, 75), (40, -1)
 NOTHING = Surroundings(Polygon(), Polygon(), Polygon(), None)
@@ -44,8 +43,8 @@ def longest_backing_m(trips):
 
 
 def planted(shape, around=NOTHING, **rows):
-    own = mission_of(FIELD, config=harvest_config(rows=rows)).settings
-    return lay_rows(0, shape, around, own.vehicle, own.harvest.rows)
+    chosen = mission_of(FIELD, config=harvest_config(rows=rows)).settings
+    return lay_rows(0, shape, around, chosen.vehicle, chosen.harvest.rows)
 
 
 def left_share(shape, rows):
@@ -81,12 +80,12 @@ def test_the_machine_reaches_each_cusp_of_its_plan_since_a_short_stop_swings_the
 
 def test_a_first_round_that_overfills_the_tank_is_cut_in_stages_and_no_trip_backs_far():
     field, config = box(-120, 0, 80, 70), harvest_config(combine={"tank_kg": 2000}, passes={"thrifty_twice": 0})
-    supervisor = HarvestSupervisor(mission_of(field, farm={}, level="L1", config=config))
+    supervisor = mission_of(field, farm={}, level="L1", config=config).plan_trips().supervisor
     trips, rows = supervisor.outlook.trips, supervisor.job_setup.job.rows
     assert field.length * 4.57 * 1.1 > 2000
     assert (len(trips) >= field.area * 1.1 / 2000, longest_backing_m(trips) <= 62) == (True, True)
     # On the long sides the tank fills, so no round is cut before the one outside it.
-    long = [rows[each.row] for each in supervisor.harvest.passes if each.area_m2 > 350]
+    long = [rows[each.row] for each in supervisor.trips.passes if each.area_m2 > 350]
     for is_north in (False, True):
         ranks = [row.rank for row in long if row.kind == RowKind.HEADLAND and (row.line[0, 1] > 35) == is_north]
         assert [*dict.fromkeys(ranks)] == [*range(max(ranks) + 1)]
@@ -122,7 +121,7 @@ def test_a_bare_boundary_with_no_home_is_worked_inside_from_an_apron_at_its_gate
     ],
 )
 def test_the_gate_is_a_mapped_access_or_else_the_place_nearest_home(parts, gate):
-    assert FieldSurvey(mission_of(FIELD, farm=parts)).job.layout.gates.distance(Point(gate)) < 4
+    assert FieldSurvey(mission_of(FIELD, farm=parts).problem).job.layout.gates.distance(Point(gate)) < 4
 
 
 def test_the_apron_at_a_gate_lies_on_the_near_side_of_a_hedge():
@@ -130,7 +129,7 @@ def test_the_apron_at_a_gate_lies_on_the_near_side_of_a_hedge():
     job = FieldSurvey(
         mission_of(
             FIELD, farm={"obstacles": [hedge], "gates": [Point(50, 0)], "has_given_home": False, "home": Pose(0, -5, 0)}
-        )
+        ).problem
     ).job
     assert (job.layout.lot.bounds[1], -12 < job.start.y_m < 0) == (pytest.approx(-12), True)
 
@@ -154,7 +153,7 @@ def test_no_wheel_crosses_a_narrow_verge_between_a_field_and_a_track(verge_m):
 def test_a_wheel_may_cross_the_edge_that_two_fields_of_a_job_share():
     shapes = [Polygon([(0, 0), (50, 0), (53, 60), (0, 66)]), Polygon([(50, 0), (110, 7), (110, 60), (53, 60)])]
     mission = mission_of(*shapes, farm={})
-    job, vehicle = FieldSurvey(mission).job, mission.settings.vehicle.packed()
+    job, vehicle = FieldSurvey(mission.problem).job, mission.settings.vehicle.packed()
     for x_m, y_m in np.random.default_rng(0).uniform((48, 20), (55, 45), (3000, 2)):
         assert is_permitted(job.site.ground, job.permit, job.site.crop, vehicle, Box(x_m, y_m, 0.0, 1.0, 0.0, 0.0), 0.0)
 
@@ -169,12 +168,14 @@ def test_a_plain_field_gets_its_rounds_whatever_its_corners_last_digits():
 
 def test_a_gate_that_is_narrower_than_the_header_is_refused():
     with pytest.raises(NoRoute, match="no way that is wide enough"):
-        HarvestSupervisor(mission_of(FIELD, farm={"obstacles": [fence_round(FIELD, GATE, gap_m=4)]}))
+        mission_of(FIELD, farm={"obstacles": [fence_round(FIELD, GATE, gap_m=4)]}).plan_trips()
 
 
 @pytest.mark.parametrize(("depth_m", "gets_out"), [(35, True), (130, False)])
 def test_a_long_alley_is_not_backed_out_of_in_many_short_reversals(depth_m, gets_out):
-    skills = FieldSurvey(mission_of(box(0, 0, 60, 27), others=box(0, 60, 180, 120) - box(0, 87, 170, 93))).skills()
+    skills = FieldSurvey(
+        mission_of(box(0, 0, 60, 27), others=box(0, 60, 180, 120) - box(0, 87, 170, 93)).problem
+    ).skills()
     skills.at = Pose(depth_m, 90.0, 0.0)
     assert skills.can_go_home() == gets_out
 
@@ -186,8 +187,8 @@ def test_a_long_alley_is_not_backed_out_of_in_many_short_reversals(depth_m, gets
 )
 def test_a_field_with_a_dead_end_is_planned_whole(shape):
     mission = mission_of(shape, farm={}, config=harvest_config(passes={"thrifty_twice": 0, "cares": [1]}))
-    supervisor = HarvestSupervisor(mission)
-    assert sum(each.area_m2 for each in supervisor.harvest.passes) > 0.96 * shape.area
+    supervisor = mission.plan_trips().supervisor
+    assert sum(each.area_m2 for each in supervisor.trips.passes) > 0.96 * shape.area
     assert longest_backing_m(supervisor.outlook.trips) <= 62
 
 

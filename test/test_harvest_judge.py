@@ -12,12 +12,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from shapely import LineString, MultiPoint, Point, box
 
+from acres_ros.core.records import new
 from acres_ros.geometry.poses import Pose
 from acres_ros.logs.cdr import TYPES
 from acres_ros.logs.routes import decode_route, encode_route
 from acres_ros.routing.route import Leg, LegKind, Route
 from acres_ros.runtime import topics
 from acres_ros.runtime.status import Ending
+from acres_ros.sim.state import Truth
+from acres_ros.tasks.harvest.driver import work_route
 from acres_ros.tasks.harvest.fields.crop import cut
 from acres_ros.tasks.harvest.fields.job import Job, Layout
 from acres_ros.tasks.harvest.fields.planting import Row, RowKind
@@ -26,7 +29,8 @@ from acres_ros.tasks.harvest.report import envelope
 from acres_ros.tasks.harvest.results import End, harvest_result, harvest_scores
 from acres_ros.tasks.harvest.row_table import may_be_within, nearest_segment, row_table
 from acres_ros.tasks.harvest.settings import harvest_settings_with
-from acres_ros.tasks.harvest.signals import cutter_bar
+from acres_ros.tasks.harvest.signals import HarvestTruth, cutter_bar
+from acres_ros.tasks.harvest.state import harvest_rules
 
 FIELD, HEADER_M, NORTH = box(0, 0, 100, 50), 4.57, math.pi / 2
 ROWS = [Row(0, RowKind.STRAIGHT, 0, np.array([[0.0, y_m], [100.0, y_m]])) for y_m in np.arange(2.5, 50, 4.5)]
@@ -50,26 +54,26 @@ class Drive:
         self.mission = replace(mission, settings=harvest_settings_with(harvest_config(limits=limits)))
         vars(self.mission)["site"] = mission.site
         self.job = Job(mission.site, ROWS, Pose(-50, -20, 0), Pose(-50, -20, 0), layout._replace(**changes))
-        self.judge = HarvestJudge(self.mission.settings.harvest_rules(self.job), 1e4)
+        self.judge = HarvestJudge(harvest_rules(self.mission.settings, self.job), 1e4)
+        self.truth, self.work = new(Truth), new(HarvestTruth)
         self.crop, self.steps = mission.site.crop.copy(), 0
-        self.judge.judge()
+        self.judge.step(self.truth, self.work)
 
     def go(self, x_m, y_m, yaw_rad, length_m, down=True):
         """The front axle starts there. A negative length is driven backwards."""
-        truth, crop, vehicle = self.judge.truth, self.judge.crop, self.mission.settings.vehicle.packed()
+        truth, work, vehicle = self.truth, self.work, self.mission.settings.vehicle.packed()
         step_m, bar = math.copysign(0.2, length_m), cutter_bar(vehicle, float(x_m), float(y_m), float(yaw_rad))
         for along_m in step_m * np.arange(1, round(length_m / step_m) + 1):
             truth.x_m, truth.y_m = x_m + along_m * bar.cos_yaw, y_m + along_m * bar.sin_yaw
             truth.yaw_rad, truth.speed_mps, truth.obstacle_distance_m = yaw_rad, step_m * 10, 9.0
             before, bar = bar, cutter_bar(vehicle, truth.x_m, truth.y_m, truth.yaw_rad)
-            truth.distance_m, crop.header_down, self.steps = truth.distance_m + 0.2, down, self.steps + 1
-            crop.cut_m2 += cut(self.crop, 0, before, bar)[0] if down else 0.0
-            self.judge.judge()
+            truth.distance_m, work.header_down, self.steps = truth.distance_m + 0.2, down, self.steps + 1
+            work.cut_m2 += cut(self.crop, 0, before, bar)[0] if down else 0.0
+            self.judge.step(self.truth, self.work)
         return self
 
     def result(self):
-        judge = self.judge
-        end = End(self.steps, judge.truth, judge.crop, judge.state, judge.tally)
+        end = End(self.steps, self.truth, self.work, self.judge.state, self.judge.tally)
         return harvest_result(self.mission, self.job, ROUTE, end, None, Ending())
 
     def verdict(self, name):
@@ -114,9 +118,9 @@ def test_a_boundary_is_crossed_at_the_gate_alone(x_m, astride_s):
 
 def test_field_work_is_counted_in_the_field_and_a_trip_to_the_pit_is_no_turn():
     drive = Drive().go(-30, 25, 0, 20, down=False).go(10, 25, 0, 60).go(70, 25, 0, -10, down=False).go(10, 29.5, 0, 20)
-    drive.judge.crop.tank_kg = 900.0
+    drive.work.tank_kg = 900.0
     drive.go(30, 29.5, 0, 10, down=False)
-    drive.judge.crop.tank_kg, drive.judge.crop.unloaded_kg = 0.0, 900.0
+    drive.work.tank_kg, drive.work.unloaded_kg = 0.0, 900.0
     result = drive.go(-30, 25, 0, 4, down=False).go(10, 34, 0, 20).go(30, 34, 0, 5, down=False).result()
     assert (result["headland_turns"], result["idle_m"]) == (1, pytest.approx(20 + 10 + 10 + 4 + 5))
     assert result["field_efficiency"] == pytest.approx(100 / 125)
@@ -151,5 +155,5 @@ def test_the_header_is_down_on_a_leg_that_opens_a_gate():
     route = replace(ROUTE, legs=[Leg(kind, "A", 10.0 * number) for number, kind in enumerate(kinds, 1)])
     route = decode_route(encode_route(route)[topics.ROUTE])
     assert route.is_cutting_at(np.array([5, 15, 25, 35])).tolist() == [False, True, False, True]
-    assert _mission().settings.work(route).cuts_m.tolist() == [10, 20, 30, 40]
+    assert work_route(route, _mission().settings).cuts_m.tolist() == [10, 20, 30, 40]
     assert [getattr(TYPES["acres_msgs/msg/RouteLeg"], kind.name) for kind in LegKind] == list(LegKind)

@@ -21,31 +21,32 @@ from acres_ros.tasks.harvest.weather import draw_day, weather_at
 from acres_ros.vehicle.signals import Weather
 
 
-def off_the_row(given, own):
-    given.request.steering.cmd += 0.06 * own.machine.truth.header_down
+def off_the_row(request, combine):
+    request.steering.cmd += 0.06 * combine.machine.truth.header_down
 
 
-def header_up(given, own):
-    given.tools.header_down, given.request.ulc.cmd = False, given.request.ulc.cmd or (own.plant.step > 100) * 0.5
+def header_up(request, combine):
+    request.implement.header_down = False
+    request.ulc.cmd = request.ulc.cmd or (0.5 if combine.plant.step > 100 else 0.0)
 
 
-def header_down(given, own):
-    given.tools.header_down = True
+def header_down(request, combine):
+    request.implement.header_down = True
 
 
 def scaled(factor, cutting):
-    def fault(given, own):
-        given.request.ulc.cmd *= factor if own.machine.truth.header_down == cutting else 1
+    def fault(request, combine):
+        request.ulc.cmd *= factor if combine.machine.truth.header_down == cutting else 1
 
     return fault
 
 
-def auger_in_the_field(given, own):
-    given.tools.auger_on = 1000 < own.plant.step < 1003
+def auger_in_the_field(request, combine):
+    request.implement.auger_on = 1000 < combine.plant.step < 1003
 
 
-def straight_on(given, own):
-    given.request.steering.cmd, given.request.ulc.cmd = 0.0, 2.0
+def straight_on(request, combine):
+    request.steering.cmd, request.ulc.cmd = 0.0, 2.0
 
 
 @pytest.mark.parametrize(
@@ -69,7 +70,7 @@ def test_rows_that_overlap_by_a_ninth_trip_c3_alone():
 
 
 def test_the_reference_driver_trips_none_in_the_same_loop():
-    result = misdriven(mission_of(PLOT, level="L1"), lambda given, own: None, steps=20_000)
+    result = misdriven(mission_of(PLOT, level="L1"), lambda request, combine: None, steps=20_000)
     assert (result["status"], broken_in(result), result["unloads"]) == ("complete", [], 1)
     assert result == harvested(mission_of(PLOT, level="L1")).result
 
@@ -78,8 +79,8 @@ def test_the_reference_driver_trips_none_in_the_same_loop():
     ("speed_mps", "apron_m", "is_ok"), [(2.6, 90, True), (3.0, 90, False), (6.6, 5, True), (7.3, 5, False)]
 )
 def test_the_yard_and_the_road_have_their_speed_limits(speed_mps, apron_m, is_ok):
-    def fault(given, own):
-        given.request.steering.cmd, given.request.ulc.cmd = 0.0, min(speed_mps, own.plant.step / 60)
+    def fault(request, combine):
+        request.steering.cmd, request.ulc.cmd = 0.0, min(speed_mps, combine.plant.step / 60)
 
     mission = mission_of(shapely.box(50, 50, 90, 70), config=harvest_config(site={"apron_m": apron_m}))
     assert misdriven(mission, fault, steps=480)["constraints"]["C6"]["ok"] == is_ok
@@ -105,8 +106,8 @@ def test_a_contact_ends_the_job_and_the_shield_prevents_it():
 
 
 def test_doing_nothing_scores_nothing():
-    def stand(given, own):
-        given.request.ulc.cmd = 0.0
+    def stand(request, combine):
+        request.ulc.cmd = 0.0
 
     result = misdriven(mission_of(PLOT), stand, steps=10**6)
     assert (result["status"], result["score"]) == ("timeout", 0)
@@ -128,9 +129,10 @@ def test_wetter_ground_and_a_load_give_deeper_ruts_more_slip_and_more_fuel():
     def drive(water, tank_kg):
         mission, seen = mission_of(PLOT, level="L1", config={"conditions": {"dry": {"soil_water": water}}}), []
 
-        def laden(given, own):
-            own.machine.truth.tank_kg = tank_kg
-            seen.append((own.plant.truth.rut_m, own.plant.truth.slip)) if own.machine.truth.header_down else None
+        def laden(request, combine):
+            combine.machine.truth.tank_kg = tank_kg
+            if combine.machine.truth.header_down:
+                seen.append((combine.plant.truth.rut_m, combine.plant.truth.slip))
 
         result = misdriven(mission, laden, steps=700)
         return (*np.median(seen, axis=0), result["fuel_l"], result["constraints"]["C9"]["value"])

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 import shapely
-from harvest_support import PLOT, harvest_config, harvested, mission_of
+from harvest_support import PLOT, each_second, harvest_config, harvested, mission_of
 from shapely import Polygon, box
 
 from acres_ros.evaluation.harvest import harvest_run
@@ -19,8 +19,8 @@ from acres_ros.tasks.harvest.mission import resolve_harvest
 from acres_ros.tasks.harvest.planning.hybrid import direct_way
 from acres_ros.tasks.harvest.planning.schedule import Forecast, Scheduler, unload_costs
 from acres_ros.tasks.harvest.planning.survey import FieldSurvey
-from acres_ros.tasks.harvest.results import broken_in
-from acres_ros.tasks.harvest.supervisor import HarvestSupervisor
+from acres_ros.tasks.harvest.planning.unloading import unload_costs
+from acres_ros.tasks.harvest.results import broken_in, episode_result
 from acres_ros.vehicle.body import plan_box
 
 EVERYWHERE = box(-200, -200, 200, 200)
@@ -43,7 +43,7 @@ def test_a_field_of_7_by_7_m_is_cut_in_the_open_and_refused_among_other_crop():
     tiny = box(0, 0, 7, 7)
     assert is_clean(harvested(mission_of(tiny)))
     with pytest.raises(NoRoute, match=r"'A' cannot be harvested: .*(room|narrow)"):
-        HarvestSupervisor(mission_of(tiny, others=EVERYWHERE - YARD - tiny))
+        mission_of(tiny, others=EVERYWHERE - YARD - tiny).plan_trips()
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_a_field_of_7_by_7_m_is_cut_in_the_open_and_refused_among_other_crop():
 )
 def test_a_refusal_says_why(field, open_ground, reason):
     with pytest.raises(NoRoute, match=reason):
-        HarvestSupervisor(mission_of(field, others=EVERYWHERE - open_ground - field))
+        mission_of(field, others=EVERYWHERE - open_ground - field).plan_trips()
 
 
 def test_nothing_touches_a_hole_that_the_rows_meet_askew():
@@ -84,7 +84,7 @@ def test_37_m_at_a_header_of_10_m_take_four_passes_and_no_strip_stands():
 
 @pytest.mark.parametrize("hair_m", [-1e-3, -1e-9, 0.0, 1e-9, 1e-3])
 def test_passes_two_turning_radii_apart_need_no_loop(hair_m):
-    space = FieldSurvey(mission_of(PLOT)).space
+    space = FieldSurvey(mission_of(PLOT).problem).space
     radius_m = space.search.turn_radii * space.vehicle.min_turn_radius_m
     start, goal = np.array([[0, -100, 0, 0, 1.0]]), np.array([[0, -100 + 2 * radius_m + hair_m, math.pi, 0, 1.0]])
     lengths_m = direct_way(space, start, goal).curve[:, 1]
@@ -96,7 +96,7 @@ def test_the_order_of_a_fields_vertices_changes_no_plan():
     corners = [(0, 0), (100, 5), (105, 70), (50, 80), (-5, 70)]
     once = harvest_config(passes={"thrifty_twice": 0})
     first, *others = (
-        HarvestSupervisor(mission_of(Polygon(ring), farm={}, config=once))
+        mission_of(Polygon(ring), farm={}, config=once).plan_trips().supervisor
         for ring in (corners, (corners[3:] + corners[:3])[::-1])
     )
     assert {row.kind for row in first.job_setup.job.rows} == {RowKind.HEADLAND, RowKind.STRAIGHT}
@@ -112,30 +112,25 @@ def test_a_tank_that_fills_on_a_row_leaves_no_gap_and_spills_nothing(before_the_
         return mission_of(PLOT, level="L1", planner="baseline", config=config)
 
     whole = harvested(job(8000))
-    areas_m2 = [each.area_m2 for each in HarvestSupervisor(job(8000)).harvest.passes[:5]]
+    areas_m2 = [each.area_m2 for each in job(8000).plan_trips().supervisor.trips.passes[:5]]
     run = harvested(job(1.1 * (sum(areas_m2) - 4.55 * before_the_end_m) + 40))
-    assert (is_clean(run), run.result["unloads"], run.supervisor.harvest.replans) == (True, 2, 1)
+    assert (is_clean(run), run.result["unloads"], run.supervisor.trips.replans) == (True, 2, 1)
     assert run.result["coverage"] == pytest.approx(whole.result["coverage"], abs=1e-3)
 
 
 def test_a_heavier_crop_than_expected_moves_the_unloads():
     mission = mission_of(box(0, 0, 120, 55), level="L1", config=harvest_config(combine={"tank_kg": 3900}))
-    supervisor = HarvestSupervisor(mission)
-    batch = batch_of(mission, supervisor)
-    batch.harvester.world.land.yields[0, 0] = 1.5
-    assert not any(batch.crew.driver.must_stop for _ in drive_harvest(batch, supervisor))
-    result = result_of(mission, supervisor.route, batch, None)
-    assert (result["status"], broken_in(result), result["unloads"] > 2, supervisor.harvest.replans > 0) == (
-        "complete",
-        [],
-        True,
-        True,
-    )
+    episode = mission.episode(plan := mission.plan_trips())
+    episode.world.compiled.land.yields[0, 0] = 1.5
+    assert not any(episode.driver.memory.must_stop for _ in each_second(episode))
+    result = episode_result(mission, plan, episode, None)
+    assert (result["status"], broken_in(result)) == ("complete", [])
+    assert (result["unloads"] > 2, plan.supervisor.trips.replans > 0) == (True, True)
 
 
 def test_the_unloads_are_those_that_brute_force_finds():
-    supervisor = HarvestSupervisor(mission_of(box(0, 0, 80, 42)))
-    courses, passes, pit = supervisor.harvest._skills.courses, supervisor.harvest.passes[:10], np.array([-50.0, 10.0])
+    supervisor = mission_of(box(0, 0, 80, 42)).plan_trips().supervisor
+    courses, passes, pit = supervisor.trips._skills.courses, supervisor.trips.passes[:10], np.array([-50.0, 10.0])
     grain = np.random.default_rng(0).uniform(0.15, 0.4, len(passes))
     starts, ends = (np.array([courses.poses_of(each)[end, :2] for each in passes]) for end in (0, -1))
 
@@ -155,9 +150,9 @@ def test_the_unloads_are_those_that_brute_force_finds():
 
 
 def schedule(mission, soil_water):
-    survey = FieldSurvey(mission)
-    tools, vehicle = survey.tools(print), mission.settings.vehicle
-    scheduler = Scheduler(survey.job, tools.costs, mission.settings.harvest.passes, vehicle.width_m, tools.field_solver)
+    survey = FieldSurvey(mission.problem)
+    inputs, width_m = survey.inputs(print), mission.settings.vehicle.width_m
+    scheduler = Scheduler(survey.job, inputs.costs, mission.settings.harvest.passes, width_m, inputs.field_solver)
     fields = list(range(len(mission.fields)))
     return scheduler.best({}, fields, np.array([-50.0, -20.0]), 0.0, 1e6, Forecast(0.0, 500.0, soil_water))
 

@@ -14,6 +14,7 @@ from support import acres
 from acres_ros.core.outputs import Output
 from acres_ros.geometry.poses import Pose
 from acres_ros.routing.route import Leg, LegKind, Route
+from acres_ros.tasks.harvest.driver import work_route
 from acres_ros.tasks.harvest.fields.job import Job, Layout
 from acres_ros.tasks.harvest.plan_figures import figures_of
 from acres_ros.tasks.harvest.plan_picture import plan_figure
@@ -41,7 +42,7 @@ def test_figures_count_only_time_in_the_field_and_no_trip_to_the_pit_as_a_turn()
     job, settings = job_on(box(-100, -5, 100, 5))
     first = trip((-150, 0), (GOTO, (-100, 0)), (CUT, (-60, 0)), (CUT, (-20, 0)), (GOTO, (0, 0)), (CUT, (70, 0)))
     trips = [first, trip((70, 0), (UNLOAD, (150, 0))), trip((110, 0), (CUT, (120, 0)))]
-    figures = figures_of(job, trips, settings, lambda route: settings.work(route).profile_mps)
+    figures = figures_of(job, trips, settings, lambda route: work_route(route, settings).profile_mps)
     assert [figures[name] for name in ("passes", "headland_turns", "unloads")] == [4, 1, 1]
     assert [figures[name] for name in ("distance_m", "idle_m", "area_ha")] == pytest.approx([310, 150, 0.2], rel=0.01)
     assert 133 < 0.2 / figures["ha_per_h"] * 3600 < 145  # 200 m at 1.5 m/s, and one stop
@@ -86,7 +87,7 @@ def test_numbers_stand_on_their_passes_and_never_on_each_other(count, least):
 def test_the_files_hold_the_plan_and_keep_a_name_as_text(tmp_path):
     mission = mission_of(PLOT, level="L1", farm={"open_ground": [PLOT.buffer(20)]})
     mission = replace(mission, farm=replace(mission.farm, name=r"<b>$\x$"))
-    with Output(tmp_path, FILES) as output:
+    with Output(tmp_path, mission.plan_files) as output:
         printed = report_harvest_plan(mission, output)
     plan, features = (json.loads((tmp_path / name).read_bytes()) for name in ("plan.json", "plan.geojson"))
     assert (plan["task"], plan["level"], plan["order"], plan["unloads"]) == ("harvest", "L1", ["A"], 1)
@@ -103,7 +104,7 @@ def test_the_files_hold_the_plan_and_keep_a_name_as_text(tmp_path):
 
 
 def test_a_gate_that_misses_the_boundary_is_named(capsys):
-    planned(mission_of(PLOT, farm={"open_ground": [PLOT.buffer(60)], "gates": [Point(30, 42), Point(30, -2)]}))
+    mission_of(PLOT, farm={"open_ground": [PLOT.buffer(60)], "gates": [Point(30, 42), Point(30, -2)]}).plan()
     said = capsys.readouterr().err
     assert (said.count("is not used"), "(30, 42) m is not used. It lies 15 m from" in said) == (1, True)
 

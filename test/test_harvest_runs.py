@@ -65,7 +65,7 @@ def test_a_retired_key_of_the_planner_is_dropped_from_a_log_and_refused_in_a_con
     setup, settings = (logged := LoggedMission(run)).setup, logged.mission.settings
     stored = json.loads(setup.settings)
     stored["harvest"][section]["retired_m"] = 1.0
-    monkeypatch.setattr("acres_ros.missions.logs.decode", lambda *_: replace(setup, settings=json.dumps(stored)))
+    monkeypatch.setattr("acres_ros.logs.mission_log.decode", lambda *_: replace(setup, settings=json.dumps(stored)))
     refusal = partial(pytest.raises, BadInput, match=f"harvest.{section}.retired_m")
     with refusal() if section == "limits" else nullcontext():
         assert LoggedMission(run).mission.settings == settings
@@ -125,18 +125,45 @@ def test_the_evaluation_repeats_a_run_and_sets_it_beside_the_baseline(job, run, 
 
 
 @pytest.mark.parametrize(
-    ("words", "named"),
+    ("words", "reason"),
     [
-        (["run", "harvest", "--level=L9"], "L9"),
-        (["run", "harvest", "--planner=nearest_first"], "baseline"),
-        (["run", "harvest", "--fields=F99"], "F99"),
-        (["run", "harvest", "--fields=all"], "at most 20 fields"),
-        (["run", "harvest", "--farm=strip.geojson"], "'strip' cannot be harvested"),
-        (["launch", "harvest", "sim:=external"], "sim"),
+        ("run harvest --level=L9", "Unknown level 'L9'. Nearest valid names: L0, L1, L2, L3, held_out."),
+        (
+            "run harvest --planner=nearest_first",
+            "Unknown planner 'nearest_first'. Nearest valid names: baseline, optimal.",
+        ),
+        ("run harvest --fields=F99", "Unknown field 'F99'. Nearest valid names: F09, F19, F29, F39, F49."),
+        (
+            "run harvest --fields=all",
+            "A harvest takes at most 20 fields and 400 ha, and this one has 59 and 157.8 ha. Split the job.",
+        ),
+        (
+            "run harvest --farm=strip.geojson",
+            "Field 'strip' cannot be harvested: 84.14% of it would stay where the machine finds no room, "
+            "the most round (18, 1) m, and a plan may leave 1.80%.",
+        ),
+        ("run harvest --driver=precise", "The driver precise works no header, so it is for scouting alone."),
+        (
+            "run harvest --driver=external",
+            "The driver external is a ROS node of your own, so it needs the graph: acres launch.",
+        ),
+        (
+            "launch harvest sim:=external level:=L3",
+            "The traffic of L3 is in our simulator, so it cannot be sim:=external.",
+        ),
+        (
+            "launch harvest sim:=external scenario:=parked_truck",
+            "A scenario's things stand in our simulator, so they cannot be used with sim:=external.",
+        ),
+        (
+            "launch harvest recovery_mode:=rules",
+            "Unknown argument 'recovery_mode'. Nearest valid names: driver, composed, seed, serve, level.",
+        ),
     ],
 )
-def test_bad_input_is_refused_before_anything_moves(demo, tmp_path, words, named):
+def test_bad_input_is_refused_before_anything_moves(demo, tmp_path, words, reason):
     write_geojson(tmp_path / "strip.geojson", [(shapely.box(0, 0, 150, 2.5), {"name": "strip"})])
-    done = acres(*words, cwd=tmp_path)
-    assert (done.returncode, named in done.stderr, "Traceback" in done.stderr) == (2, True, False), done.stderr
+    done = acres(*words.split(), cwd=tmp_path)
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False), done.stderr
+    assert f"error: {reason}" in done.stderr.splitlines()
     assert not list(tmp_path.rglob("episode.mcap"))
