@@ -1,6 +1,6 @@
-"""L0 on every field file in a folder, each as a farm of its own. Writes a contact sheet of what was cut.
+"""L0 on every field file in a folder, each as a farm of its own. Draws what was cut of each in one picture.
 
-python benchmarks/harvest_fields.py FOLDER SHEET.png [NAME ...] [--fence] [--plans FOLDER]
+python benchmarks/harvest_fields.py FOLDER PICTURE.png [NAME ...] [--fence] [--plans FOLDER]
 
 With `--fence`, a fence stands 1 m outside each field. Its one gate is 10 m wide, at a place seeded by its name.
 """
@@ -14,7 +14,7 @@ from multiprocessing import Pool
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import shapely
@@ -32,8 +32,9 @@ from acres_ros.tasks.harvest.arguments import HarvestArguments
 from acres_ros.tasks.harvest.mission import HarvestMission, resolve_harvest
 from acres_ros.tasks.harvest.plan_picture import plan_figure
 from acres_ros.tasks.harvest.report import STAND_COLOURS
-from acres_ros.tasks.harvest.results import broken_in
+from acres_ros.tasks.harvest.results import broken_in, episode_result
 from acres_ros.tasks.harvest.supervisor import HarvestSupervisor
+from acres_ros.tasks.harvest.world import HarvestWorld
 
 FENCE_M, GATE_M = 1.0, 10.0
 
@@ -70,23 +71,24 @@ def harvest(path: Path, has_fence: bool, plans: Path | None) -> Outcome:
     try:
         mission = mission_in(path, has_fence)
         started_s = time.process_time()
-        supervisor = HarvestSupervisor(mission)
+        plan = mission.plan_trips()
     except BadInput as refusal:
         return Outcome(
             path.stem, ["refused"], str(refusal), time.process_time() - started_s, np.zeros((1, 1), np.uint8)
         )
-    plan_s, batch = time.process_time() - started_s, batch_of(mission, supervisor)
-    for _ in drive_harvest(batch, supervisor):
-        pass
-    result, stands = result_of(mission, supervisor.route, batch, None), batch.harvester.world.land.crop.stands(0)
+    plan_s, episode = time.process_time() - started_s, mission.episode(plan)
+    episode.run()
+    result = episode_result(mission, plan, episode, None)
+    stands = cast(HarvestWorld, episode.world).compiled.land.crop.stands(0)
     if plans:
-        plan_figure(supervisor.job_setup.job, supervisor.outlook.trips, path.stem).savefig(plans / f"{path.stem}.png")
+        trips = cast(HarvestSupervisor, plan.supervisor).outlook.trips
+        plan_figure(plan.details.job, trips, path.stem).savefig(plans / f"{path.stem}.png")
     left, twice, crushed = (result["constraints"][name]["value"] for name in ("C2", "C3", "C4"))
-    spare_m = batch.crew.monitors.state.closest_obstacle_m
+    spare_m = episode.judge.state.closest_obstacle_m
     stride = math.ceil(max(stands.shape) / 600)
     return Outcome(
         path.stem,
-        [result["status"]] * (result["status"] != "complete") + broken_in(result),
+        broken_in(result) if result["status"] == "complete" else [result["status"], *broken_in(result)],
         f"{result['area_ha']:.1f} ha, {left:.2%} left, {twice:.2%} cut twice, {crushed:.2%} crushed, "
         f"{spare_m:.2f} m to spare, "
         f"{result['time_s'] / result['planned_time_s']:.3f} times its planned time",
@@ -95,7 +97,7 @@ def harvest(path: Path, has_fence: bool, plans: Path | None) -> Outcome:
     )
 
 
-def draw(outcomes: list[Outcome], job_setup: Path) -> None:
+def draw(outcomes: list[Outcome], path: Path) -> None:
     columns = math.ceil(math.sqrt(len(outcomes)))
     figure = Figure(figsize=(2 * columns, 2 * columns), layout="constrained")
     for number, each in enumerate(outcomes, start=1):
@@ -104,13 +106,13 @@ def draw(outcomes: list[Outcome], job_setup: Path) -> None:
         title = " ".join([each.name, *each.faults])[:36]
         axes.set_title(title, size=8, color="red" if each.faults else "black", parse_math=False)
         axes.axis("off")
-    figure.savefig(job_setup, dpi=110)
+    figure.savefig(path, dpi=110)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("sheet", type=Path)
+    parser.add_argument("picture", type=Path)
     parser.add_argument("names", nargs="*", help="of files, without their suffix; by default all")
     parser.add_argument("--fence", action="store_true")
     parser.add_argument("--plans", type=Path, help="a folder for the picture of each plan")
@@ -124,7 +126,7 @@ def main() -> None:
         for each in pool.imap_unordered(run, paths):
             print(f"{each.name}: {' '.join(each.faults) or 'ok'}; {each.figures}; plan {each.plan_s:.0f} s", flush=True)
             outcomes.append(each)
-    draw(sorted(outcomes, key=lambda each: each.name), arguments.job_setup)
+    draw(sorted(outcomes, key=lambda each: each.name), arguments.picture)
     plans_s = [each.plan_s for each in outcomes]
     print(
         f"{len(paths)} fields: {sum(set(each.faults) <= {'C3'} for each in outcomes)} meet every constraint but C3, "

@@ -37,13 +37,13 @@ from acres_ros.farm.source import Datum
 from acres_ros.runtime.results import Result
 from acres_ros.tasks.harvest.arguments import HarvestArguments
 from acres_ros.tasks.harvest.mission import resolve_harvest
-from acres_ros.tasks.harvest.results import broken_in
-from acres_ros.tasks.harvest.supervisor import HarvestSupervisor
+from acres_ros.tasks.harvest.results import broken_in, episode_result
 from acres_ros.vehicle.body import STEP_S
 
 WIDTH_M = 9.0
 MACHINE = {"vehicle": {"width_m": WIDTH_M, "header_overhang_m": 2.6}, "chassis": {"power_w": 400000}}
 LEAST_STEP_M, JUMP_MPS, OUTSIDE_M = 0.5, 12.0, 3.0
+STEPS_PER_FIX = round(1 / STEP_S)
 
 
 class Way(NamedTuple):
@@ -115,15 +115,14 @@ def harvest(name: str, shape: Geometry, datum: Datum) -> tuple[TimeLog, Result]:
         source.write_text(geojson_text([(shape, {"name": name})], datum), "utf-8")
         config.write_text(yaml.safe_dump(MACHINE), "utf-8")
         mission = resolve_harvest(HarvestArguments.parse({"farm": str(source), "config": str(config), "level": "L0"}))
-    supervisor = HarvestSupervisor(mission)
-    batch = batch_of(mission, supervisor)
-    own = batch.harvester.own
-    assert supervisor.wake_steps * STEP_S == 1, "The drive must pause once a second for its fix."
-    fixes = np.array(
-        [(own.plant.step, own.senses.odometry.x_m, own.senses.odometry.y_m) for _ in drive_harvest(batch, supervisor)]
-    ).reshape(-1, 3)
+    episode, logged = mission.episode(plan := mission.plan_trips()), []
+    episode.run(STEPS_PER_FIX)
+    while episode.running:
+        logged.append((episode.step, episode.senses.odometry.x_m, episode.senses.odometry.y_m))
+        episode.run(STEPS_PER_FIX)
+    fixes = np.reshape(logged, (-1, 3))
     places = np.column_stack(mission.farm.datum.to_wgs84().transform(fixes[:, 1], fixes[:, 2]))
-    return TimeLog(fixes[:, 0] * STEP_S, places), result_of(mission, supervisor.route, batch, None)
+    return TimeLog(fixes[:, 0] * STEP_S, places), episode_result(mission, plan, episode, None)
 
 
 def compare(field: LoggedField) -> Comparison:
