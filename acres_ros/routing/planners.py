@@ -59,10 +59,10 @@ def _ask(name: str, planner: Callable[[], Any], graph: OptionGraph) -> list[int]
         tour = [operator.index(stop) for stop in answer]
     except TypeError:
         tour = [0]
-    in_range = all(0 < stop < len(graph.groups) for stop in tour)
-    if not in_range or sorted(graph.groups[tour]) != list(range(len(graph.fields))):
+    in_range, fields = all(0 < stop < len(graph.groups) for stop in tour), int(graph.groups.max()) + 1
+    if not in_range or sorted(graph.groups[tour]) != list(range(fields)):
         raise PlannerFault(
-            f"The planner {name!r} must return one stop of each of the {len(graph.fields)} fields, "
+            f"The planner {name!r} must return one stop of each of the {fields} fields, "
             f"as numbers from 1 to {len(graph.groups) - 1}, not {answer!r:.200}."
         )
     return tour
