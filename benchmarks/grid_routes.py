@@ -15,6 +15,7 @@ from acres_ros.farm.model import Farm
 from acres_ros.farm.source import Boundary, Datum, Source
 from acres_ros.routing.lane_graph import length_prices
 from acres_ros.routing.planners import make_solver
+from acres_ros.routing.tour_planner import TourPlanner
 from acres_ros.runtime.settings import Settings, load_settings
 from acres_ros.tasks.scouting.cost_tables import with_surcharges
 
@@ -53,7 +54,7 @@ def shortest_ways_m(places: Floats, fields: list[Polygon]) -> Floats:
 def routes_and_shortest_m(fields: list[Polygon], settings: Settings, count: int) -> tuple[Floats, Floats]:
     """Of plans for two fields: the leg from one to the other, and the shortest way between its ends."""
     farm = farm_of(fields, settings)
-    planner = settings.planner(farm, with_surcharges(length_prices(farm), farm, settings))
+    planner = TourPlanner(farm, with_surcharges(length_prices(farm), farm, settings), *settings.of_tours())
     solve, ends, routes_m = make_solver("optimal", 2, settings.planning), [], []
     for names in np.random.default_rng(0).permutation(list(combinations([field.id for field in farm.fields], 2)))[
         :count

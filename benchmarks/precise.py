@@ -16,12 +16,13 @@ from acres_ros.evaluation.scouting_jobs import drive_job
 from acres_ros.evaluation.splits import splits_of
 from acres_ros.evaluation.suite import SuiteMission, suite_tasks
 from acres_ros.farm.model import Farm
-from acres_ros.runtime.arguments import Arguments, listed
+from acres_ros.runtime.arguments import listed
 from acres_ros.runtime.farms import open_farm
 from acres_ros.runtime.mission import Mission, mission_on
 from acres_ros.runtime.results import Result
 from acres_ros.runtime.settings import load_settings
 from acres_ros.sim.settings import Mismatch
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
 from acres_ros.tasks.scouting.planner import Plans, table_key_for
 
 SETTINGS = load_settings()
@@ -43,7 +44,9 @@ def plans_of(name: str, condition: str, stack: tuple[str, str]) -> Plans:
 
 def mission_of(name: str, task: SuiteMission, condition: str, stack: tuple[str, str], mismatch: Mismatch) -> Mission:
     planner, driver = stack
-    given = Arguments(fields=listed(task.fields), planner=planner, driver=driver, condition=condition, seed=task.seed)
+    given = ScoutingArguments(
+        fields=listed(task.fields), planner=planner, driver=driver, condition=condition, seed=task.seed
+    )
     return mission_on(farm_of(name), SETTINGS.model_copy(update={"mismatch": mismatch}), given, Path())
 
 
@@ -54,7 +57,7 @@ def runs_of(name: str, task: SuiteMission) -> Runs:
         route = plans_of(name, condition, REFERENCE).plan(list(task.fields), REFERENCE[0]).route
         reference = drive_job(mission_of(name, task, condition, REFERENCE, Mismatch()), route).result
         plans, started_s = plans_of(name, condition, OURS), time.process_time()
-        route = plans.plan(list(task.fields), OURS[0], reference["time_s"] * reference["success"]).route
+        route = plans.plan(list(task.fields), OURS[0], reference["time_s"] if reference["success"] else 0.0).route
         extra = {"planning_s": time.process_time() - started_s, "reference": reference, "mission": task.id}
         runs[condition].append(drive_job(mission_of(name, task, condition, OURS, Mismatch()), route).result | extra)
         runs["15 % off"] += [drive_job(mission_of(name, task, condition, OURS, off), route).result for off in CORNERS]

@@ -35,7 +35,7 @@ from acres_ros.runtime.settings import Settings, load_settings
 from acres_ros.runtime.status import Status
 from acres_ros.tasks.scouting.cost_tables import measure_table
 from acres_ros.tasks.scouting.planner import Plans
-from acres_ros.tasks.scouting.probes import Start
+from acres_ros.tasks.scouting.probes import Start, episode_of
 
 STYLES = ("once", "out and back", "four times", "two files", "over a drawn lane", "circuit", "figure of eight", "stops")
 NOISES_M = (0.0, 0.1, 0.5, 0.5, 1.0, 2.0)
@@ -118,8 +118,8 @@ def build_and_plan(given: Survey, folder: Path, settings: Settings) -> Outcome:
     driven = farm.frame.buffer(-settings.farm.map_clearance_m) & driven
     lanes = shapely.MultiLineString([lane.line for lane in farm.lanes])
     found_m, near_m = (driven & lanes.buffer(NEAR_M)).length, (lanes & driven.buffer(NEAR_M)).length
-    *_, steps = steps_of(Batch(farm, settings, [Start(route, "dry", 0)]))
-    status = Status(steps[-1].tracker.state.status)
+    (episode := episode_of(farm, settings, Start(route, "dry", 0))).run()
+    status = Status(episode.judge.state.status)
     return Outcome(farm, route, status, found_m / driven.length, near_m / driven.length)
 
 

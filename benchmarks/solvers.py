@@ -15,14 +15,14 @@ from pathlib import Path
 import numpy as np
 
 from acres_ros.core.records import Floats
-from acres_ros.routing.large_tours import OrTools, lower_bound
+from acres_ros.routing.large_tours import lower_bound
 from acres_ros.routing.planners import make_solver
 from acres_ros.routing.solvers import OptionGraph, exact
 from acres_ros.runtime.farms import open_farm
 from acres_ros.runtime.settings import Settings, load_settings
 from acres_ros.tasks.scouting.cost_tables import measure_table
 from acres_ros.tasks.scouting.planner import Plans, table_key_for
-from acres_ros.tasks.scouting.probes import Start
+from acres_ros.tasks.scouting.probes import Start, episode_of
 from acres_ros.vehicle.body import STEP_S
 
 _OPTIONS = 12
@@ -74,24 +74,24 @@ def time_the_solvers(settings: Settings) -> None:
         groups = np.array([-1, *np.repeat(np.arange(fields), _OPTIONS)])
         graph = OptionGraph(np.random.default_rng(0).random((len(groups),) * 2), np.zeros(len(groups)), groups)
         ours_s = min(_cpu_s(partial(exact, graph)) for _ in "ab")
-        peer_s = min(_cpu_s(partial(OrTools(settings.planning), graph)) for _ in "ab")
+        peer_s = min(_cpu_s(partial(make_solver("or_tools", fields, settings.planning), graph)) for _ in "ab")
         print(f"DP, {fields} fields: {1e3 * ours_s:.0f} ms; OR-Tools, with no proof, {1e3 * peer_s:.0f} ms")
 
 
 def time_the_plans(settings: Settings) -> None:
-    farm, survey = open_farm("demo", settings), table_key_for("dry", "rehearsed", "precise")
+    farm, key = open_farm("demo", settings), table_key_for("dry", "rehearsed", "precise")
     missions = np.random.default_rng(0).permutation([field.id for field in farm.fields])[:56].reshape(7, 8).tolist()
     for planner, plans in (
         ("optimal", Plans(farm, settings, "dry")),
-        ("rehearsed", Plans(farm, settings, "dry", None, survey.probe_driver)),
+        ("rehearsed", Plans(farm, settings, "dry", None, key.probe_driver)),
     ):
         plan_s, drive_s = [], []
         for names in missions:
             plan_s.append(_cpu_s(partial(plans.plan, names, planner)))
-            batch = Batch(farm, settings, [Start(plans.plan(names, planner).route, "dry", 0)])
-            drive_s.append(_cpu_s(partial(batch.advance, 10**6)))
+            episode = episode_of(farm, settings, Start(plans.plan(names, planner).route, "dry", 0))
+            drive_s.append(_cpu_s(episode.run))
         print(f"{planner}, eight fields: {np.median(plan_s):.2f} s; one drive of its plan {np.median(drive_s):.2f} s")
-    step_s = drive_s[-1] / batch.episodes[0].plant.step
+    step_s = drive_s[-1] / episode.step
     floor_s = sum(drive.time_s for drive in measure_table(farm, settings, "dry")) / STEP_S * step_s
     table_s = _cpu_s(partial(measure_table, farm, settings, "dry"))
     print(f"dry cost table: {table_s:.1f} s of CPU; its steps alone {floor_s:.1f} s")

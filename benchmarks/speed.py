@@ -16,11 +16,12 @@ from statistics import median
 import numba
 
 from acres_ros.evaluation.pools import cores
-from acres_ros.ros.environment import claim_domain, has_ros
-from acres_ros.runtime.arguments import Arguments
-from acres_ros.runtime.mission import resolve
+from acres_ros.ros.environment import has_ros
+from acres_ros.ros.network import claim_domain
+from acres_ros.runtime.mission import Mission, resolve
 from acres_ros.sim.state import SUBSTEPS
-from acres_ros.tasks.scouting.probes import Start
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
+from acres_ros.tasks.scouting.probes import Start, episode_of
 from acres_ros.vehicle.body import STEP_S
 
 ACRES = Path(sys.executable).with_name("acres")
@@ -51,10 +52,12 @@ def empty_steps_per_s(composed: bool) -> float:
             other.wait()
 
 
-def batch_steps_per_s(batch_of: Callable[[], Batch]) -> float:
-    batch, started_s = batch_of(), time.perf_counter()
-    batch.advance(10**6)
-    return batch.episodes["plant"]["step"].sum() / (time.perf_counter() - started_s)
+def batch_steps_per_s(mission: Mission, starts: list[Start]) -> float:
+    episodes = [episode_of(mission.farm, mission.settings, start) for start in starts]
+    started_s = time.perf_counter()
+    for episode in episodes:
+        episode.run()
+    return sum(episode.step for episode in episodes) / (time.perf_counter() - started_s)
 
 
 def _bicycle(steps: int) -> float:
@@ -87,14 +90,12 @@ def typical(measure: Callable[[], float]) -> float:
 
 
 def main() -> None:
-    mission = resolve(Arguments.parse({"fields": FIELDS}))
-    route = mission.plan()
+    mission = resolve(ScoutingArguments.parse({"fields": FIELDS}))
+    route = mission.plan().route
     floor, rates = typical(bicycle_steps_per_s), {}
     for driver in ("reference", "precise"):
-        starts = [Start(route, "dry", seed, is_precise=driver == "precise") for seed in range(EPISODES)]
-        rate = rates[driver] = typical(
-            partial(batch_steps_per_s, partial(Batch, mission.farm, mission.settings, starts))
-        )
+        starts = [Start(route, "dry", seed, driver=driver) for seed in range(EPISODES)]
+        rate = rates[driver] = typical(partial(batch_steps_per_s, mission, starts))
         print(
             f"batch loop, {driver}: {rate:,.0f} steps/s on one core; bicycle {floor:,.0f}; ratio {rate / floor:.2f}",
             flush=True,

@@ -12,7 +12,7 @@ from acres_ros.routing.assembly import DraftLeg, assemble
 from acres_ros.routing.route import LegKind
 from acres_ros.runtime.farms import built_folder
 from acres_ros.runtime.settings import Settings, settings_with
-from acres_ros.tasks.scouting.probes import Start
+from acres_ros.tasks.scouting.probes import Start, episode_of
 
 _STEPS = 20_000
 
@@ -27,7 +27,7 @@ def lap_errors_m(farm: Farm, settings: Settings) -> list[tuple[float, float]]:
             route = replace(assemble(legs, farm.ground, settings.routing), time_limit_s=np.inf)
             first = route.path[0]
             start = Start(route, "dry", 0, Pose(first.x_m, first.y_m, first.yaw_rad))
-            state = Batch(farm, settings, [start]).traced(_STEPS)[0]["tracker"]["state"]
+            state = episode_of(farm, settings, start).traced(_STEPS)["state"]
             from_m, to_m = (leg.end_m for leg in route.legs[:2])
             if state["progress_m"][-1] > to_m:
                 errors_m = state["cross_track_m"][(state["progress_m"] >= from_m) & (state["progress_m"] <= to_m)]

@@ -28,12 +28,12 @@ from acres_ros.logs.cdr import decode
 from acres_ros.logs.mission_log import LoggedMission
 from acres_ros.logs.recording import run_mission
 from acres_ros.runtime import topics
-from acres_ros.runtime.arguments import Arguments, listed
+from acres_ros.runtime.arguments import listed
 from acres_ros.runtime.farms import build_into
 from acres_ros.runtime.mission import resolve
 from acres_ros.runtime.settings import load_settings
 from acres_ros.tasks.harvest.arguments import HarvestArguments
-from acres_ros.tasks.harvest.mission import resolve_harvest
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
 
 _PAIR = re.compile(r"(-?\d+\.\d{5,})([^\d-]{1,40}?)(-?\d+\.\d{5,})")
 _AREA_TOLERANCE = 0.02
@@ -122,9 +122,11 @@ def _drive(task: str, farm: Farm, folder: Path, keep_out: Geometry | None) -> st
     try:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             if task == "scout":
-                result = run_mission(resolve(Arguments.parse(values | {"fields": listed([f.id for f in farm.fields])})))
+                result = run_mission(
+                    resolve(ScoutingArguments.parse(values | {"fields": listed([f.id for f in farm.fields])}))
+                )
             else:
-                result = run_harvest(resolve_harvest(HarvestArguments.parse(values | {"level": "L0"})))
+                result = run_mission(resolve(HarvestArguments.parse(values | {"level": "L0"})))
     except BadInput as refusal:
         return f"{task} REFUSED ({refusal})"
     end = f"{task} {'succeeds' if result['success'] else 'FAILS: ' + str(result['status'])}"

@@ -73,7 +73,7 @@ def test_a_failed_mission_exits_1_and_still_reports(small_file, tmp_path):
 
 def test_building_the_messages_names_a_missing_compiler_and_cmake(tmp_path):
     done = subprocess.run(
-        [sys.executable, "-m", "acres_ros.nodes.interfaces"], env={"PATH": tmp_path}, capture_output=True
+        [sys.executable, "-m", "acres_ros.ros.environment"], env={"PATH": tmp_path}, capture_output=True
     )
     assert done.returncode == 1
     assert b"CMake (cmake) and a C compiler (cc) and a C++ compiler (c++), not found" in done.stderr

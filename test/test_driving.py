@@ -5,18 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import drive, plain, pose_on, route_along
+from support import drive, episode_along, plain, pose_on, route_along
 
 from acres_ros.control.drivers.reference import DriverState, speed_profile
 from acres_ros.control.drivers.reference import drive as decide
-from acres_ros.core.records import new
+from acres_ros.control.drivers.speed_profile import speed_profile
+from acres_ros.core.records import copy_of, dtype_of, new
 from acres_ros.geometry.curves import sample_curve
+from acres_ros.geometry.paths import Place
 from acres_ros.geometry.poses import Pose
 from acres_ros.runtime.settings import settings_with
 from acres_ros.runtime.status import Status
 from acres_ros.sim.state import Truth
 from acres_ros.tasks.scouting.judge import track
-from acres_ros.tasks.scouting.state import Tracker, make_course
+from acres_ros.tasks.scouting.state import Tracker, make_course, scouting_rules
 from acres_ros.vehicle.signals import Commands, Gear, Odometry
 
 NOISY = {"sensors": {"position_noise_m": 0.15, "heading_noise_rad": 0.02}}
@@ -26,6 +28,16 @@ def turn_of(points):
     """20 m east, half a circle of heading in so many arcs of alternating direction, and 12 m west."""
     arcs = [((-1) ** index / 6, (-1) ** index * 6 * math.pi / points) for index in range(points)]
     return route_along(*sample_curve(Pose(0.0, 0.0, 0.0), np.array([(0, 20), *arcs, (0, 12)]), 0.1))
+
+
+def places_along(route, settings=None):
+    """Where the driver and the judge place the vehicle at each step, and the judge's final state."""
+    episode = episode_along(route, settings)
+    followers, places = (episode.driver.compiled.state, episode.judge.tracker), []
+    while episode.running:
+        places.append([copy_of(follower.place) for follower in followers])
+        episode.run(1)
+    return *np.array(places, dtype_of(Place)).T, episode.judge.state
 
 
 def decision(settings, route, x_m, y_m, speed_mps):
@@ -39,17 +51,17 @@ def decision(settings, route, x_m, y_m, speed_mps):
 @pytest.mark.parametrize("points", [3, 5])
 def test_every_cusp_of_a_turn_is_taken_in_order(points):
     route = turn_of(points)
-    steps, end = drive(route)
-    assert (end.tracker.state.status, end.tracker.state.gear_changes) == (Status.COMPLETE, points - 1)
-    stops = route.path["stop"][steps["tracker"]["place"]["index"]]
+    _, judged, state = places_along(route)
+    assert (state.status, state.gear_changes) == (Status.COMPLETE, points - 1)
+    stops = route.path["stop"][judged["index"]]
     assert np.array_equal(stops[np.diff(stops, prepend=0) != 0], np.unique(route.path["stop"]))
-    assert end.tracker.state.cross_track_max_m < 0.8
+    assert state.cross_track_max_m < 0.8
 
 
 @pytest.mark.parametrize("points", [3, 5])
 def test_progress_goes_on_when_the_vehicle_stops_a_metre_short_of_each_cusp(points, settings):
     route, farm = turn_of(points), plain()
-    path, tracker, rules = route.path, new(Tracker, time_limit_s=1e9), settings.rules(farm)
+    path, tracker, rules = route.path, new(Tracker, time_limit_s=1e9), scouting_rules(settings, farm)
     cusps_m = path["s_m"][np.unique(path["stop"])[:-1]]
     course = make_course(farm, route)
     for point in path[np.abs(path["s_m"][:, None] - cusps_m).min(axis=1) >= 1.0]:
@@ -88,19 +100,17 @@ def out_and_back():
 
 @pytest.mark.parametrize("make", [figure_of_eight, out_and_back])
 def test_progress_never_jumps_to_another_branch(make):
-    steps, end = drive(make(), settings_with(NOISY))
-    assert end.tracker.state.status == Status.COMPLETE
-    for follower in ("driver", "tracker"):
-        assert (
-            0 <= np.diff(steps[follower]["place"]["s_m"]).min() <= np.diff(steps[follower]["place"]["s_m"]).max() < 1.5
-        )
+    driven, judged, state = places_along(make(), settings_with(NOISY))
+    assert state.status == Status.COMPLETE
+    for places in (driven, judged):
+        assert 0 <= np.diff(places["s_m"]).min() <= np.diff(places["s_m"]).max() < 1.5
 
 
 def test_a_straight_of_two_points_or_of_hundreds_gives_the_same_drive():
     few, _ = drive(route_along(([(0, 0), (80, 0)], 1)))
     many, _ = drive(route_along(([(x_m, 0) for x_m in 80 * np.linspace(0, 1, 700) ** 2], 1)))
     for name in ("x_m", "y_m"):
-        assert few["plant"]["truth"][name] == pytest.approx(many["plant"]["truth"][name], abs=1e-6)
+        assert few["truth"][name] == pytest.approx(many["truth"][name], abs=1e-6)
 
 
 def test_the_profile_keeps_the_cruise_the_corner_and_the_braking_limits(settings):
@@ -113,9 +123,9 @@ def test_the_profile_keeps_the_cruise_the_corner_and_the_braking_limits(settings
 def test_the_gear_changes_only_at_standstill_and_takes_the_shift_time():
     steps, _ = drive(turn_of(3))
     asked = np.flatnonzero(steps["commands"]["gear"]["cmd"] == Gear.REVERSE)
-    engaged = np.flatnonzero(steps["plant"]["truth"]["gear"] == Gear.REVERSE)
+    engaged = np.flatnonzero(steps["truth"]["gear"] == Gear.REVERSE)
     assert asked.tolist() == list(range(engaged[0] - 11, engaged[0]))  # Until the report shows the gear
-    assert np.abs(steps["plant"]["truth"]["speed_mps"][asked[0] : engaged[0] + 1]).max() < 0.1
+    assert np.abs(steps["truth"]["speed_mps"][asked[0] : engaged[0] + 1]).max() < 0.1
 
 
 @pytest.mark.parametrize(
@@ -134,5 +144,10 @@ def test_the_gear_changes_only_at_standstill_and_takes_the_shift_time():
 def test_a_mission_ends_by_the_stated_rules(settings, change, status):
     route = route_along(([(-30, 0), (0, 0)], 1))
     farm, tracker = replace(plain(), home=pose_on(route, -1)), new(Tracker, time_limit_s=10)
-    track(settings.rules(farm), make_course(farm, route), tracker, new(Truth, **{"obstacle_distance_m": 9, **change}))
+    track(
+        scouting_rules(settings, farm),
+        make_course(farm, route),
+        tracker,
+        new(Truth, **{"obstacle_distance_m": 9, **change}),
+    )
     assert tracker.state.status == status

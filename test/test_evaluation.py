@@ -17,7 +17,7 @@ from support import ACRES, ROOT, acres, result_in
 
 PLANNERS = """
 import os, time
-from acres_ros.planning.solvers import as_listed
+from acres_ros.routing.solvers import as_listed
 
 class Slow:
     def solve(self, graph):

@@ -20,10 +20,11 @@ from acres_ros.logs.messages import values_in
 from acres_ros.logs.reader import LogReader
 from acres_ros.routing.lane_graph import length_prices
 from acres_ros.routing.solvers import exact
+from acres_ros.routing.tour_planner import TourPlanner
 from acres_ros.runtime import topics
-from acres_ros.runtime.arguments import Arguments
 from acres_ros.runtime.mission import resolve
 from acres_ros.runtime.settings import settings_with
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
 from acres_ros.tasks.scouting.cost_tables import with_surcharges
 
 WEST = box(0, 0, 60, 60)
@@ -38,7 +39,8 @@ def are_closed(farm, *places):
 
 
 def plan_for(farm, settings, *names):
-    return settings.planner(farm, with_surcharges(length_prices(farm), farm, settings)).plan(list(names), exact)
+    prices = with_surcharges(length_prices(farm), farm, settings)
+    return TourPlanner(farm, prices, *settings.of_tours()).plan(list(names), exact)
 
 
 def has_wheel_off(poses, mapped, vehicle):
@@ -150,8 +152,8 @@ def test_a_run_a_rescored_log_and_an_evaluation_agree_on_assumed_ground(
     assert 30 < expected_m == pytest.approx(result["assumed_ground_m"], abs=1.0)
     assert acres("replay", log, "--rescore", "--out", tmp_path).returncode == 0
     assert json.loads((tmp_path / "result.json").read_text())["assumed_ground_m"] == result["assumed_ground_m"]
-    mission = resolve(Arguments.parse({**MISSION, "farm": str(small_file), "out": str(tmp_path / "job")}))
-    assert drive_job(mission, mission.plan()).result["assumed_ground_m"] == result["assumed_ground_m"]
+    mission = resolve(ScoutingArguments.parse({**MISSION, "farm": str(small_file), "out": str(tmp_path / "job")}))
+    assert drive_job(mission, mission.plan().route).result["assumed_ground_m"] == result["assumed_ground_m"]
 
 
 @pytest.mark.parametrize("fields", [grid([70] * 3, [70] * 3, 20), *(random_grid(seed, most=3) for seed in range(4))])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import plain, request, route_along
 
 from acres_ros.control.gears import manage_gear
-from acres_ros.control.shield import ShieldMemory, protect
+from acres_ros.control.shield import ShieldMemory, perception_params, protect, shield_params
 from acres_ros.core.records import new
 from acres_ros.estimation.perception import PerceptionState, Seen, look
 from acres_ros.geometry.poses import Pose
@@ -19,6 +19,7 @@ from acres_ros.logs.scans import decode_scan
 from acres_ros.ros.bridge.contract import Mount, mount_in, upright
 from acres_ros.runtime import topics
 from acres_ros.runtime.settings import settings_with
+from acres_ros.runtime.stages import ranger_world
 from acres_ros.sim.placing import place_things
 from acres_ros.sim.scenario import ThingSpec
 from acres_ros.vehicle.signals import RAYS, Commands, Lidar, Odometry
@@ -45,31 +46,28 @@ class Rig:
         self.settings = settings = settings_with({"sensors": {"lidar_ahead_m": ahead_m}})
         specs = [ThingSpec.model_validate({"kind": "bale", "at": {"x_m": x, "y_m": y}}) for x, y in bales]
         things = place_things(specs, FARM, ROUTE, settings.scenarios, settings.vehicle)
-        surfaces, dry = settings.surfaces(FARM, "dry"), settings.conditions["dry"]
-        self.simulator = Simulator(settings.world(FARM), surfaces, things, Pose(0.0, 0.0, 0.0), dry, 1)
-        self.guard, self.sight, self.shield, self.allowed = (
-            settings.guard(FARM),
-            new(PerceptionState),
-            new(ShieldMemory),
-            new(Commands),
-        )
-        self.truth, self.looked_at, self.range_m = self.simulator.plant.truth, abs(DEGREES) <= half_deg, range_m
+        self.world = ranger_world(settings, FARM, "dry", 1, [Pose(0.0, 0.0, 0.0)], things)
+        self.world.sense(0)
+        self.vehicle, self.params = self.world.vehicles[0], shield_params(settings, FARM.ground)
+        self.sight, self.shield, self.allowed = new(PerceptionState), new(ShieldMemory), new(Commands)
+        self.truth, self.looked_at, self.range_m = self.vehicle.plant.truth, abs(DEGREES) <= half_deg, range_m
         self.gears, self.closest_m, self.classes = settings.gears.packed(), math.inf, set()
 
     def drive(self, steps, speed_mps, curvature=0.0, spoil=lambda ranges: ranges):
         """Returns the speed at each step."""
-        simulator, senses, asked, speeds = self.simulator, self.simulator.senses, request(speed_mps, curvature)[0], []
+        world, senses, asked, speeds = self.world, self.vehicle.senses, request(speed_mps, curvature), []
         for _ in range(steps):
-            ranges = simulator.scan()
+            ranges = world.ranges()
             ranges = spoil(np.where(ranges > self.range_m, np.inf, ranges))[self.looked_at]
             scan, rays = laser_scan(DEGREES[self.looked_at][0], 1, ranges, 0.1, self.range_m), np.empty(RAYS, "f4")
-            perception = self.guard.perception._replace(
-                lidar=decode_scan(serialised(scan), rays, self.guard.perception.lidar)
+            perception = self.params.perception._replace(
+                lidar=decode_scan(serialised(scan), rays, self.params.perception.lidar)
             )
             look(perception, self.sight, senses.odometry, rays)
-            protect(self.guard, self.sight, ROUTE.path, self.shield, senses, asked, self.allowed)
-            manage_gear(self.gears, self.allowed, senses, False, simulator.commands)
-            simulator.step()
+            protect(self.params, self.sight, ROUTE.path, self.shield, senses, asked, self.allowed)
+            manage_gear(self.gears, self.allowed, senses, False, self.vehicle.commands)
+            world.step()
+            world.sense(0)
             speeds.append(float(self.truth.speed_mps))
             self.closest_m = min(self.closest_m, self.truth.obstacle_distance_m)
             self.classes |= set(self.sight.seen[: self.sight.count])
@@ -179,11 +177,8 @@ def test_the_mount_comes_from_a_tree_of_transforms_and_turns_the_scan():
 
 
 def test_a_return_is_placed_from_the_mount(settings):
-    perception, sight, rays = (
-        settings.guard(FARM).perception,
-        new(PerceptionState),
-        np.where(DEGREES == 0, 4, np.inf).astype("f4"),
-    )
+    perception, sight = perception_params(settings, FARM.ground), new(PerceptionState)
+    rays = np.where(DEGREES == 0, 4, np.inf).astype("f4")
     odometry = new(Odometry, x_m=10, y_m=20, quaternion_z=math.sqrt(0.5), quaternion_w=math.sqrt(0.5))
     look(perception._replace(lidar=Lidar(3.0, 0.75, 0.1, 12.0)), sight, odometry, rays)
     assert (sight.count, sight.x_m[0], sight.y_m[0]) == pytest.approx((1, 9.25, 27))

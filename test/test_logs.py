@@ -27,6 +27,7 @@ from acres_ros.logs.rescoring import rescore, salvage
 from acres_ros.logs.verifying import verify
 from acres_ros.runtime import topics
 from acres_ros.runtime.status import Ending
+from acres_ros.runtime.task import logged_topics
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +96,7 @@ def test_two_other_readers_decode_every_channel(batch_run, log):
 
 
 def test_the_viewers_configs_name_topics_that_exist():
-    names = {topic.name for topic in LOGGED}
+    names = {topic.name for topic in logged_topics()}
     rviz, foxglove = ((ROOT / "config" / "viewers" / name).read_text() for name in ("scouting.rviz", "foxglove.json"))
     shown = {display["Topic"]["Value"] for display in YAML().load(rviz)["Visualization Manager"]["Displays"]}
     panels = json.loads(foxglove)["configById"].values()

@@ -64,7 +64,7 @@ def test_a_model_gets_what_its_mode_presents_and_its_choice_is_driven(ask, mode,
     assert [png[:4] for png in pictures_in(request)] == [b"\x89PNG"] * pictures
     assert ("predicted_room_m" in json.dumps(request["messages"])) == numbers
     assert ("skipped_fields" in json.dumps(request["messages"])) == (mode == "test:flexible")
-    assert tools_in(request) == {"recover", "new_plan", "read", *["look"] * looks}
+    assert tools_in(request) == {"recover", "new_plan", "read", *(["look"] if looks else [])}
 
 
 def test_a_model_looks_reads_and_makes_a_new_plan(ask):
@@ -173,7 +173,7 @@ def test_an_entry_point_adds_a_mode(small_file, tmp_path):
     (tmp_path / "lab-1.dist-info").mkdir()
     (tmp_path / "lab-1.dist-info" / "METADATA").write_text("Name: lab\nVersion: 1\n")
     (tmp_path / "lab-1.dist-info" / "entry_points.txt").write_text("[acres_ros.harness_plugins]\nlab = crop_saver\n")
-    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(ROOT / "examples")])}
+    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(ROOT / "examples"), str(ROOT)])}
     flags = ["--missions=R001", "--recovery-mode=crop_saver", "--out", tmp_path]
     assert acres("eval", "recovery", "--farm", small_file, *flags, env=env).returncode == 0
     assert json.loads((tmp_path / "report.json").read_bytes())["modes"]["crop_saver"]["recoveries"] > 0

@@ -15,6 +15,7 @@ from packaging.requirements import Requirement
 from support import ACRES, ROOT, needs_ros
 
 from acres_ros.core.plugins import install_command
+from acres_ros.runtime.task import logged_topics
 
 PINS = dict(line.lower().split("==") for line in (ROOT / "constraints.txt").read_text().splitlines()[1:])
 
@@ -46,9 +47,9 @@ def test_no_extra_asks_an_index_for_this_package(declared):
 
 def test_package_xml_names_the_ros_packages_and_libraries_that_are_used(declared):
     keys = {element.text for element in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
-    imported = {name for path in (ROOT / "acres_ros" / "nodes").rglob("*.py") for name in imports_of(path)}
+    imported = {name for path in (ROOT / "acres_ros" / "ros").rglob("*.py") for name in imports_of(path)}
     of_ros = {name for name in imported if name.startswith("rcl") or name.endswith("_msgs")}
-    assert {"rcl_interfaces"} < of_ros <= keys and {topic.type.split("/")[0] for topic in LOGGED} <= keys
+    assert {"rcl_interfaces"} < of_ros <= keys and {topic.type.split("/")[0] for topic in logged_topics()} <= keys
     other_keys = {"pillow": "pil", "rosbags": "rosbags-pip"}
     lacking = {each.name for each in declared[""] if f"python3-{other_keys.get(each.name, each.name)}" not in keys}
     assert lacking == {"mcap", "ortools", "pyogrio", "zstandard"}  # They have no key in rosdistro.
@@ -69,7 +70,7 @@ def test_an_rclpy_without_the_events_executor_is_refused_with_the_version_that_h
         if path.name not in ("experimental", "__pycache__"):
             (tmp_path / "rclpy" / path.name).symlink_to(path)
     env = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(ROOT)])}
-    as_executable = "import sys; from acres_ros.nodes.executable import main; sys.exit(main())"
+    as_executable = "import sys; from acres_ros.ros.executable import main; sys.exit(main())"
     for command in ([ACRES, "env"], [sys.executable, "-c", as_executable]):
         done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
         assert (done.returncode, "needs rclpy 7.1.4" in done.stderr, "Traceback" in done.stderr) == (2, True, False)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from shapely import box
-from support import parked, plain, pose_on, request, route_along
+from support import plain, pose_on, route_along
 
 from acres_ros.estimation.pose_filter import LATENCY, OFFSET, SCALE
 from acres_ros.farm.source import Obstacle, ObstacleKind
@@ -16,7 +16,7 @@ from acres_ros.geometry.paths import Stretch, join
 from acres_ros.geometry.poses import Pose
 from acres_ros.runtime.settings import settings_with
 from acres_ros.runtime.status import Status
-from acres_ros.tasks.scouting.probes import Start
+from acres_ros.tasks.scouting.probes import Start, episode_of
 from acres_ros.vehicle.signals import NO_FIX_M2
 
 SQUARE = [(0, 100), (1 / 7, 7 * math.pi / 2)] * 3 + [(0, 60)]
@@ -28,18 +28,18 @@ def route_of(curve):
     return route_along(*((smooth(resample(line, 0.5), 2.0), direction) for line, direction in stretches))
 
 
-def driven(curve, condition="dry", changes=None, seed=0, obstacles=(), pose=None, is_precise=True):
+def driven(curve, condition="dry", changes=None, seed=0, obstacles=(), pose=None, driver="precise"):
     route = route_of(curve)
     farm = replace(plain(obstacles=obstacles), home=pose_on(route, -1))
-    start = Start(route, condition, seed, pose or pose_on(route, 0), is_precise=is_precise)
-    batch = Batch(farm, settings_with(changes or {}), [start])
-    return batch.traced(7000)[0], batch.episodes[0].tracker.state, batch.tables.beliefs[0].estimate.mean
+    start = Start(route, condition, seed, pose or pose_on(route, 0), driver=driver)
+    episode = episode_of(farm, settings_with(changes or {}), start)
+    return episode.traced(7000), episode.judge.state, episode.driver
 
 
 @pytest.mark.parametrize("condition", ["dry", "wet", "hardware_shift"])
 @pytest.mark.parametrize(("curve", "cusps"), [(SQUARE, 0), (THREE_POINT, 2)])
 def test_it_holds_corners_and_cusps_far_better_than_the_reference(curve, cusps, condition):
-    ours, theirs = (driven(curve, condition, is_precise=each)[1] for each in (True, False))
+    ours, theirs = (driven(curve, condition, driver=each)[1] for each in ("precise", "reference"))
     assert (ours.status, ours.gear_changes) == (Status.COMPLETE, cusps)
     assert ours.cross_track_max_m < 0.3
     assert ours.cross_track_rms_m < min(0.08, theirs.cross_track_rms_m / 3)
@@ -48,25 +48,27 @@ def test_it_holds_corners_and_cusps_far_better_than_the_reference(curve, cusps, 
 @pytest.mark.parametrize(("offset_deg", "scale"), [(3.0, 1.1), (-8.0, 0.9), (0.0, 1.0)])
 def test_it_learns_the_steering_offset_and_the_wheel_speed_scale(settings, offset_deg, scale):
     changes = {"conditions": {"dry": {"steering_offset_deg": offset_deg, "wheel_speed_scale": scale}}}
-    steps, _, mean = driven(SQUARE, changes=changes)
+    steps, _, driver = driven(SQUARE, changes=changes)
+    mean = driver.belief.estimate.mean
     assert mean[OFFSET] * settings.wheel_deg_per_rad == pytest.approx(offset_deg, abs=0.3)
     assert 1 / mean[SCALE] == pytest.approx(scale, rel=0.01)  # The wheels also slip a little.
-    speeds_mps = driven([(0, 350)], changes=changes)[0]["plant"]["truth"]["speed_mps"]
+    speeds_mps = driven([(0, 350)], changes=changes)[0]["truth"]["speed_mps"]
     assert np.median(speeds_mps) == pytest.approx(5.0, abs=0.02)
-    assert steps["plant"]["truth"]["speed_mps"].max() < 5.3
+    assert steps["truth"]["speed_mps"].max() < 5.3
 
 
 def test_it_comes_back_from_metres_beside_the_path_without_swinging():
     steps, state, _ = driven([(0, 120)], pose=Pose(0.0, 2.5, 0.3))
-    errors_m = steps["tracker"]["state"]["cross_track_m"]
+    errors_m = steps["state"]["cross_track_m"]
     assert state.status == Status.COMPLETE
     assert errors_m.min() > -0.3 and abs(errors_m[-100:]).max() < 0.03
 
 
 def test_the_degraded_receiver_has_its_stated_drift_and_dropouts():
-    steps = parked(plain(), settings_with({}), "gnss_degraded")
-    steps.episodes[0].tracker.time_limit_s = math.inf
-    odometry = steps.traced(120_000, request(0.0))[0]["senses"]["odometry"]
+    route = route_along(([(-300, 0), (300, 0)], 1), time_limit_s=math.inf)
+    episode = episode_of(plain(), settings_with({}), Start(route, "gnss_degraded", 0, pose_on(route, 0)))
+    episode.driver.compiled.profile_mps[:] = 0.0  # It stands, and the long wait runs in the compiled loop.
+    odometry = episode.traced(120_000)["senses"]["odometry"]
     is_out = odometry["position_variance_m2"] >= NO_FIX_M2
     assert np.array_equal(is_out.reshape(-1, 600).sum(axis=1), [50] * 200)
     assert not np.diff(odometry["x_m"])[is_out[1:]].any()
@@ -77,8 +79,9 @@ def test_the_degraded_receiver_has_its_stated_drift_and_dropouts():
 
 def test_the_fix_is_two_steps_late_and_the_driver_finds_that_out():
     changes = {"conditions": {"gnss_degraded": {"gnss_drift_m": 0, "gnss_dropout_s": 0}}}
-    steps, state, mean = driven(SQUARE, "gnss_degraded", changes)
-    assert np.std(steps["senses"]["odometry"]["x_m"][2:] - steps["plant"]["truth"]["x_m"][:-2]) < 0.022
+    steps, state, driver = driven(SQUARE, "gnss_degraded", changes)
+    mean = driver.belief.estimate.mean
+    assert np.std(steps["senses"]["odometry"]["x_m"][2:] - steps["truth"]["x_m"][:-2]) < 0.022
     assert (mean[LATENCY], state.cross_track_max_m) == (pytest.approx(0.2, abs=0.01), pytest.approx(0, abs=0.15))
 
 
@@ -87,13 +90,13 @@ def test_it_rides_through_dropouts_and_stops_in_one_that_lasts():
     changes = {"conditions": {"gnss_degraded": gnss}, "sensors": {"dropout_every_s": 30}}
     steps, state, _ = driven(SQUARE, "gnss_degraded", changes)
     assert (state.status, state.cross_track_max_m < 0.3) == (Status.COMPLETE, True)
-    assert steps["plant"]["truth"]["speed_mps"][100:-100].min() > 1
+    assert steps["truth"]["speed_mps"][100:-100].min() > 1
 
     gnss["gnss_dropout_s"], changes["sensors"]["dropout_every_s"] = 30, 50
     steps, state, _ = driven(SQUARE, "gnss_degraded", changes)
     is_out = steps["senses"]["odometry"]["position_variance_m2"] >= NO_FIX_M2
     is_long_out = np.convolve(is_out, np.ones(110))[: len(is_out)] == 110
-    assert is_long_out.any() and not steps["plant"]["truth"]["speed_mps"][is_long_out].any()
+    assert is_long_out.any() and not steps["truth"]["speed_mps"][is_long_out].any()
     assert state.status == Status.COMPLETE
 
 
@@ -104,13 +107,13 @@ def test_the_scan_takes_the_drift_out_between_two_thin_fences(seed):
     for obstacles, is_found in ((fences, True), ((), False)):
         steps, state, _ = driven([(0, 350)], "gnss_degraded", seed=seed, obstacles=obstacles, pose=start)
         assert state.status == Status.COMPLETE
-        assert (np.abs(steps["plant"]["truth"]["y_m"][100:]).max() < 0.05) == is_found
+        assert (np.abs(steps["truth"]["y_m"][100:]).max() < 0.05) == is_found
 
 
 def test_a_mismatch_reaches_the_simulator():
     def figures(**mismatch):
         steps, state, _ = driven(SQUARE, changes={"mismatch": mismatch})
-        return steps["plant"]["truth"][-1]["compaction_j"], state.cross_track_rms_m
+        return steps["truth"][-1]["compaction_j"], state.cross_track_rms_m
 
     (usual_j, usual_m), (heavy_j, _), (soft_j, _) = figures(), figures(mass=1.15), figures(soil_strength=0.85)
     assert heavy_j > 1.15 * usual_j and soft_j > 1.02 * usual_j

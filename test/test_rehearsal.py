@@ -15,21 +15,21 @@ from acres_ros.runtime.settings import settings_with
 from acres_ros.runtime.status import Status
 from acres_ros.tasks.scouting import rehearsal
 from acres_ros.tasks.scouting.planner import Plans, table_key_for
-from acres_ros.tasks.scouting.probes import Start
+from acres_ros.tasks.scouting.probes import Start, episode_of
 from acres_ros.tasks.scouting.refining import Refiner, Trial
 
 NAMES = ["3", "22E5", "1.0"]
-TESTER = table_key_for("dry", "rehearsed", "precise").probe_driver
+PROBE_DRIVER = table_key_for("dry", "rehearsed", "precise").probe_driver
 
 
 def plans_of(farm, condition="dry", changes=None):
-    return Plans(farm, settings_with(changes or {}), condition, probe_driver=TESTER)
+    return Plans(farm, settings_with(changes or {}), condition, probe_driver=PROBE_DRIVER)
 
 
-def end_of(farm, settings, route, is_precise=True):
-    (batch := Batch(farm, settings, [Start(route, "dry", 5, is_precise=is_precise)])).advance(10**6)
-    truth = batch.episodes[0].plant.truth
-    assert batch.episodes[0].tracker.state.status == Status.COMPLETE
+def end_of(farm, settings, route, driver="precise"):
+    (episode := episode_of(farm, settings, Start(route, "dry", 5, driver=driver))).run()
+    truth = episode.truth
+    assert episode.judge.state.status == Status.COMPLETE
     return truth.fuel_j + truth.compaction_j + truth.slip_loss_j, truth.crop_crushed_m2
 
 
@@ -38,7 +38,7 @@ def test_it_spares_crop_costs_less_than_the_reference_and_keeps_its_promise(demo
     for names in np.random.default_rng(0).permutation([field.id for field in demo.fields])[:24].reshape(6, 4).tolist():
         route = plans.plan(names, "rehearsed").route
         ours.append(end_of(demo, settings, route))
-        theirs.append(end_of(demo, settings, specified.plan(names, "optimal").route, is_precise=False))
+        theirs.append(end_of(demo, settings, specified.plan(names, "optimal").route, driver="reference"))
         assert route.planned_objective_j == pytest.approx(ours[-1][0], rel=0.005)
         assert np.abs(route.path["curvature"]).max() < 1 / settings.vehicle.min_turn_radius_m
     assert (np.sum(ours, axis=0) < np.sum(theirs, axis=0) * (1, 0.5)).all()

@@ -15,7 +15,7 @@ from acres_ros.core.outputs import Output
 from acres_ros.evaluation.jobs import Outcome
 from acres_ros.evaluation.journal import Journal
 from acres_ros.evaluation.plugin_files import changed_files, external_data, version_of
-from acres_ros.runtime.arguments import Arguments
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
 
 PLUGIN = """
 import json, pathlib
@@ -84,7 +84,7 @@ def test_a_file_that_changes_between_two_runs_of_one_evaluation_fails_it(tmp_pat
             journal.require_one_version()
             (weights := tmp_path / "weights").write_text(str(seed))
             outcome = Outcome({}, [], [], [], files={str(weights): version_of(str(weights))})
-            journal.add(Arguments(seed=seed), outcome, counts=True)
+            journal.add(ScoutingArguments(seed=seed), outcome, counts=True)
         with pytest.raises(BadInput, match="weights changed during the evaluation"):
             journal.require_one_version()
         journal.close(finished=False)

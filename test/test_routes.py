@@ -17,7 +17,7 @@ from acres_ros.routing.manoeuvres import Shaper
 from acres_ros.routing.route import Blocked, LegKind
 from acres_ros.routing.ways import Way
 from acres_ros.runtime.status import Status
-from acres_ros.tasks.scouting.probes import Start
+from acres_ros.tasks.scouting.probes import Start, episode_of
 
 
 def walled(*corridors):
@@ -48,10 +48,10 @@ def test_the_turn_at_a_narrow_junction_starts_early_and_keeps_the_nose_clear(set
     route = assemble([DraftLeg(LegKind.RETURN, "", stretches)], farm.ground, settings.routing)
     assert route.path["x_m"][np.argmax(np.abs(route.path["yaw_rad"]) > 0.1)] < -half_m + 0.5
     timed = replace(route, time_limit_s=100.0)
-    batch = Batch(farm, settings, [Start(timed, "dry", 0, Pose(-50.0, 0.0, 0.0))])
-    batch.advance(900)
-    assert batch.episodes[0].plant.truth.y_m > 48
-    assert batch.episodes[0].tracker.state.closest_obstacle_m > 0.3
+    episode = episode_of(farm, settings, Start(timed, "dry", 0, Pose(-50.0, 0.0, 0.0)))
+    episode.run(900)
+    assert episode.truth.y_m > 48
+    assert episode.judge.state.closest_obstacle_m > 0.3
 
 
 def test_a_reversal_in_the_open_is_driven_forwards(settings):
@@ -65,7 +65,7 @@ def test_a_reversal_between_walls_becomes_a_three_point_turn_that_can_be_driven(
     way = way_along(settings, [(0, 0), (50, 0), (0, 0.1)], 0.0, math.pi)
     stretches = shaper_on(walled(box(-20, -12, 80, 12)), settings).shape(way)
     assert -1 in [direction for _, direction in stretches]
-    assert drive(route_along(*stretches))[1].tracker.state.status == Status.COMPLETE
+    assert drive(route_along(*stretches))[1].status == Status.COMPLETE
 
 
 def test_a_reversal_with_no_room_is_refused_with_its_place(settings):
@@ -90,7 +90,7 @@ def test_a_departure_at_an_angle_starts_with_an_arc_along_the_vehicles_heading(s
     assert (start.yaw_rad, start.curvature) == pytest.approx((math.pi / 2, 1 / 9), abs=0.01)
 
 
-def test_the_run_in_is_straight_and_leaves_the_guard_a_metre_from_the_garage(settings):
+def test_the_run_in_is_straight_and_leaves_the_nose_a_metre_from_the_garage(settings):
     farm = plain(obstacles=[Obstacle(ObstacleKind.BUILDING, box(-9, -15, 9, -3))])
     way = way_along(settings, [(-80, 30), (0, 30), (0, 0)], 0.0, math.pi / 2)
     path = route_along(*shaper_on(farm, settings).shape_return(way, either_heading=True)).path

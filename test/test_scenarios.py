@@ -10,17 +10,17 @@ from support import ROOT, acres
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.settings import read_yaml
-from acres_ros.runtime.arguments import Arguments
 from acres_ros.runtime.mission import resolve
 from acres_ros.sim.placing import generate
 from acres_ros.sim.scenario import NAMED, load_scenario
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
 
 SCHEMAS = ROOT / "config" / "schemas"
 
 
 def mission_with(small_file, folder, scenario, **more):
     given = {"farm": str(small_file), "fields": "3", "scenario": scenario, "out": str(folder / "out")}
-    return resolve(Arguments.parse(given | more))
+    return resolve(ScoutingArguments.parse(given | more))
 
 
 def test_the_shipped_schemas_are_current():
@@ -78,7 +78,7 @@ def test_a_place_on_the_globe_is_the_same_place_on_the_map(small, small_file, tm
 
 
 def test_generated_things_repeat_and_lie_across_the_route(small, small_file, settings, tmp_path):
-    route = mission_with(small_file, tmp_path, "random", fields="all").make_plan().route
+    route = mission_with(small_file, tmp_path, "random", fields="all").plan_tour().route
     drawn = [generate(seed, small, route, settings.scenarios) for seed in range(60)]
     assert drawn[7] == generate(7, small, route, settings.scenarios) != drawn[8]
     assert {spec.kind for specs in drawn for spec in specs} == set(settings.scenarios.kinds)

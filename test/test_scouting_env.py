@@ -15,8 +15,8 @@ from acres_ros.core.errors import BadInput
 from acres_ros.evaluation.scouting_jobs import drive_job
 from acres_ros.logs.mission_log import LoggedMission
 from acres_ros.logs.verifying import verify
-from acres_ros.runtime.arguments import Arguments
 from acres_ros.runtime.mission import resolve
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
 
 LIGHT = ("proprioception", "path")
 ANY = SingleFieldMissions("all", "dry,hardware_shift")
@@ -74,8 +74,8 @@ def test_a_zero_residual_repeats_the_reference_drivers_result_and_logs_it(small_
     missions = FixedMissions([ScoutingMission(["3", "1.0"], "hardware_shift", seed=4)])
     env = VectorResidual(ScoutingVecEnv(1, missions, farm=small_file, observations=LIGHT, log_dir=tmp_path))
     observation, total, terminated, info = to_the_end(env, [0, 0])
-    mission = resolve(Arguments(farm=str(small_file), fields="3,1.0", condition="hardware_shift", seed=4))
-    expected, final = drive_job(mission, mission.plan()).result, info["final_info"]
+    mission = resolve(ScoutingArguments(farm=str(small_file), fields="3,1.0", condition="hardware_shift", seed=4))
+    expected, final = drive_job(mission, mission.plan().route).result, info["final_info"]
     shared = [name for name in expected if name in final and name not in ("fields", "reward_terms")]
     assert len(shared) > 20 and expected["success"] and terminated
     assert {name: final[name][0] for name in shared} == {
@@ -88,8 +88,8 @@ def test_a_zero_residual_repeats_the_reference_drivers_result_and_logs_it(small_
 
 
 def test_standing_still_is_truncated_at_one_and_a_half_reference_times(small_file):
-    mission = resolve(Arguments(farm=str(small_file), fields="3"))
-    t_ref_s = drive_job(mission, mission.plan()).result["time_s"]
+    mission = resolve(ScoutingArguments(farm=str(small_file), fields="3"))
+    t_ref_s = drive_job(mission, mission.plan().route).result["time_s"]
     _, _, terminated, info = to_the_end(
         ScoutingVecEnv(1, FixedMissions("3"), farm=small_file, observations=LIGHT), [0, 0]
     )

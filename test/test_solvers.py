@@ -1,5 +1,5 @@
 import math
-import re
+from importlib.metadata import entry_points
 from itertools import permutations, product
 
 import numpy as np
@@ -58,12 +58,28 @@ def test_many_fields_on_a_circle_are_visited_in_turn_every_time(settings):
 
 
 @pytest.mark.parametrize("number", range(10))
-def test_published_instances_are_solved(shared, number):
+def test_published_instances_are_solved_at_the_best_known_cost(shared, number):
     name, known = list(best_known(shared / "gtsp").items())[number]
     cost, bound = solved(shared / "gtsp" / f"{name}.gtsp", "optimal")
-    assert bound <= known <= cost <= known * (1 if int(re.match(r"\d+", name)[0]) <= 14 else 1.02)
+    assert bound <= known == cost
 
 
 def test_too_many_fields_for_an_exact_solver_are_refused(settings):
     with pytest.raises(BadInput, match="at most 16 fields, not 17"):
         make_solver("exact", 17, settings.planning)
+
+
+def test_a_planner_under_an_entry_point_is_found_by_its_name(settings, tmp_path, monkeypatch):
+    (tmp_path / "lab_planner.py").write_text(
+        "class Backwards:\n    def solve(self, graph):\n        return [3, 2, 1]\n"
+    )
+    (info := tmp_path / "lab-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: lab\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[acres_ros.planners]\nbackwards = lab_planner:Backwards\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr("acres_ros.core.plugins._entry_points", entry_points)  # Without the process's cache
+    graph = OptionGraph(np.ones((4, 4)), np.zeros(4), np.arange(-1, 3))
+    tours = [make_solver(name, 3, settings.planning)(graph) for name in ("backwards", "as_listed")]
+    assert tours == [[3, 2, 1], [1, 2, 3]]
+    with pytest.raises(BadInput, match=r"Unknown planner 'backward'.*backwards"):
+        make_solver("backward", 3, settings.planning)

@@ -42,7 +42,7 @@ class Slider(Body):
 
     def step(self, controls):
         self.position = (self.position[0] + controls["push"], 0.0)
-        ending = ARRIVED if self.position[0] >= 20 else "fell" * (self.position[0] < -5)
+        ending = ARRIVED if self.position[0] >= 20 else "fell" if self.position[0] < -5 else ""
         return 0.1 * controls["push"] - 0.01 + 3 * (ending == ARRIVED), ending
 
     panel = staticmethod(str)
@@ -152,7 +152,7 @@ def test_the_rangers_fan_ends_at_the_bale_which_it_can_hit():
     while not rollout.ending:
         bearing_rad = rollout.body._to_goal(before := rollout.observation)[1]
         rollout.take(json.dumps({"steer": 2 * bearing_rad, "speed": 0.6, "hold": 4}))
-    assert rollout.ending == "collision" and 3 <= before["free_m"][9] <= 5  # Its guard is 3.4 m ahead.
+    assert rollout.ending == "collision" and 3 <= before["free_m"][9] <= 5  # Its nose is 3.4 m ahead.
     assert math.dist(rollout.body.position, rollout.body.goal) > 13
 
 
