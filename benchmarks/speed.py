@@ -16,8 +16,7 @@ from statistics import median
 import numba
 
 from acres_ros.evaluation.pools import cores
-from acres_ros.ros.environment import has_ros
-from acres_ros.ros.network import claim_domain
+from acres_ros.ros.environment import claim_domain, has_ros
 from acres_ros.runtime.mission import Mission, resolve
 from acres_ros.sim.state import SUBSTEPS
 from acres_ros.tasks.scouting.arguments import ScoutingArguments

@@ -78,7 +78,7 @@ def turn_between(start, end, radius_m, allowed):
 
 def mowing(shape, start, end, spacing_m, radius_m, allowed):
     """The stretches from one pose to the other. The rounds leave room for the turns between the stripes."""
-    stretches, rounds = [], math.ceil(1.6 * radius_m / spacing_m)
+    stretches, inset_m = [], spacing_m / 2
 
     def pose():
         return pose_at(stretches[-1], -1) if stretches else start
@@ -86,10 +86,11 @@ def mowing(shape, start, end, spacing_m, radius_m, allowed):
     def mow(line):
         stretches.extend([*turn_between(pose(), pose_at(Stretch(line, 1), 0), radius_m, allowed), Stretch(line, 1)])
 
-    for number in range(rounds):
-        for part in polygons_of(shape.buffer(-(number + 0.5) * spacing_m - radius_m).buffer(radius_m)):
+    while inset_m < 1.6 * radius_m and (rounds := polygons_of(shape.buffer(-inset_m - radius_m).buffer(radius_m))):
+        for part in rounds:
             mow(round_from(part.exterior, pose(), 3 * radius_m))
-    for part in polygons_of(shape.buffer(-(rounds - 0.5) * spacing_m)):
+        inset_m += spacing_m
+    for part in polygons_of(shape.buffer(spacing_m - inset_m)):
         for line in stripes_in(part, spacing_m):
             mow(line)
     return stretches + turn_between(pose(), end, radius_m, allowed)

@@ -40,8 +40,13 @@ def small_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_file(tmp_path_factory):
     """One field, for missions that only have to be driven to their end."""
-    features = [(box(0, 0, 44, 36), {"name": "plot"}), (box(-26, 0, -4, 36), {"kind": "yard"})]
-    features.append((Point(-14, 14), {"kind": "home", "yaw_rad": 0}))
+    plot = box(0, 0, 60, 18)
+    features = [
+        (plot, {"name": "plot"}),
+        (box(-30, -20, 82, 38) - plot, {"kind": "open"}),
+        (box(-28, 0, -6, 18), {"kind": "yard"}),
+        (Point(-18, 4), {"kind": "home", "yaw_rad": 0}),
+    ]
     return write_geojson(tmp_path_factory.mktemp("tiny") / "tiny.geojson", features)
 
 

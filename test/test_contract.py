@@ -18,7 +18,7 @@ MOWING = "mowing:Mowing"
 TASKS = {
     "scouting": ({}, "plugin_drivers:Nothing", "complete"),
     "harvest": ({"level": "L0"}, "harvest_drivers:Watchful", "driver_failed"),
-    MOWING: ({"deck_m": 6}, "plugin_drivers:Nothing", "complete"),
+    MOWING: ({"deck_m": 4}, "plugin_drivers:Nothing", "complete"),
 }
 
 
@@ -30,7 +30,7 @@ def drivers_of(task):
 
 @pytest.fixture(autouse=True)
 def plugins(monkeypatch):
-    """The processes of a graph find them on PYTHONPATH, and a command in this process's fork in its folder."""
+    """The processes of a graph find them on PYTHONPATH, and a forked command has them on its path already."""
     folders = [str(ROOT / "examples"), str(ROOT / "test"), *filter(None, [os.environ.get("PYTHONPATH")])]
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(folders))
 
@@ -84,8 +84,8 @@ def test_a_node_of_the_users_takes_the_place_of_the_driver(task, tiny_file, tmp_
 
 
 def test_the_log_of_a_users_task_opens_only_if_the_user_names_its_class(tiny_file, tmp_path):
-    result = in_batch(MOWING, tmp_path / "run", farm=tiny_file, deck_m=6)
-    assert result["coverage"] > 0.9 and result["mown_ha"] == pytest.approx(result["coverage"] * 44 * 36 / 1e4, 0.01)
+    result = in_batch(MOWING, tmp_path / "run", farm=tiny_file, deck_m=4)
+    assert result["coverage"] > 0.9 and result["mown_ha"] == pytest.approx(result["coverage"] * 60 * 18 / 1e4, 0.01)
     refused = acres("replay", tmp_path / "run", "--rescore", "--out", tmp_path / "again")
     assert refused.returncode == 2 and f"{MOWING!r}, which is not installed" in refused.stderr
     done = acres("replay", tmp_path / "run", "--rescore", "--verify", "--task", MOWING, "--out", tmp_path / "again")

@@ -9,7 +9,6 @@ from support import drive, episode_along, plain, pose_on, route_along
 
 from acres_ros.control.drivers.reference import DriverState, speed_profile
 from acres_ros.control.drivers.reference import drive as decide
-from acres_ros.control.drivers.speed_profile import speed_profile
 from acres_ros.core.records import copy_of, dtype_of, new
 from acres_ros.geometry.curves import sample_curve
 from acres_ros.geometry.paths import Place

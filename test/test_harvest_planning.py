@@ -19,7 +19,6 @@ from acres_ros.tasks.harvest.mission import resolve_harvest
 from acres_ros.tasks.harvest.planning.hybrid import direct_way
 from acres_ros.tasks.harvest.planning.schedule import Forecast, Scheduler, unload_costs
 from acres_ros.tasks.harvest.planning.survey import FieldSurvey
-from acres_ros.tasks.harvest.planning.unloading import unload_costs
 from acres_ros.tasks.harvest.results import broken_in, episode_result
 from acres_ros.vehicle.body import plan_box
 

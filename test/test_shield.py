@@ -19,8 +19,7 @@ from acres_ros.farm.source import Obstacle, ObstacleKind
 from acres_ros.geometry.poses import Pose, along_arc
 from acres_ros.runtime.settings import settings_with
 from acres_ros.runtime.status import MissionState, Status
-from acres_ros.sim.generator import generate
-from acres_ros.sim.placing import place_things
+from acres_ros.sim.placing import generate, place_things
 from acres_ros.sim.scenario import ThingSpec
 from acres_ros.tasks.scouting.planner import Plans
 from acres_ros.tasks.scouting.probes import Start
