@@ -25,7 +25,8 @@ lint: setup-test
 warm-up: setup-test
 	$(BIN)/python test/warm_up.py
 
-test: lint warm-up
+test:
+	@$(MAKE) --no-print-directory -j2 lint warm-up
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder -m 'not release and not real_time'
 
 test-release: warm-up

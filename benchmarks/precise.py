@@ -14,7 +14,7 @@ from acres_ros.core.console import Progress
 from acres_ros.evaluation.scores import bootstrap
 from acres_ros.evaluation.scouting_jobs import drive_job
 from acres_ros.evaluation.splits import splits_of
-from acres_ros.evaluation.suite import SuiteMission, suite_tasks
+from acres_ros.evaluation.suite import SuiteMission, suite_missions
 from acres_ros.farm.model import Farm
 from acres_ros.runtime.arguments import listed
 from acres_ros.runtime.farms import open_farm
@@ -77,7 +77,7 @@ def paired(runs: list[Result], key: str, per: float) -> str:
 
 def main(name: str) -> None:
     rules, progress, groups = SETTINGS.evaluation, Progress("missions"), defaultdict[str, list[Result]](list)
-    tasks, _ = suite_tasks(splits_of(farm_of(name), rules)[0], rules, rules.seed)
+    tasks, _ = suite_missions(splits_of(farm_of(name), rules)[0], rules, rules.seed)
     runs_of(name, tasks[0])  # Compiles, and measures the tables.
     with ProcessPoolExecutor() as pool:
         for number, runs in enumerate(pool.map(partial(runs_of, name), tasks), start=1):

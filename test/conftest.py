@@ -22,9 +22,9 @@ hypothesis.settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):
-    """The installs take minutes, so they must not come last. One file compiles the harvest before two workers would."""
-    first = {"test_install.py": 0, "test_bridge.py": 1, "test_harvest_inside.py": 2}
-    items.sort(key=lambda item: first.get(item.path.name, len(first)))
+    """The longest files come first, so that the two workers end together."""
+    longest = ("test_install.py", "test_writing_commands.py", "test_graph.py", "test_contract.py", "test_turns.py")
+    items.sort(key=lambda item: item.path.name not in longest)
 
 
 @pytest.fixture(scope="session")

@@ -47,6 +47,11 @@ needs_ros = pytest.mark.skipif(
 _TO_WGS84 = Transformer.from_crs("+proj=tmerc +lon_0=11 +lat_0=48 +datum=WGS84", "EPSG:4326", always_xy=True)
 
 
+def in_release(*values, marks=()):
+    """A case of a test that only `make test-release` runs."""
+    return pytest.param(*values, marks=[pytest.mark.release, *marks])
+
+
 def lon_lat(shape):
     """A shape in metres, placed in Bavaria."""
     return shapely.transform(shape, _TO_WGS84.transform, interleaved=False)
@@ -144,7 +149,7 @@ def request(speed_mps, curvature=0.0, rate_dps=0.0):
 
 def commanded(episode, *values, **options):
     """An episode of a `ManualDriver`, which holds this `request` from now on."""
-    episode.control.request = request(*values, **options)
+    episode.loop.request = request(*values, **options)
     return episode
 
 

@@ -16,6 +16,7 @@ pytestmark = needs_ros
 FAULTY = ROOT / "test" / "faulty_simulator.py"
 
 
+@pytest.mark.release
 def test_the_example_simulator_completes_a_mission_under_other_names_and_parks(batch_run, small_file, tmp_path, probe):
     from acres_msgs.srv import StepSimulation
 
@@ -55,6 +56,7 @@ def test_our_simulator_as_an_external_one_gives_the_batch_s_scores(small_file, t
         ("mirrored", [], "The driven curvature is -0.05"),
     ],
 )
+@pytest.mark.release
 def test_the_check_tells_what_is_wrong(small_file, tmp_path, monkeypatch, fault, flags, message):
     monkeypatch.setenv("FAULT", fault)
     silence_s = 2 if "Nothing" in message else 15  # Only that case waits it out. A busy machine is slow to connect.
@@ -65,6 +67,7 @@ def test_the_check_tells_what_is_wrong(small_file, tmp_path, monkeypatch, fault,
     assert message in done.stdout
 
 
+@pytest.mark.release
 def test_a_simulator_that_dies_ends_the_mission_with_the_reason(batch_run, small_file, tmp_path):
     with simulator() as toy, launched(farm=small_file, sim="external", out=tmp_path) as launcher:
         toy.kill()

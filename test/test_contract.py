@@ -68,7 +68,8 @@ def test_the_batch_loop_and_the_graph_agree_to_the_bit(task, driver, tiny_file, 
 
 
 @needs_ros
-@pytest.mark.parametrize("task", ["harvest", pytest.param("scouting", marks=pytest.mark.release)])
+@pytest.mark.parametrize("task", ["harvest", "scouting"])
+@pytest.mark.release
 def test_a_node_of_the_users_takes_the_place_of_the_driver(task, tiny_file, tmp_path, ros_environment):
     """Our own driver's executable stands in for theirs, as `ros2 run` would start it."""
     given = {"farm": tiny_file, **TASKS[task][0]}

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from importlib.metadata import entry_points
 
 import numpy as np
 import pytest
@@ -12,19 +13,18 @@ from support import ROOT, acres, needs_ros, result_in
 
 from acres_ros.agents import FixedMissions, ScoutingMission, ScoutingVecEnv, VectorResidual
 from acres_ros.core.errors import BadInput
-from acres_ros.core.plugins import _entry_points
 from acres_ros.evaluation.scouting_jobs import drive_job
 from acres_ros.recovery.plugins import LOCAL_PLANNERS, local_planner
 from acres_ros.ros.environment import loopback_environment, ros_environment
-from acres_ros.runtime.arguments import Arguments
 from acres_ros.runtime.mission import resolve
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
 
 ENV = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT / "test"), os.environ.get("PYTHONPATH", "")])}
 
 
 def driven(small_file, driver, **more):
-    mission = resolve(Arguments(**{"farm": str(small_file), "fields": "3", "driver": driver} | more))
-    return drive_job(mission, mission.plan())
+    mission = resolve(ScoutingArguments(**{"farm": str(small_file), "fields": "3", "driver": driver} | more))
+    return drive_job(mission, mission.plan().route)
 
 
 def scores(result):
@@ -48,7 +48,7 @@ def test_an_entry_point_names_a_driver(small_file, tmp_path, monkeypatch):
     (folder / "METADATA").write_text("Name: lab\nVersion: 1.0\n")
     (folder / "entry_points.txt").write_text("[acres_ros.drivers]\nlab = plugin_drivers:Slower\n")
     monkeypatch.syspath_prepend(tmp_path)
-    _entry_points.cache_clear()
+    monkeypatch.setattr("acres_ros.core.plugins._entry_points", entry_points)  # Without the cache
     assert scores(driven(small_file, "lab").result) == scores(driven(small_file, "plugin_drivers:Slower").result)
 
 
@@ -71,6 +71,7 @@ def test_an_onnx_policy_gets_the_observations_that_it_had_in_training(small_file
 @pytest.mark.parametrize(
     ("driver", "status"), [("policy.onnx", "complete"), ("plugin_drivers:Raises", "driver_failed")]
 )
+@pytest.mark.release
 def test_the_graph_gives_a_plugins_result_of_the_batch_loop(small_file, tmp_path, driver, status):
     write_policy(tmp_path / "policy.onnx")
     done = acres(
@@ -89,11 +90,11 @@ def test_the_graph_gives_a_plugins_result_of_the_batch_loop(small_file, tmp_path
 
 
 def test_a_driver_that_raises_is_braked_to_a_stop(small_file):
-    result, _, track, requests = driven(small_file, "plugin_drivers:Raises")
+    result, _, track, playback = driven(small_file, "plugin_drivers:Raises")
     assert (result["status"], result["success"]) == ("driver_failed", False)
     assert "ZeroDivisionError" in result["reason"] and "plugin_drivers.py, line" in result["reason"]
     speeds_mps = np.hypot(*np.diff(track, axis=0).T) * 10
-    assert speeds_mps[198] > 1 and speeds_mps[-1] < 0.2 and not requests["ulc"]["cmd"][199:].any()
+    assert speeds_mps[198] > 1 and speeds_mps[-1] < 0.2 and not playback.requests["ulc"]["cmd"][199:].any()
 
 
 @pytest.mark.parametrize(("name", "words"), [("NotANumber", "NaN"), ("ThreeNumbers", "shape (2,), not (3,)")])
@@ -117,10 +118,10 @@ def test_learned_skills_drive_their_own_legs(small_file, tmp_path, monkeypatch):
     local_planner("mine", skills_dir=tmp_path, drive_as={"scout": "my_scout", "return_home": "plugin_drivers:Slower"})
     (scenario := tmp_path / "scenario.yaml").write_text("local_planner: mine\n")
     own, plain = driven(small_file, "reference", scenario=str(scenario)), driven(small_file, "reference")
-    first = np.flatnonzero(own.requests[:1000] != plain.requests[:1000])[0]
-    route = resolve(Arguments(farm=str(small_file), fields="3")).plan()
+    first = np.flatnonzero(own.playback.requests[:1000] != plain.playback.requests[:1000])[0]
+    route = resolve(ScoutingArguments(farm=str(small_file), fields="3")).plan().route
     assert np.hypot(*(own.track[first] - route.pose_at(route.legs[0].end_m)[:2])) < 1.5  # Where the Scout starts
-    assert own.result["success"] and own.requests["ulc"]["cmd"][-150:].max() <= 0.7 * 2
+    assert own.result["success"] and own.playback.requests["ulc"]["cmd"][-150:].max() <= 0.7 * 2
 
 
 @pytest.mark.parametrize(
@@ -141,10 +142,11 @@ def test_a_driver_that_cannot_run_is_refused_before_anything_moves(tmp_path, mon
     write_policy(tmp_path / "short.onnx", [("path", 100)])
     write_policy(tmp_path / "strong.onnx", residual="0.1,2")
     with pytest.raises(BadInput, match=words):
-        resolve(Arguments(driver=driver))
+        resolve(ScoutingArguments(driver=driver))
 
 
 @needs_ros
+@pytest.mark.release
 def test_a_users_own_node_replaces_the_drivers(small_file, tmp_path):
     with subprocess.Popen(
         [sys.executable, ROOT / "examples" / "own_driver_node.py"],

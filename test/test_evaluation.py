@@ -81,6 +81,7 @@ def test_each_run_is_scored_against_the_optimal_plan_and_its_command_repeats_it(
     assert result_in(lab / "again").items() <= runs[-1].items()
 
 
+@pytest.mark.release
 def test_an_evaluation_that_is_killed_resumes_on_two_workers_to_the_same_results(one_worker, suite, lab):
     with subprocess.Popen([ACRES, *suite, "--workers", "2", "--out", "killed"], cwd=lab) as first:
         wait_for_runs(lab / "killed", 20)
@@ -92,6 +93,7 @@ def test_an_evaluation_that_is_killed_resumes_on_two_workers_to_the_same_results
     assert_same(lab / "killed", one_worker)
 
 
+@pytest.mark.release
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_results(one_worker, suite, lab, small_file, tmp_path):
     dask, address_file = Path(sys.executable).with_name("dask"), tmp_path / "scheduler.json"
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

@@ -18,6 +18,7 @@ from acres_ros.ros.environment import claim_domain
 pytestmark = needs_ros
 
 
+@pytest.mark.release
 def test_two_graphs_at_once_each_agree_with_the_batch_to_the_bit(batch_run, small_file, tmp_path):
     """One is composed and the other is not. They share a domain, and a namespace keeps them apart."""
     one, other = ({**MISSION, "farm": small_file, "out": tmp_path / name} for name in ("one", "other"))
@@ -38,6 +39,7 @@ def test_launches_take_a_free_domain_or_refuse_a_taken_one(monkeypatch):
         assert len({claim_domain(held) for _ in range(3)}) == 3
 
 
+@pytest.mark.release
 def test_the_cross_check_finds_no_difference(small_file, tmp_path):
     done = acres("eval", "crosscheck", "--farm", small_file, "--fields=1.0", "--condition=wet", "--out", tmp_path)
     assert done.returncode == 0, done.stderr
@@ -48,6 +50,7 @@ def test_the_cross_check_finds_no_difference(small_file, tmp_path):
     ]
 
 
+@pytest.mark.release
 def test_acre_is_scouted_with_one_process_a_node(acre, shared, tmp_path):
     farm = shared / "farms" / "acre.geojson"
     done = acres("launch", "scouting", f"farm:={farm}", "fields:=22B,10C,3", f"out:={tmp_path}", "composed:=false")
@@ -56,6 +59,7 @@ def test_acre_is_scouted_with_one_process_a_node(acre, shared, tmp_path):
 
 
 @pytest.mark.parametrize("composed", [True, False])
+@pytest.mark.release
 def test_ctrl_c_leaves_a_readable_log_and_no_process(batch_run, small_file, tmp_path, composed):
     command = [
         ACRES,
@@ -84,6 +88,7 @@ NODES = ["acres_sim", "route_planner", "reference_driver", "gear_manager", "miss
 
 
 @pytest.mark.parametrize("node", NODES)
+@pytest.mark.release
 def test_a_killed_node_is_named_and_leaves_a_log_a_result_and_no_process(batch_run, small_file, tmp_path, node):
     with launched(farm=small_file, out=tmp_path, composed=False, rate=20) as launcher:
         time.sleep(1.5)

@@ -74,6 +74,7 @@ def test_a_retired_key_of_the_planner_is_dropped_from_a_log_and_refused_in_a_con
 
 
 @needs_ros
+@pytest.mark.release
 def test_the_graph_agrees_with_the_batch_to_the_bit(job, run, tmp_path):
     done = acres("launch", "harvest", *pairs(**job, composed=False, out=tmp_path))
     assert done.returncode == 0, done.stderr
@@ -100,6 +101,7 @@ def test_a_node_that_is_started_alone_takes_its_task_from_its_parameter(job, run
 
 
 @needs_ros
+@pytest.mark.release
 def test_a_killed_recorder_still_leaves_a_result(job, run, tmp_path):
     with launched("harvest", "harvest:", **job, composed=False, out=tmp_path) as launcher:
         time.sleep(3)

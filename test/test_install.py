@@ -9,7 +9,7 @@ import zipfile
 import pytest
 from support import ROOT, needs_ros, result_in
 
-pytestmark = needs_ros
+pytestmark = [needs_ros, pytest.mark.release]
 PINS = ROOT / "constraints.txt"
 
 

@@ -12,7 +12,7 @@ import pytest
 from graph_support import running
 from hanging import STEPS_BEFORE
 from mcap.reader import make_reader
-from support import ACRES, ROOT, needs_ros
+from support import ACRES, ROOT, in_release, needs_ros
 
 from acres_ros.logs.mission_log import LoggedMission
 from acres_ros.logs.reader import LogReader
@@ -39,7 +39,7 @@ def hung(command, folder, **arguments):
     ("command", "arguments"),
     [
         *(("run", plugin) for plugin in (PLANNER, DEAF, MODE)),
-        *(pytest.param("launch", each, marks=needs_ros) for each in (DRIVER, PLANNER | {"composed": False})),
+        *(in_release("launch", each, marks=[needs_ros]) for each in (DRIVER, PLANNER | {"composed": False})),
     ],
 )
 def test_ctrl_c_while_a_plugin_hangs_leaves_a_log_and_a_result(small, small_file, tmp_path, command, arguments):

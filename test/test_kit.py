@@ -157,6 +157,7 @@ def test_a_rejected_shift_ends_the_mission_by_name_within_5_s(on_kit, tmp_path):
 
 
 @needs_ros
+@pytest.mark.release
 def test_a_kit_that_would_not_brake_on_a_loss_of_commands_is_not_driven(batch_run, small_file, tmp_path, probe):
     reports = probe.collect(ULC_REPORT)
     with running(sys.executable, KIT, env=os.environ | {"KIT": '{"armed": false}'}):

@@ -57,6 +57,7 @@ def test_a_bad_argument_is_refused_before_there_is_a_graph(as_from_a_wheel):
 
 
 @needs_ros
+@pytest.mark.release
 def test_the_nodes_run_and_leave_a_result_and_no_process_when_the_launch_is_killed(
     as_from_a_wheel, batch_run, small_file, tmp_path
 ):

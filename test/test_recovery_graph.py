@@ -8,7 +8,7 @@ import time
 import pytest
 from graph_support import decoded, launched, messages_in, pairs, process_of
 from recovery_support import call, model_server, on, scenario_file
-from support import ROOT, acres, needs_ros, result_in
+from support import ROOT, acres, in_release, needs_ros, result_in
 
 from acres_ros.runtime import topics
 
@@ -16,7 +16,8 @@ pytestmark = needs_ros
 
 
 @pytest.mark.parametrize(
-    ("scenario", "composed"), [("parked_truck", True), ("fallen_tree", False), ("crossing_worker", True)]
+    ("scenario", "composed"),
+    [("fallen_tree", False), *(in_release(name, True) for name in ("parked_truck", "crossing_worker"))],
 )
 def test_a_named_scenario_agrees_with_the_batch_to_the_bit(small_file, tmp_path, scenario, composed):
     mission = {"farm": small_file, "fields": "3", "scenario": scenario}
@@ -29,6 +30,7 @@ def test_a_named_scenario_agrees_with_the_batch_to_the_bit(small_file, tmp_path,
 
 
 @pytest.mark.parametrize("node", ["shield", "recovery_harness"])
+@pytest.mark.release
 def test_a_killed_node_is_named(small_file, tmp_path, node):
     with launched(farm=small_file, out=tmp_path, composed=False, rate=10, scenario="fallen_tree") as launcher:
         time.sleep(1)
@@ -38,6 +40,7 @@ def test_a_killed_node_is_named(small_file, tmp_path, node):
     assert (result["status"], result["reason"].split()[0]) == ("node_failed", node)
 
 
+@pytest.mark.release
 def test_a_goal_that_the_scenario_does_not_fit_is_refused_and_the_graph_serves_on(small_file, tmp_path, probe):
     scenario = scenario_file(tmp_path, on("goto", 0.5, field="3"))
     with launched(until="serving", farm=small_file, out=tmp_path, serve=True, scenario=scenario) as launcher:

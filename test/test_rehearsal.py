@@ -112,6 +112,7 @@ def test_the_plan_report_lists_the_rehearsals(small_file, tmp_path):
 
 
 @needs_ros
+@pytest.mark.release
 def test_the_graph_agrees_with_the_batch_under_a_degraded_receiver(small_file, tmp_path):
     given = {
         "farm": small_file,

@@ -15,7 +15,7 @@ from support import ROOT
 from acres_ros.evaluation.references import SHIPPED, read_references
 from acres_ros.evaluation.scores import bootstrap, grouped, wilson
 from acres_ros.evaluation.splits import draw_splits, largest_remainders, splits_of, stored_form, strata
-from acres_ros.evaluation.suite import suite_tasks
+from acres_ros.evaluation.suite import suite_missions
 
 
 def test_the_frozen_splits_follow_the_rules(demo, settings):
@@ -44,12 +44,12 @@ def test_a_small_farm_has_its_splits_scaled_and_is_told(demo, settings, count):
     splits, (note,) = splits_of(farm, settings.evaluation)
     assert "scaled" in note
     assert len(splits.train) >= count / 2
-    assert all(task.fields for task in suite_tasks(splits, settings.evaluation, 0)[0])
+    assert all(task.fields for task in suite_missions(splits, settings.evaluation, 0)[0])
 
 
 def test_the_suite_has_forty_missions_of_each_size_in_three_mixes_and_all_are_frozen(demo, settings):
     splits, _ = splits_of(demo, settings.evaluation)
-    tasks, notes = suite_tasks(splits, settings.evaluation, settings.evaluation.seed)
+    tasks, notes = suite_missions(splits, settings.evaluation, settings.evaluation.seed)
     assert (Counter(len(set(task.fields)) for task in tasks), notes) == (dict.fromkeys((1, 2, 3, 5, 8), 40), [])
     for number, task in enumerate(tasks):
         assert len(set(task.fields) & set(splits.test)) == (0, 1, len(task.fields))[number % 3]

@@ -17,6 +17,7 @@ pytestmark = needs_ros
 
 
 @pytest.mark.parametrize("composed", [True, False])
+@pytest.mark.release
 def test_a_serving_graph_takes_cancels_and_refuses_missions(batch_run, small_file, tmp_path, probe, composed):
     from rclpy.action import ActionClient
     from std_msgs.msg import Empty
@@ -66,6 +67,7 @@ def test_a_serving_graph_takes_cancels_and_refuses_missions(batch_run, small_fil
     assert all(result_in(tmp_path / f"mission-{number + 1}") == result_in(batch_run) for number in range(earlier))
 
 
+@pytest.mark.release
 def test_a_graph_can_be_paused_stepped_and_watched(batch_run, small_file, tmp_path, probe):
     from websockets.sync.client import connect
 
@@ -99,6 +101,7 @@ def test_a_graph_can_be_paused_stepped_and_watched(batch_run, small_file, tmp_pa
         assert len(decode(topics.ROUTE, frame[13:]).legs) == 3  # Latched, for a viewer that comes late
 
 
+@pytest.mark.release
 def test_a_replay_plays_every_step_at_its_rate(batch_run, probe):
     states, route = probe.collect(topics.STATE), probe.collect(topics.ROUTE)
     result = result_in(batch_run)

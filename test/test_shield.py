@@ -46,7 +46,7 @@ def allowed_in(episode, steps):
     """What the shield leaves of the request at each step."""
     for _ in range(steps):
         episode.run(1)
-        yield episode.control.allowed
+        yield episode.loop.allowed
 
 
 def at(kind, x_m, y_m=0.0, **more):

@@ -14,7 +14,7 @@ import pytest
 from mcap.reader import make_reader
 from recovery_support import call, model_server
 from shapely import Point, box
-from support import acres, needs_ros, write_geojson
+from support import acres, in_release, needs_ros, write_geojson
 from typer.main import get_command
 
 from acres_ros.cli.main import app
@@ -59,6 +59,7 @@ WRITERS = {
 WRITE_NOTHING = {"env", "agent replay", "bridge check", "launch replay", "launch sim"}
 OTHER_NAMES = {"launch helper"}  # With which `ros2 launch` starts the same graphs
 IN_GRAPHS = ("launch scouting", "launch harvest", "eval crosscheck")
+IN_EVERY_RUN = ("run scouting", "farm build", "export")
 FULL_BYTES = 1500  # Each command writes a larger file, and prints less.
 THEIRS = b"# Notes of the field day\n"
 OPENING = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
@@ -142,7 +143,11 @@ def runner(name, folder, model_url):
     return run
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=[needs_ros] * (name in IN_GRAPHS)) for name in WRITERS])
+def case_of(name):
+    return name if name in IN_EVERY_RUN else in_release(name, marks=[needs_ros] if name in IN_GRAPHS else [])
+
+
+@pytest.mark.parametrize("name", [case_of(name) for name in WRITERS])
 def test_no_earlier_byte_is_lost_to_a_command(name, sources, model_url, tmp_path, monkeypatch):
     monkeypatch.delenv("ROS_DOMAIN_ID")  # Or a second graph would be refused for its domain, not for its folder.
     folder, names = shutil.copytree(sources, tmp_path / "lab"), WRITERS[name][1].split()

@@ -28,6 +28,7 @@ _JOBS = (
 
 def _compile(jobs, farm):
     for name, given in jobs:
+        print(f"warm-up: compiling {name} {given}", flush=True)
         if name.startswith("acres/"):
             gymnasium.make(name, farm=farm, **given).reset(seed=0)
             continue

@@ -97,7 +97,7 @@ class Runner:
 
     def _job(
         self,
-        task: SuiteMission,
+        mission: SuiteMission,
         condition: str,
         planner: str,
         driver: str,
@@ -114,11 +114,11 @@ class Runner:
         return ScoutingArguments(
             farm=self._study.request.farm,
             config=self._study.request.config,
-            fields=listed(task.fields),
+            fields=listed(mission.fields),
             planner=planner,
             driver=driver,
             condition=condition,
-            seed=task.seed,
+            seed=mission.seed,
             t_ref_s=0.0 if is_reference else t_ref_s or 0.0,
             out="",
         ).model_copy(update=recovery if mode else {})
@@ -142,9 +142,9 @@ class Runner:
     def _references(self) -> tuple[dict[Key, Reference], dict[ScoutingArguments, Outcome]]:
         study, references = self._study, dict(self._study.references)
         jobs = {
-            key: self._job(task, condition, OPTIMAL, REFERENCE)
-            for condition, task in product(study.conditions, study.tasks)
-            if (key := (task.fields, condition, task.seed)) not in references or study.request.freeze
+            key: self._job(mission, condition, OPTIMAL, REFERENCE)
+            for condition, mission in product(study.conditions, study.missions)
+            if (key := (mission.fields, condition, mission.seed)) not in references or study.request.freeze
         }
         outcomes = self._run("reference runs", jobs.values())
         for (fields, condition, seed), job in jobs.items():
@@ -164,19 +164,24 @@ class Runner:
     def evaluate(self) -> Evaluation:
         study, (references, outcomes) = self._study, self._references()
         runs = []
-        for condition, task, planner, mode in product(study.conditions, study.tasks, study.planners, study.modes):
-            reference = references.get((task.fields, condition, task.seed))
+        for condition, mission, planner, mode in product(study.conditions, study.missions, study.planners, study.modes):
+            reference = references.get((mission.fields, condition, mission.seed))
             t_ref_s, j_star_j = (reference.t_ref_s, reference.j_star_j) if reference else (None, None)
             runs.append(
-                (self._job(task, condition, planner, study.request.driver, t_ref_s, mode), task, t_ref_s, j_star_j)
+                (
+                    self._job(mission, condition, planner, study.request.driver, t_ref_s, mode),
+                    mission,
+                    t_ref_s,
+                    j_star_j,
+                )
             )
         outcomes |= self._run("runs", (job for job, *_ in runs if job not in outcomes))
         scored = []
-        for job, task, t_ref_s, j_star_j in runs:
+        for job, mission, t_ref_s, j_star_j in runs:
             result = outcomes[job].result
             regret = result["objective_j"] / j_star_j - 1 if j_star_j and result["success"] else None
             against = {"t_ref_s": t_ref_s, "j_star_j": j_star_j, "regret": regret, "command": job.command()}
-            scored.append(outcomes[job]._replace(result={"mission": task.id, "mix": task.mix} | result | against))
+            scored.append(outcomes[job]._replace(result={"mission": mission.id, "mix": mission.mix} | result | against))
         return Evaluation(
             scored,
             {name: removals(self._workers.shared.tables[TableKey(name)], study.settings) for name in study.conditions},

@@ -9,7 +9,7 @@ from acres_ros.core.outputs import out_folder
 from acres_ros.evaluation.pools import check_workers
 from acres_ros.evaluation.references import NAME, Key, Reference, read_references, shipped_references
 from acres_ros.evaluation.splits import Splits, splits_of
-from acres_ros.evaluation.suite import SuiteMission, recovery_tasks, single_field_tasks, suite_tasks
+from acres_ros.evaluation.suite import SuiteMission, recovery_missions, single_field_missions, suite_missions
 from acres_ros.farm.model import Farm
 from acres_ros.recovery.modes.base import NONE
 from acres_ros.routing.planners import BASELINES, OPTIMAL, make_solver
@@ -56,7 +56,7 @@ class Study:
     farm: Farm
     splits: Splits
     seed: int
-    tasks: list[SuiteMission]
+    missions: list[SuiteMission]
     planners: list[str]
     conditions: list[str]
     modes: list[str]  # "" is no shield
@@ -101,20 +101,22 @@ def make_study(kind: str, request: Request) -> Study:
     names, (splits, notes) = [field.id for field in scoutable_fields(farm)], splits_of(farm, settings.evaluation)
     seed = settings.evaluation.seed if request.seed is None else request.seed
     if kind == RECOVERY:
-        tasks, notes = recovery_tasks(names, splits, settings.evaluation, seed), []
+        missions, notes = recovery_missions(names, splits, settings.evaluation, seed), []
     elif kind == SUITE:
-        tasks, more_notes = suite_tasks(splits, settings.evaluation, seed)
+        missions, more_notes = suite_missions(splits, settings.evaluation, seed)
         notes += more_notes
     else:
         seed = request.seed or 0
-        tasks = single_field_tasks([farm.field(name).id for name in names_in(request.missions)] or names, splits, seed)
+        missions = single_field_missions(
+            [farm.field(name).id for name in names_in(request.missions)] or names, splits, seed
+        )
         notes = [f"Field {field.id} is not scoutable: {field.reason}." for field in farm.fields if field.reason]
-    by_id = {task.id: task for task in tasks}
+    by_id = {mission.id: mission for mission in missions}
     if missing := [name for name in names_in(request.missions) if name not in by_id]:
         raise unknown("mission", missing[0], by_id)
-    tasks = [by_id[name] for name in names_in(request.missions)] or tasks
+    missions = [by_id[name] for name in names_in(request.missions)] or missions
     for planner in planners:
-        make_solver(planner, max(len(task.fields) for task in tasks), settings.planning)
+        make_solver(planner, max(len(mission.fields) for mission in missions), settings.planning)
     path = Path(request.references).expanduser() if request.references else built_folder(request.farm, settings) / NAME
     references, more_notes = _frozen(request, path, farm, settings)
     notes += more_notes
@@ -126,7 +128,7 @@ def make_study(kind: str, request: Request) -> Study:
         farm,
         splits,
         seed,
-        tasks,
+        missions,
         planners,
         conditions,
         modes,

@@ -69,12 +69,12 @@ class Playback(Driver):
     senses = ()
 
     def __init__(self, requests: Rows[Commands], has_estimator: bool) -> None:
-        self._requests, self.has_estimator = requests, has_estimator
+        self.requests, self.has_estimator = requests, has_estimator
 
     def step(self, senses: Senses, ranges_m: Ranges, request: Commands) -> None:
-        self.is_over = senses.step >= len(self._requests)
+        self.is_over = senses.step >= len(self.requests)
         if not self.is_over:
-            given = self._requests[senses.step]
+            given = self.requests[senses.step]
             request.steering, request.gear, request.ulc = given.steering, given.gear, given.ulc
             request.implement = given.implement
 
