@@ -9,8 +9,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # The tests start hundreds of p
 import hypothesis
 import pytest
 from graph_support import Probe
-from shapely import Point, box
-from support import MISSION, SHARED, acres, small_features, write_geojson
+from support import MISSION, SHARED, acres, small_features, tiny_features, write_geojson
 
 from acres_ros.farm.store import read_farm
 from acres_ros.ros import environment
@@ -23,8 +22,8 @@ hypothesis.settings.load_profile("seeded")
 
 def pytest_collection_modifyitems(items):
     """The longest files come first, so that the two workers end together."""
-    longest = ("test_install.py", "test_writing_commands.py", "test_graph.py", "test_contract.py", "test_turns.py")
-    items.sort(key=lambda item: item.path.name not in longest)
+    longest = ("install", "graph", "contract", "recovery_graph", "writing_commands")
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in longest)
 
 
 @pytest.fixture(scope="session")
@@ -39,15 +38,7 @@ def small_file(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny_file(tmp_path_factory):
-    """One field, for missions that only have to be driven to their end."""
-    plot = box(0, 0, 60, 18)
-    features = [
-        (plot, {"name": "plot"}),
-        (box(-30, -20, 82, 38) - plot, {"kind": "open"}),
-        (box(-28, 0, -6, 18), {"kind": "yard"}),
-        (Point(-18, 4), {"kind": "home", "yaw_rad": 0}),
-    ]
-    return write_geojson(tmp_path_factory.mktemp("tiny") / "tiny.geojson", features)
+    return write_geojson(tmp_path_factory.mktemp("tiny") / "tiny.geojson", tiny_features())
 
 
 @pytest.fixture(scope="session")

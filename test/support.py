@@ -77,6 +77,17 @@ def small_features():
     ]
 
 
+def tiny_features():
+    """One field, for missions that only have to be driven to their end."""
+    plot = box(0, 0, 60, 18)
+    return [
+        (plot, {"name": "plot"}),
+        (box(-30, -20, 82, 38) - plot, {"kind": "open"}),
+        (box(-28, 0, -6, 18), {"kind": "yard"}),
+        (Point(-18, 4), {"kind": "home", "yaw_rad": 0}),
+    ]
+
+
 def plain(kind=GroundClass.LANE, obstacles=(), soils=(), half_m=400):
     """A square of one ground class, with no fields or lanes. Its first soil zone, if any, covers it all."""
     frame = box(-half_m, -half_m, half_m, half_m)

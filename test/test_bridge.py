@@ -39,6 +39,7 @@ def test_the_example_simulator_completes_a_mission_under_other_names_and_parks(b
     assert "external simulator" in acres("replay", tmp_path, "--verify").stderr
 
 
+@pytest.mark.release
 def test_our_simulator_as_an_external_one_gives_the_batch_s_scores(small_file, tmp_path):
     with launched("sim", until="starting", farm=small_file):
         done = acres("eval", "crosscheck", "--sim=external", "--farm", small_file, "--fields=1.0", "--out", tmp_path)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import shapely
 from shapely import LineString, Point
-from support import small_features, write_geojson
+from support import in_release, small_features, write_geojson
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import Output
@@ -37,7 +37,7 @@ def test_five_demo_fields_have_one_way_in(demo):
     assert sum(not outside.intersects(field.shape) for field in demo.fields) >= 5
 
 
-@pytest.mark.parametrize("name", ["small", "demo", "acre"])
+@pytest.mark.parametrize("name", ["small", "demo", in_release("acre")])
 def test_every_loop_is_drivable_and_covers_its_field(name, request):
     farm = request.getfixturevalue(name)
     for field in (field for field in farm.fields if field.scoutable):
@@ -60,6 +60,7 @@ def test_ground_classes_run_from_lane_to_crop(small):
     assert list(classes_at(small.ground, places)) == [kind for kind in GroundClass if kind != GroundClass.HARVEST]
 
 
+@pytest.mark.release
 def test_acre_keeps_its_invalid_overlapping_and_same_named_fields(acre):
     assert len(acre.fields) == 105
     assert {field.id: field.reason for field in acre.fields if field.reason} == {"8": "too small"}

@@ -79,6 +79,7 @@ def test_building_the_messages_names_a_missing_compiler_and_cmake(tmp_path):
     assert b"CMake (cmake) and a C compiler (cc) and a C++ compiler (c++), not found" in done.stderr
 
 
+@pytest.mark.release
 def test_a_reader_that_has_gone_costs_neither_the_result_nor_the_exit_code(batch_run, small_file, tmp_path):
     reading, writing = os.pipe()
     os.close(reading)
@@ -88,6 +89,7 @@ def test_a_reader_that_has_gone_costs_neither_the_result_nor_the_exit_code(batch
     assert (done.returncode, result_in(tmp_path)["status"]) == (0, "complete")
 
 
+@pytest.mark.release
 def test_a_name_that_the_locale_cannot_show_is_escaped(tmp_path):
     source = write_geojson(tmp_path / "a.geojson", [(box(0, 0, 60, 40), {"name": "Höhe"})])
     env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from graph_support import messages_in, pairs, running
-from support import ROOT, acres, needs_ros, result_in
+from support import ROOT, acres, in_release, needs_ros, result_in
 
 from acres_ros.control.drivers.base import driver_names, route_follower
 from acres_ros.core.plugins import registered
@@ -51,8 +51,14 @@ def steps_in(folder):
     return [message for message in messages_in(folder) if message[0] != "/mission/setup"]
 
 
+def cases_of(task):
+    """Each run of the tests tries one driver for each task."""
+    quick = "precise" if task == "scouting" else "reference"
+    return [(task, driver) if driver == quick else in_release(task, driver) for driver in drivers_of(task)]
+
+
 @needs_ros
-@pytest.mark.parametrize(("task", "driver"), [(task, driver) for task in TASKS for driver in drivers_of(task)])
+@pytest.mark.parametrize(("task", "driver"), [case for task in TASKS for case in cases_of(task)])
 def test_the_batch_loop_and_the_graph_agree_to_the_bit(task, driver, tiny_file, tmp_path):
     own, policy, ending = TASKS[task]
     given = {"farm": tiny_file, "driver": driver, "seed": 3, **own}

@@ -103,6 +103,7 @@ def test_a_bad_action_fails_the_run_with_its_cause(small_file, name, words):
     assert result["status"] == "driver_failed" and words in result["reason"]
 
 
+@pytest.mark.release
 def test_in_an_evaluation_a_driver_that_raises_fails_that_run_alone(small_file, tmp_path):
     flags = ("--missions=3,1.0", "--workers=1", "--log-episodes", "--driver=plugin_drivers:RaisesOnce")
     acres("eval", "single-field", f"--farm={small_file}", f"--out={tmp_path}", *flags, env=ENV)

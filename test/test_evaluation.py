@@ -131,6 +131,7 @@ def test_a_planner_that_raises_or_kills_its_worker_spoils_only_its_own_runs(suit
     assert "RuntimeError: &lt;b&gt;no idea" in page
 
 
+@pytest.mark.release
 def test_frozen_references_serve_their_own_map_and_config_only(small_file, demo, lab):
     single = ["eval", "single-field", "--farm", small_file, "--missions", "3", "--references", "frozen.json"]
     assert acres(*single, "--freeze", "--log-episodes", "--out", "freeze", cwd=lab).returncode == 0
@@ -181,6 +182,7 @@ def test_the_regret_check_passes(demo, tmp_path):
     assert all(subset["exact_j"] == pytest.approx(subset["brute_force_j"], rel=1e-12) for subset in subsets)
 
 
+@pytest.mark.release
 def test_the_reward_check_measures_the_specified_scales_and_fails_for_a_wrong_e_ref(small_file, settings, tmp_path):
     check = ["eval", "reward-check", "--farm", small_file, "--out", tmp_path]
     assert acres(*check).returncode == 0

@@ -180,6 +180,7 @@ def test_a_driver_that_raises_stops_the_machine(farm, tmp_path, monkeypatch):
     assert 5 + 2 / 3 < result["time_s"] < 9  # It brakes from 2 m/s, at 3 m/s2 or less.
 
 
+@pytest.mark.release
 def test_a_driver_that_raises_fails_only_that_run_of_an_evaluation(farm, tmp_path):
     env = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT / "test"), os.environ.get("PYTHONPATH", "")])}
     flags = ["--driver=harvest_drivers:RaisesOnce", "--level=L0", "--seeds=2", "--workers=1"]

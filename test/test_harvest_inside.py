@@ -70,6 +70,7 @@ def test_a_fenced_field_is_harvested_through_its_gate_with_no_contact(fenced):
     assert (result["grain_kg"]["lost"], longest_backing_m(fenced.supervisor.outlook.trips) <= 62) == (0, True)
 
 
+@pytest.mark.release
 def test_the_machine_reaches_each_cusp_of_its_plan_since_a_short_stop_swings_the_tail_off_it():
     run = harvested(mission_of(box(0, 0, 70, 50), farm={}))
     path = run.supervisor.route.path
@@ -78,6 +79,7 @@ def test_the_machine_reaches_each_cusp_of_its_plan_since_a_short_stop_swings_the
     assert shapely.distance(shapely.points(cusps), shapely.multipoints(run.track[:, :2])).max() < 0.1
 
 
+@pytest.mark.release
 def test_a_first_round_that_overfills_the_tank_is_cut_in_stages_and_no_trip_backs_far():
     field, config = box(-120, 0, 80, 70), harvest_config(combine={"tank_kg": 2000}, passes={"thrifty_twice": 0})
     supervisor = mission_of(field, farm={}, level="L1", config=config).plan_trips().supervisor
@@ -185,6 +187,7 @@ def test_a_long_alley_is_not_backed_out_of_in_many_short_reversals(depth_m, gets
     [Polygon([(0, 0), (210, 25), (0, 60)]), box(0, 0, 190, 80) - box(14, 38, 140, 41)],
     ids=["a point too narrow to turn in", "a ditch along which one round is a dead end"],
 )
+@pytest.mark.release
 def test_a_field_with_a_dead_end_is_planned_whole(shape):
     mission = mission_of(shape, farm={}, config=harvest_config(passes={"thrifty_twice": 0, "cares": [1]}))
     supervisor = mission.plan_trips().supervisor

@@ -8,6 +8,7 @@ import pytest
 import shapely
 from harvest_support import PLOT, each_second, harvest_config, harvested, mission_of
 from shapely import Polygon, box
+from support import in_release
 
 from acres_ros.evaluation.harvest import harvest_run
 from acres_ros.farm.source import SoilZone
@@ -30,7 +31,7 @@ def is_clean(run, but=()):
     return run.result["status"] == "complete" and set(run.broken) <= set(but)
 
 
-@pytest.mark.parametrize("level", ["L1", "L2", "L3"])
+@pytest.mark.parametrize("level", [in_release("L1"), in_release("L2"), "L3"])
 def test_the_demo_block_is_harvested_within_every_constraint(demo, level, tmp_path):
     result = harvest_run(resolve_harvest(HarvestArguments.parse({"level": level, "seed": 1, "out": str(tmp_path)})))
     assert (result["status"], broken_in(result), result["unloads"]) == ("complete", [], 3)

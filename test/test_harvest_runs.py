@@ -112,6 +112,7 @@ def test_a_killed_recorder_still_leaves_a_result(job, run, tmp_path):
     assert (result["idle_m"], result["headland_turns"]) == (None, None)
 
 
+@pytest.mark.release
 def test_the_evaluation_repeats_a_run_and_sets_it_beside_the_baseline(job, run, tmp_path):
     done = acres(
         "eval", "harvest", *(f"--{name}={value}" for name, value in job.items()), "--seeds=2", "--out", tmp_path

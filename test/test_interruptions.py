@@ -38,7 +38,8 @@ def hung(command, folder, **arguments):
 @pytest.mark.parametrize(
     ("command", "arguments"),
     [
-        *(("run", plugin) for plugin in (PLANNER, DEAF, MODE)),
+        ("run", DEAF),
+        *(in_release("run", plugin) for plugin in (PLANNER, MODE)),
         *(in_release("launch", each, marks=[needs_ros]) for each in (DRIVER, PLANNER | {"composed": False})),
     ],
 )

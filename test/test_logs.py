@@ -70,6 +70,7 @@ def read_by_rosbags(path):
         return [(about.topic, reader.deserialize(data, about.msgtype)) for about, _, data in reader.messages()]
 
 
+@pytest.mark.release
 def test_two_other_readers_decode_every_channel(batch_run, log):
     with log.open("rb") as file:
         reader = make_reader(file, decoder_factories=[DecoderFactory()])

@@ -102,6 +102,7 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("reason", FAULTS)
+@pytest.mark.release
 def test_a_lasting_fault_gets_two_retries_and_then_the_classical_choice(ask, reason):
     result, decision, requests = ask(FAULTS[reason], recovery_mode="menu:no_pictures")
     assert (result["status"], result["fallbacks"], len(requests)) == ("complete", 1, 3)
@@ -133,6 +134,7 @@ def test_an_address_that_is_none_or_holds_a_secret_is_refused_unquoted(ask, url)
     assert "secret" not in str(refusal.value)
 
 
+@pytest.mark.release
 def test_the_key_reaches_only_the_server_and_a_replay_needs_no_model(small_file, tmp_path):
     out, scenario = tmp_path / "out", scenario_file(tmp_path, on("scout", 0.2))
     with model_server(500, {"content": f"<b>{KEY}</b>"}, PASS) as (endpoint, requests):
@@ -169,6 +171,7 @@ def test_the_example_plugin_changes_the_choice_and_its_log_opens_without_it(tmp_
     assert acres("replay", tmp_path / "out", "--rescore", "--out", tmp_path / "again").returncode == 0
 
 
+@pytest.mark.release
 def test_an_entry_point_adds_a_mode(small_file, tmp_path):
     (tmp_path / "lab-1.dist-info").mkdir()
     (tmp_path / "lab-1.dist-info" / "METADATA").write_text("Name: lab\nVersion: 1\n")
@@ -187,6 +190,7 @@ def test_a_plugin_that_fails_to_import_is_named(tmp_path, source):
     assert (done.returncode, "plugin 'mine'" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
 
 
+@pytest.mark.release
 def test_ctrl_c_does_not_wait_for_a_model(small_file, tmp_path):
     scenario = scenario_file(tmp_path, on("scout", 0.2))
     with model_server((30.0, PASS)) as (endpoint, requests):

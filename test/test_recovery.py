@@ -125,6 +125,7 @@ def test_the_shield_changes_no_result_where_nothing_is_in_the_way(small_file, tm
     assert {key for key, value in plain[0].items() if shielded[0][key] != value} == {"wall_s", "time_limit_s"}
 
 
+@pytest.mark.release
 def test_the_evaluation_sets_each_mode_against_none_and_its_logs_rescore(small_file, tmp_path):
     flags = ["--missions=R001,R002", "--recovery-mode=classical,random", "--log-episodes", "--workers=1"]
     done = acres("eval", "recovery", "--farm", small_file, *flags, "--out", tmp_path)

@@ -90,6 +90,7 @@ def test_a_file_that_changes_between_two_runs_of_one_evaluation_fails_it(tmp_pat
         journal.close(finished=False)
 
 
+@pytest.mark.release
 def test_an_evaluation_starts_again_when_a_helper_module_has_changed(small, small_file, tmp_path):
     words = ["eval", "single-field", "--farm", small_file, "--missions=3,1.0", "--driver=own:Driver", "--workers=1"]
     for name, text in {"own.py": DRIVER, "tuning.py": "VERSION = 'old'", "stop": ""}.items():

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import shapely
-from support import commanded, episode_with, parked, plain, route_along
+from support import commanded, episode_with, in_release, parked, plain, route_along
 
 from acres_ros.control.drivers.base import ManualDriver
 from acres_ros.control.drivers.precise import PreciseDriver
@@ -201,10 +201,11 @@ def ram(farm, settings, count, is_shielded=True):
     return states, top_mps
 
 
-def test_a_driver_that_accelerates_at_an_obstacle_touches_nothing_in_200_runs(demo, settings):
-    states, top_mps = ram(demo, settings, 200)
+@pytest.mark.parametrize("runs", [20, in_release(200)])
+def test_a_driver_that_accelerates_at_an_obstacle_touches_nothing(demo, settings, runs):
+    states, top_mps = ram(demo, settings, runs)
     assert states["closest_obstacle_m"].min() > 0
     assert np.median(states["closest_obstacle_m"]) < 1
     assert np.median(top_mps) > 5
-    unshielded, _ = ram(demo, settings, 40, is_shielded=False)
-    assert (unshielded["status"] == Status.COLLISION).sum() > 30
+    unshielded, _ = ram(demo, settings, min(runs, 40), is_shielded=False)
+    assert (unshielded["status"] == Status.COLLISION).mean() > 0.75

@@ -67,6 +67,7 @@ def model_run(folder, *script, **limits):
         return run_agent(resolve_harvest(HarvestArguments.parse(given)), *endpoint.values()), requests
 
 
+@pytest.mark.release
 def test_a_scripted_mcp_client_completes_l2_within_two_percent_of_the_reference():
     words = ["--level", "L2", "--seed", "1", "--no-files", "--no-pictures"]
     run = subprocess.run([sys.executable, CLIENT, *words], capture_output=True, text=True, timeout=900)

@@ -113,6 +113,7 @@ def test_the_rewards_are_products_against_nine_tenths_of_the_scripted_controller
     assert task.score("flat", 0, rollout, True).rewards == pytest.approx({"journey": journey, "economy": economy})
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("name", BODIES)
 def test_inaction_scores_nothing_the_scripted_controller_all_and_each_transcript_replays(name):
     for player, reward in (("idle", 0.0), ("scripted", 1.0)):
@@ -198,6 +199,7 @@ def test_bad_input_is_named(words, message):
 
 
 @pytest.mark.parametrize("name", BODIES)
+@pytest.mark.release
 def test_a_taskset_scores_a_rollout_under_verifiers(name, tmp_path):
     task = load_task(name)
     turns = task.start(*task.episodes()[0]).scripted(task.budget.default_hold).turns

@@ -59,7 +59,7 @@ WRITERS = {
 WRITE_NOTHING = {"env", "agent replay", "bridge check", "launch replay", "launch sim"}
 OTHER_NAMES = {"launch helper"}  # With which `ros2 launch` starts the same graphs
 IN_GRAPHS = ("launch scouting", "launch harvest", "eval crosscheck")
-IN_EVERY_RUN = ("run scouting", "farm build", "export")
+IN_EVERY_RUN = ("run scouting", "export")
 FULL_BYTES = 1500  # Each command writes a larger file, and prints less.
 THEIRS = b"# Notes of the field day\n"
 OPENING = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
@@ -71,7 +71,8 @@ MCP_CALLS = [
 
 
 def commands_of(group, words=()):
-    for name, command in group.commands.items():
+    for name in group.list_commands(None):
+        command = group.get_command(None, name)
         yield from commands_of(command, (*words, name)) if hasattr(command, "commands") else [" ".join((*words, name))]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import conftest  # noqa: F401  (It chooses the tests' cache.)
 import gymnasium
-from support import small_features, write_geojson
+from support import tiny_features, write_geojson
 
 import acres_ros.agents  # noqa: F401  (It registers the environments.)
 from acres_ros.core.files import cache_folder, package_digest
@@ -15,13 +15,17 @@ from acres_ros.runtime.mission import resolve
 from acres_ros.runtime.task import arguments_for
 
 _JOBS = (
-    [("scouting", {}), ("scouting", {"scenario": "parked_truck"}), ("acres/Scouting-v0", {})],
+    [
+        ("scouting", {}),
+        ("scouting", {"recovery_mode": "none"}),
+        ("scouting", {"driver": "precise"}),
+        ("scouting", {"driver": "precise", "recovery_mode": "none"}),
+        ("acres/Scouting-v0", {}),
+    ],
     [
         ("harvest", {"level": "L0"}),
         ("harvest", {"level": "L3"}),
         ("acres/HarvestControl-v0", {"level": "L0", "camera": True}),
-        ("scouting", {"driver": "precise"}),
-        ("scouting", {"driver": "precise", "recovery_mode": "none"}),
     ],
 )
 
@@ -41,7 +45,7 @@ def _compile(jobs, farm):
 
 if __name__ == "__main__" and not (done := cache_folder() / f"warm-{package_digest()}").exists():
     with tempfile.TemporaryDirectory() as folder:
-        farm = str(write_geojson(Path(folder, "small.geojson"), small_features()))
+        farm = str(write_geojson(Path(folder, "tiny.geojson"), tiny_features()))
         halves = [multiprocessing.get_context("fork").Process(target=_compile, args=(jobs, farm)) for jobs in _JOBS]
         for half in halves:
             half.start()

@@ -167,14 +167,8 @@ class Runner:
         for condition, mission, planner, mode in product(study.conditions, study.missions, study.planners, study.modes):
             reference = references.get((mission.fields, condition, mission.seed))
             t_ref_s, j_star_j = (reference.t_ref_s, reference.j_star_j) if reference else (None, None)
-            runs.append(
-                (
-                    self._job(mission, condition, planner, study.request.driver, t_ref_s, mode),
-                    mission,
-                    t_ref_s,
-                    j_star_j,
-                )
-            )
+            job = self._job(mission, condition, planner, study.request.driver, t_ref_s, mode)
+            runs.append((job, mission, t_ref_s, j_star_j))
         outcomes |= self._run("runs", (job for job, *_ in runs if job not in outcomes))
         scored = []
         for job, mission, t_ref_s, j_star_j in runs:

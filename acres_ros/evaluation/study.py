@@ -107,9 +107,8 @@ def make_study(kind: str, request: Request) -> Study:
         notes += more_notes
     else:
         seed = request.seed or 0
-        missions = single_field_missions(
-            [farm.field(name).id for name in names_in(request.missions)] or names, splits, seed
-        )
+        asked = [farm.field(name).id for name in names_in(request.missions)]
+        missions = single_field_missions(asked or names, splits, seed)
         notes = [f"Field {field.id} is not scoutable: {field.reason}." for field in farm.fields if field.reason]
     by_id = {mission.id: mission for mission in missions}
     if missing := [name for name in names_in(request.missions) if name not in by_id]:
