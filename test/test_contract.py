@@ -52,7 +52,7 @@ def steps_in(folder):
 
 
 def cases_of(task):
-    """Each run of the tests tries one driver for each task."""
+    """Each run of the tests tries one driver for each task. The precise driver's graph has a process for each node."""
     quick = "precise" if task == "scouting" else "reference"
     return [(task, driver) if driver == quick else in_release(task, driver) for driver in drivers_of(task)]
 
@@ -66,7 +66,7 @@ def test_the_batch_loop_and_the_graph_agree_to_the_bit(task, driver, tiny_file, 
     assert (result["task"], result["status"]) == (task, ending if driver == policy else "complete")
     assert result["time_s"] > 20 and result["distance_m"] > 10 and result["collisions"] == 0
 
-    done = acres("launch", task, *pairs(**given, out=tmp_path / "graph"))
+    done = acres("launch", task, *pairs(**given, composed=driver != "precise", out=tmp_path / "graph"))
     assert done.returncode == (not result["success"]), done.stderr
     assert result_in(tmp_path / "graph") == result
     assert messages_in(tmp_path / "graph") == messages_in(tmp_path / "batch")

@@ -141,6 +141,7 @@ def test_assumed_ground_is_what_lies_over_4_m_from_fields_and_tracks(small, sett
     assert sum(len(line) - 1 for line in found.lines) == found.length_m
 
 
+@pytest.mark.release
 def test_a_run_a_rescored_log_and_an_evaluation_agree_on_assumed_ground(
     batch_run, small, small_file, settings, tmp_path
 ):

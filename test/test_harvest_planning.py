@@ -58,6 +58,7 @@ def test_a_refusal_says_why(field, open_ground, reason):
         mission_of(field, others=EVERYWHERE - open_ground - field).plan_trips()
 
 
+@pytest.mark.release
 def test_nothing_touches_a_hole_that_the_rows_meet_askew():
     holes = [box(30, 30, 42, 37), shapely.Point(75, 45).buffer(4)]
     rows = {"angle_rad": math.radians(100)}

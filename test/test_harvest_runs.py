@@ -91,6 +91,7 @@ def test_a_job_that_is_complete_with_a_hard_constraint_broken_is_no_success(job,
 
 
 @needs_ros
+@pytest.mark.release
 def test_a_node_that_is_started_alone_takes_its_task_from_its_parameter(job, run, tmp_path, probe):
     setups, planner = probe.collect(topics.SETUP), Path(ACRES).with_name("route_planner")
     given = [word for pair in pairs(**job, out=tmp_path) for word in ("-p", pair)]

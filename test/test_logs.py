@@ -122,6 +122,7 @@ def test_the_log_alone_gives_the_live_result_and_repeats(batch_run, log, tmp_pat
 
 
 @pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
+@pytest.mark.release
 def test_a_rosbag2_folder_gives_the_same_result_with_its_farm(batch_run, log, small_file, tmp_path, storage):
     convert([log], tmp_path / "bag", storage, 9, None, "file", None, None, (), (), (), ())
     assert rescored(tmp_path / "bag", tmp_path, small_file) == result_in(batch_run) | {"wall_s": None}

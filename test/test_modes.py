@@ -163,6 +163,7 @@ def test_the_key_reaches_only_the_server_and_a_replay_needs_no_model(small_file,
     assert acres("replay", out, "--verify").returncode == 0
 
 
+@pytest.mark.release
 def test_the_example_plugin_changes_the_choice_and_its_log_opens_without_it(tmp_path):
     scenario = ROOT / "examples" / "crop_saver.yaml"
     done = acres("run", "scouting", "--scenario", scenario, "--out", tmp_path / "out", env=os.environ | EXAMPLE)
@@ -183,6 +184,7 @@ def test_an_entry_point_adds_a_mode(small_file, tmp_path):
 
 
 @pytest.mark.parametrize("source", ["import not_installed", "def broken(:", "raise SystemExit(3)"])
+@pytest.mark.release
 def test_a_plugin_that_fails_to_import_is_named(tmp_path, source):
     (tmp_path / "mine.py").write_text(source)
     env = os.environ | {"ACRES_HARNESS_PLUGINS": "mine", "ACRES_HARNESS_PLUGIN_PATH": str(tmp_path)}

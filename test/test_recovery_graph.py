@@ -17,7 +17,7 @@ pytestmark = needs_ros
 
 @pytest.mark.parametrize(
     ("scenario", "composed"),
-    [("fallen_tree", False), *(in_release(name, True) for name in ("parked_truck", "crossing_worker"))],
+    [("parked_truck", True), in_release("fallen_tree", False), in_release("crossing_worker", True)],
 )
 def test_a_named_scenario_agrees_with_the_batch_to_the_bit(small_file, tmp_path, scenario, composed):
     mission = {"farm": small_file, "fields": "3", "scenario": scenario}

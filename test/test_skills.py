@@ -82,6 +82,7 @@ def test_a_scripted_mcp_client_completes_l2_within_two_percent_of_the_reference(
     assert not any("acres" in ast.unparse(node) for node in imports)
 
 
+@pytest.mark.release
 def test_a_client_that_leaves_gets_pictures_and_refusals_and_leaves_a_log_that_scores_the_same(tmp_path):
     async def visit():
         words = ["mcp", f"--farm={plot_file(tmp_path, '3')}", f"--out={tmp_path}"]
