@@ -26,10 +26,9 @@ from acres_ros.routing.route import LegKind
 from acres_ros.routing.solvers import exact
 from acres_ros.routing.tour_planner import TourPlanner
 from acres_ros.runtime.arguments import Arguments
-from acres_ros.runtime.judge import Judge, Watchdog, is_home, is_off_map, overdue_status
+from acres_ros.runtime.judge import Judge, is_home, is_off_map, overdue_status
 from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.reporter import Reporter
-from acres_ros.runtime.stages import with_times
 from acres_ros.runtime.status import MissionState, Status
 from acres_ros.runtime.task import Task
 
@@ -101,7 +100,6 @@ class MowingJudge(Judge):
 
     def __init__(self, mission, plan):
         self.mission, self.state = mission, new(MissionState)
-        self.watchdog = new(Watchdog, time_limit_s=plan.route.time_limit_s)
         self.task, self.vehicle = mission.settings.task.packed(), mission.settings.vehicle.packed()
         self.route_m, shape = plan.route.legs[-1].end_m, mission.fields[0].shape
         west_m, south_m, east_m, north_m = shape.bounds
@@ -129,7 +127,6 @@ class MowingJudge(Judge):
             state.status = Status.COMPLETE if state.coverage >= ENOUGH else Status.PARTIAL
         else:
             state.status = overdue_status(self.task, self.watchdog, truth)
-        self.watchdog.steps += 1
 
 
 class MowingReporter(Reporter):
@@ -161,7 +158,7 @@ class MowingMission(Mission):
         route = assemble([there, DraftLeg(LegKind.SCOUT, field.id, stretches), back], farm.ground, settings.routing)
         if least_room_m(farm.ground, settings.vehicle.packed(), route.path, 1.0) <= 0:
             raise BadInput(f"An obstacle stands in the way of the mower in field {field.id!r}.")
-        return Plan(with_times(route, settings))
+        return Plan(route)
 
     def make_judge(self, plan):
         return MowingJudge(self, plan)

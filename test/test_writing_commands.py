@@ -177,5 +177,5 @@ def test_no_earlier_byte_is_lost_to_a_command(name, sources, model_url, tmp_path
         assert json.loads(ending.metadata["wall_s"]) == json.loads(earlier["result.json"])["wall_s"]
 
     done = run(max_file_bytes=FULL_BYTES)
-    assert (done.returncode, "error: Cannot write to" in done.stderr) == (2, True), done.stderr
+    assert done.returncode == 2 and re.search(r"(error|\[ERROR\] .*): Cannot write to", done.stderr), done.stderr
     assert contents(folder) == earlier

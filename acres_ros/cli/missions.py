@@ -64,7 +64,7 @@ run_app = typer.Typer(
 
 def plan(
     context: typer.Context,
-    task: Annotated[str, typer.Option(help="scouting, harvest or a task of your own")] = SCOUTING,
+    task: Annotated[str, typer.Option(help="scouting, harvest, or your own if it has `write_plan`")] = SCOUTING,
     farm: str = option("farm"),
     fields: str = option("fields"),
     level: Annotated[str | None, typer.Option(help="Of a harvest: L0, L1 (the default), L2, L3 or held_out")] = None,

@@ -3,6 +3,8 @@
 import shlex
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from importlib.metadata import PackageNotFoundError, entry_points, requires
@@ -33,6 +35,23 @@ def describe(error: BaseException) -> str:
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if len(frames) > 1 else ""
     return f"{type(error).__name__}: {error}{place}"
+
+
+@contextmanager
+def users_code(who: str, kind: type[BadInput] = BadInput) -> Iterator[None]:
+    """What it raises becomes one line that says where."""
+    try:
+        yield
+    except kind:
+        raise
+    except (Exception, SystemExit) as error:
+        raise kind(f"{who} raised {describe(error)}.") from error
+
+
+def has_users_methods(kind: type, *names: str) -> bool:
+    """Whether any of these methods of a class is written outside this package."""
+    methods = (getattr(kind, name) for name in names if hasattr(kind, name))
+    return any(not method.__module__.startswith(f"{PACKAGE.name}.") for method in methods)
 
 
 @cache

@@ -170,7 +170,7 @@ def run_mission(mission: Mission) -> Result:
     """Plans and drives it in the batch loop, and writes its log, its result and its report."""
 
     def prepare() -> tuple[Messages, Iterator[Messages]]:
-        plan = mission.plan()
+        plan = mission.checked_plan()
         return encode_plan(mission, plan), messages_of(mission, mission.episode(plan))
 
     return _record(mission, prepare)

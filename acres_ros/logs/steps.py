@@ -82,7 +82,7 @@ class MessageJudge:
     """A task's judge, from messages to messages."""
 
     def __init__(self, mission: Mission, plan: Plan) -> None:
-        self.judge, self._read = mission.make_judge(plan), JudgedMessages(mission.task.wiring)
+        self.judge, self._read = mission.checked_judge(plan), JudgedMessages(mission.task.wiring)
         self.step = self._read.step._replace(state=self.judge.state)
         self._state = Codec({mission.task.wiring.state: self.judge.state})
 

@@ -10,7 +10,8 @@ from acres_ros.control.drivers.base import Driver
 from acres_ros.control.gears import GearManager
 from acres_ros.control.shield import Shield
 from acres_ros.control.supervisor import NEVER, Alarm, Directive, Supervisor, View, is_ringing
-from acres_ros.core.compiled import pinned, specialised
+from acres_ros.core.compiled import Stage, pinned, specialised
+from acres_ros.core.plugins import has_users_methods
 from acres_ros.core.records import Rows, new
 from acres_ros.runtime.judge import Judge, JudgedStep
 from acres_ros.runtime.loop import ALARM, DONE, NO_ROOM, LoopState, advance, note_step, trace_dtype
@@ -19,6 +20,11 @@ from acres_ros.sim.world import World
 from acres_ros.vehicle.signals import RAYS, ShieldState
 
 STEPS_AT_ONCE = 1000
+
+
+def _is_compiled(stage: Stage) -> bool:
+    """The compiled loop would pass over the methods of a user's subclass."""
+    return stage.compiled is not None and not has_users_methods(type(stage), "step", "sense", "scan", "work")
 
 
 class Episode:
@@ -43,7 +49,7 @@ class Episode:
         self._ranges_m = np.full(RAYS, math.inf, np.float32)
         self._no_trace = np.zeros(0, trace_dtype(judge.state))
         self._compiled_loop: Callable[..., int] | None = None
-        if all(stage.compiled is not None for stage in self._stages if stage):
+        if all(_is_compiled(stage) for stage in self._stages if stage):
             classes: list[Any] = [type(stage.compiled) for stage in self._stages if stage]
             self._compiled_loop = pinned(specialised(advance, *classes))
         self._advance(0, self._no_trace)

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 from acres_ros.control.supervisor import Directive
 from acres_ros.core.compiled import Stage, compiled
-from acres_ros.core.records import Record
+from acres_ros.core.errors import BadInput
+from acres_ros.core.plugins import users_code
+from acres_ros.core.records import Record, new
 from acres_ros.farm.ground import Ground, inside_map_m
 from acres_ros.geometry.paths import Following
 from acres_ros.geometry.poses import Pose, wrap
@@ -70,7 +72,7 @@ def overdue_status(task: TaskSettings, watchdog: Watchdog, truth: Truth) -> int:
 
 
 class Judge(Stage):
-    """One is made for each mission. A judge in Python overrides `step`, and counts the watchdog's `steps`."""
+    """One is made for each mission. A judge in Python sets `state` and overrides `step`."""
 
     state: Any  # The record of the task's state topic. Its `status` ends the mission.
     watchdog: Watchdog
@@ -85,6 +87,29 @@ class Judge(Stage):
     @property
     def has_ended(self) -> bool:
         return int(self.state.status) != Status.RUNNING
+
+
+class UsersJudge(Judge):
+    """Around a user's judge. It ends the mission at the time limit if that one does not."""
+
+    def __init__(self, who: str, judge: Judge, time_limit_s: float) -> None:
+        if not (isinstance(judge, Judge) and hasattr(judge, "state")):
+            raise BadInput(f"{who} must be a subclass of Judge that keeps a record in `state`.")
+        if not hasattr(judge, "watchdog"):
+            judge.watchdog = new(Watchdog, time_limit_s=time_limit_s)
+        self._who, self._judge, self._steps = who, judge, 0
+        self.state, self.watchdog = judge.state, judge.watchdog
+
+    def step(self, truth: Truth, work: Any) -> None:
+        with users_code(self._who):
+            self._judge.step(truth, work)
+        if not self.has_ended and self._steps * STEP_S >= self.watchdog.time_limit_s:
+            self.state.status = Status.TIMEOUT
+        self.watchdog.steps = self._steps = self._steps + 1
+
+    def obey(self, directive: Directive) -> None:
+        with users_code(self._who):
+            self._judge.obey(directive)
 
 
 class JudgedStep(NamedTuple):

@@ -1,6 +1,7 @@
 """A mission whose arguments have all been checked. Each task has a subclass, which makes the stages of its loop."""
 
 import json
+import math
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -14,12 +15,14 @@ from acres_ros.control.drivers.base import EXTERNAL_DRIVER, Driver, DriverStart,
 from acres_ros.control.drivers.observations import ROUTE_CONTRACT
 from acres_ros.control.drivers.policies import Policy, load_policy
 from acres_ros.control.drivers.route_policy import RoutePolicyDriver
+from acres_ros.control.drivers.users import UsersDriver
 from acres_ros.control.gears import GearManager
 from acres_ros.control.shield import Shield, ShieldParams, shield_params
 from acres_ros.control.supervisor import Supervisor
 from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.outputs import Output, out_folder
+from acres_ros.core.plugins import has_users_methods, users_code
 from acres_ros.core.records import Rows
 from acres_ros.farm.ground import Ground
 from acres_ros.farm.model import Farm, Field
@@ -27,9 +30,9 @@ from acres_ros.routing.route import LegKind, Route
 from acres_ros.runtime.arguments import ALL, Arguments, listed
 from acres_ros.runtime.episode import Episode
 from acres_ros.runtime.farms import open_farm
-from acres_ros.runtime.judge import Judge
+from acres_ros.runtime.judge import Judge, UsersJudge
 from acres_ros.runtime.settings import Settings
-from acres_ros.runtime.stages import map_palette, observer_params, ranger_world
+from acres_ros.runtime.stages import map_palette, observer_params, ranger_world, with_times
 from acres_ros.runtime.task import Task, load_task, load_task_settings
 from acres_ros.sim.placing import generate, place_things
 from acres_ros.sim.scenario import Scenario, ThingSpec, load_scenario
@@ -116,7 +119,22 @@ class Mission:
 
     def plan(self) -> Plan:
         """Raises `BadInput` with the place and the cause if there is no valid plan."""
-        raise NotImplementedError
+        raise BadInput(f"The mission of the task {self.arguments.task!r} has no method `plan`.")
+
+    def checked_plan(self) -> Plan:
+        """A user's plan that has no time limit gets the usual one."""
+        if not has_users_methods(type(self), "plan"):
+            return self.plan()
+        with users_code(who := f"The planner of {self.arguments.task!r}"):
+            plan = self.plan()
+            if not (isinstance(plan, Plan) and isinstance(plan.route, Route)):
+                raise BadInput(f"{who} must return a Plan that holds a Route, not {plan!r:.80}.")
+            self.encode_details(plan.details)
+        return (
+            plan
+            if 0 < plan.route.time_limit_s < math.inf
+            else plan._replace(route=with_times(plan.route, self.settings))
+        )
 
     def encode_details(self, details: Any) -> str:
         return "" if details is None else json.dumps(details)
@@ -143,7 +161,11 @@ class Mission:
             return self.route_policy_driver(dict.fromkeys(LegKind, self.policy))
         kind = route_follower(self.arguments.driver, self.arguments.task)
         assert kind, "an external driver is a node of the user's"
-        return kind(self.settings, self.ground)
+        if not has_users_methods(kind, "step"):
+            return kind(self.settings, self.ground)
+        name, state = self.arguments.driver, self.task.wiring.driver_state
+        with users_code(f"The driver {name!r}"):
+            return UsersDriver(name, kind(self.settings, self.ground), state.record if state else None)
 
     def shield_params(self) -> ShieldParams:
         return shield_params(self.settings, self.ground)
@@ -153,7 +175,13 @@ class Mission:
         return plan.supervisor
 
     def make_judge(self, plan: Plan) -> Judge:
-        raise NotImplementedError
+        raise BadInput(f"The mission of the task {self.arguments.task!r} has no method `make_judge`.")
+
+    def checked_judge(self, plan: Plan) -> Judge:
+        if not has_users_methods(type(self), "make_judge"):
+            return self.make_judge(plan)
+        with users_code(who := f"The judge of {self.arguments.task!r}"):
+            return UsersJudge(who, self.make_judge(plan), plan.route.time_limit_s)
 
     def make_reporter(self, plan: Plan) -> "Reporter":
         from acres_ros.runtime.reporter import Reporter
@@ -167,7 +195,7 @@ class Mission:
     def make_episode(
         self, plan: Plan, driver: Driver, supervisor: Supervisor | None, shield: ShieldParams | None = None
     ) -> Episode:
-        world, judge, settings = self.make_world(plan), self.make_judge(plan), self.settings
+        world, judge, settings = self.make_world(plan), self.checked_judge(plan), self.settings
         own = Shield(shield or self.shield_params(), plan.route) if self.arguments.is_shielded else None
         held = own.state if own else None
         driver.start(DriverStart(plan.route, settings.lidar, plan.details, judge.state, held, world.camera))

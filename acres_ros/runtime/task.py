@@ -35,7 +35,7 @@ class Task:
     plan_ignores: tuple[str, ...] = ()  # The arguments that `acres plan` refuses, since they change no plan
 
     def mission_type(self) -> "type[Mission]":
-        raise NotImplementedError
+        raise BadInput(f"The task {type(self).__name__} has no method `mission_type`.")
 
     def settings_with(self, changes: dict[str, Any]) -> Settings:
         return settings_with(changes)

@@ -1,7 +1,7 @@
 """What every driver is: it follows a route, and turns the senses of each step into a request."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from acres_ros.control.settings import ControlSettings
 from acres_ros.core.compiled import Stage
@@ -36,11 +36,12 @@ class DriverStart(NamedTuple):
 class Driver(Stage):
     """One is made for each mission. A driver in Python overrides `follow` and `step`."""
 
-    senses: tuple[str, ...] = ("steering", "gear", "ulc")  # The parts of `Senses` that it reads, and "scan"
+    # The parts of `Senses` that it reads, and "scan" if it reads the ranges
+    senses: tuple[str, ...] = ("steering", "gear", "ulc", "implement", "weather")
     needs_scan = False  # It cannot drive a vehicle that has no lidar.
     has_estimator = False  # It may go on without a GNSS fix.
     works_implement = False
-    gains: ClassVar[tuple[str, ...]] = ("driver",)  # The sections of the settings that tune it
+    gains: tuple[str, ...] = ("driver",)  # The sections of the settings that tune it
     state: Any = None  # A record for the supervisor, if the task has a topic for one
     fault = ""  # Why it has given up
     is_over = False  # It has given up, and the vehicle stands.

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from acres_ros.control.drivers.base import Driver, DriverFault, driver_class, is_onnx
 from acres_ros.control.drivers.reference import fill_request
 from acres_ros.core.errors import BadInput
-from acres_ros.core.plugins import describe, install_command
+from acres_ros.core.plugins import install_command, users_code
 from acres_ros.core.records import Floats
 from acres_ros.vehicle.signals import Commands, Ranges, Senses, halt_implement, is_usable
 
@@ -42,11 +42,9 @@ class Policy(NamedTuple):
         made: list[Any] = []
 
         def act(observation: Observation) -> Floats:
-            try:
+            with users_code(f"The driver {self.name!r}", DriverFault):
                 made[:] = made or [self.make()]
                 action = made[0].act(observation)
-            except (Exception, SystemExit) as error:
-                raise DriverFault(f"The driver {self.name!r} raised {describe(error)}.") from error
             try:
                 return checked_actions(action, (self.actions,))
             except ValueError as error:

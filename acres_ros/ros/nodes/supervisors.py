@@ -124,7 +124,7 @@ class RoutePlannerNode(AcresNode):
     def _begin(self) -> None:
         session, mission = self._session, self._session.mission
         try:
-            self._plan = mission.plan()
+            self._plan = mission.checked_plan()
         except BadInput as refusal:
             if not session.arguments.serve:
                 raise

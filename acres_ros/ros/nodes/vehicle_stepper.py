@@ -70,7 +70,7 @@ class VehicleStepper:
         self._held: Messages = {}  # The commands for the present stamp, until they are carried out
         self._allowed_steps, self._due_s, self._is_driven = 0, 0.0, False
         if self._needs_plan and self._is_alone:
-            self._plan = self._plan or mission.plan()
+            self._plan = self._plan or mission.checked_plan()
         if self._is_alone or not self._needs_plan:
             self._prepare(self._plan)
 
