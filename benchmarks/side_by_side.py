@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-ROUNDS = 5
+ROUNDS = 3
 COMMANDS = {
     "run scouting": "run scouting --fields F53,F34",
     "run scouting, shielded": "run scouting --fields F53,F34 --scenario parked_truck",
