@@ -9,7 +9,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # The tests start hundreds of p
 import hypothesis
 import pytest
 from graph_support import Probe
-from support import MISSION, SHARED, acres, small_features, tiny_features, write_geojson
+from support import MISSION, ROOT, SHARED, acres, small_features, tiny_features, write_geojson
 
 from acres_ros.farm.store import read_farm
 from acres_ros.ros import environment
@@ -76,6 +76,13 @@ def batch_run(small_file, tmp_path_factory):
     done = acres("run", "scouting", *(f"--{k}={v}" for k, v in {**MISSION, "farm": small_file, "out": out}.items()))
     assert done.returncode == 0, done.stderr
     return out
+
+
+@pytest.fixture
+def plugins(monkeypatch):
+    """The processes of a graph find them on PYTHONPATH, and a forked command has them on its path already."""
+    folders = [str(ROOT / "examples"), str(ROOT / "test"), *filter(None, [os.environ.get("PYTHONPATH")])]
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(folders))
 
 
 @pytest.fixture

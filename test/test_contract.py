@@ -1,7 +1,6 @@
 """Every task with every driver that applies to it: the batch loop and the graph give the same log and result."""
 
 import json
-import os
 import sys
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from acres_ros.control.drivers.base import driver_names, route_follower
 from acres_ros.core.plugins import registered
 from acres_ros.runtime.task import GROUP
 
+pytestmark = pytest.mark.usefixtures("plugins")
 MOWING = "mowing:Mowing"
 # For each task: its further arguments, and a policy with the way in which that ends
 TASKS = {
@@ -26,13 +26,6 @@ def drivers_of(task):
     needs_implement = task == "harvest"
     names = [name for name in driver_names(task) if route_follower(name, task).works_implement or not needs_implement]
     return [*names, TASKS[task][1]]
-
-
-@pytest.fixture(autouse=True)
-def plugins(monkeypatch):
-    """The processes of a graph find them on PYTHONPATH, and a forked command has them on its path already."""
-    folders = [str(ROOT / "examples"), str(ROOT / "test"), *filter(None, [os.environ.get("PYTHONPATH")])]
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(folders))
 
 
 def test_every_task_is_under_contract():

@@ -1,16 +1,12 @@
 """A user's subclass is obeyed in the batch loop as in the graph, and its mistakes get one line."""
 
-import os
-
 import pytest
 from graph_support import messages_in, pairs
 from support import ROOT, acres, needs_ros, result_in
 
 
 @pytest.fixture
-def run(tiny_file, tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(ROOT / "examples"), str(ROOT / "test")]))
-
+def run(tiny_file, tmp_path, plugins):
     def run(task, *flags, out="batch"):
         done = acres("run", task, *flags, f"--farm={tiny_file}", f"--out={tmp_path / out}", cwd=tmp_path)
         assert "Traceback" not in done.stderr, done.stderr

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from acres_ros.core.errors import BadInput, unknown
-from acres_ros.core.plugins import describe, is_plugin, load_class, registered, users_class
+from acres_ros.core.plugins import describe, is_plugin, load_class, registered, users_class, users_code
 from acres_ros.routing.settings import PlanningSettings
 from acres_ros.routing.solvers import OptionGraph, Solver, as_listed, brute_force, exact, nearest_first
 
@@ -49,10 +49,8 @@ class AsListed:
 
 def _ask(name: str, planner: Callable[[], Any], graph: OptionGraph) -> list[int] | None:
     own = graph._replace(legs=graph.legs.copy(), laps=graph.laps.copy(), groups=graph.groups.copy())
-    try:
+    with users_code(f"The planner {name!r}", PlannerFault):
         answer = planner().solve(own)
-    except (Exception, SystemExit) as error:
-        raise PlannerFault(f"The planner {name!r} raised {describe(error)}.") from error
     if answer is None:
         return None
     try:

@@ -15,7 +15,7 @@ from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.settings import checked
 
 DEMO, ALL = "demo", "all"
-EMBEDDED, EXTERNAL = "embedded", "external"
+EXTERNAL = "external"
 
 
 def _namespace(text: str) -> str:

@@ -28,14 +28,15 @@ class UsersDriver(PolicyDriver):
             self.state = self._states[0]
         self._state_kind, self._no_scan = state_kind, np.full(RAYS, math.inf, np.float32)
 
-    def _call(self, method: Callable[..., Any], *arguments: Any) -> Any:
+    def _call(self, method: Callable[..., Any], *arguments: Any) -> None:
         """After a fault the driver is not called again."""
+        if self.fault:
+            return
         try:
             with users_code(self._who, DriverFault):
-                answer = None if self.fault else method(*arguments)
+                method(*arguments)
                 if self._state_kind and self._driver.state is not None:  # It may make a new record for each route.
                     self._states[0] = self._driver.state
-                return answer
         except DriverFault as fault:
             self.fault = str(fault)
 
@@ -46,9 +47,6 @@ class UsersDriver(PolicyDriver):
 
     def follow(self, route: Route) -> None:
         self._call(self._driver.follow, route)
-
-    def wants_scan(self) -> bool:
-        return "scan" in self.senses
 
     def act(self, senses: Senses, ranges_m: Ranges, request: Commands) -> None:
         self._call(self._driver.step, senses, ranges_m if self.wants_scan() else self._no_scan, request)
