@@ -210,13 +210,26 @@ def test_a_bag_is_cut_short_only_if_it_stops_before_its_mission(log, tmp_path):
         (lambda data: b"", "cut short"),
         (lambda data: b"not a log at all", "not an MCAP file"),
         (lambda data: data[:300], "cut short"),
-        (lambda data: data[:400_000] + bytes(2000) + data[402_000:], "damaged"),
+        (lambda data: data[:8], "cut short"),
     ],
 )
 def test_a_bad_log_is_named(log, tmp_path, spoil, message):
     (tmp_path / "a.mcap").write_bytes(spoil(log.read_bytes()))
     with pytest.raises(BadInput, match=message):
         rescored(tmp_path / "a.mcap", tmp_path)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_damage_within_a_closed_log_is_never_taken_for_a_cut(log, tmp_path, seed):
+    data, chance = log.read_bytes(), random.Random(seed)
+    with log.open("rb") as file:
+        chunk = make_reader(file).get_summary().chunk_indexes[3 + seed]
+    in_chunk = chunk.chunk_start_offset + chance.randrange(chunk.chunk_length - 2000)
+    over_records = [offset - chance.randrange(1000) for offset in chunk.message_index_offsets.values()]
+    for start in (in_chunk, *over_records):
+        (tmp_path / "a.mcap").write_bytes(data[:start] + bytes(2000) + data[start + 2000 :])
+        with pytest.raises(BadInput, match="damaged"):
+            list(LogReader(tmp_path / "a.mcap").steps(topics.TRUTH))
 
 
 def test_the_export_holds_every_step_and_the_route_in_wgs84(batch_run, log, tmp_path):

@@ -15,6 +15,7 @@ from zstandard import ZstdError
 from acres_ros.core.errors import BadInput
 from acres_ros.logs.cdr import step_of
 from acres_ros.logs.messages import values_in
+from acres_ros.logs.repair import has_footer
 from acres_ros.logs.writer import ENDING, LOG
 from acres_ros.runtime.status import Status
 from acres_ros.runtime.task import state_topics
@@ -46,7 +47,9 @@ class LogReader:
         with path.open("rb") as file:
             try:
                 yield from StreamReader(file, validate_crcs=True).records
-            except (EndOfFile, struct.error):
+            except (EndOfFile, struct.error) as error:
+                if has_footer(file):
+                    raise McapError("a record runs past the end of the file.") from error
                 self.is_cut = True
 
     def _of_file(self, path: Path) -> Iterator[Entry]:

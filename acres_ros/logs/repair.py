@@ -1,5 +1,6 @@
 """Gives a log whose writer was killed the index and footer that other readers need."""
 
+import os
 import struct
 from collections import Counter
 from contextlib import suppress
@@ -15,6 +16,13 @@ from mcap.writer import MCAP0_MAGIC
 from acres_ros.logs.writer import ENDING
 
 
+def has_footer(file: BinaryIO) -> bool:
+    """Tells whether a writer closed the file: it then ends with the bytes that it starts with."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(max(size - len(MCAP0_MAGIC), len(MCAP0_MAGIC)))
+    return file.read() == MCAP0_MAGIC
+
+
 class _WholeRecords:
     """What a summary must tell of the whole records in a file. Only the first chunk is unpacked."""
 
@@ -27,7 +35,7 @@ class _WholeRecords:
         with suppress(EndOfFile, struct.error):
             for record in StreamReader(file, emit_chunks=True).records:
                 if isinstance(record, records.Metadata):
-                    self.is_closed = file.read()[-len(MCAP0_MAGIC) :] == MCAP0_MAGIC
+                    self.is_closed = has_footer(file)
                     break
                 self._note(record, file.tell() - self.end)
                 self.end = file.tell()
