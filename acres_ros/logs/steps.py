@@ -32,7 +32,7 @@ class WorldMessages:
         self._codec = Codec(reports | work | {topics.TRUTH: vehicle.plant.truth})
 
     def encode(self, scan: bytes = b"") -> Messages:
-        """`scan` is an external lidar's message."""
+        """`scan` is the lidar's message, if the caller has it already."""
         step, odometry = int(self._senses.step), self._odometry
         messages = {topics.ODOMETRY: encode_odometry(step, odometry, self._sensors), **self._codec.encode(step)}
         messages[topics.SCAN] = scan or encode_scan(step, self._world.ranges(), self._sensors)
@@ -49,6 +49,7 @@ class EpisodeMessages:
     def __init__(self, mission: Mission, episode: Episode) -> None:
         self._episode, self._world = episode, WorldMessages(mission, episode.world)
         self._is_supervised, wiring = mission.arguments.is_supervised, mission.task.wiring
+        self._sensors = mission.settings.sensors
         records = parts_of(episode.request, wiring.requests) | parts_of(episode.vehicle.commands, wiring.commands)
         records[wiring.state] = episode.judge.state
         if wiring.driver_state:
@@ -59,7 +60,8 @@ class EpisodeMessages:
 
     def encode(self) -> Messages:
         step = self._episode.step
-        messages = self._world.encode() | self._codec.encode(step)
+        scan = encode_scan(step, self._episode.ranges(), self._sensors)
+        messages = self._world.encode(scan) | self._codec.encode(step)
         if self._is_supervised:
             messages[topics.DIRECTIVE] = encode_directive(step, self._episode.directive)
         return messages

@@ -14,10 +14,10 @@ from acres_ros.core.compiled import Stage, pinned, specialised
 from acres_ros.core.plugins import has_users_methods
 from acres_ros.core.records import Rows, new
 from acres_ros.runtime.judge import Judge, JudgedStep
-from acres_ros.runtime.loop import ALARM, DONE, NO_ROOM, LoopState, advance, note_step, trace_dtype
+from acres_ros.runtime.loop import ALARM, ANSWERED, DONE, NO_ROOM, LoopState, advance, note_step, trace_dtype
 from acres_ros.runtime.status import DRIVER_FAILED, Ending
 from acres_ros.sim.world import World
-from acres_ros.vehicle.signals import RAYS, ShieldState
+from acres_ros.vehicle.signals import RAYS, Ranges, ShieldState
 
 STEPS_AT_ONCE = 1000
 
@@ -73,6 +73,15 @@ class Episode:
 
     def judged(self) -> JudgedStep:
         return JudgedStep(self.truth, self.world.work(0), self.judge.state)
+
+    def ranges(self) -> Ranges:
+        """The present step's scan. The compiled loop takes the next ones itself, which saves a call for each."""
+        if not self._compiled_loop:
+            return self.world.ranges()
+        if not (self.loop.always_scans and self.loop.phase == ANSWERED):
+            self.world.scan(0, self._ranges_m)
+            self.loop.always_scans = True
+        return self._ranges_m
 
     def _obey(self) -> None:
         directive = self.directive

@@ -26,6 +26,7 @@ class LoopState(Record):
     alarm: Alarm
     first_step: int  # Of the trace
     last_step: int
+    always_scans: bool  # Even if no stage wants the scan
 
 
 @generic
@@ -43,7 +44,7 @@ def advance(
         if judge.state.status != _RUNNING or senses.step >= loop.last_step:
             return DONE
         if loop.phase == JUDGED:
-            if shield is not None or driver.wants_scan():
+            if loop.always_scans or shield is not None or driver.wants_scan():
                 world.scan(0, ranges_m)
             driver.step(senses, ranges_m, loop.request)
             allowed, held_steps = loop.request, 0
