@@ -1,4 +1,4 @@
-"""Times the same work in this checkout and in another one, taking turns, and prints the ratio of the best times.
+"""Times the same work in this checkout and in another one, taking turns, and prints the median of the ratios.
 
     python benchmarks/side_by_side.py OTHER_CHECKOUT [BEGINNING_OF_A_NAME ...]
 
@@ -13,8 +13,9 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
-ROUNDS = 3
+ROUNDS = 6
 COMMANDS = {
     "run scouting": "run scouting --fields F53,F34",
     "run scouting, shielded": "run scouting --fields F53,F34 --scenario parked_truck",
@@ -25,6 +26,8 @@ COMMANDS = {
     "graph, processes and shielded": "launch scouting fields:=F53,F34 scenario:=parked_truck composed:=false",
     "graph, harvest": "launch harvest level:=L0",
     "suite": "eval suite --fresh --planner optimal --condition dry",
+    "recovery evaluation": "eval recovery --fresh --missions R001,R002,R003,R004,R005,R006,R007,R008",
+    "harvest evaluation": "eval harvest --level L0 --seeds 4",
 }
 ENVIRONMENTS = {
     "environments, scouting": ("ScoutingVecEnv(64, SingleFieldMissions('train'))", 600),
@@ -64,11 +67,15 @@ def seconds(name: str, checkout: Path) -> float:
 
 
 def main(other: str, *beginnings: str) -> None:
-    checkouts = (Path(__file__).absolute().parent.parent, Path(other).absolute())
+    """Each side goes first in every second round, since a shared host's speed drifts."""
+    here, there = Path(__file__).absolute().parent.parent, Path(other).absolute()
     for name in (name for name in COMMANDS | ENVIRONMENTS if name.startswith(beginnings or "")):
-        rounds = [[seconds(name, checkout) for checkout in checkouts] for _ in range(ROUNDS)]
-        ours_s, theirs_s = map(min, zip(*rounds, strict=True))
-        print(f"{name}: {ours_s:.2f} s here and {theirs_s:.2f} s there; ratio {ours_s / theirs_s:.2f}", flush=True)
+        orders = [(here, there), (there, here)] * (ROUNDS // 2)
+        rounds = [{checkout: seconds(name, checkout) for checkout in order} for order in orders]
+        ours_s, theirs_s = (median(times_s[checkout] for times_s in rounds) for checkout in (here, there))
+        ratios = [times_s[here] / times_s[there] for times_s in rounds]
+        spread = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+        print(f"{name}: {ours_s:.2f} s here and {theirs_s:.2f} s there; ratio {spread}", flush=True)
 
 
 if __name__ == "__main__":
