@@ -4,13 +4,19 @@ BIN := .venv/bin
 TESTS ?= $(shell grep -lE 'farm_files|osm_files|farm\.readers' test/test_*.py) \
 	test/test_logs.py test/test_missions.py test/test_model_client.py
 
-.PHONY: setup setup-test demo lint warm-up test test-release test-oldest bench clean
+.PHONY: setup setup-test gazebo demo lint warm-up test test-release test-oldest bench clean
 
 setup:
 	@$(PYTHON) tools/setup_venv.py
 
 setup-test:
 	@$(PYTHON) tools/setup_venv.py --test
+
+gazebo:
+	@command -v micromamba >/dev/null || { echo "Gazebo is installed with micromamba, which is not on the PATH."; exit 1; }
+	micromamba create --yes --prefix "$(CURDIR)/.gazebo" --override-channels --channel conda-forge \
+		python=3.11 gz-sim=10.1.0 gz-sim-python=10.1.0 gz-transport-python=15.0.2 gz-msgs-python=12.0.1 \
+		gz-math-python=9.0.0 sdformat-python=16.0.1 libgz-physics=9.1.0 dartsim-cpp=6.16.7
 
 demo: setup
 	@if [ -d .venv/share/acres_msgs ]; then set -x; $(BIN)/acres launch scouting fields:=F53,F34 out:=out/demo; \

@@ -8,7 +8,16 @@ from setuptools.command.build_py import build_py
 from setuptools.command.install_scripts import install_scripts
 
 NODES = ["acres_sim", "route_planner", "reference_driver", "gear_manager", "mission_tracker", "evaluation_recorder"]
-NODES += ["shield", "recovery_harness", "sim_bridge", "mission_server", "replayer"]
+NODES += [
+    "shield",
+    "recovery_harness",
+    "sim_bridge",
+    "mission_server",
+    "replayer",
+    "estimator",
+    "twist_driver",
+    "gazebo_sim",
+]
 # Packages of their own: verifiers finds a taskset by the name of a top-level module.
 PLUGINS = {"acres_crow": "examples", "acres_crow_nav": "tasksets", "acres_ranger_nav": "tasksets"}
 

@@ -1,51 +1,7 @@
-# Every tunable number, with recovery.yaml and harvest.yaml. A file given as `config` needs only the keys that it changes.
+# The tunable numbers that hold for every vehicle, with recovery.yaml and harvest.yaml. vehicle_rules.yaml lists those
+# that depend on the vehicle. A file given as `config` may change any of them, and needs only the keys that it changes.
 # "Specified" values define the benchmark. "Assumed" values stand in for a data sheet, and "calibrated" ones were set
 # to meet the published fuel and ground loss (docs/simulator.md).
-
-vehicle:  # A Polaris Ranger Crew. Lengths are from the rear axle.
-  wheelbase_m: 2.87  # assumed
-  length_m: 3.86  # assumed
-  width_m: 1.59  # assumed
-  track_m: 1.3  # assumed
-  front_m: 3.4  # specified: to the brush guard
-  min_turn_radius_m: 5.0  # specified. Each "turn_radii" below is a multiple of it.
-  rear_steered: false  # If true, lengths are from the front axle.
-  header_m: 0.0  # of the front is a header, which may overhang crop,
-  header_overhang_m: 0.0  # and is so much wider than the body on each side
-
-chassis:
-  mass_kg: 1100.0  # assumed, with the drive-by-wire kit; shared equally by four driven wheels
-  tyre_diameter_m: 0.686
-  tyre_width_m: 0.254  # assumed
-  tyre_deflection: 0.2  # over section height
-  drag_area_m2: 2.0  # assumed
-  understeer_rad_per_g: 0.05  # assumed, on firm ground
-  side_slip_rad_per_g: 0.12  # assumed, at the rear axle on firm ground
-  max_slip: 0.8  # assumed: the wheels spin no faster
-  power_w: 61000.0
-  driveline_efficiency: 0.7  # assumed: a belt transmission
-  engine_efficiency: 0.33  # assumed: of each further watt of fuel
-  idle_fuel_w: 7000.0  # assumed
-  churn_fuel_j_per_m: 1430.0  # calibrated: engine and belt friction that grows with speed
-  fuel_j_per_l: 32000000.0  # petrol
-
-drive_by_wire:
-  full_lock_deg: 360.0  # at the steering wheel
-  steering_rate_dps: 100.0  # the firmware's default
-  steering_accel_dps2: 500.0  # assumed default
-  steering_dead_time_s: 0.1  # assumed; at most 0.6
-  steering_lag_s: 0.1  # assumed
-  accel_mps2: 1.5  # assumed default limit
-  decel_mps2: 2.5  # assumed default limit
-  speed_gain_per_s: 1.8  # assumed
-  speed_integral_gain_per_s2: 0.7  # assumed
-  drive_lag_s: 0.2  # assumed
-  ripple_mps2: 1.0  # calibrated: the clutch grabs at walking pace, for about 0.5 m/s either way
-  ripple_period_s: 2.5  # assumed
-  ripple_full_mps: 1.0  # the ripple grows up to this speed,
-  ripple_gone_mps: 2.5  # and fades out by this one
-  shift_s: 1.1  # specified
-  standstill_mps: 0.1  # a shift is refused above it
 
 soil:  # Silt loam
   water: [0.5, 1.0, 1.15]  # 0 is the wilting point and 1 field capacity
@@ -63,7 +19,6 @@ sensors:  # Noise is one standard deviation.
   speed_noise_mps: 0.01  # assumed
   drift_s: 60.0  # assumed: the correlation time of a degraded receiver's drift
   dropout_every_s: 60.0  # assumed
-  lidar_ahead_m: 1.5  # assumed: on the roof
   lidar_range_m: 40.0  # assumed
   lidar_noise_m: 0.02  # assumed
   obstacle_reach_m: 10.0  # the truth reports obstacle distances up to this
@@ -89,6 +44,7 @@ farm:
   demo_seed: 1
   max_extent_km2: 64.0
   margin_m: 40.0  # of map round the fields
+  turn_radius_m: 5.0  # Home has room for a vehicle that turns so, whichever drives. The loops suit it, or a wider one.
   map_clearance_m: 6.0  # lanes and loops keep this far inside the map
   edge_band_m: 2.0
   tree_radius_m: 1.5  # of an obstacle mapped as a point
@@ -265,43 +221,26 @@ farm:
 routing:  # Specified, unless a line gives another reason.
   max_turn_rad: 2.0944  # 120 degrees, from one edge to the next
   heading_over_m: 4.0
-  u_turn_cost_m: 60.0
   turn_cost_m_per_rad: 0.0  # ours, for the rehearsed planner
   shortcut_turn_cost_m_per_rad: 3.0  # ours, on a farm that takes shortcuts: a zigzag is often no longer than a straight way,
-  roomy_u_turn_share: 0.25  # and a U-turn costs this share of the above
+  roomy_u_turn_share: 0.25  # and a U-turn costs this share of `u_turn_cost_m`
   roomy_turn_width_m: 8.5  # where the ground is free of crop and obstacles for this width.
   reversal_over_m: 6.0
-  manoeuvre_reach_m: 40.0
-  pose_spacing_m: 2.0  # between the poses that are tried
   pose_apart_rad: 1.5708  # 90 degrees
-  pose_calm_rad: 0.7854  # 45 degrees,
-  pose_calm_over_m: 3.0  # over this length
-  turnaround_turn_radii: 1.8  # 9 m
-  three_point_turn_radii: 1.2  # 6 m
+  pose_calm_rad: 0.7854  # 45 degrees
   backward_weight: 2.0
-  cusp_cost_m: 10.0
   crop_weight: 25.0
   nose_crop_weight: 0.0  # ours, for the rehearsed planner: added for each front corner over crop
-  obstacle_margin_m: 0.5
-  wary_margin_m: 1.5  # ours: the driver strays by more than that margin, so a manoeuvre also pays for coming this near:
-  wary_weight: 800.0  # a metre counts this many times more, times the square of the share of that margin it lacks
-  unmapped_wary_margin_m: 2.1  # ours: that margin where unmapped ground is closed, since it lies outside most turns.
-  tried_room_m: 0.4  # ours: there a plan that backs is driven first, and a turn that leaves less room is avoided.
+  wary_weight: 800.0  # ours: a metre counts this many times more, times the square of the share of `wary_margin_m` it lacks
   map_margin_m: 2.5
   crop_depth_m: 5.0
-  smoothing_m: 2.0
   departure_turn_rad: 0.7854  # 45 degrees
-  departure_nearest_m: 6.0
-  departure_turn_radii: [1.8, 1.45, 1.1]  # 9, 7.25 and 5.5 m
-  run_in_m: [12.0, 8.0, 5.0]
   guard_clearance_m: 1.0
   home_short_m: 2.0  # ours: the run-in ends at most this far before home
-  home_slow_m: 35.0
   home_speed_mps: 2.0
   open_speed_mps: 5.0  # on lane and verge
   field_speed_mps: 3.0  # on the edge band, and in crop
   corner_rad: 0.45  # ours: the Gaussian alone leaves a sharper corner tighter than the vehicle turns, so it gets a manoeuvre
-  corner_group_m: 10.0  # ours: corners this close are turned as one
   cut_tolerance_m: 1.0  # ours: ways out and back this close are the same line
   route_margin_m: 0.25  # ours: the finished route keeps the box this clear of obstacles,
   route_crop_depth_m: 8.0  # and no deeper in crop than a loop can lie
@@ -310,7 +249,8 @@ planning:
   max_exact_fields: 16  # the subset table doubles with each field
   max_brute_force_fields: 8
   max_replans: 60  # times that turns may be found impossible, and closed, before a mission is refused
-  stop_allowance_s: 3.0  # added to the planned time at the start and at each cusp
+  start_reaches_m: [7, 15, 30, 60, 120]  # A start joins any lane or loop within the first of these that gives a route.
+  range_shares: [1.0, 0.85, 0.7]  # Of what a trip may use: the next is taken if a trial drive runs into the reserve.
   search_solutions: 100  # OR-Tools stops after so many, not after a time, so that its plans repeat
   search_seed: 0
   polish_rounds: 400  # for each field, after OR-Tools
@@ -319,9 +259,7 @@ planning:
   bound_rounds: 100
 
 rehearsal:
-  crop_j_per_m2: 500000.0  # the price of crop outside the edge band: about 80 m of lane
-  u_turn_cost_m: 120.0  # These three replace those of `routing`. The first two are guesses, until a turn is driven.
-  turn_cost_m_per_rad: 5.0
+  turn_cost_m_per_rad: 5.0  # These two replace those of `routing`. The first is a guess, until a turn is driven.
   nose_crop_weight: 40.0
   rounds: 6  # of solving, and driving the legs that are new
   reordered_fields: 10  # with more, only the first round chooses their order
@@ -338,61 +276,49 @@ tables:  # specified
   assumed_entry_m: 25.0  # and on a farm with mapped tracks it would rather drive this much further than enter it.
 
 driver:  # Specified, unless a line gives another reason.
-  lookahead_min_m: 4.0
-  lookahead_max_m: 9.0
-  lookahead_s: 1.2
-  reverse_lookahead_m: 3.0
-  nearest_target_m: 2.0  # ours: a nearer target steers as if it were this far, so a stop gives no full-lock spike
-  cruise_mps: 4.0
-  reverse_mps: 1.5
   lateral_accel_mps2: 1.5
-  curvature_rate_per_ms: 0.06  # 1/m each second
-  creep_mps: 0.3  # ours: the least that the rule above asks, since the speed loop hardly starts for less
-  braking_mps2: 1.0
   preview_s: 0.5
-  projection_m: 12.0
-  stopped_mps: 0.15
-  stop_reach_m: 0.8
-  steering_rate_dps: 171.9
-  steering_accel_dps2: 1000.0
+  spin_from_rad: 0.15  # ours: a skid-steered vehicle that stands so far off its path's heading turns on the spot,
+  spun_rad: 0.04  # until it is this near,
+  spin_gain_per_s: 2.0  # and slows down for the last of the turn.
 
 precise:
-  cruise_mps: 5.0  # These four replace the reference driver's.
-  braking_mps2: 0.6  # about as it coasts, which wastes no fuel
-  curvature_rate_per_ms: 0.07
-  stop_reach_m: 0.25
-  settle_m: 2.0  # an error dies away over a few of this length,
-  settle_s: 1.0  # or of this time,
-  settle_per_error: 2.0  # lengthened by so many times the error, lest a large one outrun the steering
-  delay_s: 0.28  # from a request to the wheels: half a step, the dead time, the servo and the lag
-  aligned_curvature: 0.02  # 1/m: it sets off once the steering is this near,
-  lagging_curvature: 0.04  # and slows down while it is further behind than this
-  short_m: 1.5  # held this near a stop,
-  short_s: 3.0  # for this long, it takes the stop as reached
-  accel_mps2: 1.0
+  settle_per_error: 2.0  # `settle_m` is lengthened by so many times the error, lest a large one outrun the steering
+  settle_delays: 3.2  # and `settle_s` is at least so many times the steering's delay, as that is learnt
+  short_s: 3.0  # held near a stop for this long, it takes the stop as reached
   overspeed_gain: 3.0  # it asks so many times less as it is too fast, since the speed loop overshoots
-  approach_mps: 0.5  # the least speed, until it brakes for a stop
-  stop_decel_mps2: 3.0
-  stop_delay_s: 0.2
-  most_blind_s: 8.0  # with no fix, before it stops to wait for one
+  scale_share: 0.1  # of a step in the mean of the true speed over the measured
   least_scale: 0.8  # it makes up for no lower estimate of the true speed over the measured, as spinning wheels give
 
-estimator:  # What the precise driver assumes. Each is one standard deviation, unless the line says otherwise.
-  position_m: 0.025  # of a fix. What the receiver reports beyond it is drift.
+estimator:  # What the filters assume. Each is one standard deviation, unless the line says otherwise.
+  filters_degraded_poses: true  # false gives every driver but `precise` the receiver's pose as it is
+  most_blind_s: 8.0  # with no fix, before the pose counts as lost and the vehicle stops to wait for one
+  position_m: 0.025  # of a fix. What the receiver reports beyond it is drift,
+  scatter_fixes: 50.0  # but for what so many of the last coordinates show to be noise.
   heading_rad: 0.004
   road_angle_rad: 0.01  # as the yaw rate gives it,
   road_angle_share: 0.1  # and this share of the angle
-  learn_from_mps: 0.8  # the steering is not judged below this speed
   along_m: 0.01  # dead reckoning after a metre,
   along_share: 0.03  # and this share of a step for each m/s2, at which the wheels slip
   across_m: 0.003
-  yaw_rad: 0.002  # after a second
+  scuff_m: 0.01  # after a radian's turn
+  yaw_rad: 0.001  # after a second,
+  gyro_turn_rad: 0.005  # and after a radian by the gyro,
+  wheel_turn_rad: 0.1  # or by the wheels,
+  wheel_rad_per_m: 0.01  # for which a straight metre counts as so much of a turn
+  bias_doubt_radps: 0.02  # of the gyro,
+  bias_walk_radps: 0.00002  # and its change in a second
   scale_doubt: 0.1
   side_slip_rad_per_mps2: 0.01  # a first guess, and its doubt
   understeer_rad_per_mps2: 0.005  # likewise
   offset_doubt_rad: 0.01
-  latency_doubt_s: 0.2
-  start_doubt_m: 0.15  # of the route's first point
+  gain_doubt: 0.15  # of the steering,
+  delay_doubt_s: 0.15  # and of its delay
+  latency_doubt_s: 0.2  # of a fix, beyond what its stamp says
+  start_doubt_m: 0.15
+  start_doubt_rad: 0.1
+  check_heading_m: 1.0  # After so far, one antenna has shown the heading.
+  wrong_heading_rad: 0.6  # If the start's was this wrong, the vehicle stops.
   forget_m: 1000000.0  # each of those doubts grows back over this distance
   drift_s: 60.0  # the correlation time
   surprise: 6.0  # a fix so many deviations off moves the position, and teaches nothing
@@ -406,7 +332,7 @@ estimator:  # What the precise driver assumes. Each is one standard deviation, u
 
 gears:
   standstill_mps: 0.05  # the gear manager shifts below it
-  driver_has_estimator: false  # true lets a driver of your own go on without a fix, as the precise one does
+  driver_has_estimator: false  # true lets a driver of your own go on while the pose is lost
 
 coverage:
   radius_m: 8.0  # a checkpoint is covered within it
@@ -431,14 +357,12 @@ task:
   time_limit_factor: 2.0  # or in planned times where there is no T_ref
 
 reward:
-  energy_ref_j: 2568.8  # E_ref: J of a step on a dry grass lane, as `acres eval reward-check` measures it
   ground_loss_weight: 1.0  # in the objective J
   progress_per_m: 2.5
   step: -0.25
   energy: -0.3  # times E / E_ref
   crop: -5.0  # for a step of a full-width pass,
-  edge_band: -0.2
-  pass_speed_mps: 4.0  # at this speed
+  edge_band: -0.2  # at `pass_speed_mps`
   presence: -1.0
   presence_shrink_m: 0.5
   entry: 10.0
@@ -465,12 +389,22 @@ evaluation:  # Specified, unless a line gives another reason.
   recovery_missions: 200
   recovery_sizes: [1, 2, 3]
 
+resume:
+  near_m: 1.0  # A vehicle that stands this near where its log ends,
+  near_rad: 0.5  # in place and heading, goes on along its route,
+  strayed_m: 2.0  # unless it had strayed further than this from it.
+  unlogged_m: 60.0  # So it does if it stands that near the route up to so far on, since a log that is cut lacks its last seconds.
+  behind_m: 1.0  # The rest of a route begins so far behind the vehicle.
+  least_limit_s: 120.0  # of the time for what is left
+
 graph:
   repeat_s: 0.1  # the first step is repeated this often until every node has answered
   lead_steps: 60  # how far the simulator may run ahead of the recorder
   shutdown_s: 7.0  # a process that has not ended by then is killed
   feedback_s: 0.1  # between the action's feedback messages
   diagnostics_s: 1.0
+  patience_s: 5.0  # A node that has waited so long for a message says why,
+  remind_s: 30.0  # and again after this.
   foxglove_port: 8765
   shifts:
     rejected_s: 1.0  # a shift that is still rejected after so long ends the mission,
@@ -490,8 +424,15 @@ graph:
     settle_s: 0.5  # for messages that are under way
     armed_s: 2.0  # for a kit to report comms_loss_armed, which it sends five times a second
     stamp_tolerance_s: 0.002
-    start_reach_m: 1.0  # from home after a reset, and between the fix and the odometry
+    late_s: 0.1  # for a scan that is due in lockstep
+    scan_age_s: 0.45  # An older scan measures nothing, so a lidar needs 2.5 Hz.
+    longest_gap_s: 0.5  # between two messages of the wheels or the gyro
+    other_clock_s: 60.0  # A sensor's stamp that is this far from the odometry's is not believed.
+    still_m: 0.0001  # of the wheels in a step, with their turn in radians
+    tilt_s: 0.5  # over which an IMU that gives no orientation finds the vertical
+    upright_rad: 0.5  # An IMU with no known mount that leans less is taken to be level on the vehicle.
+    start_reach_m: 1.0  # from the start, or three deviations of the fix if that is more
     start_heading_rad: 0.17
     check_speed_mps: 2.0  # of the test drive of `acres bridge check`
-    check_curvature: 0.05  # 1/m
+    check_turn_share: 0.25  # of the tightest turn's curvature
     check_tolerance: 0.3  # of its speed and curvature

@@ -17,13 +17,10 @@ perception:
   barrier_size_m: 7.0  # and anything longer for a barrier
   join_m: 1.5  # remembered returns this close are one thing
 
-shield:
-  reaction_s: 0.6  # stopping distance = reaction * v + v^2 / (2 * braking) + rest; it covers the speed loop's lag
-  braking_mps2: 3.5
+shield:  # Its stopping distance depends on the vehicle.
   rest_m: 0.15
   stop_decel_mps2: 6.0  # commanded in a hard stop
   gain_mps: 0.3  # the most that a step can add to the speed
-  max_speed_mps: 9.0  # it then stops well within what it sees
   max_lateral_accel_mps2: 4.0  # beyond this the tyres would leave the predicted arc
   mapped_margin_m: 0.15
   thing_margin_m: 0.3  # on the arcs of the present and the requested steering,
@@ -35,16 +32,15 @@ shield:
   mover_margin_m: 1.5  # and the way that it can go while the vehicle stops:
   person_speed_mps: 1.8
   mover_speed_mps: 3.5
-  gentle_braking_mps2: 1.0  # towards a thing on the route,
-  standoff_m: 5.0  # to stand this far before it, with room to steer round
-  resume_m: 1.0  # of more room, before it sets off again
+  gentle_braking_mps2: 1.0  # towards a thing on the route
+  resume_m: 1.0  # of more room than `standoff_m`, before it sets off again
   wary_reach_m: 1.5  # with anything unmapped this near its margin,
   wary_speed_mps: 1.5  # it goes no faster
   unseen_speed_mps: 0.5  # over ground that is out of view and was seen free, as behind a front lidar
-  creep_mps: 0.3  # a lower limit is a stop
   standstill_mps: 0.1
   corridor_m: 3.0  # further from the route, only the arcs count
   projection_m: 12.0
+  spin_ahead_rad: 0.8  # of a turn on the spot must be free
   release_s: 1.0  # of free way, to end a hold
 
 recovery:
@@ -52,7 +48,6 @@ recovery:
   waits_s: [60, 180]  # specified
   pass_speed_mps: 1.2
   pass_margin_m: 0.6
-  pass_turn_radii: 1.4
   pass_offsets_m: [0, 1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9]
   pass_leads_m: [4, 2, 0]  # before the thing, where the pass is at its widest,
   pass_tails_m: [-1, 1, 3]  # and after it

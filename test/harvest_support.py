@@ -99,7 +99,7 @@ def misdriven(mission, fault, steps=6000, shielded=True):
         episode = mission.make_episode(plan, driver, plan.supervisor)
     else:
         driver.follow(plan.route)
-        gears = GearManager(mission.settings.gears, driver.has_estimator)
+        gears = GearManager(mission.settings.gears)
         episode = Episode(mission.make_world(plan), driver, gears, mission.make_judge(plan), None, plan.supervisor)
     driver.combine = SimpleNamespace(plant=episode.vehicle.plant, machine=episode.world.machines[0])
     episode.run(steps)

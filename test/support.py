@@ -28,7 +28,7 @@ from acres_ros.ros.environment import has_ros
 from acres_ros.routing.route import Leg, LegKind, Route
 from acres_ros.runtime.episode import Episode
 from acres_ros.runtime.settings import load_settings
-from acres_ros.runtime.stages import ranger_world
+from acres_ros.runtime.stages import simulated_world
 from acres_ros.tasks.scouting.judge import ScoutingJudge
 from acres_ros.tasks.scouting.probes import Start, episode_of
 from acres_ros.vehicle.signals import Commands, SteeringMode, UlcMode
@@ -137,11 +137,11 @@ def drive(route, settings=None, seed=0):
 
 def episode_with(driver, farm, settings, start, things=None, is_shielded=False):
     """As `episode_of`, with any driver, among unmapped things and behind the shield."""
-    driver.start(DriverStart(start.route, settings.lidar))
-    world = ranger_world(settings, farm, start.condition, start.seed, [start.pose], things)
+    driver.start(DriverStart(start.route))
+    world = simulated_world(settings, farm, start.condition, start.seed, [start.pose], things)
     shield = Shield(shield_params(settings, farm.ground), start.route) if is_shielded else None
     judge = ScoutingJudge(settings, farm, start.route, (0.0, 0.0))
-    return Episode(world, driver, GearManager(settings.gears, driver.has_estimator), judge, shield)
+    return Episode(world, driver, GearManager(settings.gears), judge, shield)
 
 
 def parked(farm, settings=None, condition="dry", pose=(-300.0, 0.0, 0.0), seed=0):

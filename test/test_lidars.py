@@ -19,7 +19,7 @@ from acres_ros.logs.scans import decode_scan
 from acres_ros.ros.bridge.contract import Mount, mount_in, upright
 from acres_ros.runtime import topics
 from acres_ros.runtime.settings import settings_with
-from acres_ros.runtime.stages import ranger_world
+from acres_ros.runtime.stages import simulated_world
 from acres_ros.sim.placing import place_things
 from acres_ros.sim.scenario import ThingSpec
 from acres_ros.vehicle.signals import RAYS, Commands, Lidar, Odometry
@@ -46,7 +46,7 @@ class Rig:
         self.settings = settings = settings_with({"sensors": {"lidar_ahead_m": ahead_m}})
         specs = [ThingSpec.model_validate({"kind": "bale", "at": {"x_m": x, "y_m": y}}) for x, y in bales]
         things = place_things(specs, FARM, ROUTE, settings.scenarios, settings.vehicle)
-        self.world = ranger_world(settings, FARM, "dry", 1, [Pose(0.0, 0.0, 0.0)], things)
+        self.world = simulated_world(settings, FARM, "dry", 1, [Pose(0.0, 0.0, 0.0)], things)
         self.world.sense(0)
         self.vehicle, self.params = self.world.vehicles[0], shield_params(settings, FARM.ground)
         self.sight, self.shield, self.allowed = new(PerceptionState), new(ShieldMemory), new(Commands)
@@ -65,7 +65,7 @@ class Rig:
             )
             look(perception, self.sight, senses.odometry, rays)
             protect(self.params, self.sight, ROUTE.path, self.shield, senses, asked, self.allowed)
-            manage_gear(self.gears, self.allowed, senses, False, self.vehicle.commands)
+            manage_gear(self.gears, self.allowed, senses, self.vehicle.commands)
             world.step()
             world.sense(0)
             speeds.append(float(self.truth.speed_mps))

@@ -13,7 +13,7 @@ def failure_of(settings, answer, is_enabled=True):
     monitor, senses, commands = ShiftMonitor(settings.graph.shifts), new(Senses), new(Commands)
     senses.gear.gear, senses.ulc.enabled = Gear.PARK, is_enabled
     for step in range(100):
-        manage_gear(settings.gears.packed(), request(1.0), senses, False, commands)
+        manage_gear(settings.gears.packed(), request(1.0), senses, commands)
         monitor.check(senses, commands, step / 10)
         if monitor.failure:
             return step / 10, monitor.failure

@@ -10,7 +10,7 @@ from acres_ros.farm.ground import GroundClass
 from acres_ros.farm.source import Obstacle, ObstacleKind, SoilZone
 from acres_ros.geometry.poses import Pose
 from acres_ros.runtime.settings import settings_with
-from acres_ros.runtime.stages import ranger_world
+from acres_ros.runtime.stages import simulated_world
 from acres_ros.runtime.status import Status
 from acres_ros.vehicle.signals import Gear, GearReject
 
@@ -145,13 +145,13 @@ def test_two_vehicles_in_one_world_each_go_exactly_as_they_go_alone(settings):
         for _ in range(300):
             for index, vehicle in enumerate(world.vehicles):
                 world.sense(index)
-                manage_gear(settings.gears.packed(), requests[index], vehicle.senses, False, vehicle.commands)
+                manage_gear(settings.gears.packed(), requests[index], vehicle.senses, vehicle.commands)
             steps.append([each.tobytes() + world.ranges(index).tobytes() for index, each in enumerate(world.vehicles)])
             world.step()
         assert world.vehicles["plant"]["truth"]["band_crushed_m2"].min() > 50
         return list(zip(*steps, strict=True))
 
-    together = steps_in(ranger_world(settings, farm, "gnss_degraded", 7, starts), asked)
+    together = steps_in(simulated_world(settings, farm, "gnss_degraded", 7, starts), asked)
     for index, start in enumerate(starts):
-        (alone,) = steps_in(ranger_world(settings, farm, "gnss_degraded", 7 + index, [start]), [asked[index]])
+        (alone,) = steps_in(simulated_world(settings, farm, "gnss_degraded", 7 + index, [start]), [asked[index]])
         assert together[index] == alone

@@ -1,6 +1,7 @@
 uint8 CMD_NONE=0
 uint8 CMD_ANGLE=2      # cmd is in degrees at the steering wheel
 uint8 CMD_CURVATURE=3  # cmd is in 1/m
+uint8 CMD_YAW_RATE=4   # cmd is in rad/s. A skid-steered vehicle follows it at any speed, also at rest.
 
 std_msgs/Header header
 float32 cmd        # Positive steers left

@@ -41,6 +41,7 @@ def _evaluation(kind: str) -> Callable[..., None]:
     def command(
         context: typer.Context,
         farm: str = option("farm"),
+        vehicle: str = option("vehicle"),
         out: str = option("out"),
         planner: Annotated[str, typer.Option(help="Planners, comma-separated, or module:Class")] = "",
         driver: str = option("driver"),

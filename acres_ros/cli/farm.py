@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 farm_app = typer.Typer(help="Build a farm's map products and look at them.", no_args_is_help=True)
 
 Config = Annotated[Path | None, typer.Option(help="A YAML file laid over the default settings")]
+Vehicle = Annotated[str, typer.Option(help="A name or a file. One that is larger than the Ranger needs its own farm.")]
 
 
 def _describe(farm: "Farm", folder: Path) -> None:
@@ -45,6 +46,7 @@ def build(
     around: Annotated[
         str, typer.Option(metavar="LON,LAT,RADIUS_M", help="Only the fields that reach this circle")
     ] = "",
+    vehicle: Vehicle = "ranger",
     config: Config = None,
 ) -> None:
     """Build lanes, loops and ground classes from the files that a farm has."""
@@ -52,16 +54,17 @@ def build(
     from acres_ros.runtime.farms import build_into
     from acres_ros.runtime.settings import load_settings
 
-    options, settings = parse_options(home, around, crs, name_column, crop_column), load_settings(config)
+    options, settings = parse_options(home, around, crs, name_column, crop_column), load_settings(config, vehicle)
     if unmapped:
         settings = settings.model_copy(update={"farm": settings.farm.model_copy(update={"unmapped": unmapped.value})})
-    _describe(build_into(out, sources, settings, options), out)
+    _describe(build_into(out, sources, settings.for_the_farm(), options), out)
 
 
 @farm_app.command()
 def show(
     farm: Annotated[str, typer.Argument(help="demo, a built farm's folder, or sources separated by commas")],
     out: Annotated[Path | None, typer.Option(help="A folder for the maps; by default they stay with the farm")] = None,
+    vehicle: Vehicle = "ranger",
     config: Config = None,
 ) -> None:
     """List a farm's fields, repairs and assumptions, and give its map as a picture and as GeoJSON."""
@@ -71,10 +74,10 @@ def show(
     from acres_ros.runtime.farms import built_folder, source_paths
     from acres_ros.runtime.settings import load_settings
 
-    settings = load_settings(config)
+    settings = load_settings(config, vehicle)
     with ExitStack() as resources:
         output = resources.enter_context(Output(out, MAPS, source_paths(farm))) if out else None
-        built = read_farm(folder := built_folder(farm, settings))
+        built = read_farm(folder := built_folder(farm, settings.for_the_farm()))
         if not (output or all((folder / name).exists() for name in MAPS)):
             output = resources.enter_context(Output(folder, MAPS))
         if output:

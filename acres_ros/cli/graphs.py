@@ -94,6 +94,7 @@ def helper(name: str) -> None:
 def check(
     context: typer.Context,
     farm: str = option("farm"),
+    vehicle: str = option("vehicle"),
     bridge: str = option("bridge"),
     namespace: str = option("namespace"),
     config: str = option("config"),

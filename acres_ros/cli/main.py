@@ -10,6 +10,7 @@ from acres_ros.cli.farm import farm_app
 from acres_ros.cli.graphs import bridge_app, env, launch_app
 from acres_ros.cli.logs import export, replay
 from acres_ros.cli.missions import plan, run_app
+from acres_ros.cli.vehicle import vehicle_app
 from acres_ros.core.console import escape_what_cannot_be_shown, say
 from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import as_refusal
@@ -24,6 +25,7 @@ app = typer.Typer(
 app.add_typer(launch_app, name="launch")
 app.add_typer(run_app, name="run")
 app.add_typer(farm_app, name="farm")
+app.add_typer(vehicle_app, name="vehicle")
 app.add_typer(eval_app, name="eval")
 app.add_typer(agent_app, name="agent")
 app.add_typer(bridge_app, name="bridge")

@@ -40,10 +40,11 @@ def _add_run(app: typer.Typer, name: str) -> None:
     def command(**given: object) -> None:
         arguments = arguments_for(name, given)
         from acres_ros.logs.recording import run_mission
+        from acres_ros.logs.resuming import with_earlier_arguments
         from acres_ros.runtime.mission import resolve
         from acres_ros.runtime.results import exit_code
 
-        raise typer.Exit(exit_code(run_mission(resolve(arguments))))
+        raise typer.Exit(exit_code(run_mission(resolve(with_earlier_arguments(arguments)))))
 
     task = load_task(name)
     types = {key: type(field.default) for key, field in task.arguments.offered_in_batch().items()}
@@ -67,12 +68,14 @@ def plan(
     task: Annotated[str, typer.Option(help="scouting, harvest, or your own if it has `write_plan`")] = SCOUTING,
     farm: str = option("farm"),
     fields: str = option("fields"),
+    vehicle: Annotated[str | None, typer.Option(help="A name or a file; by default the task's own")] = None,
     level: Annotated[str | None, typer.Option(help="Of a harvest: L0, L1 (the default), L2, L3 or held_out")] = None,
     planner: Annotated[str, typer.Option(help="As for `acres run scouting` or `acres run harvest`")] = "optimal",
     driver: Annotated[str, typer.Option(help="With which the planner rehearsed drives")] = "reference",
     condition: str = option("condition"),
     seed: Annotated[int | None, typer.Option(help="Of a harvest: the seed of the weather and its forecast")] = None,
     scenario: Annotated[str | None, typer.Option(help="Of a harvest: checked, but a plan knows only the map")] = None,
+    start: Annotated[str, typer.Option(metavar="LON,LAT,HEADING", help="By default home")] = "",
     out: str = option("out"),
     config: str = option("config"),
 ) -> None:

@@ -14,44 +14,46 @@ from acres_ros.vehicle.signals import (
     GearReject,
     Odometry,
     Senses,
-    UlcCmd,
     UlcMode,
     gear_direction,
     has_fix,
+    is_spinning,
+    stop_spinning,
 )
 
 
 @compiled
-def brake(ulc: UlcCmd) -> None:
-    ulc.cmd, ulc.cmd_type, ulc.enable = 0.0, UlcMode.VELOCITY.value, True
+def brake(commands: Commands) -> None:
+    commands.ulc.cmd, commands.ulc.cmd_type, commands.ulc.enable = 0.0, UlcMode.VELOCITY.value, True
+    stop_spinning(commands.steering)
 
 
 @compiled
-def is_lost(settings: GearSettings, odometry: Odometry, has_estimator: bool) -> bool:
-    """Whether the driver would steer on the last pose that was known."""
-    return not (has_fix(odometry) or has_estimator or settings.driver_has_estimator)
+def is_lost(settings: GearSettings, odometry: Odometry) -> bool:
+    """Whether the driver would steer on a pose that is not to be trusted."""
+    return not (has_fix(odometry) or settings.driver_has_estimator)
 
 
 @compiled
-def manage_gear(
-    settings: GearSettings, request: Commands, senses: Senses, has_estimator: bool, commands: Commands
-) -> None:
+def manage_gear(settings: GearSettings, request: Commands, senses: Senses, commands: Commands) -> None:
     """`commands` holds the last ones. A requested gear, such as PARK, counts only while no speed is asked.
 
     Only the engaged gear is read: a kit may go on reporting a shift's command after the shift has ended or failed.
     """
     commands.ulc, commands.gear.cmd, commands.implement = request.ulc, Gear.NONE.value, request.implement
-    if is_lost(settings, senses.odometry, has_estimator):
-        brake(commands.ulc)
+    if is_lost(settings, senses.odometry):
+        brake(commands)
         return
     commands.steering = request.steering
     if not (request.ulc.enable and request.ulc.cmd_type == UlcMode.VELOCITY and math.isfinite(request.ulc.cmd)):
-        brake(commands.ulc)
+        brake(commands)
     wanted, engaged = request.gear.cmd, senses.gear.gear
     if commands.ulc.cmd > 0.0:
         wanted = engaged if gear_direction(engaged) > 0 else Gear.LOW.value
     elif commands.ulc.cmd < 0.0:
         wanted = Gear.REVERSE.value
+    elif is_spinning(commands.steering) and gear_direction(engaged) == 0:
+        wanted = Gear.LOW.value
     if wanted != Gear.NONE and wanted != engaged:
         commands.ulc.cmd = 0.0
         if abs(senses.ulc.vel_meas) < settings.standstill_mps:
@@ -60,16 +62,15 @@ def manage_gear(
 
 class CompiledGearManager(NamedTuple):
     settings: GearSettings
-    has_estimator: bool
 
     @compiled_method
     def step(self, request: Commands, senses: Senses, commands: Commands) -> None:
-        manage_gear(self.settings, request, senses, self.has_estimator, commands)
+        manage_gear(self.settings, request, senses, commands)
 
 
 class GearManager(Stage):
-    def __init__(self, settings: GearSettings, has_estimator: bool = False) -> None:
-        self.compiled = CompiledGearManager(settings.packed(), has_estimator)
+    def __init__(self, settings: GearSettings) -> None:
+        self.compiled = CompiledGearManager(settings.packed())
 
     def step(self, request: Commands, senses: Senses, commands: Commands) -> None:
         self.call_compiled("step", request, senses, commands)

@@ -27,7 +27,7 @@ def is_parked(gears: GearSettings, senses: Senses) -> bool:
 
 def fill_stop(settings: RealTimeSettings, commands: Commands, is_taken_over: bool) -> None:
     """Turns the last commands into a stop along the same curve. A person who has taken over is not fought."""
-    brake(commands.ulc)
+    brake(commands)
     halt_implement(commands)
     commands.gear.cmd, commands.ulc.limit_decel = Gear.NONE, settings.stop_decel_mps2
     if is_taken_over:
@@ -46,8 +46,8 @@ class SafetyGate:
     Any other reason holds it for as long as it lasts.
     """
 
-    def __init__(self, gears: GearSettings, timeouts_s: dict[str, float], has_estimator: bool) -> None:
-        self._gears, self._timeouts_s, self._has_estimator = gears, timeouts_s, has_estimator
+    def __init__(self, gears: GearSettings, timeouts_s: dict[str, float]) -> None:
+        self._gears, self._timeouts_s = gears, timeouts_s
         self._heard_s = dict.fromkeys(timeouts_s, -math.inf)
         self.latched = ""
 
@@ -70,7 +70,7 @@ class SafetyGate:
             return "the odometry is not a number"
         if not math.isfinite(senses.ulc.vel_meas):
             return "the measured speed is not a number"
-        if is_lost(self._gears, senses.odometry, self._has_estimator):
+        if is_lost(self._gears, senses.odometry):
             return "the fix is lost"
         return "" if math.isfinite(request.steering.cmd + request.ulc.cmd) else "a request is not a number"
 
@@ -87,7 +87,7 @@ class GatedCommands:
     ) -> None:
         """`timeouts_s` are by the names of the inputs. `speed` is the name of the speed loop's report."""
         self._settings, self._gears, self._speed = settings, gears, speed
-        self.gate = SafetyGate(gears.compiled.settings, timeouts_s, gears.compiled.has_estimator)
+        self.gate = SafetyGate(gears.compiled.settings, timeouts_s)
         self.request, self.senses, self.commands = new(Commands), new(Senses), new(Commands)
         self.is_enabled = True  # Unless the vehicle says otherwise
         self.asks_to_enable, self._must_enable = False, settings.enable_at_start
@@ -97,7 +97,7 @@ class GatedCommands:
         """Before it is urgent."""
         senses, spare = new(Senses), new(Commands)
         senses.odometry.quaternion_w = 1.0
-        SafetyGate(self._gears.compiled.settings, {}, False).reason_to_stop(senses, spare, 0.0)
+        SafetyGate(self._gears.compiled.settings, {}).reason_to_stop(senses, spare, 0.0)
         self._gears.step(self.request, senses, spare)
         fill_stop(self._settings, spare, is_taken_over=False)
 

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from pydantic import Field
 
-from acres_ros.core.settings import NonNegative, Positive, Section
+from acres_ros.core.settings import NonNegative, Positive, Section, Share
 from acres_ros.estimation.settings import EstimatorSettings, PerceptionSettings
 from acres_ros.vehicle.body import Vehicle
 from acres_ros.vehicle.signals import Lidar
@@ -28,11 +28,15 @@ class DriverSettings(Section):
     stop_reach_m: Positive = Field(description="A stop counts as reached within this distance")
     steering_rate_dps: NonNegative = Field(description="The steering wheel's rate limit; 0 selects the kit's own")
     steering_accel_dps2: NonNegative = Field(description="Its acceleration limit; 0 selects the kit's own")
+    spin_from_rad: Positive = Field(description="A skid-steered vehicle that stands this far off turns on the spot")
+    spun_rad: Positive = Field(description="The turn on the spot ends this near the path's heading")
+    spin_gain_per_s: Positive = Field(description="Its yaw rate, for each radian that is left")
+    refill_s: NonNegative = Field(description="The wait at home between two trips, for a new battery or a full tank")
 
 
 class GearSettings(Section):
     standstill_mps: Positive = Field(description="Gears are shifted only below this speed")
-    driver_has_estimator: bool = Field(description="Whether a user's driver may go on without a GNSS fix")
+    driver_has_estimator: bool = Field(description="Whether a user's driver may go on while the pose is lost")
 
 
 class ShiftSettings(Section):
@@ -79,6 +83,7 @@ class ShieldSettings(Section):
     standstill_mps: Positive
     corridor_m: Positive
     projection_m: Positive
+    spin_ahead_rad: Positive
     release_s: Positive
 
 
@@ -103,7 +108,8 @@ class PreciseSettings(TrackingSettings):
     approach_mps: Positive = Field(description="The least speed before braking for a stop")
     stop_decel_mps2: Positive = Field(description="The deceleration at a stop")
     stop_delay_s: NonNegative = Field(description="The time before the brakes act")
-    most_blind_s: Positive = Field(description="After this long without a fix, the vehicle stops to wait for one")
+    settle_delays: NonNegative = Field(description="settle_s is at least this many times the steering's delay")
+    scale_share: Share = Field(description="How far each step moves the ratio of true to measured speed")
     least_scale: Positive = Field(description="The lowest ratio of true to measured speed that is made up for")
 
 

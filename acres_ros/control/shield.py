@@ -17,11 +17,29 @@ from acres_ros.estimation.perception import PerceptionParams, PerceptionState, S
 from acres_ros.estimation.visibility import in_view_m, was_seen_free
 from acres_ros.farm.ground import Ground, obstacle_distance_m
 from acres_ros.geometry.boxes import Box, distance_to_point
-from acres_ros.geometry.paths import Path, Place, has_next_stretch, project, start_next_stretch, to_stop_m
+from acres_ros.geometry.paths import (
+    Path,
+    Place,
+    has_left_halt,
+    has_next_stretch,
+    project,
+    start_next_stretch,
+    to_stop_m,
+)
 from acres_ros.geometry.poses import Pose, along_arc
 from acres_ros.routing.route import Route
 from acres_ros.vehicle.body import STEP_S, Vehicle, curvature_at, plan_box
-from acres_ros.vehicle.signals import Commands, Ranges, Senses, ShieldState, SteeringMode, has_pose, heading_of
+from acres_ros.vehicle.signals import (
+    Commands,
+    Ranges,
+    Senses,
+    ShieldState,
+    SteeringMode,
+    has_pose,
+    heading_of,
+    is_spinning,
+    stop_spinning,
+)
 
 _SWEEP_M = 0.25
 _NEARER_M = 1e-3
@@ -125,6 +143,33 @@ def _on_arc(params: ShieldParams, sight: PerceptionState, pose: Pose, curvature:
 
 
 @compiled
+def _lidar_works(params: ShieldParams, sight: PerceptionState, pose: Pose) -> bool:
+    settings, margin_m = params.settings, params.settings.person_margin_m
+    view_m = in_view_m(params.perception, sight, pose, 0.0, stopping_m(settings, settings.max_speed_mps) + margin_m)
+    return view_m > stopping_m(settings, settings.creep_mps) + margin_m
+
+
+@compiled_apart
+def _on_spot(params: ShieldParams, sight: PerceptionState, pose: Pose, rate_radps: float) -> Hit:
+    """The next part of a turn on the spot."""
+    settings, ground = params.settings, params.perception.ground
+    now = plan_box(params.vehicle, pose.x_m, pose.y_m, pose.yaw_rad)
+    least_m = obstacle_distance_m(ground, now, settings.mapped_margin_m + _NEARER_M) - _NEARER_M
+    steps = math.ceil(settings.spin_ahead_rad * params.vehicle.length_m / _SWEEP_M)
+    for step in range(1, steps + 1):
+        yaw_rad = pose.yaw_rad + math.copysign(settings.spin_ahead_rad * step / steps, rate_radps)
+        box = plan_box(params.vehicle, pose.x_m, pose.y_m, yaw_rad)
+        index = _touched(settings, sight, now, box, settings.thing_margin_m, 0.0)
+        if index >= 0:
+            return Hit(0.0, sight.seen[index], sight.x_m[index], sight.y_m[index])
+        if obstacle_distance_m(ground, box, settings.mapped_margin_m) < max(least_m - _NEARER_M, _NEARER_M):
+            return Hit(0.0, Seen.MAPPED.value, pose.x_m, pose.y_m)
+    if not _lidar_works(params, sight, pose):
+        return Hit(0.0, Seen.UNSEEN.value, pose.x_m, pose.y_m)
+    return Hit(math.inf, Seen.NOTHING.value, 0.0, 0.0)
+
+
+@compiled
 def _on_route(
     params: ShieldParams, sight: PerceptionState, path: Path, place: Place, now: Box, speed_mps: float
 ) -> Hit:
@@ -187,10 +232,9 @@ def _sighted_mps(params: ShieldParams, sight: PerceptionState, pose: Pose, curva
     enough_m = stopping_m(settings, settings.max_speed_mps) + margin_m
     view_m = in_view_m(perception, sight, pose, curvature, direction * enough_m)
     limit_mps = math.inf if view_m == enough_m else _stoppable_mps(settings, view_m - margin_m)
-    if limit_mps < settings.unseen_speed_mps:
-        works = in_view_m(perception, sight, pose, 0.0, enough_m) > stopping_m(settings, settings.creep_mps) + margin_m
-        if works and was_seen_free(perception, sight, pose, curvature, direction):
-            return settings.unseen_speed_mps
+    may_crawl = limit_mps < settings.unseen_speed_mps and _lidar_works(params, sight, pose)
+    if may_crawl and was_seen_free(perception, sight, pose, curvature, direction):
+        return settings.unseen_speed_mps
     return limit_mps if limit_mps >= settings.creep_mps else 0.0
 
 
@@ -240,6 +284,7 @@ def protect(
         state.blocked, state.cause = True, Seen.NO_POSE.value
     if not (is_placed and math.isfinite(request.ulc.cmd + request.steering.cmd)):
         allowed.ulc.cmd, allowed.ulc.limit_decel, state.limit_mps = 0.0, settings.stop_decel_mps2, 0.0
+        stop_spinning(allowed.steering)
         return
     allowed.steering = request.steering
     cos_yaw, sin_yaw = heading_of(odometry)
@@ -247,11 +292,8 @@ def protect(
     place = shield.place
     asked_mps = float(request.ulc.cmd)
     project(path, place, pose.x_m, pose.y_m, cos_yaw, sin_yaw, settings.projection_m)
-    if (
-        has_next_stretch(path, place)
-        and to_stop_m(path, place) < settings.corridor_m
-        and asked_mps * path[place.index].direction < 0.0
-    ):
+    is_at_cusp = to_stop_m(path, place) < settings.corridor_m and asked_mps * path[place.index].direction < 0.0
+    if has_next_stretch(path, place) and (is_at_cusp or has_left_halt(path, place, cos_yaw, sin_yaw)):
         start_next_stretch(path, place)
 
     is_moving = abs(odometry.speed_mps) >= settings.standstill_mps
@@ -271,6 +313,8 @@ def protect(
     if request.steering.enable and request.steering.cmd_type != SteeringMode.NONE:
         is_angle = request.steering.cmd_type == SteeringMode.ANGLE
         steered = _curvature(params, request.steering.cmd) if is_angle else float(request.steering.cmd)
+        if request.steering.cmd_type == SteeringMode.YAW_RATE:
+            steered /= direction * coming_mps
     most = settings.max_lateral_accel_mps2 / coming_mps**2
     steers, lock = abs(steered) > most, 1.0 / params.vehicle.min_turn_radius_m
     steered = min(max(steered, -min(most, lock)), min(most, lock))
@@ -284,11 +328,18 @@ def protect(
             allowed.ulc.limit_decel = settings.stop_decel_mps2
     if _stays_held(settings, shield, direction * wanted_mps, limit_mps == 0.0):
         limit_mps, hit = 0.0, hit if limit_mps == 0.0 else Hit(0.0, state.cause, state.x_m, state.y_m)
-    if steers:
+    turns_on_spot = params.vehicle.skid_steered and is_spinning(request.steering) and not is_moving
+    if steers and not turns_on_spot:
         allowed.steering.cmd, allowed.steering.cmd_type = steered, SteeringMode.CURVATURE.value
     state.blocked, state.limit_mps = wanted_mps > 0.0 and limit_mps == 0.0, 0.0 if shield.hold else limit_mps
     if wanted_mps > state.limit_mps or shield.hold:
         allowed.ulc.cmd = direction * min(wanted_mps, state.limit_mps)
+    if params.vehicle.skid_steered and is_spinning(request.steering):
+        on_spot = _on_spot(params, sight, pose, request.steering.cmd)
+        if on_spot.free_m < math.inf:
+            state.blocked, state.limit_mps, allowed.ulc.cmd, hit = True, 0.0, 0.0, on_spot
+        if state.blocked or shield.hold:
+            stop_spinning(allowed.steering)
     if state.blocked:
         state.cause, state.x_m, state.y_m = hit.cause, hit.x_m, hit.y_m
     _keep_count(settings, shield, speed_mps)

@@ -14,12 +14,18 @@ class Stream(IntEnum):
     MOTION = 1
     RIPPLE = 2
     LIDAR = 3  # And one more for each further ray
+    GAZEBO_GYRO = 900  # Each of these four also uses the next, for its third axis.
+    GAZEBO_ATTITUDE = 902
+    GAZEBO_ACCELEROMETER = 904
+    GAZEBO_ANTENNA = 906
     SCENARIO = 1000
     WEATHER = 1001
     HELD_OUT_WEATHER = 1002
     YIELD = 1003
     DRIFT = 1004
     DROPOUT = 1005
+    GYRO = 1006
+    TILT = 1007
     RAINDROPS = 2000  # And one more for each further drop
 
 

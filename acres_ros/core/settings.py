@@ -51,16 +51,18 @@ def read_yaml(path: Path, what: str = "config file") -> dict[str, Any]:
     return content or {}
 
 
-def overlay(defaults: Mapping[str, Any], changes: Mapping[str, Any], within: str = "") -> dict[str, Any]:
+def overlay(
+    defaults: Mapping[str, Any], changes: Mapping[str, Any], within: str = "", what: str = "config"
+) -> dict[str, Any]:
     """The defaults with the changes laid over them. A key that the defaults lack is refused."""
     merged = dict(defaults)
     for key, value in changes.items():
         if key not in defaults:
-            raise unknown("config key", f"{within}{key}", [within + name for name in defaults])
+            raise unknown(f"{what} key", f"{within}{key}", [within + name for name in defaults])
         if isinstance(defaults[key], Mapping) and isinstance(value, Mapping | None):
-            value = overlay(defaults[key], value or {}, f"{within}{key}.")
+            value = overlay(defaults[key], value or {}, f"{within}{key}.", what)
         elif isinstance(value, bool) and not isinstance(defaults[key], bool):
-            raise BadInput(f"Bad config value {within}{key}: it takes a number, not {str(value).lower()}.")
+            raise BadInput(f"Bad {what} value {within}{key}: it takes a number, not {str(value).lower()}.")
         merged[key] = value
     return merged
 

@@ -13,7 +13,7 @@ from acres_ros.farm.ground import Ground, buckets_around
 from acres_ros.geometry.boxes import squared_distance_to_segment
 from acres_ros.geometry.paths import SPACING_M
 from acres_ros.geometry.poses import to_body
-from acres_ros.vehicle.body import STEP_S, Vehicle
+from acres_ros.vehicle.body import STEP_S, Vehicle, is_on_body
 from acres_ros.vehicle.signals import RAY_AHEAD, RAY_LEFT, RAY_RAD, RAYS, Lidar, Odometry, Ranges, has_pose, heading_of
 
 SCANS = 9  # The oldest is compared with the newest.
@@ -217,10 +217,9 @@ def _add_return(sight: PerceptionState, x_m: float, y_m: float) -> None:
 
 @compiled
 def _is_on_the_vehicle(perception: PerceptionParams, ray: int, range_m: float) -> bool:
-    vehicle = perception.vehicle
     ahead_m = perception.lidar.ahead_m + range_m * RAY_AHEAD[ray]
     left_m = perception.lidar.left_m + range_m * RAY_LEFT[ray]
-    return 0.0 < vehicle.front_m - ahead_m < vehicle.length_m and abs(left_m) < vehicle.width_m / 2.0
+    return is_on_body(perception.vehicle, ahead_m, left_m)
 
 
 @compiled

@@ -1,8 +1,7 @@
-"""An extended Kalman filter for the pose, and for what the vehicle and its sensors get wrong.
+"""An extended Kalman filter for the pose, and for what the sensors get wrong.
 
-It dead-reckons on the wheel speed and the yaw rate. Fixes correct it, and so teach it the wheel speed's scale, the side
-slip and their own latency and drift. The yaw rate teaches it the steering's offset and the understeer.
-While the fixes drift, the scan's returns from mapped obstacles correct the position.
+It dead-reckons on the wheels and the gyro. Fixes of the antenna correct it, and so teach it the heading, the wheel
+speed's scale, the gyro's bias, the side slip, and their own latency and drift.
 """
 
 import math
@@ -12,16 +11,28 @@ import numpy as np
 
 from acres_ros.core.compiled import compiled, compiled_apart
 from acres_ros.core.records import Floats, Record, fixed
-from acres_ros.estimation.perception import PerceptionParams
+from acres_ros.estimation.kalman import correct, doubt_of, mix
 from acres_ros.estimation.settings import EstimatorSettings
-from acres_ros.farm.ground import Ground, buckets_around
 from acres_ros.geometry.poses import Pose, to_body, wrap
 from acres_ros.vehicle.body import STEP_S
-from acres_ros.vehicle.signals import RAY_AHEAD, RAY_LEFT, RAYS, Odometry, Ranges, has_fix, heading_of
+from acres_ros.vehicle.signals import Readings, has_heading, has_new_fix
 
-# SCALE is the true speed over the measured. SLIP and UNDERSTEER are radians for each m/s2 sideways.
-X, Y, YAW, SCALE, SLIP, LATENCY, DRIFT_X, DRIFT_Y, OFFSET, UNDERSTEER = range(STATES := 10)
-_KEPT = 8  # Steps of motion, for a late fix
+# SCALE is the true speed over the measured. SLIP is radians for each m/s2 sideways.
+X, Y, YAW, SCALE, SLIP, LATENCY, DRIFT_X, DRIFT_Y, BIAS = range(STATES := 9)
+_KEPT = 16  # Steps of motion, for a late fix
+
+
+class HeadingCheck(Record):
+    """One antenna shows the heading only once it has moved. Until then the start's heading is taken on trust."""
+
+    is_begun: bool
+    is_done: bool
+    fix_x_m: float  # The first fix
+    fix_y_m: float
+    x_m: float  # From there to the axle, by dead reckoning alone
+    y_m: float
+    yaw_rad: float
+    wrong_rad: float  # By how much the start's heading was wrong, if it was badly so
 
 
 class PoseEstimate(Record):
@@ -29,37 +40,12 @@ class PoseEstimate(Record):
     covariance: Annotated[Floats, np.dtype((np.float64, (STATES, STATES)))]
     spare: Annotated[Floats, fixed(STATES)]
     moves: Annotated[Floats, np.dtype((np.float64, (_KEPT, 3)))]  # A ring: east, north and turn
+    check: HeadingCheck
     steps: int
-    blind_steps: int  # Since the last fix
+    blind_s: float  # Since the last fix
     drift_m2: float  # The variance that the receiver reports, beyond its noise
+    scatter_m2: float  # Of the recent fixes, beyond what was expected
     speed_mps: float  # As last measured
-    yaw_rate_radps: float
-
-
-@compiled_apart
-def correct(
-    estimate: PoseEstimate, states: tuple[int, int, int], slopes: tuple[float, float, float], error: float, noise: float
-) -> None:
-    """Takes one measurement, which depends on three states. `noise` is its variance."""
-    mean, covariance, shared = estimate.mean, estimate.covariance, estimate.spare
-    (a, b, c), (by_a, by_b, by_c) = states, slopes
-    for row in range(STATES):
-        shared[row] = by_a * covariance[a, row] + by_b * covariance[b, row] + by_c * covariance[c, row]
-    weight = 1.0 / (by_a * shared[a] + by_b * shared[b] + by_c * shared[c] + noise)
-    for row in range(STATES):
-        mean[row] += shared[row] * weight * error
-        for column in range(STATES):
-            covariance[row, column] -= shared[row] * shared[column] * weight
-
-
-@compiled
-def _mix(estimate: PoseEstimate, target: int, source: int, share: float) -> None:
-    """The covariance after a share of one state has been added to another, or to itself."""
-    covariance = estimate.covariance
-    for other in range(STATES):
-        covariance[target, other] += share * covariance[source, other]
-    for other in range(STATES):
-        covariance[other, target] += share * covariance[other, source]
 
 
 @compiled
@@ -69,65 +55,90 @@ def _doubts(settings: EstimatorSettings, estimate: PoseEstimate, share: float) -
     covariance[SCALE, SCALE] += share * settings.scale_doubt**2
     covariance[SLIP, SLIP] += share * settings.side_slip_rad_per_mps2**2
     covariance[LATENCY, LATENCY] += share * settings.latency_doubt_s**2
-    covariance[OFFSET, OFFSET] += share * settings.offset_doubt_rad**2
-    covariance[UNDERSTEER, UNDERSTEER] += share * settings.understeer_rad_per_mps2**2
 
 
 @compiled
-def _begin(settings: EstimatorSettings, estimate: PoseEstimate, start: Pose) -> None:
+def begin(settings: EstimatorSettings, estimate: PoseEstimate, start: Pose) -> None:
+    """The vehicle stands about there."""
     mean, covariance = estimate.mean, estimate.covariance
+    for state in range(STATES):
+        mean[state] = 0.0
+        for other in range(STATES):
+            covariance[state, other] = 0.0
     mean[X], mean[Y], mean[YAW], mean[SCALE] = start.x_m, start.y_m, start.yaw_rad, 1.0
-    mean[SLIP], mean[UNDERSTEER] = settings.side_slip_rad_per_mps2, settings.understeer_rad_per_mps2
+    mean[SLIP], estimate.drift_m2, estimate.check.yaw_rad = settings.side_slip_rad_per_mps2, 0.0, start.yaw_rad
     covariance[X, X] = covariance[Y, Y] = settings.start_doubt_m**2
-    covariance[YAW, YAW] = math.pi**2
+    covariance[YAW, YAW], covariance[BIAS, BIAS] = settings.start_doubt_rad**2, settings.bias_doubt_radps**2
     _doubts(settings, estimate, 1.0)
 
 
 @compiled
-def _reckon(settings: EstimatorSettings, estimate: PoseEstimate, odometry: Odometry) -> None:
-    mean, covariance = estimate.mean, estimate.covariance
-    speed_mps = (estimate.speed_mps + odometry.speed_mps) / 2.0
-    rate_radps = (estimate.yaw_rate_radps + odometry.yaw_rate_radps) / 2.0
-    rolled_m, turn_rad = speed_mps * STEP_S, rate_radps * STEP_S
+def _turn_rad(settings: EstimatorSettings, estimate: PoseEstimate, readings: Readings) -> float:
+    """Of this step. While the wheels stand, all that the gyro reads is its bias."""
+    period_s = readings.period_s
+    if not readings.has_gyro:
+        far_rad = abs(readings.turned_rad) + abs(readings.rolled_m) * settings.wheel_rad_per_m
+        estimate.covariance[YAW, YAW] += settings.wheel_turn_rad**2 * far_rad
+        return readings.turned_rad
+    turn_rad = readings.turned_rad - estimate.mean[BIAS] * period_s
+    noise = settings.yaw_rad**2 * period_s
+    estimate.covariance[BIAS, BIAS] += settings.bias_walk_radps**2 * period_s
+    if readings.is_still and turn_rad**2 < settings.surprise**2 * (
+        noise + estimate.covariance[BIAS, BIAS] * period_s**2
+    ):
+        correct(estimate, (BIAS, BIAS, BIAS, BIAS), (period_s, 0.0, 0.0, 0.0), turn_rad, noise)
+        return 0.0
+    mix(estimate, YAW, BIAS, -period_s)
+    estimate.covariance[YAW, YAW] += noise + settings.gyro_turn_rad**2 * abs(turn_rad)
+    return turn_rad
+
+
+@compiled
+def _reckon(settings: EstimatorSettings, estimate: PoseEstimate, readings: Readings) -> None:
+    mean, covariance, check = estimate.mean, estimate.covariance, estimate.check
+    rolled_m, turn_rad = readings.rolled_m, _turn_rad(settings, estimate, readings)
     cos_yaw, sin_yaw = math.cos(mean[YAW] + turn_rad / 2.0), math.sin(mean[YAW] + turn_rad / 2.0)
-    slid_m = -abs(rolled_m) * rate_radps * speed_mps * mean[SCALE] ** 2
+    slid_m = -abs(rolled_m) * turn_rad * rolled_m * (mean[SCALE] / readings.period_s) ** 2
     east_m, north_m = to_body(mean[SCALE] * rolled_m, mean[SLIP] * slid_m, cos_yaw, -sin_yaw)
     for state, by_yaw, along, across in ((X, -north_m, cos_yaw, -sin_yaw), (Y, east_m, sin_yaw, cos_yaw)):
-        _mix(estimate, state, YAW, by_yaw)
-        _mix(estimate, state, SCALE, rolled_m * along)
-        _mix(estimate, state, SLIP, slid_m * across)
+        mix(estimate, state, YAW, by_yaw)
+        mix(estimate, state, SCALE, rolled_m * along)
+        mix(estimate, state, SLIP, slid_m * across)
     for state, move in ((X, east_m), (Y, north_m), (YAW, turn_rad)):
         mean[state] += move
         estimate.moves[estimate.steps % _KEPT, state] = move
+    if not check.is_done:
+        check.x_m += rolled_m * math.cos(check.yaw_rad + turn_rad / 2.0)
+        check.y_m += rolled_m * math.sin(check.yaw_rad + turn_rad / 2.0)
+        check.yaw_rad += turn_rad
 
-    far_m = abs(rolled_m)
-    spun_m = settings.along_share * rolled_m * (odometry.speed_mps - estimate.speed_mps) / STEP_S
+    far_m, scuffed_m2 = abs(rolled_m), settings.scuff_m**2 * abs(turn_rad)
+    spun_m = settings.along_share * rolled_m * (readings.speed_mps - estimate.speed_mps) / readings.period_s
     along_m2, across_m2 = settings.along_m**2 * far_m + spun_m**2, settings.across_m**2 * far_m
-    covariance[X, X] += along_m2 * cos_yaw**2 + across_m2 * sin_yaw**2
-    covariance[Y, Y] += along_m2 * sin_yaw**2 + across_m2 * cos_yaw**2
+    covariance[X, X] += along_m2 * cos_yaw**2 + across_m2 * sin_yaw**2 + scuffed_m2
+    covariance[Y, Y] += along_m2 * sin_yaw**2 + across_m2 * cos_yaw**2 + scuffed_m2
     covariance[X, Y] += (along_m2 - across_m2) * cos_yaw * sin_yaw
     covariance[Y, X] += (along_m2 - across_m2) * cos_yaw * sin_yaw
-    covariance[YAW, YAW] += settings.yaw_rad**2 * STEP_S
     _doubts(settings, estimate, far_m / settings.forget_m)
 
 
 @compiled
-def _drift(settings: EstimatorSettings, estimate: PoseEstimate, variance_m2: float) -> None:
+def _drift(settings: EstimatorSettings, estimate: PoseEstimate, variance_m2: float, period_s: float) -> None:
     """The drift is a Gauss-Markov process, whose size follows what the receiver reports."""
-    kept = math.exp(-STEP_S / settings.drift_s)
+    kept = math.exp(-period_s / settings.drift_s)
     if variance_m2 < estimate.drift_m2:
         kept *= math.sqrt(variance_m2 / estimate.drift_m2)
     for state in (DRIFT_X, DRIFT_Y):
         estimate.mean[state] *= kept
-        _mix(estimate, state, state, kept - 1.0)
+        mix(estimate, state, state, kept - 1.0)
         estimate.covariance[state, state] += variance_m2 - kept**2 * estimate.drift_m2
     estimate.drift_m2 = variance_m2
 
 
 @compiled
-def _earlier(estimate: PoseEstimate, state: int) -> tuple[float, float]:
-    """A part of the pose as it was a latency ago, and how fast it changed then."""
-    steps = estimate.mean[LATENCY] / STEP_S
+def _earlier(estimate: PoseEstimate, state: int, age_s: float) -> tuple[float, float]:
+    """A part of the pose as it was when a fix of this age was really taken, and how fast it changed then."""
+    steps = (estimate.mean[LATENCY] + age_s) / STEP_S
     whole, value = min(max(int(steps), 0), _KEPT - 1), estimate.mean[state]
     for back in range(whole):
         value -= estimate.moves[(estimate.steps + _KEPT - back) % _KEPT, state]
@@ -136,109 +147,76 @@ def _earlier(estimate: PoseEstimate, state: int) -> tuple[float, float]:
 
 
 @compiled
-def _take_fix(settings: EstimatorSettings, estimate: PoseEstimate, odometry: Odometry) -> None:
-    cos_yaw, sin_yaw = heading_of(odometry)
-    yaw_rad, rate_radps = _earlier(estimate, YAW)
-    error_rad = wrap(math.atan2(sin_yaw, cos_yaw) - yaw_rad)
-    correct(estimate, (YAW, LATENCY, YAW), (1.0, -rate_radps, 0.0), error_rad, settings.heading_rad**2)
-    covariance = estimate.covariance
-    for state, drift, fix_m in ((X, DRIFT_X, odometry.x_m), (Y, DRIFT_Y, odometry.y_m)):
-        at_m, rate_mps = _earlier(estimate, state)
-        error_m = fix_m - at_m - estimate.mean[drift]
-        doubt_m2 = covariance[state, state] + covariance[drift, drift] + rate_mps**2 * covariance[LATENCY, LATENCY]
-        if error_m**2 > settings.surprise**2 * (doubt_m2 + settings.position_m**2):
-            covariance[state, state] += error_m**2  # Spinning wheels, or another start: no cause to learn from.
-        correct(estimate, (state, drift, LATENCY), (1.0, 1.0, -rate_mps), error_m, settings.position_m**2)
-
-
-@compiled
-def road_angle_rad(estimate: PoseEstimate, wheelbase_m: float, curvature: float, speed_mps: float) -> float:
-    """What the steering must report for this curvature."""
-    return math.atan(curvature * (wheelbase_m + estimate.mean[UNDERSTEER] * speed_mps**2)) - estimate.mean[OFFSET]
-
-
-@compiled
-def _take_steering(
-    settings: EstimatorSettings, estimate: PoseEstimate, wheelbase_m: float, reported_rad: float
-) -> None:
-    speed_mps = estimate.speed_mps * estimate.mean[SCALE]
-    if abs(speed_mps) >= settings.learn_from_mps:
-        curvature = estimate.yaw_rate_radps / speed_mps
-        error_rad = reported_rad - road_angle_rad(estimate, wheelbase_m, curvature, speed_mps)
-        by_understeer = curvature * speed_mps**2 / (1.0 + (curvature * wheelbase_m) ** 2)
-        noise = settings.road_angle_rad**2 + (settings.road_angle_share * reported_rad) ** 2
-        correct(estimate, (OFFSET, UNDERSTEER, OFFSET), (-1.0, by_understeer, 0.0), error_rad, noise)
-
-
-@compiled
-def update_estimate(
-    settings: EstimatorSettings,
-    estimate: PoseEstimate,
-    start: Pose,
-    odometry: Odometry,
-    wheelbase_m: float,
-    steered_rad: float,
-) -> None:
-    """One step. Before its first, the vehicle is taken to stand about at the start."""
-    if estimate.steps == 0:
-        _begin(settings, estimate, start)
-    estimate.steps += 1
-    _reckon(settings, estimate, odometry)
-    estimate.speed_mps, estimate.yaw_rate_radps = odometry.speed_mps, odometry.yaw_rate_radps
-    beyond_m2 = odometry.position_variance_m2 - settings.position_m**2
-    drift_m2 = (beyond_m2 if beyond_m2 > 0.0 else 0.0) if has_fix(odometry) else estimate.drift_m2
-    if max(drift_m2, estimate.drift_m2) > 0.0:
-        _drift(settings, estimate, drift_m2)
-    estimate.blind_steps = 0 if has_fix(odometry) else estimate.blind_steps + 1
-    if has_fix(odometry):
-        _take_fix(settings, estimate, odometry)
-    _take_steering(settings, estimate, wheelbase_m, steered_rad)
-
-
-@compiled
-def wants_scan(settings: EstimatorSettings, estimate: PoseEstimate) -> bool:
-    """For the coming step."""
-    return estimate.drift_m2 > settings.match_from_m**2 and estimate.steps % settings.match_steps == 0
-
-
-@compiled
-def _face_near(
-    ground: Ground, x_m: float, y_m: float, east: float, north: float, reach_m: float
-) -> tuple[float, float, float]:
-    """The first standing outline that a ray meets, within reach of its return: the way to it, and its normal.
-
-    The nearest outline would often be the far side of a fence.
-    """
-    first_m, normal_east, normal_north = reach_m, 0.0, 0.0
-    first_row, end_row, first_column, end_column = buckets_around(ground, x_m, y_m, reach_m)
-    for row in range(first_row, end_row):
-        for index in range(ground.bucket_starts[row, first_column], ground.bucket_starts[row, end_column]):
-            edge = ground.edges[index]
-            dx_m, dy_m, to_x_m, to_y_m = edge.x1_m - edge.x0_m, edge.y1_m - edge.y0_m, edge.x0_m - x_m, edge.y0_m - y_m
-            cross_m = east * dy_m - north * dx_m
-            along_m, share = (to_x_m * dy_m - to_y_m * dx_m) / cross_m, (to_x_m * north - to_y_m * east) / cross_m
-            if edge.stands_up and 0.0 <= share <= 1.0 and -reach_m < along_m < first_m:
-                length_m = math.hypot(dx_m, dy_m)
-                first_m, normal_east, normal_north = along_m, dy_m / length_m, -dx_m / length_m
-    return first_m, normal_east, normal_north
+def _antenna_m(readings: Readings, yaw_rad: float) -> tuple[float, float]:
+    """East and north of the axle."""
+    return to_body(readings.antenna_ahead_m, readings.antenna_left_m, math.cos(yaw_rad), -math.sin(yaw_rad))
 
 
 @compiled_apart
-def match_scan(
-    settings: EstimatorSettings, perception: PerceptionParams, estimate: PoseEstimate, ranges_m: Ranges
-) -> None:
-    """Each return should lie on its outline. The further off it is, the less it counts: it may be of something else."""
-    mean = estimate.mean
-    for ray in range(0, RAYS, settings.match_rays):
-        if not 0.0 <= ranges_m[ray] <= settings.match_range_m:
-            continue
-        cos_yaw, sin_yaw = math.cos(mean[YAW]), math.sin(mean[YAW])
-        east, north = to_body(RAY_AHEAD[ray], RAY_LEFT[ray], cos_yaw, -sin_yaw)
-        east_m, north_m = to_body(perception.lidar.ahead_m, perception.lidar.left_m, cos_yaw, -sin_yaw)
-        east_m, north_m = east_m + ranges_m[ray] * east, north_m + ranges_m[ray] * north
-        x_m, y_m = mean[X] + east_m, mean[Y] + north_m
-        along_m, by_x, by_y = _face_near(perception.ground, x_m, y_m, east, north, settings.match_reach_m)
-        if along_m < settings.match_reach_m:
-            error_m, by_yaw = along_m * (east * by_x + north * by_y), east_m * by_y - north_m * by_x
-            noise_m2 = settings.match_m**2 + (settings.match_share * error_m) ** 2
-            correct(estimate, (X, Y, YAW), (by_x, by_y, by_yaw), error_m, noise_m2)
+def _check_heading(settings: EstimatorSettings, estimate: PoseEstimate, readings: Readings) -> None:
+    """Compares the antenna's first metres with dead reckoning. The filter starts again if they part widely."""
+    check = estimate.check
+    east_m, north_m = _antenna_m(readings, check.yaw_rad)
+    if not check.is_begun:
+        check.is_begun, check.fix_x_m, check.fix_y_m = True, readings.x_m, readings.y_m
+        check.x_m, check.y_m = -east_m, -north_m
+    reckoned, fixed_m = (
+        (check.x_m + east_m, check.y_m + north_m),
+        (readings.x_m - check.fix_x_m, readings.y_m - check.fix_y_m),
+    )
+    enough_m = max(settings.check_heading_m, settings.surprise * math.sqrt(readings.position_variance_m2))
+    check.is_done = min(math.hypot(*reckoned), math.hypot(*fixed_m)) > enough_m
+    wrong_rad = wrap(math.atan2(fixed_m[1], fixed_m[0]) - math.atan2(reckoned[1], reckoned[0]))
+    if check.is_done and abs(wrong_rad) > settings.wrong_heading_rad:
+        check.wrong_rad, yaw_rad = wrong_rad, check.yaw_rad + wrong_rad
+        east_m, north_m = _antenna_m(readings, yaw_rad)
+        begin(settings, estimate, Pose(readings.x_m - east_m, readings.y_m - north_m, yaw_rad))
+
+
+@compiled
+def _take_heading(settings: EstimatorSettings, estimate: PoseEstimate, readings: Readings) -> None:
+    yaw_rad, rate_radps = _earlier(estimate, YAW, readings.fix_age_s)
+    error_rad = wrap(2.0 * math.atan2(readings.quaternion_z, readings.quaternion_w) - yaw_rad)
+    states, slopes = (YAW, LATENCY, YAW, YAW), (1.0, -rate_radps, 0.0, 0.0)
+    if error_rad**2 > settings.surprise**2 * (doubt_of(estimate, states, slopes) + settings.heading_rad**2):
+        estimate.covariance[YAW, YAW] += error_rad**2
+    correct(estimate, states, slopes, error_rad, settings.heading_rad**2)
+
+
+@compiled
+def _take_fix(settings: EstimatorSettings, estimate: PoseEstimate, readings: Readings) -> None:
+    """How much of the reported variance is noise, and not drift, shows in how the fixes scatter."""
+    for state, drift, fix_m in ((X, DRIFT_X, readings.x_m), (Y, DRIFT_Y, readings.y_m)):
+        yaw_rad, rate_radps = _earlier(estimate, YAW, readings.fix_age_s)
+        at_m, rate_mps = _earlier(estimate, state, readings.fix_age_s)
+        east_m, north_m = _antenna_m(readings, yaw_rad)
+        aside_m, by_yaw = (east_m, -north_m) if state == X else (north_m, east_m)
+        error_m = fix_m - at_m - aside_m - estimate.mean[drift]
+        states, slopes = (state, drift, YAW, LATENCY), (1.0, 1.0, by_yaw, -rate_mps - by_yaw * rate_radps)
+        doubt_m2 = doubt_of(estimate, states, slopes)
+        scatter_m2 = min(error_m**2 - doubt_m2, settings.surprise * estimate.drift_m2)
+        estimate.scatter_m2 += (scatter_m2 - estimate.scatter_m2) / settings.scatter_fixes
+        noise_m2 = max(min(estimate.scatter_m2, estimate.drift_m2), settings.position_m**2)
+        if error_m**2 > settings.surprise**2 * (doubt_m2 + noise_m2):
+            estimate.covariance[state, state] += error_m**2  # Spinning wheels, or another start: no cause to learn.
+        correct(estimate, states, slopes, error_m, noise_m2)
+
+
+@compiled_apart
+def update_estimate(settings: EstimatorSettings, estimate: PoseEstimate, readings: Readings) -> None:
+    """One step."""
+    estimate.steps += 1
+    _reckon(settings, estimate, readings)
+    estimate.speed_mps, is_new = readings.speed_mps, has_new_fix(readings)
+    if is_new and not (has_heading(readings) or estimate.check.is_done):
+        _check_heading(settings, estimate, readings)
+    drift_m2 = max(readings.position_variance_m2 - settings.position_m**2, 0.0) if is_new else estimate.drift_m2
+    if estimate.drift_m2 == 0.0:
+        estimate.scatter_m2 = drift_m2
+    if max(drift_m2, estimate.drift_m2) > 0.0:
+        _drift(settings, estimate, drift_m2, readings.period_s)
+    estimate.blind_s = 0.0 if is_new else estimate.blind_s + readings.period_s
+    if is_new and has_heading(readings):
+        _take_heading(settings, estimate, readings)
+    if is_new:
+        _take_fix(settings, estimate, readings)

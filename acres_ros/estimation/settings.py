@@ -1,5 +1,7 @@
 """The settings of perception and of the pose filter."""
 
+from pydantic import Field
+
 from acres_ros.core.settings import Count, NonNegative, Positive, Section
 
 
@@ -22,7 +24,10 @@ class PerceptionSettings(Section):
 
 
 class EstimatorSettings(Section):
+    filters_degraded_poses: bool
+    most_blind_s: Positive
     position_m: Positive
+    scatter_fixes: float = Field(ge=1)
     heading_rad: Positive
     road_angle_rad: Positive
     road_angle_share: NonNegative
@@ -30,13 +35,24 @@ class EstimatorSettings(Section):
     along_m: Positive
     along_share: NonNegative
     across_m: Positive
+    scuff_m: NonNegative
     yaw_rad: Positive
+    gyro_turn_rad: NonNegative
+    wheel_turn_rad: NonNegative
+    wheel_rad_per_m: NonNegative
+    bias_doubt_radps: NonNegative
+    bias_walk_radps: NonNegative
     scale_doubt: Positive
     side_slip_rad_per_mps2: NonNegative
     understeer_rad_per_mps2: NonNegative
     offset_doubt_rad: Positive
     latency_doubt_s: Positive
+    gain_doubt: NonNegative
+    delay_doubt_s: NonNegative
     start_doubt_m: Positive
+    start_doubt_rad: Positive
+    check_heading_m: Positive
+    wrong_heading_rad: Positive
     forget_m: Positive
     drift_s: Positive
     surprise: Positive

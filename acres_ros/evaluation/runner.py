@@ -113,6 +113,7 @@ class Runner:
         }
         return ScoutingArguments(
             farm=self._study.request.farm,
+            vehicle=self._study.request.vehicle,
             config=self._study.request.config,
             fields=listed(mission.fields),
             planner=planner,

@@ -73,7 +73,7 @@ def drive_job(mission: Mission, route: Route) -> Driven:
     wall_s, tracker = time.perf_counter() - started_s, cast(ScoutingJudge, episode.judge).tracker
     ended = episode.step, episode.truth, tracker.state, float(tracker.assumed_ground_m), wall_s, episode.ending
     given: Any = np.concatenate(requests, dtype=dtype_of(Commands))[:-1]
-    playback = Playback(given, episode.driver.has_estimator)
+    playback = Playback(given, episode.driver.needs_filter)
     return Driven(make_result(mission, history, *ended), said, np.vstack(parts), playback)
 
 
@@ -95,7 +95,7 @@ class ScoutingJobRunner(JobRunner):
         shared, fields = self.shared, [self.farm.field(name) for name in job.field_names()]
         scenario = (shared.scenario if job.scenario else None) or load_scenario(job.scenario, job.seed)
         plans = self._plans(table_key_for(job.condition, job.planner, job.driver))
-        return ScoutMission(job, shared.settings, self.farm, fields, scenario, shared.policy, plans)
+        return ScoutMission(job, shared.settings, self.farm, fields, scenario, shared.policy, shared_plans=plans)
 
     def drive(self, job: Any) -> Outcome:
         if job.recovery_mode:

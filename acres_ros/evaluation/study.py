@@ -45,6 +45,7 @@ class Request(NamedTuple):
     scenario: str = ""
     model: str = ""
     model_url: str = ""
+    vehicle: str = "ranger"
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def _frozen(request: Request, path: Path, farm: Farm, settings: Settings) -> tup
 
 
 def make_study(kind: str, request: Request) -> Study:
-    shared = {name: getattr(request, name) for name in ("farm", "config", "driver", "model", "model_url")}
+    shared = {name: getattr(request, name) for name in ("farm", "vehicle", "config", "driver", "model", "model_url")}
     shared["seed"] = request.seed or 0
     settings = checked_settings(ScoutingArguments.parse(shared))
     planners = names_in(request.planner) or ([*BASELINES] if kind == SUITE else [OPTIMAL])
@@ -97,7 +98,7 @@ def make_study(kind: str, request: Request) -> Study:
     elif len(modes) > 1:
         raise BadInput("Several recovery modes are compared by `acres eval recovery`.")
     check_workers(request.workers, request.scheduler)
-    out, farm = out_folder(request.out, kind), open_farm(request.farm, settings)
+    out, farm = out_folder(request.out, kind), open_farm(request.farm, settings.for_the_farm())
     names, (splits, notes) = [field.id for field in scoutable_fields(farm)], splits_of(farm, settings.evaluation)
     seed = settings.evaluation.seed if request.seed is None else request.seed
     if kind == RECOVERY:
@@ -116,7 +117,8 @@ def make_study(kind: str, request: Request) -> Study:
     missions = [by_id[name] for name in names_in(request.missions)] or missions
     for planner in planners:
         make_solver(planner, max(len(mission.fields) for mission in missions), settings.planning)
-    path = Path(request.references).expanduser() if request.references else built_folder(request.farm, settings) / NAME
+    built = built_folder(request.farm, settings.for_the_farm())
+    path = Path(request.references).expanduser() if request.references else built / NAME
     references, more_notes = _frozen(request, path, farm, settings)
     notes += more_notes
     return Study(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 import shapely
@@ -85,15 +86,18 @@ def _obstacles(source: Source) -> Nearby:
 
 
 def _with_home(
-    source: Source, network: Network, fields: list[Field], frame: Polygon, settings: FarmSettings, turn_radius_m: float
+    source: Source, network: Network, usual_fields: Callable[[], list[Field]], frame: Polygon, settings: FarmSettings
 ) -> tuple[Source, Network, Pose]:
-    """With the note on the choice. A home that has no lane to stand on gets one, and an apron."""
+    """With the note on the choice. A home that has no lane to stand on gets one, and an apron.
+
+    Nothing here depends on the vehicle: `usual_fields` have the loops for the settings' own turning radius.
+    """
     outer = outer_lanes(source, network, settings)
     if outer.lines or settings.unmapped != "near":
-        room_m = 2 * settings.loops.turn_radii * turn_radius_m
+        room_m = 2 * settings.loops.turn_radii * settings.turn_radius_m
         home, note = choose_home(source, outer, settings.loops.entry_straight_m, room_m)
     else:
-        drivable_frame = frame.buffer(-settings.map_clearance_m)
+        drivable_frame, fields = frame.buffer(-settings.map_clearance_m), usual_fields()
         goals = [LineString(field.loop) for field in fields if field.scoutable] or [f.shape.boundary for f in fields]
         links = LinkFinder(source, frame, drivable_frame, settings).over_unmapped(1.0)
         home, lane, note = home_off_the_lanes(source, links, goals, drivable_frame, settings)
@@ -120,15 +124,19 @@ def build_farm(
     shapes = source.crops
     mapped, unmapped = map(Nearby, split_obstacles(source))
 
-    maker = LoopMaker(settings, coverage, turn_radius_m, Nearby(shapes), mapped, unmapped, drivable_frame)
-    fields = []
-    for number, boundary in enumerate(source.boundaries, start=1):
-        progress(f"loop {number} of {len(source.boundaries)}")
-        fields.append(_field(boundary, maker))
+    @cache
+    def fields_for(radius_m: float) -> list[Field]:
+        maker, made = LoopMaker(settings, coverage, radius_m, Nearby(shapes), mapped, unmapped, drivable_frame), []
+        for number, boundary in enumerate(source.boundaries, start=1):
+            progress(f"loop {number} of {len(source.boundaries)}")
+            made.append(_field(boundary, maker))
+        return made
+
+    fields = fields_for(turn_radius_m := max(turn_radius_m, settings.turn_radius_m))
 
     progress("lanes")
     network = lay_lanes(source, drivable_frame, _obstacles(source), settings.lanes)
-    source, network, home = _with_home(source, network, fields, frame, settings, turn_radius_m)
+    source, network, home = _with_home(source, network, partial(fields_for, settings.turn_radius_m), frame, settings)
 
     progress("links and entries")
     crop = Nearby(list(shapely.buffer(shapes, -settings.edge_band_m)))

@@ -133,6 +133,7 @@ class RecordingSettings(Section):
 class FarmSettings(Section):
     demo_seed: int = Field(ge=0)
     max_extent_km2: Positive
+    turn_radius_m: Positive
     margin_m: float = Field(ge=20, le=500)
     map_clearance_m: float = Field(ge=3, le=15)
     edge_band_m: Positive

@@ -14,6 +14,7 @@ from acres_ros.vehicle.body import Chassis
 
 GRAVITY_MPS2 = 9.81
 FLEX_RESISTANCE = 0.04  # The part of motion resistance, and of traction, that is the tyre's own
+MOST_GRIP = 0.88
 _SLIP_RATE = 7.5
 
 
@@ -65,7 +66,7 @@ def footing_of(soil: Soil, tyre: Tyre, load_kn: float, cone_index_kpa: float, co
     shape = (1 + 5 * tyre.deflection) / (1 + 3 * tyre.width_m / tyre.diameter_m)
     numeric = cone_index_kpa * tyre.width_m * tyre.diameter_m / load_kn * shape
     return Footing(
-        0.88 * (1 - math.exp(-0.1 * numeric)),
+        MOST_GRIP * (1 - math.exp(-0.1 * numeric)),
         1 / numeric + cover,
         0.5 / math.sqrt(numeric),
         1 + soil.soft_wheel_numeric / numeric,

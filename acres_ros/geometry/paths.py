@@ -1,6 +1,7 @@
 """Paths of signed stretches, and finding a vehicle's place on one.
 
 A stretch is driven in one direction and ends in a stop. Direction is stored, never guessed from the points.
+Two stretches of one direction have a halt between them: for a turn on the spot, or at home between two trips.
 """
 
 import math
@@ -21,7 +22,11 @@ _NO_LENGTH_M = 1e-6
 
 class Stretch(NamedTuple):
     points: Floats
-    direction: int  # 1 forwards, -1 backwards
+    direction: int  # 1 forwards, -1 backwards, 0 a halt
+
+
+def halt_at(point: Floats | Pose) -> Stretch:
+    return Stretch(np.array([point[:2]] * 2), 0)
 
 
 class PathPoint(Record):
@@ -32,6 +37,7 @@ class PathPoint(Record):
     curvature: float  # Of the line, in the direction of travel
     direction: int
     stop: int  # Index of the last point of this stretch
+    refills: int  # 1 at a stop at home, where the battery is swapped or the tank filled
 
 
 Path = Rows[PathPoint]
@@ -49,7 +55,7 @@ def join(stretches: Iterable[Stretch]) -> list[Stretch]:
     """Merges neighbours of one direction, and drops stretches of no length."""
     joined: list[Stretch] = []
     for stretch in stretches:
-        if length_of(stretch.points) < _NO_LENGTH_M:
+        if stretch.direction and length_of(stretch.points) < _NO_LENGTH_M:
             continue
         if joined and joined[-1].direction == stretch.direction:
             stretch = Stretch(np.vstack([joined.pop().points, stretch.points]), stretch.direction)
@@ -61,7 +67,7 @@ def make_path(stretches: Iterable[Stretch]) -> Path:
     """Evenly spaced points, however the stretches were given. A cusp appears twice, once in each stretch."""
     parts = [rows(PathPoint, 0)]
     count, start_m = 0, 0.0
-    for line, direction in join(stretches):
+    for line, direction in (stretch for stretch in join(stretches) if stretch.direction):
         along_m = even_steps(length_of(line), SPACING_M)
         points = points_at(line, along_m)
         count += len(points)
@@ -153,11 +159,26 @@ class Following(NamedTuple):
 
 
 @compiled
-def _takes_cusp(rules: Following, path: Path, place: Place, speed_mps: float) -> bool:
+def has_left_halt(path: Path, place: Place, cos_yaw: float, sin_yaw: float) -> bool:
+    """A halt is left when the vehicle has passed it, or stands at it and has made half of its turn."""
+    stop, following = path[path[place.index].stop], path[path[place.index].stop + 1]
+    if following.direction != stop.direction or to_stop_m(path, place) > SPACING_M:
+        return False
+    east, north = (
+        math.cos(following.yaw_rad) - math.cos(stop.yaw_rad),
+        math.sin(following.yaw_rad) - math.sin(stop.yaw_rad),
+    )
+    return to_stop_m(path, place) <= _NO_LENGTH_M or east * cos_yaw + north * sin_yaw > 0.0
+
+
+@compiled
+def _takes_cusp(rules: Following, path: Path, place: Place, at: Box, speed_mps: float) -> bool:
     """A cusp is taken when the vehicle sets off the other way near it. It need not have reached it."""
     if not has_next_stretch(path, place) or to_stop_m(path, place) > rules.cusp_reach_m:
         return False
     following = path[path[place.index].stop + 1]
+    if following.direction == path[place.index].direction:
+        return has_left_halt(path, place, at.cos_yaw, at.sin_yaw)
     if following.direction * speed_mps > rules.moving_mps:
         return True
     # A driver may leave out a very short stretch. The vehicle then runs on past its stop, and the place follows.
@@ -169,6 +190,6 @@ def _takes_cusp(rules: Following, path: Path, place: Place, speed_mps: float) ->
 def follow(rules: Following, path: Path, place: Place, at: Box, speed_mps: float) -> None:
     """Moves `place` on, through cusps too. The box gives the pose."""
     project(path, place, at.x_m, at.y_m, at.cos_yaw, at.sin_yaw, rules.projection_m)
-    while _takes_cusp(rules, path, place, speed_mps):
+    while _takes_cusp(rules, path, place, at, speed_mps):
         start_next_stretch(path, place)
         project(path, place, at.x_m, at.y_m, at.cos_yaw, at.sin_yaw, rules.projection_m)

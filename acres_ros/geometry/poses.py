@@ -43,3 +43,17 @@ def to_body(dx_m: float, dy_m: float, cos_yaw: float, sin_yaw: float) -> tuple[f
 
 def beside(pose: Pose, left_m: float) -> Pose:
     return Pose(pose.x_m - left_m * math.sin(pose.yaw_rad), pose.y_m + left_m * math.cos(pose.yaw_rad), pose.yaw_rad)
+
+
+def compose(frame: Pose, pose: Pose) -> Pose:
+    """A pose that is given in a frame, in the one in which that frame is given."""
+    east_m, north_m = to_body(float(pose.x_m), float(pose.y_m), math.cos(frame.yaw_rad), -math.sin(frame.yaw_rad))
+    return Pose(frame.x_m + east_m, frame.y_m + north_m, wrap(frame.yaw_rad + pose.yaw_rad))
+
+
+def relative(frame: Pose, pose: Pose) -> Pose:
+    """The inverse of `compose`: the pose as seen from the frame."""
+    ahead_m, left_m = to_body(
+        pose.x_m - frame.x_m, pose.y_m - frame.y_m, math.cos(frame.yaw_rad), math.sin(frame.yaw_rad)
+    )
+    return Pose(ahead_m, left_m, wrap(pose.yaw_rad - frame.yaw_rad))

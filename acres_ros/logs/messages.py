@@ -20,7 +20,7 @@ from acres_ros.vehicle.signals import NO_FIX_M2, Odometry
 _readers: dict[object, CdrTemplate] = {}
 _ODOMETRY = (
     *(f"pose.pose.{name}" for name in ("position.x", "position.y", "orientation.z", "orientation.w")),
-    *(f"twist.twist.{name}" for name in ("linear.x", "angular.z")),
+    *(f"twist.twist.{name}" for name in ("linear.x", "angular.z", "linear.y")),
     "pose.covariance.0",
 )
 
@@ -164,6 +164,15 @@ def encode_fault(step: int, reason: str) -> Messages:
 
 def decode_fault(data: bytes) -> str:
     return json.loads(decode(topics.DRIVER_FAULT, data).json)["reason"]
+
+
+def encode_start(pose: Pose) -> Messages:
+    """As text, since a quaternion would change the heading's last bits."""
+    return {topics.START: encode(topics.START, header=header(0, MAP_FRAME), json=json.dumps(pose._asdict()))}
+
+
+def decode_start(data: bytes) -> Pose:
+    return Pose(**json.loads(decode(topics.START, data).json))
 
 
 def encode_halt(status: str, reason: str) -> Messages:

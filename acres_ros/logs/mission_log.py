@@ -58,6 +58,8 @@ class MissionLog:
     def __init__(self, path: Path, mission: Mission, planned: Messages) -> None:
         settings, arguments, wiring = mission.settings, mission.arguments, mission.task.wiring
         logged = [*topics.PLANNED, *topics.SCENERY, topics.TF, *wiring.observed, *wiring.answers]
+        if mission.is_estimated:
+            logged.append(topics.READINGS)
         if arguments.is_shielded:
             logged += [*wiring.shielded, *topics.RECOVERING]
         elif arguments.is_supervised:

@@ -8,7 +8,7 @@ import numpy as np
 from acres_ros.core.records import Ints
 from acres_ros.logs.cdr import decode, encode, header
 from acres_ros.logs.cdr_template import STAMP, CdrTemplate, stamp_of
-from acres_ros.logs.messages import pose_of
+from acres_ros.logs.messages import pose_of, values_in
 from acres_ros.runtime import topics
 from acres_ros.runtime.topics import BODY_FRAME, LIDAR_FRAME, Messages
 from acres_ros.sim.settings import Sensors
@@ -63,14 +63,24 @@ def decode_scan(data: bytes, ranges_m: Ranges, lidar: Lidar) -> Lidar:
     return lidar._replace(min_range_m=scan.range_min, max_range_m=scan.range_max) if is_sound else lidar
 
 
-def encode_mount(ahead_m: float, left_m: float) -> Messages:
+def encode_mount(step: int, ahead_m: float, left_m: float) -> Messages:
     pose = pose_of(ahead_m, left_m, 0.0, 1.0)
-    return {topics.SCAN_MOUNT: encode(topics.SCAN_MOUNT, header=header(0, BODY_FRAME), pose=pose)}
+    return {topics.SCAN_MOUNT: encode(topics.SCAN_MOUNT, header=header(step, BODY_FRAME), pose=pose)}
 
 
-def lidar_in(latched: Messages, sensors: Sensors) -> Lidar:
-    """Where the bridge has found an external vehicle's lidar, or else where our simulator has it."""
-    if topics.SCAN_MOUNT not in latched:
+def lidar_in(messages: Messages, sensors: Sensors) -> Lidar:
+    """Where an outside vehicle's lidar was when it took a step's scan, or else where our simulator has it."""
+    if topics.SCAN_MOUNT not in messages:
         return sensors.lidar()
-    position = decode(topics.SCAN_MOUNT, latched[topics.SCAN_MOUNT]).pose.position
-    return sensors.lidar()._replace(ahead_m=position.x, left_m=position.y)
+    ahead_m, left_m = values_in(topics.SCAN_MOUNT, messages[topics.SCAN_MOUNT], ("pose.position.x", "pose.position.y"))
+    return sensors.lidar()._replace(ahead_m=ahead_m, left_m=left_m)
+
+
+class ScanDecoder:
+    """Keeps the latest scan that it was given in `ranges_m`."""
+
+    def __init__(self, sensors: Sensors) -> None:
+        self._sensors, self.ranges_m = sensors, np.full(RAYS, math.inf, np.float32)
+
+    def take(self, messages: Messages) -> Lidar:
+        return decode_scan(messages[topics.SCAN], self.ranges_m, lidar_in(messages, self._sensors))

@@ -20,26 +20,29 @@ _CLOCK = encode(topics.CLOCK, clock=stamp(0))
 class WorldMessages:
     """Everything that the simulator publishes of its first vehicle."""
 
-    def __init__(self, mission: Mission, world: World) -> None:
+    def __init__(self, mission: Mission, world: World, is_estimated: bool) -> None:
+        """For an estimator there are readings, and the odometry is left to that."""
         self._world, self._sensors, wiring = world, mission.settings.sensors, mission.task.wiring
-        self._to_wgs84, vehicle = mission.farm.datum.to_wgs84(), world.vehicles[0]
-        self._senses, self._odometry = vehicle.senses, vehicle.senses.odometry
+        self._to_wgs84, vehicle, self._is_estimated = mission.farm.datum.to_wgs84(), world.vehicles[0], is_estimated
+        self._senses, self._fix = vehicle.senses, vehicle.readings if is_estimated else vehicle.senses.odometry
         # The driver's messages come first, since the whole graph waits for its answer.
         reports = parts_of(
             vehicle.senses, (*wiring.reports, topics.GEAR_REPORT, topics.ULC_REPORT, topics.STEERING_REPORT)
         )
+        readings = {topics.READINGS: vehicle.readings} if is_estimated else {}
         work = {wiring.work: world.work(0)} if wiring.work else {}
-        self._codec = Codec(reports | work | {topics.TRUTH: vehicle.plant.truth})
+        self._codec = Codec(readings | reports | work | {topics.TRUTH: vehicle.plant.truth})
 
     def encode(self, scan: bytes = b"") -> Messages:
         """`scan` is the lidar's message, if the caller has it already."""
-        step, odometry = int(self._senses.step), self._odometry
-        messages = {topics.ODOMETRY: encode_odometry(step, odometry, self._sensors), **self._codec.encode(step)}
+        step, fix = int(self._senses.step), self._fix
+        messages = {} if self._is_estimated else {topics.ODOMETRY: encode_odometry(step, fix, self._sensors)}
+        messages |= self._codec.encode(step)
         messages[topics.SCAN] = scan or encode_scan(step, self._world.ranges(), self._sensors)
         messages[topics.CLOCK] = restamped(_CLOCK, step)
         if step % topics.FIX.every == 0:
-            lon_deg, lat_deg = self._to_wgs84.transform(float(odometry.x_m), float(odometry.y_m))
-            messages[topics.FIX] = encode_fix(step, lon_deg, lat_deg, odometry.position_variance_m2)
+            lon_deg, lat_deg = self._to_wgs84.transform(float(fix.x_m), float(fix.y_m))
+            messages[topics.FIX] = encode_fix(step, lon_deg, lat_deg, fix.position_variance_m2)
         return messages
 
 
@@ -47,7 +50,7 @@ class EpisodeMessages:
     """What the graph would publish at an episode's present step."""
 
     def __init__(self, mission: Mission, episode: Episode) -> None:
-        self._episode, self._world = episode, WorldMessages(mission, episode.world)
+        self._episode, self._world = episode, WorldMessages(mission, episode.world, bool(episode.estimator))
         self._is_supervised, wiring = mission.arguments.is_supervised, mission.task.wiring
         self._sensors = mission.settings.sensors
         records = parts_of(episode.request, wiring.requests) | parts_of(episode.vehicle.commands, wiring.commands)
@@ -62,6 +65,8 @@ class EpisodeMessages:
         step = self._episode.step
         scan = encode_scan(step, self._episode.ranges(), self._sensors)
         messages = self._world.encode(scan) | self._codec.encode(step)
+        if self._episode.estimator:
+            messages[topics.ODOMETRY] = encode_odometry(step, self._episode.senses.odometry, self._sensors)
         if self._is_supervised:
             messages[topics.DIRECTIVE] = encode_directive(step, self._episode.directive)
         return messages

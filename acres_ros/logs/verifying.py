@@ -53,8 +53,9 @@ def verify(logged: LoggedMission) -> Verdict:
     if logged.setup.model != MODEL:
         raise BadInput(f"{path} was driven in {logged.setup.model}, and this version has {MODEL}.")
     world, progress, wiring = mission.make_world(logged.plan), Progress("verifying"), mission.task.wiring
-    real_time, outputs, before = mission.arguments.is_real_time, WorldMessages(mission, world), Messages()
-    compared = [topics.TRUTH, topics.ODOMETRY, topics.SCAN, topics.FIX]
+    is_estimated = topics.READINGS in next(logged.log.steps(topics.TRUTH, (topics.READINGS,)))
+    real_time, outputs, before = mission.arguments.is_real_time, WorldMessages(mission, world, is_estimated), Messages()
+    compared = [topics.TRUTH, topics.READINGS, topics.ODOMETRY, topics.SCAN, topics.FIX]
     if not real_time:  # In real time the reports also tell of time-outs, which depend on a clock.
         compared += topics.REPORTS
     compared += [topic for topic in wiring.simulated if topic not in (*topics.SENSED, topics.TRUTH)]
@@ -67,6 +68,8 @@ def verify(logged: LoggedMission) -> Verdict:
             commands.decode(answers)
             world.step()
         world.sense(0)
+        if is_estimated:
+            world.read(0)
         if found := first_difference(compared, messages, outputs.encode()):
             progress.done()
             values = "{} is {!r} in the log and {!r} in the simulator".format(*found)

@@ -53,11 +53,12 @@ def with_pass(scene: Scene, track: Floats, found: Pass) -> Route:
         return float(np.interp(s_m, [scene.progress_m, joint_m], [back_m, piece_m]) + max(s_m - joint_m, 0.0))
 
     limits_mps = np.where(piece.directions > 0, context.settings.pass_speed_mps, piece.speed_limits_mps)
+    points, directions, old_limits_mps = old.columns_from(joint + 1)
     route = replace(
         old,
-        points=np.vstack([piece.points, points_of(old.path)[joint + 1 :]]),
-        directions=np.concatenate([piece.directions, old.path["direction"][joint + 1 :]]).astype(np.int8),
-        speed_limits_mps=np.concatenate([limits_mps, old.limits_on_path()[joint + 1 :]]).astype(np.float32),
+        points=np.vstack([piece.points, points]),
+        directions=np.concatenate([piece.directions, directions]),
+        speed_limits_mps=np.concatenate([limits_mps, old_limits_mps]).astype(np.float32),
         legs=[leg._replace(end_m=moved_m(leg.end_m)) for leg in old.legs[scene.leg :]],
     )
     return context.timed(route)
@@ -130,8 +131,17 @@ class Escapes:
         return first + planner.plan(names, self._scene.context.solver(len(names))).drafts
 
     def search(self, names: list[str], needed: list[str], finishing: Field | None = None) -> Escape:
-        """Tries ever longer reverses. It scouts those of `names` that can be reached, which must include `needed`."""
+        """Tries ever longer reverses. It scouts those of `names` that can be reached, which must include `needed`.
+
+        Fields that the present route leaves for later trips stay there. The reserve must pay for the detour.
+        """
         scene, context, reason = self._scene, self._scene.context, "There is no driven track to reverse along."
+        refill_m = next((at_m for at_m in scene.route.refills_m if at_m > scene.progress_m), math.inf)
+        after = {leg.field for leg in scene.route.legs if leg.end_m > refill_m}
+        later, names, needed = (
+            [name for name in each if (name in after) == is_later]
+            for each, is_later in ((names, True), (names, False), (needed, False))
+        )
         for reverse_m in context.settings.escape_reverses_m:
             if reverse_m < self._least_reverse_m or not (back := scene.track_back(reverse_m)):
                 continue
@@ -147,6 +157,8 @@ class Escapes:
                     min(route.legs[0].end_m, 2 * reverse_m + 2 * context.settings.view_m),
                     context.routing.route_crop_depth_m,
                 )
+                if later:
+                    route = route.then(context.trips(later, route.pose_at(math.inf)), halts=True)
             except (NoRoute, Blocked) as refusal:
                 reason = str(refusal)
                 continue

@@ -16,7 +16,8 @@ class RecoveryHistory:
         self.decisions += filter(None, [directive.decision])
 
     def note_scouted(self, number: int) -> None:
-        self._scouted.add(self._order[number])
+        """Those past the first route's fields were scouted before the mission was resumed."""
+        self._scouted.update(self._order[number : number + 1])
 
     def keys(self, is_home: bool) -> dict[str, Any]:
         """For the result. A recovery's outcome is in the next report, and the last one's is the mission's."""

@@ -49,6 +49,7 @@ class RecoveryContext(NamedTuple):
     planner: Callable[[], TourPlanner]  # Made when it is first needed
     solver: Callable[[int], Solver]  # For so many fields
     timed: Callable[[Route], Route]  # Fills in the planned time
+    trips: Callable[[list[str], Pose], Route]  # For these fields, from home with a full charge
 
 
 class Sighting(NamedTuple):

@@ -19,7 +19,10 @@ class NodeEntry(NamedTuple):
 NODES = {
     "acres_sim": NodeEntry("acres_sim:SimulatorNode", "Simulates the vehicle, its sensors and the farm."),
     "sim_bridge": NodeEntry("sim_bridge:SimBridgeNode", "Connects the graph to an external simulator or a vehicle."),
+    "gazebo_sim": NodeEntry("gazebo_sim:GazeboNode", "Runs Gazebo as the outside simulator of a bridge."),
+    "twist_driver": NodeEntry("twist_driver:TwistDriverNode", "Turns your driver's cmd_vel into requests."),
     "bridge_check": NodeEntry("bridge_check:BridgeCheckNode", "Tries a simulator against the bridge contract."),
+    "estimator": NodeEntry("estimator:EstimatorNode", "Fuses the fix, the gyro and the wheels into the odometry."),
     "route_planner": NodeEntry("supervisors:RoutePlannerNode", "Plans each mission, and publishes its routes."),
     "recovery_harness": NodeEntry("supervisors:RecoveryHarnessNode", "Chooses a way on when the shield holds."),
     "reference_driver": NodeEntry("reference_driver:DriverNode", "Runs the driver that the mission names."),

@@ -15,6 +15,9 @@ from acres_ros.geometry.poses import Pose, along_arc, to_body, wrap
 from acres_ros.routing.settings import RoutingSettings
 from acres_ros.vehicle.body import Vehicle, plan_box
 
+NO_SPIN_RAD, NO_STRAIGHT_M = 0.05, 1e-3
+_SPIN_SAMPLES = 12
+
 
 class Misfit(IntEnum):
     NONE = 0
@@ -123,6 +126,40 @@ def best_curve(
                 if score < best_score:
                     best_score, best_start, best_goal, best = score, i, j, curve
     return best_score, best_start, best_goal, best
+
+
+@compiled
+def _spin_score(room: Room, x_m: float, y_m: float, turn_rad: float) -> float:
+    """A driver may take either way round, so the whole circle must fit."""
+    score = 0.0
+    for step in range(_SPIN_SAMPLES if abs(wrap(turn_rad)) > NO_SPIN_RAD else 0):
+        pose = Pose(x_m, y_m, math.tau * step / _SPIN_SAMPLES)
+        if misfit_at(room, pose) != Misfit.NONE:
+            return math.inf
+        score += (room.rules.cusp_cost_m + _surcharge(room, pose)) / _SPIN_SAMPLES
+    return score
+
+
+@compiled_allocating
+def best_spins(room: Room, starts: Floats, goals: Floats, apart_rad: float) -> tuple[float, int, int]:
+    """As `best_curve`, for a turn on the spot, a straight and another such turn. Any of the three may be left out."""
+    best_score, best_start, best_goal, straight = math.inf, 0, 0, np.zeros((1, 2))
+    for i in range(len(starts)):
+        for j in range(len(goals)):
+            (x_m, y_m, yaw_rad), (to_x_m, to_y_m, to_rad) = starts[i], goals[j]
+            straight[0, LENGTH] = length_m = math.hypot(to_x_m - x_m, to_y_m - y_m)
+            if length_m >= best_score or abs(wrap(to_rad - yaw_rad)) < apart_rad:
+                continue
+            bearing = math.atan2(to_y_m - y_m, to_x_m - x_m) if length_m > NO_STRAIGHT_M else yaw_rad
+            first, second = (
+                _spin_score(room, x_m, y_m, bearing - yaw_rad),
+                _spin_score(room, to_x_m, to_y_m, to_rad - bearing),
+            )
+            if first == 0.0 or second == 0.0 or length_m >= 2.0 * SPACING_M:
+                score = first + second + curve_score(room, Pose(x_m, y_m, bearing), straight, best_score)
+                if score < best_score:
+                    best_score, best_start, best_goal = score, i, j
+    return best_score, best_start, best_goal
 
 
 @compiled

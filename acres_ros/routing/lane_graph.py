@@ -83,6 +83,7 @@ class LaneGraph:
         self.loop_arcs: dict[Arc, tuple[Field, float, int, float]] = {}
         self.chains: list[tuple[Field, int, list[int], list[int]]] = []  # A loop, a sense, and its two chains
         self.options: dict[str, list[Stop]] = defaultdict(list)
+        self.ports: dict[str, list[Stop]] = defaultdict(list)  # Those that are no entries too
         self._leaving: dict[int, list[tuple[int, float]]] = defaultdict(list)  # By node: (lane vertex, heading)
         self._arriving: dict[int, list[tuple[int, float]]] = defaultdict(list)
         self._at_ports: dict[int, list[Stop]] = defaultdict(list)  # By node
@@ -155,6 +156,7 @@ class LaneGraph:
         for index, (port, pose) in enumerate(zip(field.ports, poses, strict=True)):
             stop, has_room = Stop(field.id, index, sense, pose, leaving[index], joining[index]), self._has_room(pose)
             self._at_ports[port.node].append(stop)
+            self.ports[field.id].append(stop)
             self._add_exits(leaving[index], port.node, pose.yaw_rad, port.link_m, has_room)
             for lane, heading in self._arriving[port.node]:  # A link keeps the heading of the lane that led to it.
                 turn_rad = turn_size(heading, pose.yaw_rad)

@@ -1,4 +1,4 @@
-"""Makes a leg drivable: departures, turnarounds, three-point turns, corners and the run-in to home."""
+"""Makes a leg drivable: departures, turnarounds, three-point turns, spins, corners and the run-in to home."""
 
 import math
 from collections.abc import Iterator
@@ -8,10 +8,19 @@ import numpy as np
 
 from acres_ros.core.records import Bools, Floats, Ints
 from acres_ros.geometry.curves import DUBINS, REEDS_SHEPP, sample_curve
-from acres_ros.geometry.lines import even_steps, length_of
-from acres_ros.geometry.paths import SPACING_M, Stretch, join
-from acres_ros.geometry.poses import Pose, along_arc
-from acres_ros.routing.checks import Misfit, Room, best_curve, curve_score, misfit_at
+from acres_ros.geometry.lines import bearings, even_steps, length_of
+from acres_ros.geometry.paths import SPACING_M, Stretch, halt_at, join
+from acres_ros.geometry.poses import Pose, along_arc, turn_between
+from acres_ros.routing.checks import (
+    NO_SPIN_RAD,
+    NO_STRAIGHT_M,
+    Misfit,
+    Room,
+    best_curve,
+    best_spins,
+    curve_score,
+    misfit_at,
+)
 from acres_ros.routing.route import Blocked
 from acres_ros.routing.settings import RoutingSettings
 from acres_ros.routing.ways import Way
@@ -35,12 +44,28 @@ class Shaper:
         self._compares = compares
         self._room, self._turn_radius_m, self._settings = room, turn_radius_m, settings
 
-    def _fit(self, words: Ints, radii: float, starts: Floats, goals: Floats, apart_rad: float = 0.0) -> Manoeuvre:
+    def _curve(self, words: Ints, radii: float, starts: Floats, goals: Floats, apart_rad: float) -> Manoeuvre:
         score, start, goal, curve = best_curve(self._room, words, radii * self._turn_radius_m, starts, goals, apart_rad)
         if math.isinf(score):
             return _NONE
         segments = sample_curve(Pose(*starts[start]), curve, SPACING_M / 2)
         return Manoeuvre(score, start, goal, [Stretch(*segment) for segment in segments])
+
+    def _spins(self, starts: Floats, goals: Floats, apart_rad: float) -> Manoeuvre:
+        score, first, last = best_spins(self._room, starts, goals, apart_rad)
+        if math.isinf(score):
+            return _NONE
+        start, goal = starts[first], goals[last]
+        bearing = bearings(goal[:2] - start[:2]) if math.dist(start[:2], goal[:2]) > NO_STRAIGHT_M else start[2]
+        before, after = ([halt_at(end)] if turn_between(end[2], bearing) > NO_SPIN_RAD else [] for end in (start, goal))
+        return Manoeuvre(score, first, last, [*before, Stretch(np.array([start[:2], goal[:2]]), 1), *after])
+
+    def _fit(self, words: Ints, radii: float, starts: Floats, goals: Floats, apart_rad: float = 0.0) -> Manoeuvre:
+        """A skid-steered vehicle turns on the spot where another would back."""
+        if not (self._room.vehicle.skid_steered and words is REEDS_SHEPP):
+            return self._curve(words, radii, starts, goals, apart_rad)
+        fits = self._curve(DUBINS, radii, starts, goals, apart_rad), self._spins(starts, goals, apart_rad)
+        return min(fits, key=lambda manoeuvre: manoeuvre.score)
 
     def direct_m(self, start: Pose, end: Pose) -> float:
         """The length of the best single manoeuvre from one pose to another, or 0 if none fits."""
@@ -64,7 +89,7 @@ class Shaper:
             yield min(turnaround, three_point, key=lambda manoeuvre: manoeuvre.score)
         elif before[0] and way.at_m[corner] <= settings.reversal_over_m and way.departs_at_an_angle():
             ahead = after & way.calm_places(settings.departure_nearest_m, settings.manoeuvre_reach_m)
-            for radii in settings.departure_turn_radii:
+            for radii in () if self._room.vehicle.skid_steered else settings.departure_turn_radii:
                 yield self._fit_on(way, DUBINS, radii, (way.at_m == 0, ahead))
         yield self._fit_on(way, REEDS_SHEPP, settings.three_point_turn_radii, ends)
 

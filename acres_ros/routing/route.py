@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import Bools, Floats
-from acres_ros.geometry.lines import distances_along
-from acres_ros.geometry.paths import Path, Stretch, make_path
+from acres_ros.geometry.lines import distances_along, length_of
+from acres_ros.geometry.paths import SPACING_M, Path, Stretch, make_path, points_of
 from acres_ros.geometry.poses import Pose
 
 
@@ -47,9 +47,22 @@ class Route:
 
     @cached_property
     def path(self) -> Path:
-        starts = np.flatnonzero(np.diff(self.directions, prepend=0))
+        starts = np.flatnonzero(np.diff(self.directions, prepend=2))
         lines = np.split(self.points, starts[1:])
-        return make_path(Stretch(line, int(self.directions[start])) for line, start in zip(lines, starts, strict=True))
+        path = make_path(Stretch(line, int(self.directions[start])) for line, start in zip(lines, starts, strict=True))
+        for at_m in self.refills_m:
+            stops = np.unique(path["stop"])
+            path["refills"][stops[np.argmin(np.abs(path["s_m"][stops] - at_m))]] = 1
+        return path
+
+    @cached_property
+    def refills_m(self) -> list[float]:
+        """Where it halts at home between two trips."""
+        if self.directions.all():
+            return []
+        halts_m = distances_along(self.points)[self.directions == 0]
+        ends_m = (leg.end_m for leg in self.legs[:-1] if leg.kind == LegKind.RETURN)
+        return [end_m for end_m in ends_m if np.abs(halts_m - end_m).min() < SPACING_M]
 
     @property
     def fields(self) -> list[str]:
@@ -78,6 +91,36 @@ class Route:
     def is_cutting_at(self, s_m: Floats) -> Bools:
         is_cut = np.array([leg.kind in CUTTING for leg in (*self.legs, self.legs[-1])])
         return is_cut[np.searchsorted([leg.end_m for leg in self.legs], s_m)]
+
+    def columns_from(self, index: int) -> tuple[Floats, NDArray[np.int8], NDArray[np.float32]]:
+        """The points, directions and speed limits from a point of `path` on, with its halts."""
+        part = self.path[index:]
+        is_halt = (np.diff(part["stop"]) > 0) & ((np.diff(part["direction"]) == 0) | (part["refills"][:-1] > 0))
+        halts = np.flatnonzero(is_halt) + 1
+        taken = np.insert(np.arange(len(part)), halts, halts - 1)
+        directions = np.insert(part["direction"], halts, 0).astype(np.int8)
+        return points_of(part)[taken], directions, self.limits_on_path()[index:][taken].astype(np.float32)
+
+    def rest_from(self, index: int, leg: int) -> "Route":
+        """From a point of `path` on, which counts as one of this leg. It has no figures."""
+        from_m = float(self.path[index].s_m)
+        legs = [each._replace(end_m=max(each.end_m - from_m, 0.0)) for each in self.legs[leg:]]
+        return Route(*self.columns_from(index), legs)
+
+    def up_to(self, legs: int) -> "Route":
+        """Its first legs."""
+        count = max(int(np.searchsorted(distances_along(self.points), self.legs[legs - 1].end_m)), 1) + 1
+        return Route(self.points[:count], self.directions[:count], self.speed_limits_mps[:count], self.legs[:legs])
+
+    def then(self, other: "Route", halts: bool) -> "Route":
+        """With another that starts where this one ends."""
+        count, end_m = int(halts), length_of(np.vstack([self.points, other.points[:1]]))
+        return Route(
+            np.vstack([self.points, self.points[-1:][:count], other.points]),
+            np.concatenate([self.directions, np.zeros(count, np.int8), other.directions]),
+            np.concatenate([self.speed_limits_mps, self.speed_limits_mps[-1:][:count], other.speed_limits_mps]),
+            self.legs + [leg._replace(end_m=end_m + leg.end_m) for leg in other.legs],
+        )
 
     def limits_on_path(self) -> Floats:
         """The speed limit at each point of `path`."""

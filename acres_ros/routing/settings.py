@@ -59,6 +59,9 @@ class PlanningSettings(Section):
     max_brute_force_fields: int = Field(ge=1, le=10)
     max_replans: int = Field(ge=0)
     stop_allowance_s: NonNegative
+    tries_plans: bool
+    start_reaches_m: list[Positive] = Field(min_length=1)
+    range_shares: list[Positive] = Field(min_length=1)
     search_solutions: Count
     search_seed: int = Field(ge=0)
     polish_rounds: int = Field(ge=0)

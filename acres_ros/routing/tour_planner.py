@@ -5,17 +5,18 @@ import math
 from collections.abc import Callable
 from functools import lru_cache, partial
 from itertools import pairwise
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
+import shapely
 
 from acres_ros.core.records import Floats
 from acres_ros.farm.ground import Ground
 from acres_ros.farm.model import Farm
 from acres_ros.farm.source import ObstacleKind
-from acres_ros.geometry.lines import length_of
-from acres_ros.geometry.paths import Stretch
-from acres_ros.geometry.poses import Pose
+from acres_ros.geometry.lines import headings_at, length_of
+from acres_ros.geometry.paths import SPACING_M, Stretch
+from acres_ros.geometry.poses import Pose, turn_between
 from acres_ros.routing.assembly import DraftLeg, assemble, blockages
 from acres_ros.routing.checks import Room
 from acres_ros.routing.lane_graph import LaneGraph, LanePrices, Stop
@@ -29,6 +30,7 @@ from acres_ros.routing.ways import Way
 from acres_ros.vehicle.body import Vehicle
 
 KEPT_LEGS = 1024
+Found = TypeVar("Found")
 Check = Callable[[Route], list[tuple[int, Blocked]]]  # Gives the legs and places that will not do
 
 
@@ -41,6 +43,9 @@ class TourPlan(NamedTuple):
     drafts: list[DraftLeg]  # The route's legs, before they were smoothed
     rehearsals: tuple[dict[str, Any], ...] = ()  # Of whole plans, this one among them
     surcharges: tuple[float, ...] = ()  # For assumed ground, on each transit. The cost and the graph include them.
+    trips: tuple[
+        "TourPlan", ...
+    ] = ()  # If there are several. `graph`, `tour` and `drafts` are then those of a single one.
 
 
 def reached(graph: OptionGraph) -> list[str]:
@@ -71,7 +76,7 @@ class TourPlanner:
             wary_margin_m = max(routing.wary_margin_m, routing.unmapped_wary_margin_m)
             routing = routing.model_copy(update={"wary_margin_m": wary_margin_m})
         self._farm = farm
-        self._prices = prices
+        self._prices, self.per_m = prices, prices.per_m
         self._vehicle = vehicle
         self._routing = routing
         self._settings = settings
@@ -95,6 +100,43 @@ class TourPlanner:
         planner.search, planner.shaped = LaneSearch(graph), lru_cache(KEPT_LEGS)(planner._shape)
         planner._shaper = self._shaper_in(self.room._replace(ground=ground))
         return planner
+
+    def starting_at(self, pose: Pose, attempt: Callable[["TourPlanner"], Found]) -> Found:
+        """What the attempt makes with a planner that starts there, and joins the nearest lanes that will do."""
+        for reach_m in self._settings.start_reaches_m:
+            try:
+                return attempt(self.from_pose(pose, [], self._farm.ground, reach_m))
+            except NoRoute as error:
+                refusal = error
+        raise NoRoute(f"No route leads from the start at ({pose.x_m:.0f}, {pose.y_m:.0f}) m. {refusal}")
+
+    def lead_in(self, start: Pose, name: str, goal: Pose) -> Route:
+        """To a pose on a field's loop. It joins the loop at a port before that, or else further back."""
+        field, graph = self._farm.field(name), self.search.graph
+        loop, lap_m = shapely.linestrings(field.loop), length_of(field.loop)
+        goal_m = loop.project(shapely.Point(goal[:2]))
+        heading_rad = headings_at(field.loop, np.array([goal_m]), 2 * SPACING_M, closed=True)[0]
+        sense = 1 if turn_between(heading_rad, goal.yaw_rad) < math.pi / 2 else -1
+        lefts_m = [(sense * (goal_m - port.s_m) - SPACING_M) % lap_m + SPACING_M for port in field.ports]
+
+        def attempt(planner: TourPlanner) -> Route:
+            for port in sorted(
+                (stop for stop in graph.ports[name] if stop.sense == sense), key=lambda s: lefts_m[s.port]
+            ):
+                if math.isinf(planner.search.leg_costs([planner._start, port])[0, 1]):
+                    continue
+                if isinstance(
+                    way := planner.shaped(planner._start, planner.search.leg(planner._start, port), port), Blocked
+                ):
+                    continue
+                along = along_loop(field, field.ports[port.port].s_m, sense, lefts_m[port.port])
+                leg = DraftLeg(LegKind.GOTO, name, [*way, Stretch(np.vstack([along[:-1], goal[:2]]), 1)])
+                route = assemble([leg], self._farm.ground, self._routing, ends_at_home=False)
+                if not blockages(route, self._route_room):
+                    return route
+            raise NoRoute(f"No drivable way leads back to the loop of field {name!r}.")
+
+        return self.starting_at(start, attempt)
 
     def stops(self, names: list[str]) -> list[Stop]:
         graph = self.search.graph

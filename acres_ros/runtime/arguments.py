@@ -15,7 +15,7 @@ from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.settings import checked
 
 DEMO, ALL = "demo", "all"
-EXTERNAL = "external"
+EXTERNAL, GAZEBO, HERE = "external", "gazebo", "here"
 
 
 def _namespace(text: str) -> str:
@@ -54,6 +54,9 @@ class Arguments(Named):
     task: str = Field(description="The task's name, or its module:Class")
     farm: str = Field(DEMO, min_length=1, description="demo, a built farm's folder, or source files, comma-separated")
     fields: str = Field("", description="Field names, comma-separated, or all; by default the field nearest home")
+    vehicle: str = Field(
+        "ranger", min_length=1, description="ranger, tractor, small_robot, skid_robot, combine, or a vehicle file"
+    )
     planner: str = Field("optimal", description="The task's planner")
     driver: str = Field(
         "reference", description="reference, precise, module:Class, an entry point's name or policy.onnx"
@@ -61,12 +64,16 @@ class Arguments(Named):
     condition: str = Field("dry", description="dry, wet, hardware_shift or gnss_degraded")
     seed: int = Field(0, ge=0, lt=2**63, description="Seed of the sensor noise")
     scenario: str = Field("", description="Unmapped things: a file, a shipped name such as parked_truck, or random")
+    start: str = Field("", description="LON,LAT,HEADING_DEG, or here with an outside vehicle; by default home")
+    resume: str = Field("", description="The folder of an interrupted mission, to go on with what it has left")
     out: str = Field("", description="Folder for the results; by default a new one under out/")
     config: str = Field("", description="A YAML file laid over the default settings")
     composed: bool = Field(True, description="All nodes in one process; false gives one process a node")
     rate: float = Field(0.0, ge=0, description="0 is lockstep at full speed, 1 is real time, others pace the lockstep")
-    sim: Literal["embedded", "external"] = Field("embedded", description="embedded, or external for your own simulator")
-    bridge: str = Field("", description="A YAML file of an external simulator's names and message packages")
+    sim: Literal["embedded", "external", "gazebo"] = Field(
+        "embedded", description="embedded, gazebo, or external for your own simulator or vehicle"
+    )
+    bridge: str = Field("", description="A YAML file of an outside vehicle's interface, names and sensor mounts")
     namespace: Namespace = Field("", description="Moves every node and topic")
     serve: bool = Field(False, description="Stay up, and take missions through the run_mission action")
     foxglove: bool = Field(False, description="Serve a live view for Foxglove on loopback")
@@ -85,7 +92,8 @@ class Arguments(Named):
 
     @property
     def is_external(self) -> bool:
-        return self.sim == EXTERNAL
+        """Whether the bridge stands for the vehicle."""
+        return self.sim in (EXTERNAL, GAZEBO)
 
     @property
     def is_real_time(self) -> bool:
@@ -110,8 +118,11 @@ class Arguments(Named):
         return {"scenario": self.scenario} if self.is_shielded else {}
 
     def for_another_mission(self) -> Self:
-        """Without those that describe only this one, for the goals of a serving graph."""
-        return self
+        """Without those that describe only this one, for the goals of a serving graph.
+
+        An outside vehicle starts where it stands.
+        """
+        return self.model_copy(update={"start": HERE if self.is_external else self.start, "resume": ""})
 
     def _of_the_task(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in self.offered_in_batch() if name != "out"}

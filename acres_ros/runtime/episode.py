@@ -13,6 +13,7 @@ from acres_ros.control.supervisor import NEVER, Alarm, Directive, Supervisor, Vi
 from acres_ros.core.compiled import Stage, pinned, specialised
 from acres_ros.core.plugins import has_users_methods
 from acres_ros.core.records import Rows, new
+from acres_ros.estimation.estimator import Estimator
 from acres_ros.runtime.judge import Judge, JudgedStep
 from acres_ros.runtime.loop import ALARM, ANSWERED, DONE, NO_ROOM, LoopState, advance, note_step, trace_dtype
 from acres_ros.runtime.status import DRIVER_FAILED, Ending
@@ -38,9 +39,11 @@ class Episode:
         judge: Judge,
         shield: Shield | None = None,
         supervisor: Supervisor | None = None,
+        estimator: Estimator | None = None,
     ) -> None:
         self.world, self.driver, self.judge, self.shield = world, driver, judge, shield
-        self._stages, self._supervisor = (world, driver, shield, gears, judge), supervisor
+        self.estimator = estimator
+        self._stages, self._supervisor = (world, estimator, driver, shield, gears, judge), supervisor
         self.loop, self.vehicle = new(LoopState), world.vehicles[0]
         self.senses, self.truth, self.request = self.vehicle.senses, self.vehicle.plant.truth, self.loop.request
         self.directive = Directive()  # The answer to the present step. It is obeyed when the episode goes on.

@@ -116,6 +116,6 @@ def open_farm(name: str, settings: Settings, built: str = "") -> Farm:
     if farm.loop_radius_m < settings.vehicle.min_turn_radius_m:
         raise BadInput(
             f"The loops of {name} turn as tightly as {farm.loop_radius_m:g} m, which this vehicle cannot. "
-            "Build the farm again with the same config."
+            "Build the farm again with the same --vehicle and --config."
         )
     return farm

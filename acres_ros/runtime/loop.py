@@ -31,14 +31,30 @@ class LoopState(Record):
 
 @generic
 def advance(
-    world: Any, driver: Any, shield: Any, gears: Any, judge: Any, loop: LoopState, ranges_m: Ranges, trace: Any
+    world: Any,
+    estimator: Any,
+    driver: Any,
+    shield: Any,
+    gears: Any,
+    judge: Any,
+    loop: LoopState,
+    ranges_m: Ranges,
+    trace: Any,
 ) -> int:
-    """Runs until the mission ends, its last step is reached or the supervisor is due. The shield may be None."""
+    """Runs until the mission ends, its last step is reached or the supervisor is due.
+
+    The shield may be None, and so may the estimator if the vehicle gives a pose that needs none.
+    """
     vehicle = world.vehicles[0]
     senses, truth, commands = vehicle.senses, vehicle.plant.truth, vehicle.commands
     while True:
         if loop.phase == MOVED:
             world.sense(0)
+            if estimator is not None:
+                world.read(0)
+                if estimator.wants_scan():
+                    world.scan(0, ranges_m)
+                estimator.step(vehicle.readings, ranges_m, senses.odometry)
             judge.step(truth, world.work(0))
             loop.phase = JUDGED
         if judge.state.status != _RUNNING or senses.step >= loop.last_step:

@@ -4,14 +4,14 @@ import json
 import math
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from shapely import LineString, Point
 
-from acres_ros.control.drivers.base import EXTERNAL_DRIVER, Driver, DriverStart, route_follower
+from acres_ros.control.drivers.base import EXTERNAL_DRIVER, Driver, DriverStart, needs_filter, route_follower
 from acres_ros.control.drivers.observations import ROUTE_CONTRACT
 from acres_ros.control.drivers.policies import Policy, load_policy
 from acres_ros.control.drivers.route_policy import RoutePolicyDriver
@@ -24,15 +24,25 @@ from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.outputs import Output, out_folder
 from acres_ros.core.plugins import has_users_methods, users_code
 from acres_ros.core.records import Rows
+from acres_ros.estimation.estimator import Estimator
 from acres_ros.farm.ground import Ground
 from acres_ros.farm.model import Farm, Field
+from acres_ros.geometry.poses import Pose
 from acres_ros.routing.route import LegKind, Route
 from acres_ros.runtime.arguments import ALL, Arguments, listed
 from acres_ros.runtime.episode import Episode
 from acres_ros.runtime.farms import open_farm
 from acres_ros.runtime.judge import Judge, UsersJudge
 from acres_ros.runtime.settings import Settings
-from acres_ros.runtime.stages import map_palette, observer_params, ranger_world, with_times
+from acres_ros.runtime.stages import (
+    estimator_for,
+    map_palette,
+    needs_estimator,
+    observer_params,
+    simulated_world,
+    with_times,
+)
+from acres_ros.runtime.start import given_start, require_room, start_in
 from acres_ros.runtime.task import Task, load_task, load_task_settings
 from acres_ros.sim.placing import generate, place_things
 from acres_ros.sim.scenario import Scenario, ThingSpec, load_scenario
@@ -51,9 +61,10 @@ class Plan(NamedTuple):
 
 @dataclass(frozen=True)
 class Mission:
-    """A task must write `plan` and `make_judge`. The rest gives it the Ranger, every driver and a plain report."""
+    """A task must write `plan` and `make_judge`. The rest gives it every vehicle and driver and a plain report."""
 
     plan_files: ClassVar[tuple[str, ...]] = ()  # What `write_plan` writes
+    starts_anywhere: ClassVar[bool] = False  # Its `plan` and its `make_world` heed `start` and `resume`.
 
     arguments: Arguments  # With every default filled in, so that any process finds the same mission from them
     settings: Settings
@@ -61,15 +72,20 @@ class Mission:
     fields: list[Field]
     scenario: Scenario
     policy_file: bytes = b""  # The driver's ONNX file, for a worker that may not have it
+    found_start: Pose | None = None  # Where an outside vehicle stands, for start:=here
 
     @classmethod
     def check(cls, arguments: Arguments, settings: Settings, policy_file: bytes = b"") -> None:
         """Refuses what it can without a farm, since a farm may have to be built."""
         check_choices(arguments, condition=settings.conditions)
         cls.load_policy(arguments, policy_file)
+        if (given_start(arguments) or arguments.resume) and not cls.starts_anywhere:
+            raise BadInput(f"The task {arguments.task!r} always starts afresh from home. Leave out start and resume.")
         scenario = load_scenario(arguments.scenario, arguments.seed)
         if arguments.is_external and (scenario.things or scenario.random_seed is not None):
-            raise BadInput("A scenario's things stand in our simulator, so they cannot be used with sim:=external.")
+            raise BadInput(
+                f"A scenario's things stand in our simulator, so they cannot be used with sim:={arguments.sim}."
+            )
 
     @classmethod
     def load_policy(cls, arguments: Arguments, policy_file: bytes = b"") -> Policy | None:
@@ -87,6 +103,8 @@ class Mission:
         scenario = load_scenario(arguments.scenario, arguments.seed)
         mission = cls(filled, settings, farm, fields, scenario, policy_file).completed()
         mission.things(None)  # Refuses those that are off the map.
+        if mission.start:
+            require_room(mission.ground, settings.vehicle, mission.start)
         return mission
 
     def completed(self) -> Self:
@@ -104,6 +122,27 @@ class Mission:
     @property
     def ground(self) -> Ground:
         return self.farm.ground
+
+    @cached_property
+    def start(self) -> Pose | None:
+        """Where the user says that the vehicle stands, or where it has been found."""
+        return self.found_start or start_in(self.farm.datum, self.arguments)
+
+    def found_at(self, pose: Pose) -> Self:
+        require_room(self.ground, self.settings.vehicle, pose)
+        return replace(self, found_start=pose)
+
+    @property
+    def needs_filter(self) -> bool:
+        return needs_filter(self.arguments.driver, self.arguments.task)
+
+    @property
+    def is_estimated(self) -> bool:
+        return is_estimated(self.arguments, self.settings)
+
+    def make_estimator(self, start: Pose, for_driver: bool) -> Estimator:
+        """`for_driver` is the driver's `needs_filter`."""
+        return estimator_for(self.settings, self.ground, self.arguments.condition, for_driver, start)
 
     @cached_property
     def policy(self) -> Policy | None:
@@ -145,11 +184,17 @@ class Mission:
     @property
     def world_needs_plan(self) -> bool:
         """If it does not, the vehicle's node starts without waiting for the planner."""
-        return bool(self.arguments.scenario) and not self.arguments.is_external
+        arguments = self.arguments
+        return bool(arguments.start or arguments.resume or (arguments.scenario and not arguments.is_external))
+
+    def start_of(self, plan: Plan | None) -> Pose:
+        return self.farm.home
 
     def make_world(self, plan: Plan | None) -> World:
         arguments, things = self.arguments, self.things(plan.route if plan else None)
-        return ranger_world(self.settings, self.farm, arguments.condition, arguments.seed, [self.farm.home], things)
+        return simulated_world(
+            self.settings, self.farm, arguments.condition, arguments.seed, [self.start_of(plan)], things
+        )
 
     def route_policy_driver(self, policies: Mapping[LegKind, Policy]) -> Driver:
         palette = map_palette(self.settings, self.farm, self.arguments.condition)
@@ -198,12 +243,25 @@ class Mission:
         world, judge, settings = self.make_world(plan), self.checked_judge(plan), self.settings
         own = Shield(shield or self.shield_params(), plan.route) if self.arguments.is_shielded else None
         held = own.state if own else None
-        driver.start(DriverStart(plan.route, settings.lidar, plan.details, judge.state, held, world.camera))
-        return Episode(world, driver, GearManager(settings.gears, driver.has_estimator), judge, own, supervisor)
+        driver.start(DriverStart(plan.route, plan.details, judge.state, held, world.camera))
+        is_needed = needs_estimator(settings, self.arguments.condition, driver.needs_filter)
+        estimator = self.make_estimator(world.starts[0], driver.needs_filter) if is_needed else None
+        return Episode(world, driver, GearManager(settings.gears), judge, own, supervisor, estimator)
 
     def episode(self, plan: Plan) -> Episode:
         """With the driver and the supervisor that the arguments name."""
         return self.make_episode(plan, self.make_driver(), self.make_supervisor(plan))
+
+
+def is_estimated(arguments: Arguments, settings: Settings) -> bool:
+    """Whether the mission has an estimator. Only the bridge learns what an outside vehicle's sensors are."""
+    for_driver = needs_filter(arguments.driver, arguments.task)
+    return arguments.is_external or needs_estimator(settings, arguments.condition, for_driver)
+
+
+def graph_is_estimated(arguments: Arguments, settings: Settings) -> bool:
+    """A serving graph has an estimator in any case, since a goal may name a condition that needs one."""
+    return arguments.serve or is_estimated(arguments, settings)
 
 
 def scoutable_fields(farm: Farm) -> list[Field]:

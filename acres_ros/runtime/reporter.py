@@ -11,7 +11,7 @@ from acres_ros.core.console import Progress
 from acres_ros.core.records import Floats
 from acres_ros.runtime.judge import JudgedStep
 from acres_ros.runtime.mission import Mission, Plan
-from acres_ros.runtime.results import Result, head_of_result, measured, reason_scores, wall_time_scores
+from acres_ros.runtime.results import Result, energy_scores, head_of_result, measured, reason_scores, wall_time_scores
 from acres_ros.runtime.status import Ending, Status
 from acres_ros.vehicle.body import STEP_S
 
@@ -67,7 +67,7 @@ class Reporter:
             "Coverage": f"{result['coverage']:.1%}",
             "Time": f"{result['time_s']:.1f} s (planned {result['planned_time_s']:.1f} s)",
             "Distance": f"{result['distance_m']:.0f} m",
-            "Fuel": "absent" if result["fuel_l"] is None else f"{result['fuel_l']:.3f} L",
+            **energy_scores(result),
             **wall_time_scores(result),
         }
 

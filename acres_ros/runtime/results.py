@@ -17,7 +17,7 @@ from acres_ros.runtime.settings import MODEL, Settings
 from acres_ros.runtime.status import INTERRUPTED, SHIFT_REJECTED, Ending, Status
 from acres_ros.sim.settings import Mismatch
 from acres_ros.sim.state import Truth
-from acres_ros.vehicle.body import STEP_S
+from acres_ros.vehicle.body import J_PER_WH, STEP_S
 
 FORMAT = "acres-result-1"
 LOG, RESULT, REPORT = "episode.mcap", "result.json", "report.html"
@@ -34,6 +34,8 @@ def what_ran(mission: Mission) -> Result:
         "config_hash": mission.settings.hash(),
         "model": MODEL,
         "fields": [field.id for field in mission.fields],
+        "vehicle": mission.settings.vehicle.name,
+        **{name: getattr(arguments, name) for name in ("start", "resume") if getattr(arguments, name)},
         "planner": arguments.planner,
         "driver": arguments.driver,
         "condition": arguments.condition,
@@ -75,9 +77,11 @@ def measured(value: Any) -> Any:
 
 
 def energy_spent(settings: Settings, truth: Truth) -> Result:
+    chassis = settings.chassis
     return {
         "distance_m": float(truth.distance_m),
-        "fuel_l": float(truth.fuel_j / settings.chassis.fuel_j_per_l),
+        "fuel_l": 0.0 if chassis.battery_wh else float(truth.fuel_j / chassis.fuel_j_per_l),
+        **({"battery_used_wh": float(truth.fuel_j / J_PER_WH)} if chassis.battery_wh else {}),
         "fuel_j": float(truth.fuel_j),
         "ground_loss_j": float(truth.compaction_j + truth.slip_loss_j),
         "objective_j": objective_j(
@@ -106,6 +110,7 @@ def head_of_result(
         "format": FORMAT,
         **how_it_ended(step, status, ending),
         **what_ran(mission),
+        "judged_on": "odometry" if math.isnan(truth.slip) else "truth",  # Only a true pose tells of slip.
         "planned_time_s": route.planned_time_s,
         "time_limit_s": route.time_limit_s,
         "wall_s": wall_s,
@@ -120,6 +125,13 @@ def exit_code(result: Result) -> Exit:
     return Exit.SUCCESS if result["success"] else Exit.FAILED
 
 
+def energy_scores(result: Result) -> dict[str, str]:
+    name = "Battery" if "battery_used_wh" in result else "Fuel"
+    if result["fuel_j"] is None:
+        return {name: "absent: the simulator has no energy ledger"}
+    return {name: f"{result['battery_used_wh']:.1f} Wh" if name == "Battery" else f"{result['fuel_l']:.3f} L"}
+
+
 def assumed_scores(result: Result) -> dict[str, str]:
     length_m = result["assumed_ground_m"]
     return {"Assumed": f"{length_m:.0f} m on ground that no source maps"} if length_m else {}
@@ -131,7 +143,13 @@ def wall_time_scores(result: Result) -> dict[str, str]:
 
 
 def reason_scores(result: Result) -> dict[str, str]:
-    return {"Reason": result["reason"]} if "reason" in result else {}
+    """With what else a reader must know before the figures."""
+    lines = {
+        "Reason": result.get("reason"),
+        "Resumes": result.get("resume"),
+        "Judged on": "the vehicle's own odometry, since it gives no true pose" * (result["judged_on"] == "odometry"),
+    }
+    return {name: text for name, text in lines.items() if text}
 
 
 PLAN_FORMAT = "acres-plan-1"

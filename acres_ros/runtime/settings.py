@@ -1,6 +1,7 @@
 """All settings that the tasks share. A task may add sections of its own in a subclass."""
 
 import json
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,8 @@ from acres_ros.control.settings import (
     ShiftSettings,
 )
 from acres_ros.core.files import CONFIG, digest
-from acres_ros.core.settings import Count, NonNegative, Positive, Section, Share, checked, overlay, read_yaml
+from acres_ros.core.plugins import registered
+from acres_ros.core.settings import Count, Model, NonNegative, Positive, Section, Share, checked, overlay, read_yaml
 from acres_ros.estimation.settings import EstimatorSettings, PerceptionSettings
 from acres_ros.farm.settings import Coverage, FarmSettings, Soil
 from acres_ros.llm.settings import ModelSettings
@@ -24,6 +26,7 @@ from acres_ros.recovery.settings import RecoverySettings
 from acres_ros.routing.settings import PlanningSettings, RoutingSettings
 from acres_ros.sim.settings import Condition, DriveByWire, Mismatch, ScenarioSettings, Sensors
 from acres_ros.vehicle.body import STEP_S, Chassis, Vehicle, wheel_deg_per_road_rad
+from acres_ros.vehicle.files import RANGER, as_settings, shipped, vehicle_values
 from acres_ros.vehicle.signals import Lidar
 
 
@@ -107,16 +110,32 @@ class EvaluationSettings(Section):
     recovery_sizes: list[Count] = Field(min_length=1)
 
 
+class ResumeSettings(Section):
+    near_m: Positive
+    near_rad: Positive
+    strayed_m: Positive
+    unlogged_m: Positive
+    behind_m: float = Field(ge=0.5)
+    least_limit_s: NonNegative
+
+
 class BridgeSettings(Section):
     connect_s: Positive
     silence_s: Positive
     settle_s: Positive
     armed_s: Positive
     stamp_tolerance_s: float = Field(gt=0, lt=STEP_S / 2)
+    late_s: Positive
+    scan_age_s: Positive
+    longest_gap_s: Positive
+    other_clock_s: Positive
+    still_m: Positive
+    tilt_s: Positive
+    upright_rad: Positive
     start_reach_m: Positive
     start_heading_rad: Positive
     check_speed_mps: Positive
-    check_curvature: Positive
+    check_turn_share: Share
     check_tolerance: Share
 
 
@@ -126,10 +145,15 @@ class GraphSettings(Section):
     shutdown_s: Positive
     feedback_s: Positive
     diagnostics_s: Positive
+    patience_s: Positive
+    remind_s: Positive
     foxglove_port: int = Field(ge=1024, le=65535)
     shifts: ShiftSettings
     real_time: RealTimeSettings
     bridge: BridgeSettings
+
+
+_SIZES = ("length_m", "width_m", "min_turn_radius_m")
 
 
 class Settings(Section):
@@ -157,6 +181,7 @@ class Settings(Section):
     coverage: Coverage
     task: TaskSettings
     reward: RewardSettings
+    resume: ResumeSettings
     evaluation: EvaluationSettings
     graph: GraphSettings
 
@@ -165,8 +190,12 @@ class Settings(Section):
         return self.model_dump(mode="json", exclude={"graph", "evaluation"})
 
     def for_the_farm(self) -> "Settings":
-        """Those with which its farm is built."""
-        return self
+        """Those with which its farm is built. Vehicles that are no larger than the Ranger all share its farm."""
+        if self.vehicle.name == RANGER:
+            return self
+        ranger = settings_with(self.model_dump(mode="json", include={"farm", "coverage"}))
+        is_larger = any(getattr(self.vehicle, size) > getattr(ranger.vehicle, size) for size in _SIZES)
+        return self if is_larger or self.farm.turn_radius_m < ranger.vehicle.min_turn_radius_m else ranger
 
     def hash(self) -> str:
         return digest(json.dumps(self.of_missions()))
@@ -194,10 +223,25 @@ def defaults() -> dict[str, Any]:
     return read_yaml(CONFIG / "defaults.yaml") | read_yaml(CONFIG / "recovery.yaml")
 
 
-def settings_with(changes: dict[str, Any]) -> Settings:
-    return checked(Settings, overlay(defaults(), changes), "config value")
+def _with_vehicle(usual: dict[str, Any], vehicle: str, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A vehicle file may have a section for a task that is not this one."""
+    own, others = as_settings(vehicle, vehicle_values(vehicle, changes))
+    whole = usual | {name: usual.get(name, {}) | section for name, section in own.items()}
+    others = {name: each for name, each in others.items() if name in whole or name not in registered("acres_ros.tasks")}
+    return overlay(whole, others, what="vehicle file")
 
 
-def load_settings(config: Path | None = None) -> Settings:
+def layered(kind: type[Model], usual: dict[str, Any], vehicle: str, changes: Mapping[str, Any]) -> Model:
+    """The defaults, then the vehicle's values, then a config file's changes."""
+    if vehicle not in shipped():
+        checked(kind, _with_vehicle(usual, vehicle, {}), f"vehicle file {vehicle}:")
+    return checked(kind, overlay(_with_vehicle(usual, vehicle, changes), changes), "config value")
+
+
+def settings_with(changes: Mapping[str, Any], vehicle: str = RANGER) -> Settings:
+    return layered(Settings, defaults(), vehicle, changes)
+
+
+def load_settings(config: Path | None = None, vehicle: str = RANGER) -> Settings:
     """The defaults, with a user's file laid over them."""
-    return settings_with(read_yaml(config) if config else {})
+    return settings_with(read_yaml(config) if config else {}, vehicle)

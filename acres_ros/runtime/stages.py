@@ -6,7 +6,9 @@ import numpy as np
 
 from acres_ros.control.drivers.observations import ObserverParams, palette_of
 from acres_ros.control.drivers.reference import driving_time_s, route_profile
+from acres_ros.control.shield import perception_params
 from acres_ros.core.records import Bytes, Floats, Rows, rows
+from acres_ros.estimation.estimator import Estimator
 from acres_ros.farm.ground import Ground
 from acres_ros.farm.model import Farm
 from acres_ros.farm.soil import Surface, surfaces, zone_strengths
@@ -21,7 +23,8 @@ from acres_ros.sim.world import World, wheeled_world
 
 def time_of(route: Route, settings: Settings, profile_mps: Floats) -> float:
     stop_s = settings.planning.stop_allowance_s + settings.drive_by_wire.shift_s
-    return driving_time_s(route.path, profile_mps) + len(np.unique(route.path["stop"])) * stop_s
+    refills_s = len(route.refills_m) * settings.driver.refill_s
+    return driving_time_s(route.path, profile_mps) + len(np.unique(route.path["stop"])) * stop_s + refills_s
 
 
 def with_times(route: Route, settings: Settings, t_ref_s: float = 0.0, time_s: float = 0.0) -> Route:
@@ -48,12 +51,27 @@ def surfaces_of(settings: Settings, farm: Farm, condition: str) -> Rows[Surface]
     return surfaces(farm.soils, settings.conditions[condition].soil_water, chassis, soil)
 
 
-def ranger_world(
+def simulated_world(
     settings: Settings, farm: Farm, condition: str, seed: int, starts: Sequence[Pose], things: Rows[Thing] | None = None
 ) -> World:
     params, ground = sim_params(settings, farm.ground), surfaces_of(settings, farm, condition)
     things = rows(Thing, 0) if things is None else things
     return wheeled_world(params, ground, things, starts, settings.conditions[condition], seed)
+
+
+def _filters_poses(settings: Settings, condition: str, needs_filter: bool) -> bool:
+    receiver = settings.conditions[condition]
+    return needs_filter or (settings.estimator.filters_degraded_poses and receiver != receiver.with_sound_gnss())
+
+
+def needs_estimator(settings: Settings, condition: str, needs_filter: bool) -> bool:
+    """In our simulator, one that would only pass the pose through is left out. `needs_filter` is the driver's."""
+    return not settings.sensors.gives_pose or _filters_poses(settings, condition, needs_filter)
+
+
+def estimator_for(settings: Settings, ground: Ground, condition: str, needs_filter: bool, start: Pose) -> Estimator:
+    filters_poses = _filters_poses(settings, condition, needs_filter)
+    return Estimator(settings.estimator, perception_params(settings, ground), start, filters_poses)
 
 
 def observer_params(settings: Settings, farm: Farm) -> ObserverParams:

@@ -18,6 +18,7 @@ class Status(IntEnum):
     BLOCKED = 8
     LIMIT_STALLED = 9
     PARTIAL = 10
+    EMPTY = 11
 
 
 class MissionState(Record):

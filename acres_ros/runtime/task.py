@@ -11,6 +11,7 @@ from acres_ros.core.settings import overlay, read_yaml
 from acres_ros.runtime.arguments import Arguments
 from acres_ros.runtime.settings import Settings, settings_with
 from acres_ros.runtime.topics import STATE, Topic, Topics, Wiring
+from acres_ros.vehicle.files import RANGER
 
 if TYPE_CHECKING:
     from acres_ros.runtime.mission import Mission
@@ -37,12 +38,12 @@ class Task:
     def mission_type(self) -> "type[Mission]":
         raise BadInput(f"The task {type(self).__name__} has no method `mission_type`.")
 
-    def settings_with(self, changes: dict[str, Any]) -> Settings:
-        return settings_with(changes)
+    def settings_with(self, changes: dict[str, Any], vehicle: str) -> Settings:
+        return settings_with(changes, vehicle)
 
     def stored_settings(self, stored: dict[str, Any]) -> Settings:
-        """Those of a log, which an earlier release may have written."""
-        return self.settings_with(stored)
+        """Those of a log, which an earlier release may have written. Its vehicle's file need not exist."""
+        return self.settings_with(stored, RANGER)
 
     def share_done(self, state: Any, route_m: float) -> float:
         """From 0 to 1, for the feedback of the run_mission action."""
@@ -63,11 +64,15 @@ def arguments_for(task: str, given: Mapping[str, object]) -> Arguments:
     return load_task(task).arguments.parse({**given, "task": task})
 
 
+def read_config(config: str) -> dict[str, Any]:
+    return read_yaml(Path(config).expanduser()) if config else {}
+
+
 def load_task_settings(arguments: Arguments, changes: Mapping[str, Any] | None = None) -> Settings:
-    """The task's defaults, with the user's file and then the changes laid over them."""
-    task = load_task(arguments.task)
-    settings = task.settings_with(read_yaml(Path(arguments.config).expanduser()) if arguments.config else {})
-    return task.settings_with(overlay(settings.model_dump(mode="json"), changes)) if changes else settings
+    """The task's defaults, with the vehicle, the user's file and then the changes laid over them."""
+    task, vehicle = load_task(arguments.task), arguments.vehicle
+    settings = task.settings_with(read_config(arguments.config), vehicle)
+    return task.settings_with(overlay(settings.model_dump(mode="json"), changes), vehicle) if changes else settings
 
 
 def task_of_log(stored: Mapping[str, Any], has_details: bool, allowed: str = "") -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from acres_ros.runtime.status import MissionState
 from acres_ros.sim.state import Truth
-from acres_ros.vehicle.signals import ShieldState
+from acres_ros.vehicle.signals import Readings, ShieldState
 
 QUEUE_DEPTH = 256  # More than the simulator can lead the slowest node, so that no message is overwritten
 MAP_FRAME, BODY_FRAME, LIDAR_FRAME = "map", "base_footprint", "lidar"
@@ -62,6 +62,7 @@ COMMANDS = _commands("vehicle")
 APPLIED = _commands("sim")  # In real time: the commands on which the vehicle came to this stamp
 CLOCK = Topic("clock", "rosgraph_msgs/msg/Clock")
 ODOMETRY = Topic("vehicle/odom", "nav_msgs/msg/Odometry", "odometry")
+READINGS = Topic("estimator/readings", "acres_msgs/msg/Readings", record=Readings)
 FIX = Topic("vehicle/gps/fix", "sensor_msgs/msg/NavSatFix", every=10)
 STEERING_REPORT = Topic("vehicle/steering/report", "acres_msgs/msg/SteeringReport", "steering")
 GEAR_REPORT = Topic("vehicle/gear/report", "acres_msgs/msg/GearReport", "gear")
@@ -89,12 +90,17 @@ GOAL = Topic("mission/goal", "acres_msgs/msg/MissionGoal", latched=True)
 OUTCOME = Topic("mission/outcome", "acres_msgs/msg/MissionOutcome", latched=True)
 STOP = Topic("mission/stop", "std_msgs/msg/Empty", stamped=False)
 HALT = Topic("mission/halt", "acres_msgs/msg/Document", latched=True)  # Why the gear manager has ended the mission
-SCAN_MOUNT = Topic("bridge/scan_mount", "geometry_msgs/msg/PoseStamped", latched=True)
+START = Topic("mission/start", "acres_msgs/msg/Document", latched=True)  # Where the vehicle stands at step 0
+SCAN_MOUNT = Topic("bridge/scan_mount", "geometry_msgs/msg/PoseStamped")  # Where the lidar was for this step's scan
 BRAKE_REPORT = Topic("vehicle/brake/report", "acres_msgs/msg/BrakeReport")
 ENABLE = Topic("vehicle/enable", "std_msgs/msg/Empty", stamped=False)
 DISABLE = Topic("vehicle/disable", "std_msgs/msg/Empty", stamped=False)
 DBW_ENABLED = Topic("vehicle/dbw_enabled", "std_msgs/msg/Bool", stamped=False)
 LEDGER = Topic("sim/ledger", TRUTH.type)  # Of an external simulator
+TRUE_POSE = Topic("sim/true_pose", ODOMETRY.type)
+IMU = Topic("vehicle/imu", "sensor_msgs/msg/Imu")
+TWIST_TYPES = ("geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped")  # Either will do for these two.
+TWIST, DRIVER_TWIST = Topic("cmd_vel", TWIST_TYPES[1]), Topic("driver/cmd_vel", TWIST_TYPES[1])
 START_POSE = Topic("sim/start_pose", "geometry_msgs/msg/PoseStamped", latched=True)
 DATUM = Topic("sim/datum", FIX.type, latched=True)
 STEP_SERVICE, RESET_SERVICE, STATE_SERVICE = "step_simulation", "reset_simulation", "set_simulation_state"
@@ -149,6 +155,10 @@ class Wiring(NamedTuple):
     def simulated(self) -> Topics:
         return (*SENSED, *self.reports, *self.truths)
 
+    def of_vehicle(self, is_estimated: bool) -> Topics:
+        """What the vehicle's node publishes. The odometry is the estimator's, if there is one."""
+        return tuple(READINGS if is_estimated and topic is ODOMETRY else topic for topic in self.simulated)
+
     @property
     def observed(self) -> Topics:
         """In a log that is cut, a step that has its truth has all of these."""
@@ -165,7 +175,17 @@ class Wiring(NamedTuple):
     @property
     def logged(self) -> Topics:
         """All that a log of this task may hold."""
-        return (*PLANNED, *SCENERY, TF, *self.observed, *self.answers, *self.shielded, *RECOVERING, *self.applied)
+        return (
+            *PLANNED,
+            *SCENERY,
+            TF,
+            READINGS,
+            *self.observed,
+            *self.answers,
+            *self.shielded,
+            *RECOVERING,
+            *self.applied,
+        )
 
     def senses(self, parts: Collection[str]) -> Topics:
         """The odometry, and the topics of these parts of `Senses`."""

@@ -35,16 +35,24 @@ def _lagged(value: float, target: float, lag_s: float) -> float:
 
 
 @compiled
-def take_steering(kit: DriveByWire, vehicle: Vehicle, steering: Steering, command: SteeringCmd) -> None:
-    """A command that is disabled, of no type or not a number leaves the target where it was."""
+def take_steering(
+    kit: DriveByWire, vehicle: Vehicle, steering: Steering, command: SteeringCmd, speed_mps: float
+) -> None:
+    """A command that is disabled, of no type or not a number leaves the target where it was, and ends a spin."""
+    steering.target_radps = 0.0
     if not command.enable or not math.isfinite(command.cmd):
         return
-    if command.cmd_type == SteeringMode.ANGLE:
+    ratio = wheel_deg_per_road_rad(vehicle, kit.full_lock_deg)
+    steering.follows_rate = vehicle.skid_steered and command.cmd_type == SteeringMode.YAW_RATE
+    if steering.follows_rate:
+        most_radps = vehicle.spin_radps + abs(speed_mps) / vehicle.min_turn_radius_m
+        steering.target_deg, steering.target_radps = 0.0, _clip(command.cmd, -most_radps, most_radps)
+    elif command.cmd_type == SteeringMode.ANGLE:
         steering.target_deg = command.cmd
     elif command.cmd_type == SteeringMode.CURVATURE:
-        steering.target_deg = math.atan(command.cmd * vehicle.wheelbase_m) * wheel_deg_per_road_rad(
-            vehicle, kit.full_lock_deg
-        )
+        steering.target_deg = math.atan(command.cmd * vehicle.wheelbase_m) * ratio
+    elif command.cmd_type == SteeringMode.YAW_RATE and speed_mps != 0.0:
+        steering.target_deg = math.atan(command.cmd / speed_mps * vehicle.wheelbase_m) * ratio
     steering.target_deg = _clip(steering.target_deg, -kit.full_lock_deg, kit.full_lock_deg)
 
 
@@ -65,6 +73,7 @@ def turn_wheel(kit: DriveByWire, steering: Steering, command: SteeringCmd) -> No
         steering.servo_deg + steering.rate_dps * SUBSTEP_S, -kit.full_lock_deg, kit.full_lock_deg
     )
     steering.wheel_deg = _lagged(steering.wheel_deg, steering.servo_deg, kit.steering_lag_s)
+    steering.rate_radps = _lagged(steering.rate_radps, steering.target_radps, kit.steering_lag_s)
 
 
 @compiled
@@ -86,12 +95,14 @@ def take_gear(kit: DriveByWire, gearbox: Gearbox, wanted: int, speed_mps: float)
 
 
 @compiled
-def take_speed(kit: DriveByWire, loop: SpeedLoop, gearbox: Gearbox, command: UlcCmd, measured_mps: float) -> None:
+def take_speed(
+    kit: DriveByWire, loop: SpeedLoop, gearbox: Gearbox, command: UlcCmd, measured_mps: float, top_mps: float
+) -> None:
     """The loop runs along the engaged gear, and any other speed is a stop. Unless it is enabled, the vehicle coasts."""
     wanted_mps = 0.0
     loop.is_released = not (command.enable and command.cmd_type == UlcMode.VELOCITY)
     if not loop.is_released and math.isfinite(command.cmd) and gearbox.shifting_to == Gear.NONE:
-        wanted_mps = max(command.cmd * gear_direction(gearbox.gear), 0.0)
+        wanted_mps = min(max(command.cmd * gear_direction(gearbox.gear), 0.0), top_mps)
     loop.holding = measured_mps < kit.standstill_mps and wanted_mps < loop.wanted_mps
     loop.wanted_mps = wanted_mps
 

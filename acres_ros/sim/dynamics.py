@@ -7,7 +7,7 @@ from acres_ros.core.compiled import compiled
 from acres_ros.core.noise import Stream, uniform_pair
 from acres_ros.core.records import Rows
 from acres_ros.farm.ground import Ground, obstacle_distance_m
-from acres_ros.farm.soil import FLEX_RESISTANCE, GRAVITY_MPS2, Footing, Surface, surface_at, traction
+from acres_ros.farm.soil import FLEX_RESISTANCE, GRAVITY_MPS2, MOST_GRIP, Footing, Surface, surface_at, traction
 from acres_ros.geometry.poses import Pose, wrap
 from acres_ros.sim.drive_by_wire import push_mps2, take_gear, take_speed, take_steering, turn_wheel
 from acres_ros.sim.marks import Patch, crush
@@ -17,6 +17,7 @@ from acres_ros.vehicle.body import STEP_S, Chassis, Vehicle, body_box, curvature
 from acres_ros.vehicle.signals import Commands, Gear, gear_direction
 
 _AIR_KG_M3 = 1.2
+_LEAST_SKID_SHARE, _MOST_SKID_SHARE = 0.6, 0.8  # Of the ideal yaw rate: with all the grip that there can be, and none
 
 
 class SimParams(NamedTuple):
@@ -80,6 +81,18 @@ def _roll(chassis: Chassis, burden: Burden, footing: Footing, plant: Plant, want
 
 
 @compiled
+def _skid(params: SimParams, footing: Footing, plant: Plant, rolled_rad: float) -> float:
+    """The turn of one substep, for wheels that would turn so on their own. They slide sideways, which takes energy."""
+    chassis, truth = params.chassis, plant.truth
+    share = _MOST_SKID_SHARE - (_MOST_SKID_SHARE - _LEAST_SKID_SHARE) * footing.grip / MOST_GRIP
+    turn_rad = (rolled_rad + plant.steering.rate_radps * SUBSTEP_S) * share / chassis.skid_yaw_share
+    slid_j = footing.grip * chassis.mass_kg * GRAVITY_MPS2 * abs(turn_rad) * params.vehicle.wheelbase_m / 2.0
+    truth.fuel_j += slid_j / (chassis.driveline_efficiency * chassis.engine_efficiency)
+    truth.slip_loss_j += slid_j
+    return turn_rad
+
+
+@compiled
 def _travel(params: SimParams, footing: Footing, plant: Plant, road_rad: float, cos_yaw: float, sin_yaw: float) -> None:
     """One substep over the ground, with understeer, side slip at the fixed axle, and no more side force than grip."""
     truth, wheelbase_m = plant.truth, params.vehicle.wheelbase_m
@@ -90,6 +103,8 @@ def _travel(params: SimParams, footing: Footing, plant: Plant, road_rad: float, 
         curvature = math.copysign(footing.grip / g_per_curvature, curvature)
     ahead_m = truth.speed_mps * SUBSTEP_S
     turn_rad = curvature * ahead_m
+    if params.vehicle.skid_steered:
+        turn_rad = _skid(params, footing, plant, turn_rad)
     side_slip_rad = params.chassis.side_slip_rad_per_g * footing.softness * curvature * g_per_curvature
     left_m = ahead_m * turn_rad / 2.0 - abs(ahead_m) * side_slip_rad
     truth.x_m += ahead_m * cos_yaw - left_m * sin_yaw
@@ -120,8 +135,11 @@ def conclude_step(params: SimParams, marks: Rows[Patch], plant: Plant, commands:
 def begin_step(params: SimParams, plant: Plant, commands: Commands) -> int:
     """Takes the commands, and returns the direction of travel for this step."""
     kit, direction = params.kit, gear_direction(plant.gearbox.gear)
-    take_steering(kit, params.vehicle, plant.steering, commands.steering)
-    take_speed(kit, plant.speed_loop, plant.gearbox, commands.ulc, plant.wheel_speed_mps * plant.wheel_speed_scale)
+    measured_mps = plant.wheel_speed_mps * plant.wheel_speed_scale
+    take_steering(kit, params.vehicle, plant.steering, commands.steering, direction * measured_mps)
+    if direction == 0:
+        plant.steering.target_radps = 0.0
+    take_speed(kit, plant.speed_loop, plant.gearbox, commands.ulc, measured_mps, params.vehicle.max_speed_mps)
     take_gear(kit, plant.gearbox, commands.gear.cmd, plant.truth.speed_mps)
     plant.truth.slip = plant.truth.rut_m = 0.0
     return direction

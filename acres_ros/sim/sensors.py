@@ -71,7 +71,8 @@ def sense(sensors: Sensors, plant: Plant, commands: Commands, senses: Senses) ->
     if wheel_speed_mps != 0.0:  # A wheel at rest gives no pulses.
         wheel_speed_mps += sensors.speed_noise_mps * faster
     take_fix(sensors, plant, turned, odometry)
-    odometry.speed_mps, odometry.yaw_rate_radps = wheel_speed_mps, plant.yaw_rate_radps
+    odometry.speed_mps, odometry.yaw_rate_radps = wheel_speed_mps, plant.yaw_rate_radps + sensors.gyro_bias_radps
+    odometry.side_speed_mps = 0.0
 
     senses.steering.steering_wheel_angle = plant.steering.wheel_deg
     senses.steering.cmd, senses.steering.cmd_type = commands.steering.cmd, commands.steering.cmd_type

@@ -47,6 +47,15 @@ class Sensors(Section):
     lidar_range_m: Positive
     lidar_noise_m: NonNegative
     obstacle_reach_m: Positive
+    gives_pose: bool
+    antenna_ahead_m: float
+    antenna_left_m: float
+    antenna_height_m: NonNegative
+    fix_period_s: float = Field(gt=0, le=2)
+    fix_delay_s: float = Field(ge=0, le=MAX_LATENCY_S)
+    gyro_bias_radps: float = Field(ge=-0.1, le=0.1)
+    gyro_noise_radps: NonNegative
+    tilt_noise_rad: NonNegative
 
     def lidar(self) -> Lidar:
         return Lidar(self.lidar_ahead_m, 0.0, 0.0, self.lidar_range_m)

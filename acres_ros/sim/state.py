@@ -9,7 +9,7 @@ from acres_ros.vehicle.body import STEP_S
 SUBSTEPS = 5
 SUBSTEP_S = STEP_S / SUBSTEPS
 DELAY_SLOTS = round(MAX_DEAD_TIME_S / SUBSTEP_S) + 1
-LATENCY_SLOTS = round(MAX_LATENCY_S / STEP_S) + 1
+LATENCY_SLOTS = round(2 * MAX_LATENCY_S / STEP_S) + 2  # A condition's latency adds to the receiver's own.
 
 
 class Truth(Record):
@@ -41,6 +41,9 @@ class Steering(Record):
     servo_deg: float  # After the rate and acceleration limits
     rate_dps: float
     wheel_deg: float  # After the lag: what the sensor reads
+    follows_rate: bool  # A skid-steered vehicle was last asked for a yaw rate,
+    target_radps: float  # for this one,
+    rate_radps: float  # and its wheels now turn for this.
 
 
 class SpeedLoop(Record):
@@ -71,6 +74,10 @@ class Gnss(Record):
     x_m: Annotated[Floats, fixed(LATENCY_SLOTS)]  # Rings of recent true poses
     y_m: Annotated[Floats, fixed(LATENCY_SLOTS)]
     yaw_rad: Annotated[Floats, fixed(LATENCY_SLOTS)]
+    antenna_x_m: Annotated[Floats, fixed(LATENCY_SLOTS)]
+    antenna_y_m: Annotated[Floats, fixed(LATENCY_SLOTS)]
+    speed_mps: float  # The truth at the last step
+    last_yaw_rad: float
 
 
 class Plant(Record):

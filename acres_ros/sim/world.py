@@ -11,17 +11,19 @@ from acres_ros.farm.soil import Surface
 from acres_ros.geometry.poses import Pose
 from acres_ros.sim.dynamics import SimParams, place_plant, step_plant
 from acres_ros.sim.marks import FIRST_CAPACITY, Patch, grown, is_crowded
+from acres_ros.sim.readings import read_sensors
 from acres_ros.sim.sensors import scan, sense
 from acres_ros.sim.settings import Condition
 from acres_ros.sim.state import Plant, Truth
 from acres_ros.sim.things import Thing, step_things
-from acres_ros.vehicle.signals import RAYS, Commands, Ranges, Senses
+from acres_ros.vehicle.signals import RAYS, Commands, Ranges, Readings, Senses
 
 
 class SimulatedVehicle(Record):
     plant: Plant
     senses: Senses
     commands: Commands
+    readings: Readings  # Only in a mission that has an estimator
 
 
 @compiled
@@ -55,6 +57,11 @@ class CompiledWorld(NamedTuple):
     def sense(self, index: int) -> None:
         vehicle = self.vehicles[index]
         sense(self.params.sensors, vehicle.plant, vehicle.commands, vehicle.senses)
+
+    @compiled_method
+    def read(self, index: int) -> None:
+        vehicle = self.vehicles[index]
+        read_sensors(self.params, vehicle.plant, vehicle.senses.odometry, vehicle.readings)
 
     @compiled_method
     def scan(self, index: int, ranges_m: Ranges) -> None:
@@ -111,6 +118,10 @@ class World(Stage):
     def sense(self, index: int) -> None:
         """Call once at each step, the first too."""
         self.call_compiled("sense", index)
+
+    def read(self, index: int) -> None:
+        """Fills in the `readings` for an estimator. Call after `sense`."""
+        self.call_compiled("read", index)
 
     def scan(self, index: int, ranges_m: Ranges) -> None:
         self.call_compiled("scan", index, ranges_m)

@@ -42,6 +42,7 @@ class SteeringMode(IntEnum):
     NONE = 0
     ANGLE = 2
     CURVATURE = 3
+    YAW_RATE = 4
 
 
 class UlcMode(IntEnum):
@@ -129,7 +130,28 @@ class Odometry(Record):
     quaternion_w: float
     speed_mps: float
     yaw_rate_radps: float
-    position_variance_m2: float  # On each axis, as the receiver reports it
+    side_speed_mps: float  # To the left; 0 unless the estimator has filtered the pose
+    position_variance_m2: float  # On each axis
+
+
+class Readings(Record):
+    """The fields of acres_msgs/Readings, which describes them."""
+
+    period_s: float
+    rolled_m: float
+    turned_rad: float
+    speed_mps: float
+    yaw_rate_radps: float
+    has_gyro: bool
+    is_still: bool
+    x_m: float
+    y_m: float
+    quaternion_z: float
+    quaternion_w: float
+    position_variance_m2: float
+    fix_age_s: float
+    antenna_ahead_m: float
+    antenna_left_m: float
 
 
 class ImplementReport(Record):
@@ -182,6 +204,12 @@ def pose_in(odometry: Odometry) -> Pose:
 
 
 @compiled
+def put_pose(odometry: Odometry, pose: Pose) -> None:
+    odometry.x_m, odometry.y_m = pose.x_m, pose.y_m
+    odometry.quaternion_z, odometry.quaternion_w = math.sin(pose.yaw_rad / 2.0), math.cos(pose.yaw_rad / 2.0)
+
+
+@compiled
 def is_usable(odometry: Odometry) -> bool:
     """Whether it holds numbers, and a heading."""
     is_unit = abs(odometry.quaternion_z**2 + odometry.quaternion_w**2 - 1.0) < 0.01
@@ -196,6 +224,44 @@ def has_fix(odometry: Odometry) -> bool:
 @compiled
 def has_pose(odometry: Odometry) -> bool:
     return is_usable(odometry) and has_fix(odometry)
+
+
+@compiled
+def has_heading(readings: Readings) -> bool:
+    """Whether they hold a whole pose, and not a fix of the antenna."""
+    return readings.quaternion_z != 0.0 or readings.quaternion_w != 0.0
+
+
+@compiled
+def has_new_fix(readings: Readings) -> bool:
+    return readings.fix_age_s >= 0.0 and not readings.position_variance_m2 >= NO_FIX_M2
+
+
+@compiled
+def take_motion(readings: Readings, period_s: float, speed_mps: float, yaw_rate_radps: float) -> None:
+    """From the present rates, and those of the last step that the readings still hold."""
+    readings.period_s, readings.rolled_m = period_s, period_s * (readings.speed_mps + speed_mps) / 2.0
+    readings.turned_rad = period_s * (readings.yaw_rate_radps + yaw_rate_radps) / 2.0
+    readings.speed_mps, readings.yaw_rate_radps = speed_mps, yaw_rate_radps
+
+
+@compiled
+def take_pose(readings: Readings, odometry: Odometry) -> None:
+    readings.x_m, readings.y_m, readings.fix_age_s = odometry.x_m, odometry.y_m, 0.0
+    readings.quaternion_z, readings.quaternion_w = odometry.quaternion_z, odometry.quaternion_w
+    readings.position_variance_m2 = odometry.position_variance_m2
+
+
+@compiled
+def is_spinning(steering: SteeringCmd) -> bool:
+    """Whether it would turn a skid-steered vehicle that stands."""
+    return steering.enable and steering.cmd_type == SteeringMode.YAW_RATE and steering.cmd != 0.0
+
+
+@compiled
+def stop_spinning(steering: SteeringCmd) -> None:
+    if steering.cmd_type == SteeringMode.YAW_RATE:
+        steering.cmd = 0.0
 
 
 class ShieldState(Record):

@@ -30,7 +30,7 @@ from acres_ros.runtime.arguments import DEMO
 from acres_ros.runtime.farms import open_farm
 from acres_ros.runtime.mission import scoutable_fields
 from acres_ros.runtime.settings import load_settings
-from acres_ros.runtime.stages import ranger_world
+from acres_ros.runtime.stages import simulated_world
 from acres_ros.sim.things import Thing, box_of
 from acres_ros.vehicle.body import Vehicle, curvature_at
 from acres_ros.vehicle.signals import RAY_AHEAD, RAY_LEFT, Commands, heading_of
@@ -123,7 +123,7 @@ class RangerNav(Body):
         size = _SETTINGS.scenarios.kinds["bale"].model_dump(exclude={"speed_mps"})
         poses = dict(zip(("x_m", "y_m", "yaw_rad"), np.reshape(bales, (-1, 3)).T, strict=True))
         self._bales, self._request = rows(Thing, len(bales), present=True, **size, **poses), new(Commands)
-        self._world = ranger_world(_SETTINGS, self._farm, _CONDITION, seed, [start], self._bales)
+        self._world = simulated_world(_SETTINGS, self._farm, _CONDITION, seed, [start], self._bales)
         self._world.sense(0)
         self._vehicle = self._world.vehicles[0]
         self.position, self._whole_m, self._worth = start[:2], math.dist(start[:2], self.goal), 0.0
@@ -155,7 +155,7 @@ class RangerNav(Body):
         vehicle, ground, weights, pedal = self._vehicle, self._farm.ground, _OWN.reward, controls["speed"]
         speed_mps = pedal * (FORWARD_MPS if pedal > 0 else BACKWARD_MPS)
         fill_request(_DRIVER, _VEHICLE, controls["steer"] / _RADIUS_M, speed_mps, self._request)
-        manage_gear(_GEARS, self._request, vehicle.senses, False, vehicle.commands)
+        manage_gear(_GEARS, self._request, vehicle.senses, vehicle.commands)
         self._world.step()
         self._world.sense(0)
         truth, before = vehicle.plant.truth, self._worth

@@ -9,7 +9,7 @@ from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.plugins import is_plugin, load_class, registered, users_class
 from acres_ros.core.records import Bytes, Rows
 from acres_ros.routing.route import Route
-from acres_ros.vehicle.signals import Commands, Lidar, Ranges, Senses, ShieldState
+from acres_ros.vehicle.signals import Commands, Ranges, Senses, ShieldState
 
 if TYPE_CHECKING:  # The gear manager looks drivers up, and needs no map.
     from acres_ros.farm.ground import Ground
@@ -26,7 +26,6 @@ class DriverStart(NamedTuple):
     """What a driver is given before a mission's first step."""
 
     route: Route
-    lidar: Lidar
     details: Any = None  # Of the task's plan
     score: Any = None  # The judge's state at each step, for a driver that has "score" among its `senses`
     shield: ShieldState | None = None  # The shield's answer to the step before, likewise for "shield"
@@ -39,7 +38,7 @@ class Driver(Stage):
     # The parts of `Senses` that it reads, and "scan" if it reads the ranges
     senses: tuple[str, ...] = ("steering", "gear", "ulc", "implement", "weather")
     needs_scan = False  # It cannot drive a vehicle that has no lidar.
-    has_estimator = False  # It may go on without a GNSS fix.
+    needs_filter = False  # The estimator filters even a pose that the vehicle gives.
     works_implement = False
     gains: tuple[str, ...] = ("driver",)  # The sections of the settings that tune it
     state: Any = None  # A record for the supervisor, if the task has a topic for one
@@ -69,8 +68,8 @@ class Playback(Driver):
 
     senses = ()
 
-    def __init__(self, requests: Rows[Commands], has_estimator: bool) -> None:
-        self.requests, self.has_estimator = requests, has_estimator
+    def __init__(self, requests: Rows[Commands], needs_filter: bool) -> None:
+        self.requests, self.needs_filter = requests, needs_filter
 
     def step(self, senses: Senses, ranges_m: Ranges, request: Commands) -> None:
         self.is_over = senses.step >= len(self.requests)
@@ -119,6 +118,12 @@ def route_follower(name: str, task: str) -> type[Driver] | None:
     """The class of a driver that is no policy and no node of the user's."""
     found = driver_class(name, task)
     return found if found and issubclass(found, Driver) else None
+
+
+def needs_filter(name: str, task: str) -> bool:
+    """The name may be that of an agent's interface."""
+    kind = route_follower(name, task) if is_plugin(driver_names(task).get(name, name)) else None
+    return bool(kind and kind.needs_filter)
 
 
 def users_driver(name: str, task: str) -> str:

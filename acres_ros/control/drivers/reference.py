@@ -1,5 +1,6 @@
 """The reference driver: its speed profile, and pure pursuit (Coulter 1992) of the path, one stretch at a time."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,9 +20,9 @@ from acres_ros.geometry.paths import (
     start_next_stretch,
     to_stop_m,
 )
-from acres_ros.geometry.poses import to_body
+from acres_ros.geometry.poses import to_body, wrap
 from acres_ros.routing.route import Route
-from acres_ros.vehicle.body import Vehicle
+from acres_ros.vehicle.body import STEP_S, Vehicle
 from acres_ros.vehicle.signals import (
     Commands,
     Gear,
@@ -32,6 +33,7 @@ from acres_ros.vehicle.signals import (
     UlcMode,
     heading_of,
     is_usable,
+    stop_spinning,
 )
 
 
@@ -77,6 +79,8 @@ class DriverState(Record):
     place: Place
     speed_mps: float  # The last command, unsigned
     held_steps: int  # Just short of a stop, for the drivers that count them
+    waited_steps: int  # At home, between two trips
+    is_spinning: bool
 
 
 @compiled
@@ -93,16 +97,27 @@ def _curvature(settings: DriverSettings, path: Path, place: Place, odometry: Odo
 
 
 @compiled
+def leave_stop(settings: DriverSettings, path: Path, state: DriverState) -> bool:
+    """Call at each step at a stop. Returns whether the vehicle goes on with the next stretch."""
+    place = state.place
+    if path[path[place.index].stop].refills and state.waited_steps * STEP_S <= settings.refill_s:
+        state.waited_steps += 1
+    elif has_next_stretch(path, place):
+        start_next_stretch(path, place)
+        state.speed_mps, state.waited_steps = 0.0, 0
+        return True
+    return False
+
+
+@compiled
 def pace(settings: DriverSettings, path: Path, profile_mps: Floats, state: DriverState, odometry: Odometry) -> bool:
-    """Moves the place on, takes a cusp at rest, and sets the speed. Returns whether the path has been driven."""
+    """Moves the place on, takes a cusp at rest, and sets the speed. Returns whether it must stay at a stop."""
     place = state.place
     cos_yaw, sin_yaw = heading_of(odometry)
     project(path, place, odometry.x_m, odometry.y_m, cos_yaw, sin_yaw, settings.projection_m)
     stopped = abs(odometry.speed_mps) < settings.stopped_mps
     arrived = stopped and to_stop_m(path, place) <= settings.stop_reach_m
-    if arrived and has_next_stretch(path, place):
-        start_next_stretch(path, place)
-        arrived, state.speed_mps = False, 0.0
+    arrived = arrived and not leave_stop(settings, path, state)
 
     segment, share = locate(path, place.index, place.s_m + settings.preview_s * abs(odometry.speed_mps))
     speed_mps = profile_mps[segment] + share * (profile_mps[segment + 1] - profile_mps[segment])
@@ -130,6 +145,28 @@ def fill_request(
 
 
 @compiled
+def spin(
+    settings: DriverSettings, vehicle: Vehicle, path: Path, state: DriverState, odometry: Odometry, request: Commands
+) -> None:
+    """Replaces the request with a turn on the spot, if a skid-steered vehicle stands across its path."""
+    if not vehicle.skid_steered:
+        return
+    cos_yaw, sin_yaw = heading_of(odometry)
+    error_rad = wrap(path[state.place.index].yaw_rad - math.atan2(sin_yaw, cos_yaw))
+    is_across = abs(odometry.speed_mps) < settings.stopped_mps and abs(error_rad) > settings.spin_from_rad
+    state.is_spinning = is_across or (state.is_spinning and abs(error_rad) > settings.spun_rad)
+    if state.is_spinning:
+        rate_radps = min(
+            settings.spin_gain_per_s * max(abs(error_rad), settings.spin_from_rad / 2.0), vehicle.spin_radps
+        )
+        request.steering.cmd, request.steering.cmd_type = (
+            math.copysign(rate_radps, error_rad),
+            SteeringMode.YAW_RATE.value,
+        )
+        request.ulc.cmd, state.held_steps = 0.0, 0
+
+
+@compiled
 def drive(
     settings: DriverSettings,
     vehicle: Vehicle,
@@ -142,10 +179,12 @@ def drive(
     """One step."""
     if not is_usable(odometry):
         request.ulc.cmd = 0.0
+        stop_spinning(request.steering)
         return
     pace(settings, path, profile_mps, state, odometry)
     speed_mps = path[state.place.index].direction * state.speed_mps
     fill_request(settings, vehicle, _curvature(settings, path, state.place, odometry), speed_mps, request)
+    spin(settings, vehicle, path, state, odometry, request)
 
 
 class CompiledReferenceDriver(NamedTuple):

@@ -6,11 +6,11 @@ axle that does not steer (Samson 1995).
 
 import math
 
-from acres_ros.control.drivers.reference import DriverState, pace
+from acres_ros.control.drivers.reference import DriverState, leave_stop, pace
 from acres_ros.control.settings import DriverSettings, TrackingSettings
 from acres_ros.core.compiled import compiled
 from acres_ros.core.records import Floats
-from acres_ros.geometry.paths import Path, Place, has_next_stretch, locate, start_next_stretch, to_stop_m
+from acres_ros.geometry.paths import Path, Place, locate, to_stop_m
 from acres_ros.geometry.poses import to_body, wrap
 from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import Odometry, UlcReport, heading_of
@@ -45,11 +45,8 @@ def pace_past_holds(
     arrived, place = pace(driver, path, profile_mps, state, odometry), state.place
     is_short = abs(odometry.speed_mps) < driver.stopped_mps and to_stop_m(path, place) < settings.short_m
     state.held_steps = state.held_steps + 1 if is_short and ulc.vel_ref == 0.0 else 0
-    if state.held_steps * STEP_S > settings.short_s:
-        arrived = not has_next_stretch(path, place)
-        if not arrived:
-            start_next_stretch(path, place)
-        state.speed_mps = 0.0
+    if state.held_steps * STEP_S > settings.short_s and not arrived:
+        arrived, state.speed_mps = not leave_stop(driver, path, state), 0.0
     return arrived
 
 

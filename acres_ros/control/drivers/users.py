@@ -22,7 +22,7 @@ class UsersDriver(PolicyDriver):
         super().__init__(driver.settings, driver.ground)
         self._who, self._driver = f"The driver {name!r}", driver
         self.senses, self.gains = (*Driver.senses, *driver.senses), driver.gains
-        self.needs_scan, self.has_estimator = driver.needs_scan, driver.has_estimator
+        self.needs_scan, self.needs_filter = driver.needs_scan, driver.needs_filter
         if state_kind:
             self._states: Any = rows(state_kind, 1)
             self.state = self._states[0]

@@ -19,7 +19,7 @@ class ReadOptions(NamedTuple):
     crop_column: str = ""
 
 
-def _place(flag: str, text: str, form: str, counts: tuple[int, ...]) -> tuple[float, ...]:
+def parse_place(flag: str, text: str, form: str, counts: tuple[int, ...]) -> tuple[float, ...]:
     try:
         numbers = tuple(float(part) for part in text.split(",")) if text else ()
     except ValueError:
@@ -32,7 +32,7 @@ def _place(flag: str, text: str, form: str, counts: tuple[int, ...]) -> tuple[fl
 
 
 def parse_options(home: str, around: str, crs: str, name_column: str, crop_column: str) -> ReadOptions:
-    circle = _place("--around", around, "LON,LAT,RADIUS_M", (3,))
+    circle = parse_place("--around", around, "LON,LAT,RADIUS_M", (3,))
     if circle and not 0 < circle[2] < 1e6:
         raise BadInput(f"--around needs a radius above 0 m and under 1,000 km, not {circle[2]:g} m.")
     try:
@@ -40,5 +40,5 @@ def parse_options(home: str, around: str, crs: str, name_column: str, crop_colum
             raise CRSError(crs)
     except CRSError:
         raise BadInput(f"--crs takes a coordinate system such as EPSG:25832, or {LAT_LON}, not {crs!r}.") from None
-    spot = _place("--home", home, "LON,LAT or LON,LAT,HEADING_DEG", (2, 3))
+    spot = parse_place("--home", home, "LON,LAT or LON,LAT,HEADING_DEG", (2, 3))
     return ReadOptions(spot, circle, crs, name_column, crop_column)

@@ -8,72 +8,63 @@ from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import new
 from acres_ros.farm.model import Farm
-from acres_ros.geometry.poses import Pose, wrap
+from acres_ros.geometry.poses import Pose
 from acres_ros.logs.cdr import STEP_NS, encode, header
-from acres_ros.logs.messages import encode_fix, encode_pose, fill_odometry, fill_record
-from acres_ros.ros.bridge.connection import REQUIRED, BridgeConnection
-from acres_ros.ros.bridge.contract import BridgeContract, Mount, mount_in
+from acres_ros.logs.messages import encode_fix, encode_pose, fill_record
+from acres_ros.ros.bridge.connection import BridgeConnection
+from acres_ros.ros.bridge.contract import BridgeContract
+from acres_ros.ros.bridge.twist_base import TwistBase
+from acres_ros.ros.bridge.whereabouts import Whereabouts
 from acres_ros.runtime import topics
 from acres_ros.runtime.settings import Settings
-from acres_ros.runtime.topics import BODY_FRAME, MAP_FRAME, Topic, Topics
+from acres_ros.runtime.topics import MAP_FRAME, Topic, Topics
 from acres_ros.vehicle.body import STEP_S
-from acres_ros.vehicle.signals import NO_FIX_M2, Commands, Senses, has_fix, is_usable, pose_in
+from acres_ros.vehicle.signals import Commands, Senses
 
 _OK, _ALREADY_THERE, _BAD_TRANSITION = 1, 101, 103
 _PLAYING, _PAUSED = 1, 2
+_FIRST_STEPS = 11  # Until a sensor of 1 Hz has been heard
 _RESETS = 3  # The start pose may still be on its way when the first one arrives.
 
 
 class ExternalSim:
     def __init__(self, contract: BridgeContract, farm: Farm, settings: Settings, commands: Topics) -> None:
-        self.connection, self._steps, self._farm = BridgeConnection(contract, commands), contract.steps, farm
+        self.connection, self._steps = BridgeConnection(contract, commands), contract.steps
+        self.whereabouts = Whereabouts(self.connection, contract, farm, settings)
         self._bridge, self.senses = settings.graph.bridge, new(Senses)
-        self._timeout_s, self._given_mount = settings.graph.real_time.sense_timeout_s, contract.scan_mount
-        self._usual_mount, self._told_fix = Mount(ahead_m=settings.sensors.lidar_ahead_m), None
+        self._timeout_s = settings.graph.real_time.sense_timeout_s
+        self._base = TwistBase(settings) if contract.takes_twist else None
         self._armed_s = math.inf  # When its comms-loss braking was last armed or not needed
+        self._commanded_s, self._scan_gap_ns = -math.inf, STEP_NS
         self.time_ns = 0  # The simulator's own, at the present step
-        self.awaited: tuple[Topic, ...] = REQUIRED
+        self.awaited: Topics = self.connection.required  # At every step
+        self._needed: Topics = ()  # At their own rates
         self.connection.told[topics.DATUM].publish(encode_fix(0, *farm.datum, settings.sensors.position_noise_m**2))
-
-    def announce_start(self, pose: Pose) -> None:
-        self._home = pose
-        start = encode(topics.START_POSE, header=header(0, MAP_FRAME), pose=encode_pose(pose))
-        self.connection.told[topics.START_POSE].publish(start)
-
-    def stamp_ns(self, topic: Topic) -> int:
-        message = self.connection.latest.get(topic)
-        return -1 if message is None else message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
 
     def read(self) -> Senses:
         senses, latest = self.senses, self.connection.latest
-        fill_odometry(senses.odometry, latest[topics.ODOMETRY])
+        self.whereabouts.fill(senses.odometry)
+        if self._base:
+            self._base.report(senses)
+            return senses
         for topic, record in zip(topics.REPORTS, (senses.steering, senses.gear, senses.ulc), strict=True):
             fill_record(record, latest[topic])
         senses.steering.fault |= getattr(latest[topics.GEAR_REPORT], "fault", False)
-        fix = latest.get(topics.FIX)
-        if not has_fix(senses.odometry):  # Then it also tells, sooner than the next fix does, when the loss is over.
-            self._told_fix = fix
-        elif fix is not None and fix is not self._told_fix and fix.status.status == fix.status.STATUS_NO_FIX:
-            senses.odometry.position_variance_m2 = NO_FIX_M2
         return senses
 
     def is_fresh(self, topic: Topic) -> bool:
         return time.monotonic() - self.connection.heard_s[topic] <= self._timeout_s
 
-    def find_mount(self) -> Mount:
-        """From the bridge file, or the static transforms, or else the settings."""
-        connection, scan = self.connection, self.connection.latest.get(topics.SCAN)
-        if self._given_mount or scan is None:
-            return self._given_mount or self._usual_mount
-        frame, body_frame = scan.header.frame_id, connection.latest[topics.ODOMETRY].child_frame_id or BODY_FRAME
-        if connection.is_published(topics.TF_STATIC):
-            connection.wait(lambda: mount_in(connection.transforms, body_frame, frame), self._bridge.settle_s)
-        if (mount := mount_in(connection.transforms, body_frame, frame)) is None:
-            say(
-                f"note: no transform leads from {body_frame!r} to the scan's frame {frame!r}, so the lidar is taken to "
-                f"face forwards, {self._usual_mount.ahead_m:g} m ahead. Give `scan_mount` in the bridge file."
-            )
-        return mount or self._usual_mount
+    @property
+    def has_fresh_reports(self) -> bool:
+        return all(map(self.is_fresh, (topics.ODOMETRY,) if self._base else (topics.ULC_REPORT, topics.GEAR_REPORT)))
+
+    def command(self, commands: Commands, period_s: float | None = None) -> None:
+        """In real time they hold for about as long as the last ones did."""
+        passed_s, self._commanded_s = time.monotonic() - self._commanded_s, time.monotonic()
+        self.connection.command(commands, self.time_ns)
+        if self._base:
+            self.connection.command_twist(*self._base.twist(commands, period_s or min(passed_s, STEP_S)), self.time_ns)
 
     def _is_armed(self) -> bool:
         return bool(getattr(self.connection.latest.get(topics.BRAKE_REPORT), "comms_loss_armed", False))
@@ -88,7 +79,9 @@ class ExternalSim:
     def require_comms_loss_braking(self) -> None:
         """The flag is in the slower half of a kit's report, so the first few reports may lack it."""
         connection, name = self.connection, self.connection.name(topics.BRAKE_REPORT)
-        if not connection.is_published(topics.BRAKE_REPORT):
+        if self._base:
+            say(f"note: it is not known whether the vehicle stops if {connection.name(topics.TWIST)} falls silent")
+        elif not connection.is_published(topics.BRAKE_REPORT):
             say(f"note: nothing publishes {name}, so it is not known whether the vehicle brakes if its commands stop")
         elif not connection.wait(self._is_armed, self._bridge.armed_s):
             raise self._not_armed()
@@ -100,6 +93,8 @@ class ExternalSim:
             connection.wait(lambda: not connection.problems(in_lockstep), timeout_s - self._bridge.silence_s)
         if problems := connection.problems(in_lockstep):
             where = f"ROS domain {connection.node.context.get_domain_id()}"
+            if not connection.problems(with_services=False):
+                problems.append("Lockstep needs these services. Drive a real vehicle with rate:=1.")
             raise BadInput("\n  ".join([f"No simulator in {where} meets the bridge contract.", *problems]))
         self._settle()
 
@@ -133,74 +128,88 @@ class ExternalSim:
         return client.call_async(client.srv_type.Request(steps=self._steps))
 
     def _silent(self, since_ns: int) -> list[Topic]:
-        return [topic for topic in self.awaited if self.stamp_ns(topic) < since_ns]
+        return [topic for topic in self.awaited if self.connection.stamp_ns(topic) < since_ns]
 
     def _silence(self, silent: list[Topic], after: str) -> BadInput:
         return BadInput(f"The simulator sent nothing on {', '.join(map(self.connection.name, silent))} {after}.")
 
-    def _reset(self, in_lockstep: bool) -> None:
+    def _wake(self, in_lockstep: bool, resets: bool) -> None:
         connection = self.connection
-        self._set_state(_PAUSED)
-        self._settle()
-        connection.latest.clear()
-        self._call(topics.RESET_SERVICE, connection.clients[topics.RESET_SERVICE].srv_type.Request())
+        if resets:
+            self._set_state(_PAUSED)
+            self._settle()
+            connection.latest.clear()
+            self._call(topics.RESET_SERVICE, connection.clients[topics.RESET_SERVICE].srv_type.Request())
         self._set_state(_PAUSED if in_lockstep else _PLAYING)
         self._settle()
-        if in_lockstep and self._silent(0):  # Many publish only when they step.
-            future = self._request_step()
-            if connection.wait(future.done, self._bridge.silence_s):
-                self._check(topics.STEP_SERVICE, future)
-            self._settle()
-
-    def _why_not_at_home(self) -> str:
-        odometry = self.read().odometry
-        home = self._home
-        frame = self.connection.latest[topics.ODOMETRY].header.frame_id
-        if not is_usable(odometry):
-            return "The odometry holds NaN, or no unit quaternion."
-        if not has_fix(odometry):
-            return "The vehicle has no GNSS fix, so it is not known to stand at home."
-        yaw_rad = pose_in(odometry).yaw_rad
-        is_near = math.dist((odometry.x_m, odometry.y_m), home[:2]) <= self._bridge.start_reach_m
-        if not is_near or abs(wrap(yaw_rad - home.yaw_rad)) > self._bridge.start_heading_rad:
-            pose = "x {:.1f} m, y {:.1f} m, yaw {:.2f} rad".format
-            return (
-                f"The vehicle starts at {pose(odometry.x_m, odometry.y_m, yaw_rad)} in the frame {frame!r}. "
-                f"It must start at home: {pose(*home)} in {MAP_FRAME!r}, "
-                f"as on {self.connection.name(topics.START_POSE)}."
-            )
-        if fix := self.connection.latest.get(topics.FIX):
-            place = self._farm.datum.to_wgs84().transform(fix.longitude, fix.latitude, direction="INVERSE")
-            if not (off_m := math.dist(place, home[:2])) <= self._bridge.start_reach_m:
-                return (
-                    f"The GNSS fix is {off_m:.1f} m from home. Use the datum on {self.connection.name(topics.DATUM)}."
+        for _ in range(_FIRST_STEPS if in_lockstep else 0):  # Many publish only when they step, and sensors less often.
+            if self._unheard():
+                future = self._request_step()
+                if connection.wait(future.done, self._bridge.silence_s):
+                    self._check(topics.STEP_SERVICE, future)
+                connection.wait(
+                    lambda: not self._unheard(), self._bridge.late_s if connection.latest else self._bridge.settle_s
                 )
-        return ""
 
-    def start(self, in_lockstep: bool, also_needed: tuple[Topic, ...] = ()) -> None:
+    def _unheard(self) -> list[Topic]:
+        connection = self.connection
+        published = filter(connection.is_published, (topics.FIX, topics.IMU, topics.SCAN))
+        return [topic for topic in (*connection.required, *self._needed, *published) if topic not in connection.latest]
+
+    def _meet(self, in_lockstep: bool, resets: bool, start: Pose | None) -> None:
+        """Waits until the vehicle has been heard, and has a fix."""
+        connection = self.connection
+        if in_lockstep or not connection.service_problems():
+            self._wake(in_lockstep, resets)
+        connection.drain()
+        connection.wait(lambda: not self._unheard(), self._bridge.settle_s if in_lockstep else self._bridge.silence_s)
+        if silent := [topic for topic in (*connection.required, *self._needed) if topic not in connection.latest]:
+            raise self._silence(silent, "at the start")
+        self.whereabouts.look(start)
+        connection.wait(lambda: in_lockstep or self.whereabouts.is_placed, self._bridge.silence_s)
+
+    def locate(self, in_lockstep: bool, may_assume_home: bool) -> Pose:
+        self._meet(in_lockstep, False, None)
+        return self.whereabouts.locate(may_assume_home)
+
+    @property
+    def can_reset(self) -> bool:
+        return not self.connection.service_problems()
+
+    def start(self, pose: Pose, in_lockstep: bool, needed: Topics = (), resets: bool = True) -> None:
         """Brings the vehicle to its start. One with no services, such as a real one, must stand there already."""
-        connection, self.awaited = self.connection, (*REQUIRED, *also_needed)
-        can_reset = in_lockstep or not connection.service_problems()
-        for _ in range(_RESETS if can_reset else 1):
-            if can_reset:
-                self._reset(in_lockstep)
-            if not connection.wait(lambda: not self._silent(0), self._bridge.silence_s):
-                raise self._silence(self._silent(0), "at the start")
-            connection.wait(lambda: in_lockstep or has_fix(self.read().odometry), self._bridge.silence_s)
-            if not (why := self._why_not_at_home()):
+        connection, self._needed, resets = self.connection, needed, resets and self.can_reset
+        self.announce_start(pose)
+        for _ in range(_RESETS if resets else 1):
+            self._meet(in_lockstep, resets, pose)
+            if not (why := self.whereabouts.why_not_at(pose)):
                 break
         else:
             raise BadInput(why)
-        self.time_ns = self.stamp_ns(topics.ODOMETRY)
-        if topics.LEDGER in connection.latest:
-            self.awaited += (topics.LEDGER,)
+        self.time_ns = connection.stamp_ns(topics.ODOMETRY)
+        truths = [topic for topic in (topics.LEDGER, topics.TRUE_POSE) if topic in connection.latest]
+        self.awaited = (*connection.required, *truths[:1])
         if in_lockstep:  # In real time the gear manager decides.
             connection.told[topics.ENABLE].publish(encode(topics.ENABLE))
+
+    def announce_start(self, pose: Pose) -> None:
+        start = encode(topics.START_POSE, header=header(0, MAP_FRAME), pose=encode_pose(pose))
+        self.connection.told[topics.START_POSE].publish(start)
+
+    def _wait_for_scan(self, before_ns: int) -> None:
+        """If one is due. `before_ns` is the stamp of the last."""
+        connection = self.connection
+        if before_ns >= 0 and 0 <= self.time_ns + STEP_NS // 2 - before_ns - self._scan_gap_ns < STEP_NS:
+            connection.wait(lambda: connection.stamp_ns(topics.SCAN) != before_ns, self._bridge.late_s)
+        connection.drain()
+        if 0 <= before_ns < connection.stamp_ns(topics.SCAN):
+            self._scan_gap_ns = max(connection.stamp_ns(topics.SCAN) - before_ns, STEP_NS)
 
     def step(self, commands: Commands) -> None:
         """The request is never repeated, and the new stamp is the proof: a simulator may answer before it has moved."""
         connection, silence_s = self.connection, self._bridge.silence_s
-        connection.command(commands, self.time_ns)
+        self.command(commands, STEP_S)
+        scan_ns = connection.stamp_ns(topics.SCAN)
         if not connection.is_acknowledged(silence_s):
             raise BadInput(f"The simulator has not acknowledged the commands for {silence_s:g} s.")
         before_ns, tolerance_ns = self.time_ns, round(self._bridge.stamp_tolerance_s * 1e9)
@@ -213,7 +222,7 @@ class ExternalSim:
             return not self._silent(self.time_ns - tolerance_ns)
 
         in_time = connection.wait(has_moved, silence_s)
-        moved_ns = self.stamp_ns(topics.ODOMETRY) - before_ns
+        moved_ns = self.connection.stamp_ns(topics.ODOMETRY) - before_ns
         if moved_ns > tolerance_ns and abs(moved_ns - STEP_NS) > tolerance_ns:
             raise BadInput(
                 f"A request for {self._steps} steps moved the odometry on by {moved_ns / 1e9:g} s, not {STEP_S} s. "
@@ -221,15 +230,18 @@ class ExternalSim:
             )
         if not in_time:
             raise self._silence(self._silent(self.time_ns - tolerance_ns), f"for {silence_s:g} s after a step")
+        self._wait_for_scan(scan_ns)
         if not connection.wait(future.done, self._bridge.settle_s):
             connection.clients[topics.STEP_SERVICE].remove_pending_request(future)
 
     def poll(self) -> bool:
         """In real time: whether the next step has come, with no report older than the timeout."""
         self.connection.drain()
-        now_s, stamp_ns = time.monotonic(), self.stamp_ns(topics.ODOMETRY)
+        now_s, stamp_ns = time.monotonic(), self.connection.stamp_ns(topics.ODOMETRY)
         if silent := [
-            topic for topic in self.awaited if now_s - self.connection.heard_s[topic] > self._bridge.silence_s
+            topic
+            for topic in (*self.awaited, *self._needed)
+            if now_s - self.connection.heard_s[topic] > self._bridge.silence_s
         ]:
             raise self._silence(silent, f"for {self._bridge.silence_s:g} s")
         if self._is_armed() or topics.BRAKE_REPORT not in self.connection.latest or not self.senses.ulc.enabled:

@@ -7,7 +7,6 @@ from acres_ros.control.gears import ShiftMonitor
 from acres_ros.control.safety import OVERRIDE, add_park, fill_stop, is_overridden, is_parked
 from acres_ros.core.errors import BadInput
 from acres_ros.ros.bridge.external_sim import ExternalSim
-from acres_ros.runtime import topics
 from acres_ros.runtime.settings import Settings
 from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import Commands
@@ -20,8 +19,8 @@ def park(external: ExternalSim, settings: Settings, commands: Commands, in_locks
     for step in count():
         connection.drain()
         senses, waited_s = external.read(), step * STEP_S if in_lockstep else time.monotonic() - started_s
-        is_known = in_lockstep or (external.is_fresh(topics.ULC_REPORT) and external.is_fresh(topics.GEAR_REPORT))
-        if is_known and is_parked(settings.gears, senses):
+        is_known = in_lockstep or external.has_fresh_reports
+        if is_known and is_parked(settings.gears, senses) and (step or not connection.takes_twist):
             break
         if is_overridden(senses):
             return OVERRIDE
@@ -39,6 +38,6 @@ def park(external: ExternalSim, settings: Settings, commands: Commands, in_locks
             except BadInput as error:
                 return str(error)
         else:
-            connection.command(commands, external.time_ns)
+            external.command(commands)
             time.sleep(real_time.command_period_s)
     return ""

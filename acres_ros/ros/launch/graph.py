@@ -12,16 +12,20 @@ from acres_ros.control.drivers.base import EXTERNAL_DRIVER
 from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput
 from acres_ros.logs.reader import LogReader
-from acres_ros.ros.bridge.contract import read_contract
+from acres_ros.logs.resuming import with_earlier_arguments
+from acres_ros.ros.bridge.contract import contract_of
 from acres_ros.ros.environment import MISSION, SIMULATOR, claim_domain, ros_environment
+from acres_ros.ros.gazebo.install import require_gazebo
 from acres_ros.ros.launch.monitor import LaunchMonitor
 from acres_ros.ros.launch_state import VARIABLE, LaunchState
 from acres_ros.ros.nodes.live_view import require_live_view
-from acres_ros.runtime.arguments import EXTERNAL, Arguments, ReplayArguments
+from acres_ros.runtime.arguments import EXTERNAL, GAZEBO, Arguments, ReplayArguments
 from acres_ros.runtime.farms import built_folder
-from acres_ros.runtime.mission import Mission, resolve
+from acres_ros.runtime.mission import Mission, graph_is_estimated, resolve
 from acres_ros.runtime.settings import Settings, load_settings
-from acres_ros.runtime.topics import CLOCK
+from acres_ros.runtime.topics import CLOCK, DRIVER_TWIST, TWIST
+
+_COUNTS = {1: "one process", 2: "two processes", 3: "three processes"}
 
 
 class Process(NamedTuple):
@@ -42,9 +46,11 @@ def _groups(nodes: Sequence[str], is_composed: bool, is_real_time: bool) -> dict
     """The nodes of each process. In real time, a driver that hangs must not keep the gear manager from braking."""
     if len(nodes) == 1 or not is_composed:
         return {name: [name] for name in nodes}
+    if nodes[0] == "gazebo_sim":  # The bridge blocks its process while it waits for a step.
+        return {nodes[0]: nodes[:1]} | _groups(nodes[1:], is_composed, is_real_time)
     if not is_real_time:
         return {"acres_graph": nodes}
-    of_vehicle = [nodes[0], "gear_manager"]
+    of_vehicle = [nodes[0], *(name for name in nodes if name in ("estimator", "gear_manager"))]
     return {"acres_vehicle": of_vehicle, "acres_graph": [name for name in nodes if name not in of_vehicle]}
 
 
@@ -56,7 +62,7 @@ def _graph(
     roles: Sequence[str] = (MISSION, SIMULATOR),
     mission: Mission | None = None,
 ) -> Graph:
-    remappings = read_contract(arguments.bridge).remappings() if isinstance(arguments, Arguments) else []
+    remappings = contract_of(arguments, settings).remappings() if isinstance(arguments, Arguments) else []
     if arguments.foxglove:
         require_live_view(settings.graph.foxglove_port)
     environment, domain = ros_environment(), claim_domain(resources, arguments.namespace, roles)
@@ -73,7 +79,7 @@ def _graph(
         ros_arguments += ["-r", f"__ns:=/{arguments.namespace}"]
     is_real_time = isinstance(arguments, Arguments) and arguments.is_real_time
     groups = _groups(nodes, getattr(arguments, "composed", False), is_real_time)
-    where = {1: "in one process", 2: "in two processes"}.get(len(groups), "in a process each")
+    where = "in a process each" if len(groups) == len(nodes) else f"in {_COUNTS[len(groups)]}"
     what = f"{len(nodes)} nodes {where}" if nodes[1:] else nodes[0]
     say(f"starting {what}, in ROS domain {domain}")
     python = [sys.executable, "-P", "-m", "acres_ros.ros.process"]
@@ -85,9 +91,11 @@ def _graph(
     )
 
 
-def _nodes_of(arguments: Arguments) -> list[str]:
-    """The vehicle's comes first, and the recorder last."""
+def _nodes_of(arguments: Arguments, settings: Settings) -> list[str]:
+    """Gazebo and the vehicle's come first, and the recorder last."""
     nodes = ["sim_bridge" if arguments.is_external else "acres_sim"]
+    if graph_is_estimated(arguments, settings):
+        nodes.append("estimator")
     if arguments.serve:
         nodes.append("mission_server")
     if arguments.is_shielded:
@@ -95,24 +103,33 @@ def _nodes_of(arguments: Arguments) -> list[str]:
     if arguments.recovers:
         nodes.append("recovery_harness")
     nodes.append("route_planner")
-    if arguments.driver != EXTERNAL_DRIVER:
-        nodes.append("reference_driver")
-    return [*nodes, "gear_manager", "mission_tracker", "evaluation_recorder"]
+    nodes.append("twist_driver" if arguments.driver == EXTERNAL_DRIVER else "reference_driver")
+    return [
+        *(["gazebo_sim"] if arguments.sim == GAZEBO else []),
+        *nodes,
+        "gear_manager",
+        "mission_tracker",
+        "evaluation_recorder",
+    ]
 
 
 def mission_graph(arguments: Arguments, resources: ExitStack) -> Graph:
     """Checks the arguments and builds the farm, so that bad input starts no node. Close `resources` after the graph."""
-    if arguments.bridge and not arguments.is_external:
+    if arguments.bridge and arguments.sim != EXTERNAL:
         raise BadInput("A bridge file is for an external simulator. Add sim:=external.")
-    mission = resolve(arguments, in_graph=True)
+    if arguments.sim == GAZEBO:
+        require_gazebo()
+    mission = resolve(arguments := with_earlier_arguments(arguments), in_graph=True)
     if mission.policy and "camera" in mission.policy.observations:
         raise BadInput(f"No topic carries the camera, which the driver {arguments.driver!r} asks for. Use `acres run`.")
     if arguments.driver == EXTERNAL_DRIVER:
         wanted = filter(None, (*mission.task.wiring.requests, mission.task.wiring.driver_state))
         say(f"the graph will wait for your driver's requests on {', '.join(topic.name for topic in wanted)}")
+        is_taken = arguments.is_external and contract_of(arguments, mission.settings).takes_twist
+        say(f"a Twist on {(DRIVER_TWIST if is_taken else TWIST).name} will do for the steering, the gear and the speed")
     filled = mission.arguments.model_copy(update={"fields": arguments.fields} if arguments.serve else {})
-    roles = [MISSION] if arguments.is_external else [MISSION, SIMULATOR]
-    return _graph(_nodes_of(filled), filled, mission.settings, resources, roles, mission)
+    roles = [MISSION] if arguments.sim == EXTERNAL else [MISSION, SIMULATOR]
+    return _graph(_nodes_of(filled, mission.settings), filled, mission.settings, resources, roles, mission)
 
 
 def _alone(node: str, role: str, arguments: Arguments, resources: ExitStack) -> Graph:

@@ -5,6 +5,7 @@ from typing import Any
 
 from acres_msgs.msg import Result, SimulationState
 from acres_msgs.srv import ResetSimulation, SetSimulationState, StepSimulation
+from acres_ros.geometry.poses import Pose
 from acres_ros.logs.cdr import encode
 from acres_ros.logs.steps import WorldMessages
 from acres_ros.ros.nodes.base import AcresNode
@@ -45,11 +46,20 @@ class SimulatorNode(AcresNode):
         if not self._stepper.is_in_lockstep:
             self.every(STEP_S / (session.arguments.rate or 1), self._on_tick)
 
-    def prepare(self, world: World) -> None:
+    def prepare(self, world: World) -> Pose:
         self._world, self._vehicle = world, world.vehicles[0]
-        self._messages = WorldMessages(self._session.mission, world)
+        self._messages = WorldMessages(self._session.mission, world, self._stepper.is_estimated)
         world.compile()
-        world.sense(0)
+        self._sense()
+        return world.starts[0]
+
+    def locate(self) -> Pose:
+        return self._session.mission.farm.home
+
+    def _sense(self) -> None:
+        self._world.sense(0)
+        if self._stepper.is_estimated:
+            self._world.read(0)
 
     def sensed(self) -> Messages:
         messages = self._messages.encode()
@@ -63,7 +73,7 @@ class SimulatorNode(AcresNode):
     def move(self) -> None:
         self._granted_steps, self._vehicle.commands = max(self._granted_steps - 1, 0), self._stepper.commands
         self._world.step()
-        self._world.sense(0)
+        self._sense()
 
     def _move_on_latest(self) -> None:
         stepper, timeout_s = self._stepper, self._session.settings.graph.real_time.command_timeout_s

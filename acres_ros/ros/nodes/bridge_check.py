@@ -20,6 +20,8 @@ from acres_ros.vehicle.signals import Commands, Gear, SteeringMode, UlcMode, gea
 _SETTLE_STEPS, _MEASURE_STEPS = 50, 25
 _WITHOUT = {
     topics.LEDGER: "fuel, ground loss and J will be absent",
+    topics.TRUE_POSE: "a mission is judged on the odometry, unless there is a ledger",
+    topics.IMU: "an odometry in a frame of its own gets no gyro",
     topics.SCAN: "the log's scans will measure nothing",
     topics.FIX: "the datum cannot be checked",
 }
@@ -32,6 +34,7 @@ class BridgeCheckNode(AcresNode):
         self.settings, farm, contract = session.settings, session.mission.farm, read_contract(session.arguments.bridge)
         self._bridge, self._shifts = self.settings.graph.bridge, ShiftMonitor(self.settings.graph.shifts)
         self._external = ExternalSim(contract, farm, self.settings, session.wiring.commands)
+        self._home = farm.home
         self._external.announce_start(farm.home)
 
     def _drive(self, speed_mps: float, curvature: float, steps: int) -> Pose:
@@ -40,7 +43,7 @@ class BridgeCheckNode(AcresNode):
         request.ulc.cmd, request.ulc.cmd_type = speed_mps, UlcMode.VELOCITY
         request.steering.enable = request.ulc.enable = True
         for _ in range(steps):
-            manage_gear(self.settings.gears.packed(), request, senses, False, commands)
+            manage_gear(self.settings.gears.packed(), request, senses, commands)
             self._shifts.check(senses, commands, self._external.time_ns / 1e9)
             self._external.step(commands)
             self._external.read()
@@ -51,7 +54,9 @@ class BridgeCheckNode(AcresNode):
             raise BadInput(f"{name} is {found:.3g} for a command of {wanted:.3g}. {hint}")
 
     def _arc(self, direction: int) -> None:
-        speed_mps, curvature = direction * self._bridge.check_speed_mps, self._bridge.check_curvature
+        speed_mps = direction * min(self._bridge.check_speed_mps, self.settings.driver.cruise_mps)
+        curvature = self._bridge.check_turn_share / self.settings.vehicle.min_turn_radius_m
+        curvature = min(curvature, 1 / abs(speed_mps * _MEASURE_STEPS * STEP_S))  # So that it turns a radian at most
         start, senses = self._drive(speed_mps, curvature, _SETTLE_STEPS), self._external.senses
         if self._shifts.failure:
             raise BadInput(f"{self._shifts.failure}.")
@@ -81,12 +86,12 @@ class BridgeCheckNode(AcresNode):
         external = self._external
         checks: dict[str, Callable[[], object]] = {
             "Topics and services are there": lambda: external.connect(True, self._bridge.silence_s),
-            "A reset puts the vehicle at home": lambda: external.start(True),
+            "A reset puts the vehicle at home": lambda: external.start(self._home, True),
             f"A step is {STEP_S} s": lambda: self._drive(0.0, 0.0, 3),
             "It drives forwards and to the left": lambda: self._arc(1),
             "It stops": self._stop,
             "It shifts and drives backwards": lambda: self._arc(-1),
-            "A second reset brings it back": lambda: external.start(True),
+            "A second reset brings it back": lambda: external.start(self._home, True),
         }
         self.exit = Exit.SUCCESS
         for name, check in checks.items():

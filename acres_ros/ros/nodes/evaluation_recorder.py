@@ -22,12 +22,15 @@ class RecorderNode(AcresNode):
         super().__init__("evaluation_recorder")
         self._session = session = MissionSession(self, self._begin)
         graph, wiring, arguments = session.settings.graph, session.wiring, session.arguments
-        self.offer((topics.RECORDED, topics.OUTCOME, topics.DIAGNOSTICS, topics.TF, *topics.SCENERY))
+        self.offer((topics.RECORDED, topics.OUTCOME, topics.DIAGNOSTICS, topics.MAP, topics.MARKERS))
+        if not arguments.is_external:  # Only the bridge knows which frames an outside vehicle has of its own.
+            self.offer((topics.TF, topics.TF_STATIC))
         self._recording: Recording | None = None
         self._claimed: Recording | None = None  # It becomes the recording at step 0.
         self._is_done, self._confirm_every = True, graph.lead_steps // 2
         self._latest: Messages = {}  # In real time a step may have many answers, or none. The log keeps the last.
         inputs = tuple(dict.fromkeys((*topics.PLANNED, *wiring.observed, *session.directives, *session.scanned)))
+        inputs += (topics.READINGS,) if session.is_estimated else ()
         answers = (*wiring.answers, *(wiring.shielded if arguments.is_shielded else ()))
         for topic in answers if arguments.is_real_time else ():
             session.listen(topic, partial(self._latest.__setitem__, topic))
@@ -47,19 +50,25 @@ class RecorderNode(AcresNode):
         self._claimed = Recording(self._session.mission)
 
     def _start(self, latched: Messages) -> None:
+        self._latched = latched
+
+    def _open_log(self, first: Messages) -> None:
+        """Step 0 tells where an outside vehicle has its lidar."""
         if self._claimed and not self._is_done:
-            self._claimed.start(latched)
+            self._claimed.start(self._latched | {topic: first[topic] for topic in first.keys() & {topics.SCAN_MOUNT}})
             self._recording, self.launch_state.log = self._claimed, str(self._claimed.log_path)
             if self._view:
-                self._view.show({topic: latched[topic] for topic in topics.PLANNED})
+                self._view.show({topic: self._latched[topic] for topic in topics.PLANNED})
             self._show(self._recording.log.scenery)
 
     def _show(self, messages: Messages) -> None:
-        self._session.send(messages)
+        self._session.send({topic: data for topic, data in messages.items() if topic in self.outputs})
         if self._view:
             self._view.show(messages)
 
     def _answer(self, step: int, messages: Messages) -> Messages:
+        if step == 0:
+            self._open_log(messages)
         if self._recording is None:
             return {}
         messages |= self._latest
@@ -67,7 +76,7 @@ class RecorderNode(AcresNode):
         self._recording.add(messages)
         if self._view:
             self._view.show(messages)
-        if self.outputs[topics.TF]:
+        if self.outputs.get(topics.TF):
             self._session.send(
                 {topics.TF: encode_transform(restamped(messages[topics.ODOMETRY], self._session.first_step + step))}
             )

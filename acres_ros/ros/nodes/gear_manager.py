@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from acres_ros.control.drivers.base import route_follower
+from acres_ros.control.drivers.base import EXTERNAL_DRIVER
 from acres_ros.control.gears import GearManager, ShiftMonitor
 from acres_ros.control.safety import DISABLED, OVER, GatedCommands
 from acres_ros.core.records import new
@@ -12,6 +12,7 @@ from acres_ros.logs.cdr import decode, encode, step_of
 from acres_ros.logs.messages import Codec, encode_diagnostics, encode_halt, parts_of, values_in
 from acres_ros.ros.nodes.base import AcresNode
 from acres_ros.ros.nodes.session import MissionSession
+from acres_ros.ros.nodes.waiting import why_absent, why_not_counted
 from acres_ros.runtime import topics
 from acres_ros.runtime.status import SHIFT_REJECTED, STOPPED, Ending, Status
 from acres_ros.runtime.topics import Messages, Topic, Topics
@@ -27,8 +28,7 @@ class GearManagerNode(AcresNode):
         self._session = session = MissionSession(self, self._begin)
         arguments, wiring = session.arguments, session.wiring
         session.declare_settings(["gears"])
-        driver = route_follower(arguments.driver, arguments.task)
-        self._gears = GearManager(session.settings.gears, bool(driver and driver.has_estimator))
+        self._gears = GearManager(session.settings.gears)
         self._inputs = wiring.allowed if arguments.is_shielded else wiring.requests
         self._request, self._senses = new(Commands), new(Senses)
         self.offer((*wiring.commands, topics.HALT))
@@ -108,10 +108,14 @@ class CommandStream:
 
     def _begin(self) -> None:
         self._step, self._has_ended, self.is_halted, self._has_driven, self._reason = 0, False, False, False, ""
+        self._outdated: dict[Topic, int] = {}
+        self._remind_s = 0.0
 
     def _take(self, topic: Topic, data: bytes) -> None:
         if topic in self._inputs and self._session.is_outdated(data, self._step):
+            self._outdated[topic] = step_of(data)
             return
+        self._outdated.pop(topic, None)
         self._read.take(topic, data)
         self._gated.gate.hear(topic.name, time.monotonic())
         if topic is topics.ODOMETRY:
@@ -132,6 +136,18 @@ class CommandStream:
             session.node.log(f"stopping: {reason}" if reason else "driving on")
         self._reason, self._has_driven = reason, self._has_driven or (not reason and self._step > 0)
 
+    def _tell_of_waiting(self) -> None:
+        """For a user's driver, whose requests have not counted for a while."""
+        session, graph, now_s = self._session, self._session.settings.graph, time.monotonic()
+        stale = [topic for topic in self._inputs if self._reason == f"{topic.name} is stale"]
+        self._remind_s = now_s + graph.patience_s if not stale else self._remind_s
+        if stale and now_s >= self._remind_s and session.arguments.driver == EXTERNAL_DRIVER:
+            self._remind_s, asked = now_s + graph.remind_s, session.wiring.requests[self._inputs.index(stale[0])]
+            why = why_not_counted(self._outdated[asked], self._step) if asked in self._outdated else ""
+            usual = f"none has come for {graph.real_time.request_timeout_s:g} s, or it is stamped too long ago"
+            session.node.log(f"warning: waiting for {asked.name}: {why or why_absent(session.node, asked) or usual}.")
+
     def _diagnose(self) -> None:
+        self._tell_of_waiting()
         text = f"stopped: {self._reason}" if self._reason else "driving"
         self._session.send(encode_diagnostics(self._step, "gear_manager: safety", not self._reason, text, {}))

@@ -45,13 +45,25 @@ class StepJoin:
         """Of a new mission. Its latched messages bear that stamp, and `take` gets the others counted from it."""
         self._waiting: dict[int, Messages] = defaultdict(dict)
         self._first_step, self._next_step, self._first_answer = first_step, 0, Messages()
+        self.passed_over: dict[Topic, int] = {}  # The step of each topic's last message, if that did not count
 
     def _is_complete(self, step: int) -> bool:
         due = self._due[step % len(self._due)]
         return len(self._waiting[step]) == (due if step else due - len(self._lagging))
 
+    def waiting_for(self) -> tuple[int, list[Topic]]:
+        """The next step, and what it lacks once some of its messages have come."""
+        step = self._next_step
+        held, idle = self._waiting.get(step), () if step else self._lagging
+        due = (topic for topic in self.topics if not topic.latched and step % topic.every == 0 and topic not in idle)
+        return step, [topic for topic in due if topic not in held] if held else []
+
     def take(self, topic: Topic, data: bytes) -> None:
         step = step_of(data) + (topic in self._lagging)
+        if step == self._next_step:
+            self.passed_over.pop(topic, None)
+        elif not 0 < step - self._next_step < QUEUE_DEPTH:
+            self.passed_over[topic] = step
         if step == 0 and self._next_step <= 1:
             self._take_first(topic, data)
         elif step >= self._next_step and (self._may_skip or step - self._next_step < 4 * QUEUE_DEPTH):

@@ -8,12 +8,12 @@ from acres_ros.control.drivers.base import DriverStart
 from acres_ros.core.records import new
 from acres_ros.logs.messages import Codec, encode_fault, parts_of
 from acres_ros.logs.routes import directive_in
-from acres_ros.logs.scans import decode_scan, lidar_in
+from acres_ros.logs.scans import ScanDecoder
 from acres_ros.ros.nodes.base import AcresNode
 from acres_ros.ros.nodes.session import MissionSession
 from acres_ros.runtime import topics
 from acres_ros.runtime.topics import Messages
-from acres_ros.vehicle.signals import RAYS, Commands, Senses, ShieldState
+from acres_ros.vehicle.signals import Commands, Senses, ShieldState
 
 
 class DriverNode(AcresNode):
@@ -40,9 +40,10 @@ class DriverNode(AcresNode):
         self._senses, self._request, score = new(Senses), new(Commands), new(wiring.state.record)
         sensed = [topic for topic in self._inputs if topic.part]
         self._read = Codec({topic: score for topic in self._inputs if not topic.part} | parts_of(self._senses, sensed))
-        self._lidar, self._ranges_m = lidar_in(latched, session.settings.sensors), np.empty(RAYS, np.float32)
+        self._lidar, self._scans = session.settings.lidar, ScanDecoder(session.settings.sensors)
+        self._ranges_m = self._scans.ranges_m
         self._driver, plan, self._shield_state.blocked = session.mission.make_driver(), session.plan_in(latched), False
-        self._driver.start(DriverStart(plan.route, self._lidar, plan.details, score, self._shield_state))
+        self._driver.start(DriverStart(plan.route, plan.details, score, self._shield_state))
         state = {wiring.driver_state: self._driver.state} if wiring.driver_state else {}
         self._write = Codec(state | parts_of(self._request, wiring.requests))
 
@@ -50,8 +51,8 @@ class DriverNode(AcresNode):
         if route := directive_in(messages).route:
             self._driver.follow(route)
 
-    def _read_scan(self, data: bytes) -> None:
-        range_m = decode_scan(data, self._ranges_m, self._lidar).max_range_m
+    def _read_scan(self, messages: Messages) -> None:
+        range_m = self._scans.take(messages).max_range_m
         # A policy must not take what lies beyond a short lidar's range for free.
         if self._driver.needs_scan and range_m < np.float32(self._lidar.max_range_m):
             np.minimum(self._ranges_m, range_m, out=self._ranges_m)
@@ -65,6 +66,6 @@ class DriverNode(AcresNode):
         if topics.SHIELD in messages:
             self._shield.decode(messages)
         if driver.wants_scan():
-            self._read_scan(messages[topics.SCAN])
+            self._read_scan(messages)
         driver.step(self._senses, self._ranges_m, self._request)
         return self._write.encode(step) | (encode_fault(step, driver.fault) if driver.is_over else {})

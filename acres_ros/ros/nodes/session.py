@@ -12,6 +12,7 @@ from functools import cache, cached_property, partial, reduce
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
+from acres_ros.control.drivers.base import EXTERNAL_DRIVER
 from acres_ros.control.safety import is_parked, is_standing
 from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import out_folder
@@ -21,6 +22,7 @@ from acres_ros.logs.cdr import decode, restamped, step_of
 from acres_ros.logs.messages import Codec, decode_halt, parts_of
 from acres_ros.ros.nodes.base import AcresNode
 from acres_ros.ros.nodes.lockstep import StepJoin
+from acres_ros.ros.nodes.waiting import Patience
 from acres_ros.runtime import topics
 from acres_ros.runtime.arguments import Arguments, listed
 from acres_ros.runtime.settings import Settings
@@ -109,6 +111,12 @@ class MissionSession:
         return decode_plan(self.mission, latched)
 
     @property
+    def is_estimated(self) -> bool:
+        from acres_ros.runtime.mission import graph_is_estimated
+
+        return graph_is_estimated(self.arguments, self.settings)
+
+    @property
     def directives(self) -> Topics:
         """For a node that follows the route."""
         return (topics.DIRECTIVE,) if self.arguments.is_supervised else ()
@@ -171,6 +179,8 @@ class MissionSession:
         """With the further arguments of `StepJoin`. Only in real time may a step be skipped."""
         join = StepJoin(inputs, answer, self.send, may_skip=may_skip and self.arguments.is_real_time, **more)
         self.beginners.append(lambda: join.begin(self.first_step))
+        of_driver = (*self.wiring.requests, *filter(None, [self.wiring.driver_state]))
+        Patience(self.node, self.settings.graph, join, of_driver if self.arguments.driver == EXTERNAL_DRIVER else ())
         for topic in join.topics:
             if topic.latched:  # It may come before the news of its mission does.
                 self.node.subscribe(topic, partial(join.latched.__setitem__, topic))

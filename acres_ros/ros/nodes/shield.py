@@ -6,8 +6,6 @@ requests have come, whatever their own stamps are. So a driver that falls silent
 
 from functools import partial
 
-import numpy as np
-
 from acres_ros.control.shield import Shield
 from acres_ros.core.compiled import pinned
 from acres_ros.core.records import new
@@ -15,24 +13,25 @@ from acres_ros.estimation.perception import PerceptionParams, PerceptionState, S
 from acres_ros.logs.cdr import step_of
 from acres_ros.logs.messages import Codec, parts_of
 from acres_ros.logs.routes import decode_route, directive_in
-from acres_ros.logs.scans import decode_scan, lidar_in
+from acres_ros.logs.scans import ScanDecoder
 from acres_ros.ros.nodes.base import AcresNode
 from acres_ros.ros.nodes.session import MissionSession
 from acres_ros.runtime import topics
 from acres_ros.runtime.topics import Messages, Topic
-from acres_ros.vehicle.signals import RAYS, Commands, Lidar, Odometry, Senses
+from acres_ros.sim.settings import Sensors
+from acres_ros.vehicle.signals import RAYS, Commands, Odometry, Senses
 
 
 class ScanReader:
     """Takes each scan through perception. From the same messages, two nodes come to the same bits."""
 
-    def __init__(self, params: PerceptionParams, lidar: Lidar) -> None:
-        self._params, self._ranges_m = params._replace(lidar=lidar), np.empty(RAYS, np.float32)
+    def __init__(self, params: PerceptionParams, sensors: Sensors) -> None:
+        self._params, self._scans = params, ScanDecoder(sensors)
         self.sight, self._look = new(PerceptionState), pinned(look)
 
-    def take(self, odometry: Odometry, scan: bytes) -> None:
-        self._params = self._params._replace(lidar=decode_scan(scan, self._ranges_m, self._params.lidar))
-        self._look(self._params, self.sight, odometry, self._ranges_m)
+    def take(self, odometry: Odometry, messages: Messages) -> None:
+        self._params = self._params._replace(lidar=self._scans.take(messages))
+        self._look(self._params, self.sight, odometry, self._scans.ranges_m)
 
 
 class ShieldNode(AcresNode):
@@ -58,7 +57,7 @@ class ShieldNode(AcresNode):
         self._step = self._answered_step = -1
 
     def _start(self, latched: Messages) -> None:
-        self._scans = ScanReader(self._params.perception, lidar_in(latched, self._session.settings.sensors))
+        self._scans = ScanReader(self._params.perception, self._session.settings.sensors)
         self._shield = Shield(self._params, decode_route(latched[topics.ROUTE]), self._scans.sight)
         self._allowed, self._is_blind = new(Commands), False
         self._write = Codec(parts_of(self._allowed, self._session.wiring.allowed) | {topics.SHIELD: self._shield.state})
@@ -101,7 +100,7 @@ class ShieldNode(AcresNode):
         self._step = step
         self._obey(step, messages)
         self._sensed.decode(messages)
-        self._scans.take(self._senses.odometry, messages[topics.SCAN])
+        self._scans.take(self._senses.odometry, messages)
         if not self._session.arguments.is_real_time:
             return self._decide(messages)
         self._session.send(self._decide_once_asked())

@@ -9,15 +9,17 @@ from typing import Any
 from acres_ros.control.supervisor import Directive, View, is_ringing
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import copy_of, new
+from acres_ros.geometry.poses import Pose
 from acres_ros.logs.cdr import step_of
-from acres_ros.logs.messages import Codec, encode_outcome, parts_of
+from acres_ros.logs.messages import Codec, decode_start, encode_outcome, parts_of
 from acres_ros.logs.mission_log import encode_plan
 from acres_ros.logs.routes import encode_directive, encode_documents, encode_route
-from acres_ros.logs.scans import lidar_in
 from acres_ros.ros.nodes.base import AcresNode
+from acres_ros.ros.nodes.lockstep import are_stamped
 from acres_ros.ros.nodes.session import MissionSession
 from acres_ros.ros.nodes.shield import ScanReader
 from acres_ros.runtime import topics
+from acres_ros.runtime.arguments import HERE
 from acres_ros.runtime.mission import Plan
 from acres_ros.runtime.results import result_without_drive
 from acres_ros.runtime.status import NO_ROUTE
@@ -61,7 +63,7 @@ class SupervisorHost:
         self._deciding: Future[Directive] | None = None
         self._scans: ScanReader | None = None
         if session.arguments.recovers:
-            self._scans = ScanReader(mission.shield_params().perception, lidar_in(latched, session.settings.sensors))
+            self._scans = ScanReader(mission.shield_params().perception, session.settings.sensors)
 
     def _decide(self, view: View) -> Directive:
         def announce(report: dict[str, Any], menu: dict[str, Any]) -> None:
@@ -99,7 +101,7 @@ class SupervisorHost:
     def _answer(self, step: int, messages: Messages) -> Messages:
         if self._scans:
             self._sensed.take(topics.ODOMETRY, messages[topics.ODOMETRY])
-            self._scans.take(self._senses.odometry, messages[topics.SCAN])
+            self._scans.take(self._senses.odometry, messages)
         for topic in self._answered:
             if topic in messages:
                 self._take(topic, messages[topic])
@@ -117,14 +119,30 @@ class RoutePlannerNode(AcresNode):
         super().__init__("route_planner")
         self._session = session = MissionSession(self, self._begin)
         self._plan: Plan
+        self._start, self._is_waiting = b"", False
+        self.subscribe(topics.START, self._on_start)
         self.offer((*topics.PLANNED, topics.OUTCOME))
         if session.arguments.is_supervised and not session.arguments.recovers:
             SupervisorHost(session, (topics.SETUP,), lambda _: self._plan)
 
     def _begin(self) -> None:
+        self._is_waiting = self._session.mission.arguments.start == HERE
+        if self._is_waiting:
+            self._on_start(self._start)
+        else:
+            self._plan_from(None)
+
+    def _on_start(self, data: bytes) -> None:
+        """It may come before the news of its mission does."""
+        self._start = data
+        if self._is_waiting and are_stamped({topics.START: data}, self._session.first_step):
+            self._is_waiting = False
+            self._plan_from(decode_start(data))
+
+    def _plan_from(self, found: Pose | None) -> None:
         session, mission = self._session, self._session.mission
         try:
-            self._plan = mission.checked_plan()
+            self._plan = (mission.found_at(found) if found else mission).checked_plan()
         except BadInput as refusal:
             if not session.arguments.serve:
                 raise

@@ -7,11 +7,13 @@ from functools import partial
 from typing import Protocol
 
 from acres_ros.core.records import new
+from acres_ros.geometry.poses import Pose
 from acres_ros.logs.cdr import step_of
-from acres_ros.logs.messages import Codec, parts_of
+from acres_ros.logs.messages import Codec, encode_start, parts_of
 from acres_ros.ros.nodes.lockstep import are_stamped
 from acres_ros.ros.nodes.session import MissionSession
 from acres_ros.runtime import topics
+from acres_ros.runtime.arguments import HERE
 from acres_ros.runtime.mission import Plan
 from acres_ros.runtime.topics import Messages, Topic
 from acres_ros.sim.world import World
@@ -20,8 +22,11 @@ from acres_ros.vehicle.signals import Commands
 
 
 class SteppedVehicle(Protocol):
-    def prepare(self, world: World) -> None:
-        """Takes each mission's world, before its first step."""
+    def prepare(self, world: World) -> Pose:
+        """Takes each mission's world, before its first step. Returns where the vehicle stands."""
+
+    def locate(self) -> Pose:
+        """For start:=here."""
 
     def sensed(self) -> Messages:
         """The messages of the present step."""
@@ -41,16 +46,18 @@ class VehicleStepper:
         node, wiring, is_real_time = session.node, session.wiring, session.arguments.is_real_time
         self.is_in_lockstep, self._tells_applied = not (is_real_time or is_alone), is_real_time and not is_alone
         self.on_command: Callable[[Topic], None] = lambda topic: None
-        self._needs_plan = session.mission.world_needs_plan
         self._plan: Plan | None = None  # Of a simulator that is alone
         self._planned = dict.fromkeys((topics.SETUP, topics.ROUTE), b"")
-        node.offer((*wiring.simulated, *(wiring.applied if self._tells_applied else ())))
+        self.is_estimated = session.is_estimated and not is_alone
+        node.offer(
+            (*wiring.of_vehicle(self.is_estimated), topics.START, *(wiring.applied if self._tells_applied else ()))
+        )
         if self.is_in_lockstep:
             session.join(wiring.commands, self._hold)
         else:
             for topic in wiring.commands:
                 session.listen(topic, partial(self._take, topic))
-        for topic in self._planned if self._needs_plan and not is_alone else ():
+        for topic in self._planned if not is_alone else ():
             node.subscribe(topic, partial(self._planned.__setitem__, topic))
         session.listen(topics.RECORDED, self._on_recorded)
         session.beginners.append(self.begin)
@@ -64,18 +71,23 @@ class VehicleStepper:
 
     def begin(self) -> None:
         mission, wiring = self._session.mission, self._session.wiring
+        self._needs_plan = mission.world_needs_plan
         self.step, self.commands, self.is_ready = 0, new(Commands), False
         self._read, self._applied = (Codec(parts_of(self.commands, each)) for each in (wiring.commands, wiring.applied))
         self.heard_s = dict.fromkeys(wiring.commands, -math.inf)
         self._held: Messages = {}  # The commands for the present stamp, until they are carried out
         self._allowed_steps, self._due_s, self._is_driven = 0, 0.0, False
+        if mission.arguments.start == HERE and not self._is_alone:
+            self._session.send(encode_start(self._vehicle.locate()))
         if self._needs_plan and self._is_alone:
             self._plan = self._plan or mission.checked_plan()
         if self._is_alone or not self._needs_plan:
             self._prepare(self._plan)
 
     def _prepare(self, plan: Plan | None) -> None:
-        self._vehicle.prepare(self._session.mission.make_world(plan))
+        start = self._vehicle.prepare(self._session.mission.make_world(plan))
+        if not self._is_alone:
+            self._session.send(encode_start(start))
         self.is_ready = True
 
     def publish(self) -> None:

@@ -23,13 +23,14 @@ LEVELS = {
 }
 
 
-HARVEST = "harvest"
+HARVEST, COMBINE = "harvest", "combine"
 PLANNERS = OPTIMAL, BASELINE = "optimal", "baseline"
 
 
 class HarvestArguments(Arguments):
     task: str = Field(HARVEST, description=Arguments.model_fields["task"].description)
     fields: str = Field("", description="Field names, comma-separated; by default the level's, or those nearest home")
+    vehicle: str = Field(COMBINE, min_length=1, description="combine, or the file of a vehicle with a header")
     planner: str = Field(OPTIMAL, description="optimal, or baseline for the naive harvest")
     driver: str = Field("reference", description="reference, module:Class, an entry point's name or policy.onnx")
     seed: int = Field(0, ge=0, lt=2**63, description="Seed of the weather, the yield, the traffic and the sensor noise")

@@ -185,6 +185,7 @@ def monitor(rules: HarvestRules, monitors: Monitors, truth: Truth, crop: Harvest
     state, bar = monitors.state, cutter_bar(rules.vehicle, truth.x_m, truth.y_m, truth.yaw_rad)
     if monitors.watchdog.steps == 0:
         state.closest_obstacle_m = state.closest_worker_m = math.inf
+        monitors.before = crop
     else:
         _pay(rules, monitors, truth, crop)
         _keep_tally(rules, monitors, truth, crop)

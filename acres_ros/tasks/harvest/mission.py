@@ -1,6 +1,5 @@
 """A harvest whose arguments have all been checked."""
 
-import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -31,12 +30,14 @@ from acres_ros.runtime.stages import sim_params
 from acres_ros.tasks.harvest.arguments import LEVELS, OPTIMAL, PLANNERS, HarvestArguments, Level
 from acres_ros.tasks.harvest.camera import Camera
 from acres_ros.tasks.harvest.combine import HarvestParams
-from acres_ros.tasks.harvest.fields.job import Job, Site
+from acres_ros.tasks.harvest.fields.job import Site
 from acres_ros.tasks.harvest.fields.settings import SiteSettings
 from acres_ros.tasks.harvest.judge import HarvestJudge
 from acres_ros.tasks.harvest.observer import CONTRACT, Briefing
 from acres_ros.tasks.harvest.planning.survey import HarvestProblem, JobSetup
+from acres_ros.tasks.harvest.planning.underway import Underway
 from acres_ros.tasks.harvest.policy import CombinePolicyDriver
+from acres_ros.tasks.harvest.resuming import underway
 from acres_ros.tasks.harvest.settings import HarvestSettings
 from acres_ros.tasks.harvest.state import harvest_rules
 from acres_ros.tasks.harvest.supervisor import HarvestSupervisor, HoldLimit
@@ -76,6 +77,7 @@ def _chosen_fields(farm: Farm, names: list[str], level: Level, settings: SiteSet
 @dataclass(frozen=True)
 class HarvestMission(Mission):
     plan_files = (PICTURE, GEOJSON, PLAN_PAGE, SUMMARY)
+    starts_anywhere = True
 
     arguments: HarvestArguments
     settings: HarvestSettings
@@ -85,17 +87,26 @@ class HarvestMission(Mission):
         if arguments.planner == REHEARSED:
             raise BadInput(f"{REHEARSED} is for scouting alone.")
         check_choices(arguments, planner=PLANNERS, level=LEVELS)
+        if not (settings.vehicle.header_m and settings.vehicle.rear_steered):
+            raise BadInput(
+                f"The vehicle {arguments.vehicle} cannot harvest, which takes a header and rear steering. "
+                "Start its file with `like: combine`."
+            )
         super().check(arguments, settings, policy_file)
         if (kind := route_follower(arguments.driver, arguments.task)) and not kind.works_implement:
             raise BadInput(f"The driver {arguments.driver} works no header, so it is for scouting alone.")
         if arguments.is_external and LEVELS[arguments.level].is_busy:
-            raise BadInput(f"The traffic of {arguments.level} is in our simulator, so it cannot be sim:=external.")
+            raise BadInput(
+                f"The traffic of {arguments.level} is in our simulator, so it cannot be sim:={arguments.sim}."
+            )
 
     @classmethod
     def load_policy(cls, arguments: Arguments, policy_file: bytes = b"") -> Policy | None:
         policy = load_policy(arguments.driver, arguments.task, CONTRACT, policy_file)
         if policy and policy.residual:
             raise BadInput(f"The driver {policy.name!r} is a residual. A harvest takes only plain Control actions.")
+        if policy and arguments.resume:
+            raise BadInput(f"The driver {policy.name!r} begins with a map of the whole crop, so it cannot resume.")
         if policy and arguments.planner != OPTIMAL:
             raise BadInput(
                 f"The driver {policy.name!r} finds its own way, so the planner {arguments.planner} has no part."
@@ -155,7 +166,10 @@ class HarvestMission(Mission):
 
     def plan_trips(self, progress: Callable[[str], None] = lambda _: None) -> Plan:
         """As `plan`, with no notes for the user."""
-        supervisor = HarvestSupervisor(self.problem, self.arguments.planner, progress)
+        begun = Underway(self.start) if self.start else None
+        if self.arguments.resume:
+            begun = underway(self, self.settings, self.site.crop)
+        supervisor = HarvestSupervisor(self.problem, self.arguments.planner, progress, begun)
         return Plan(supervisor.route, supervisor.job_setup, supervisor)
 
     def plan(self) -> Plan:
@@ -175,9 +189,7 @@ class HarvestMission(Mission):
         return details.as_json()
 
     def decode_details(self, text: str) -> JobSetup:
-        stored = json.loads(text)
-        climate = Climate(**{name: math.inf if value is None else value for name, value in stored["climate"].items()})
-        return JobSetup(Job.from_json(self.site, stored), climate)
+        return JobSetup.from_json(self.site, text)
 
     def briefing(self, job_setup: JobSetup, route: Route) -> Briefing:
         start_s = self.problem.forecast_start_s(job_setup.climate.rain_start_s)
@@ -217,11 +229,12 @@ class HarvestMission(Mission):
 
     def make_world(self, plan: Plan | None) -> HarvestWorld:
         assert plan
-        (job, climate), settings, arguments = plan.details, self.settings, self.arguments
-        params, land, things = sim_params(settings, self.ground), self.land(job.pit, climate), self.things(plan.route)
-        world = HarvestWorld(
-            params, land, things, [job.start], settings.conditions[arguments.condition], arguments.seed
-        )
+        setup, settings, arguments = plan.details, self.settings, self.arguments
+        params, things = sim_params(settings, self.ground), self.things(plan.route)
+        land, condition = self.land(setup.job.pit, setup.climate), settings.conditions[arguments.condition]
+        world = HarvestWorld(params, land, things, [setup.start or setup.job.start], condition, arguments.seed)
+        if setup.earlier:
+            world.go_on_from(*setup.earlier)
         world.camera = Camera(settings.harvest.camera, world.compiled, self.farm, self.day.has_low_sun).picture
         return world
 

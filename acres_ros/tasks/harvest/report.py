@@ -84,7 +84,10 @@ def _map(
         *np.where(track[:, [SPEED]] < 0, track[:, :2], np.nan).T, color=BACKWARDS, linewidth=0.9, label="backwards"
     )
     draw_assumed(axes, mission, track[:, [X, Y, YAW]])
-    for spot, marker, label in ((job_setup.job.start, "s", "start"), (job_setup.job.pit, "v", "pit")):
+    for spot, marker, label in (
+        (job_setup.start or job_setup.job.start, "s", "start"),
+        (job_setup.job.pit, "v", "pit"),
+    ):
         axes.plot(*spot[:2], marker, color="#1f6fc4", label=label, zorder=9)
     draw_things(axes, mission, route)
     figure.legend(loc="outside lower center", ncols=7, frameon=False, fontsize=8)
@@ -134,7 +137,7 @@ def render_report(
     turns: Sequence[object] = (),
 ) -> str:
     """`turns` are those of an agent."""
-    crop, corners = mission.site.crop.copy(), np.reshape([shape.bounds for shape in mission.site.shapes], (-1, 2))
+    crop, corners = job_setup.crop(), np.reshape([shape.bounds for shape in mission.site.shapes], (-1, 2))
     _retrace(crop, mission.settings.vehicle.packed(), track)
     drawn = track[:: math.ceil(len(track) / _MOST_POINTS)]
     verdicts = [

@@ -11,12 +11,20 @@ from acres_ros.runtime.episode import Episode
 from acres_ros.runtime.judge import JudgedStep
 from acres_ros.runtime.mission import Plan
 from acres_ros.runtime.reporter import Reporter
-from acres_ros.runtime.results import Result, assumed_scores, head_of_result, measured, reason_scores, wall_time_scores
+from acres_ros.runtime.results import (
+    Result,
+    assumed_scores,
+    energy_scores,
+    head_of_result,
+    measured,
+    reason_scores,
+    wall_time_scores,
+)
 from acres_ros.runtime.status import Ending, Status
 from acres_ros.sim.state import Truth
-from acres_ros.tasks.harvest.fields.job import Job
 from acres_ros.tasks.harvest.judge import HarvestJudge, crushed_m2
 from acres_ros.tasks.harvest.mission import HarvestMission
+from acres_ros.tasks.harvest.planning.survey import JobSetup
 from acres_ros.tasks.harvest.score import HARD, TITLES, constraints, score_terms
 from acres_ros.tasks.harvest.signals import HarvestState, HarvestTruth
 from acres_ros.tasks.harvest.state import Tally, allowance_m2
@@ -44,20 +52,21 @@ def _field_work(tally: Tally, cut_m2: float) -> Result:
 
 
 def harvest_result(
-    mission: HarvestMission, job: Job, route: Route, end: End, wall_s: float | None, ending: Ending
+    mission: HarvestMission, setup: JobSetup, route: Route, end: End, wall_s: float | None, ending: Ending
 ) -> Result:
-    """`route` is the first, which has the whole plan's figures."""
+    """`route` is the first, which has the whole plan's figures. The grain and the crop include what was resumed."""
     (step, truth, crop, state, tally), settings, site = end, mission.settings, mission.site
     area_m2 = site.crop.standing_m2()
     verdicts = constraints(settings.harvest.limits, area_m2, truth, crop, state)
     sums = values_of(state)
     grain = values_of(crop)
-    work = dict.fromkeys(_field_work(new(Tally), 0.0)) if tally is None else _field_work(tally, grain["cut_m2"])
+    cut_m2 = grain["cut_m2"] - (setup.earlier.sums["cut_m2"] if setup.earlier else 0.0)
+    work = dict.fromkeys(_field_work(new(Tally), 0.0)) if tally is None else _field_work(tally, cut_m2)
     verdicts["C1"] |= {
         "off_row_m2": work["off_row_m2"],
-        "off_row_limit_m2": allowance_m2(settings.harvest.limits, job, area_m2),
+        "off_row_limit_m2": allowance_m2(settings.harvest.limits, setup.job, area_m2),
     }
-    litres_per_ha = 1e4 / settings.chassis.fuel_j_per_l / max(grain["cut_m2"], 1.0)
+    litres_per_ha = 1e4 / settings.chassis.fuel_j_per_l / max(cut_m2, 1.0)
     measures = {
         "fuel_l_per_ha": float(truth.fuel_j) * litres_per_ha,
         "row_error_rms_m": sums["row_error_rms_m"],
@@ -113,6 +122,13 @@ def _work_words(result: Result) -> str:
     return f"{result['ha_per_h']:.2f} ha/h, field efficiency {result['field_efficiency']:.0%}"
 
 
+def _fuel_and_money(result: Result) -> dict[str, str]:
+    return {
+        "Fuel": f"{result['fuel_l']:.1f} L; cutting took {result['cutting_fuel_l_per_ha']:.1f} L/ha",
+        "Money": f"{result['reward_usd']:.2f} USD",
+    }
+
+
 def harvest_scores(result: Result) -> dict[str, str]:
     """The main figures, in words."""
     grain, worker_m = result["grain_kg"], result["closest_worker_m"]
@@ -133,8 +149,7 @@ def harvest_scores(result: Result) -> dict[str, str]:
             f" and {result['idle_m']:.0f} m without cutting"
         ),
         **assumed_scores(result),
-        "Fuel": f"{result['fuel_l']:.1f} L; cutting took {result['cutting_fuel_l_per_ha']:.1f} L/ha",
-        "Money": f"{result['reward_usd']:.2f} USD",
+        **(_fuel_and_money(result) if result["fuel_j"] is not None else energy_scores(result)),
         **({"Model": f"{result['language_model']}, {result['tokens']} tokens"} if "tokens" in result else {}),
         **({"Turns": f"{result['turns']}, {result['refused_turns']} of them refused"} if "turns" in result else {}),
         **({"Worker": f"{worker_m:.1f} m away at the closest"} if worker_m is not None else {}),
@@ -147,7 +162,7 @@ def episode_result(
 ) -> Result:
     """Of a harvest in the batch loop that has no log."""
     end = End(episode.step, *episode.judged(), cast(HarvestJudge, episode.judge).tally)
-    return harvest_result(mission, plan.details.job, plan.route, end, wall_s, ending or episode.ending)
+    return harvest_result(mission, plan.details, plan.route, end, wall_s, ending or episode.ending)
 
 
 class HarvestReporter(Reporter):
@@ -171,7 +186,7 @@ class HarvestReporter(Reporter):
 
     def result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
         end = End(step, *last, self._judge.tally if self.step >= 0 else None)
-        return harvest_result(self.mission, self.plan.details.job, self.plan.route, end, wall_s, ending)
+        return harvest_result(self.mission, self.plan.details, self.plan.route, end, wall_s, ending)
 
     def verdict(self, result: Result) -> str:
         return harvest_verdict(result)

@@ -7,9 +7,10 @@ from pydantic import Field, model_validator
 
 from acres_ros.control.settings import TrackingSettings
 from acres_ros.core.files import CONFIG
-from acres_ros.core.settings import Count, NonNegative, Positive, Section, Share, checked, overlay, read_yaml
-from acres_ros.runtime.settings import Settings, defaults, settings_with
+from acres_ros.core.settings import Count, NonNegative, Positive, Section, Share, overlay, read_yaml
+from acres_ros.runtime.settings import Settings, defaults, layered, settings_with
 from acres_ros.sim.settings import Mismatch
+from acres_ros.tasks.harvest.arguments import COMBINE
 from acres_ros.tasks.harvest.fields.settings import GateSettings, RowSettings, SiteSettings
 from acres_ros.tasks.harvest.planning.settings import OpeningSettings, PassSettings, PowerSettings, SearchSettings
 
@@ -209,5 +210,5 @@ def stored_harvest_settings(stored: dict[str, Any]) -> HarvestSettings:
     return harvest_settings_with(stored | {"harvest": harvest})
 
 
-def harvest_settings_with(changes: dict[str, Any]) -> HarvestSettings:
-    return checked(HarvestSettings, overlay(_harvest_defaults(), changes), "config value")
+def harvest_settings_with(changes: dict[str, Any], vehicle: str = COMBINE) -> HarvestSettings:
+    return layered(HarvestSettings, _harvest_defaults(), vehicle, changes)

@@ -13,6 +13,7 @@ from acres_ros.tasks.harvest.arguments import BASELINE
 from acres_ros.tasks.harvest.planning.settings import PassSettings
 from acres_ros.tasks.harvest.planning.survey import FieldSurvey, HarvestProblem, JobSetup
 from acres_ros.tasks.harvest.planning.trip_planner import MachineStatus, TripPlanner
+from acres_ros.tasks.harvest.planning.underway import Underway
 from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import pose_in
 
@@ -36,7 +37,13 @@ class HoldLimit(Supervisor):
 class HarvestSupervisor(HoldLimit):
     """The rain's start and the time limit follow from the reference's plan in the dry, whichever planner drives."""
 
-    def __init__(self, problem: HarvestProblem, planner: str, progress: Callable[[str], None] = lambda _: None) -> None:
+    def __init__(
+        self,
+        problem: HarvestProblem,
+        planner: str,
+        progress: Callable[[str], None] = lambda _: None,
+        begun: Underway | None = None,
+    ) -> None:
         settings, day, rains, survey = problem.settings.harvest, problem.day, problem.level.rains, FieldSurvey(problem)
         super().__init__(settings.passes)
         inputs, dry, rain_s = survey.inputs(progress), survey.forecast(math.inf), math.inf
@@ -49,15 +56,22 @@ class HarvestSupervisor(HoldLimit):
         if planner == BASELINE:
             self.trips = TripPlanner(survey.skills(), inputs, dry, is_naive=True)
         self.trips.expect(survey.forecast(problem.forecast_start_s(rain_s)), limit_s)
-        if rains or planner == BASELINE:
+        self._elapsed_s = begun.elapsed_s if begun else 0.0
+        if begun:
+            self.trips.begin_at(begun)
+        if rains or planner == BASELINE or begun:
             outlook = self.trips.outlook()
-        route = self.trips.next_trip()
-        assert route
+        if begun:
+            limit_s = max(settings.limits.time_limit_factor * outlook.time_s, problem.settings.resume.least_limit_s)
+            limit_s += dry.rain_s if rains else 0.0
+        if not (route := (begun and begun.rest) or self.trips.next_trip()):
+            raise NoRoute("All that the machine can reach has been cut, and it stands on the lot.")
         self.route = route.with_figures(
             planned_time_s=outlook.time_s, planned_objective_j=outlook.fuel_j, time_limit_s=limit_s
         )
         self.outlook, self.survey = outlook, survey
-        self.job_setup = JobSetup(survey.job, day.climate._replace(rain_start_s=rain_s))
+        climate = day.climate._replace(rain_start_s=rain_s, elapsed_s=self._elapsed_s)
+        self.job_setup = JobSetup(survey.job, climate, *(begun[:2] if begun else ()))
 
     def notice(self, view: View) -> Directive | None:
         """A moving machine is answered at once, since a new route would start where it is now."""
@@ -68,7 +82,7 @@ class HarvestSupervisor(HoldLimit):
     def decide(self, view: View) -> Directive:
         senses, work = view.senses, view.driver_state
         status = MachineStatus(
-            view.step * STEP_S,
+            self._elapsed_s + view.step * STEP_S,
             pose_in(senses.odometry),
             float(work.progress_m),
             bool(work.is_done),

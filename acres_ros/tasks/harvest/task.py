@@ -27,8 +27,8 @@ class Harvest(Task):
 
         return HarvestMission
 
-    def settings_with(self, changes: dict[str, Any]) -> HarvestSettings:
-        return harvest_settings_with(changes)
+    def settings_with(self, changes: dict[str, Any], vehicle: str) -> HarvestSettings:
+        return harvest_settings_with(changes, vehicle)
 
     def stored_settings(self, stored: dict[str, Any]) -> HarvestSettings:
         return stored_harvest_settings(stored)

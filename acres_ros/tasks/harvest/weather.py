@@ -23,6 +23,7 @@ class Climate(NamedTuple):
     rain_start_s: float = math.inf  # On the machine's clock
     rain_mm: float = 0.0
     rewet_pct: float = 0.0
+    elapsed_s: float = 0.0  # In the missions that this one resumes
 
 
 class Day(NamedTuple):
@@ -53,6 +54,7 @@ def draw_day(draw: Draws, settings: WeatherSettings, dry_water: float, rains: bo
 @compiled
 def weather_at(settings: WeatherSettings, climate: Climate, most_water: float, time_s: float, weather: Weather) -> None:
     """Fills `weather` for a time on the machine's clock."""
+    time_s += climate.elapsed_s
     farm_s, since_s = settings.clock * time_s, settings.clock * (time_s - climate.rain_start_s)
     fallen = min(max(since_s / settings.rain_s, 0.0), 1.0)
     after_s = max(since_s - settings.rain_s, 0.0)

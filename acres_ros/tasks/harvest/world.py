@@ -1,14 +1,15 @@
 """A world of combines, among their crop, the weather and traffic."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from acres_ros.core.compiled import compiled_method
-from acres_ros.core.records import Rows, rows
+from acres_ros.core.records import Bytes, Rows, new, rows
 from acres_ros.geometry.poses import Pose
 from acres_ros.sim.dynamics import SimParams
 from acres_ros.sim.marks import FIRST_CAPACITY, Patch
+from acres_ros.sim.readings import read_sensors
 from acres_ros.sim.sensors import scan, sense
 from acres_ros.sim.settings import Condition
 from acres_ros.sim.state import Truth
@@ -22,6 +23,7 @@ from acres_ros.tasks.harvest.combine import (
     take_implement,
     work_crop,
 )
+from acres_ros.tasks.harvest.fields.crop import Stand
 from acres_ros.tasks.harvest.signals import HarvestTruth, cutter_bar
 from acres_ros.vehicle.signals import RAYS, Ranges
 
@@ -49,6 +51,11 @@ class CompiledHarvestWorld(NamedTuple):
         vehicle, machine = self.vehicles[index], self.machines[index]
         sense(self.params.sensors, vehicle.plant, vehicle.commands, vehicle.senses)
         vehicle.senses.implement, vehicle.senses.weather = machine.report, machine.weather
+
+    @compiled_method
+    def read(self, index: int) -> None:
+        vehicle = self.vehicles[index]
+        read_sensors(self.params, vehicle.plant, vehicle.senses.odometry, vehicle.readings)
 
     @compiled_method
     def scan(self, index: int, ranges_m: Ranges) -> None:
@@ -80,6 +87,14 @@ class HarvestWorld(World):
         super().__init__(compiled, starts, condition, seed)
         for vehicle, machine in zip(vehicles, self.machines, strict=True):
             sense_combine(land, vehicle.plant, machine)
+
+    def go_on_from(self, cells: Bytes, sums: Mapping[str, Any]) -> None:
+        """With the crop and the first machine's grain as an earlier mission left them."""
+        land, machine = self.compiled.land, self.machines[0]
+        land.crop.cells[:], machine.truth = cells, new(HarvestTruth, **sums)
+        for field, own in enumerate(land.yields):
+            own[4] = land.crop.area_m2(field, Stand.CUT) + land.crop.area_m2(field, Stand.TWICE)
+        sense_combine(land, self.vehicles[0].plant, machine)
 
     def work(self, index: int) -> HarvestTruth:
         return self.machines[index].truth

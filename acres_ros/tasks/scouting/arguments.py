@@ -42,4 +42,4 @@ class ScoutingArguments(Arguments):
         return named
 
     def for_another_mission(self) -> Self:
-        return self.model_copy(update={"t_ref_s": 0.0})
+        return super().for_another_mission().model_copy(update={"t_ref_s": 0.0})

@@ -119,7 +119,8 @@ def cost_table(farm: Farm, settings: Settings, condition: str, probe_driver: Pro
     sound = settings.conditions[condition].with_sound_gnss()
     driver_code = code_digest(driver_names(SCOUTING)[probe_driver.name].partition(":")[0])
     key = digest(farm.hash, repr((sound, probe_driver)), settings.hash(), MODEL, code_digest(__name__), driver_code)
-    settings = settings.model_copy(update={"conditions": {condition: sound}})
+    sensors = settings.sensors.model_copy(update={"gives_pose": True})
+    settings = settings.model_copy(update={"conditions": {condition: sound}, "sensors": sensors})
     path = cache_folder() / "tables" / f"{key}.json"
     try:
         return [Drive(*row) for row in json.loads(path.read_bytes())]

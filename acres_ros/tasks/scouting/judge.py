@@ -3,14 +3,17 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from acres_ros.control.supervisor import Directive
 from acres_ros.core.compiled import compiled, compiled_method
-from acres_ros.core.records import new
+from acres_ros.core.records import Bools, new
 from acres_ros.farm.assumed import has_wheel_on
 from acres_ros.farm.ground import deep_in_crop, touches_crop
 from acres_ros.farm.model import Farm
 from acres_ros.geometry.boxes import Box, squared_distance_to_segment
-from acres_ros.geometry.paths import Path, Place, follow
+from acres_ros.geometry.paths import SPACING_M, Path, Place, follow
+from acres_ros.geometry.poses import Pose
 from acres_ros.routing.route import LegKind, Route
 from acres_ros.runtime.judge import Judge, following_of, is_home, is_off_map, objective_j, overdue_status
 from acres_ros.runtime.settings import Settings, TaskSettings
@@ -19,6 +22,7 @@ from acres_ros.sim.state import Truth
 from acres_ros.tasks.scouting.state import (
     FieldState,
     LegState,
+    Outset,
     ScoutingCourse,
     ScoutingRules,
     Tracker,
@@ -38,6 +42,17 @@ def _has_stalled(tracker: Tracker, truth: Truth) -> bool:
 
 
 @compiled
+def _is_empty(rules: ScoutingRules, tracker: Tracker, truth: Truth) -> bool:
+    """The battery is swapped, or the tank filled, once the vehicle has stood at home for long enough."""
+    tracker.home_steps = tracker.home_steps + 1 if is_home(rules.task, rules.home, truth) else 0
+    if tracker.home_steps * STEP_S >= max(tracker.refill_s, STEP_S):
+        tracker.filled_at_j = truth.fuel_j
+    if 0.0 < tracker.home_steps * STEP_S <= tracker.refill_s:
+        tracker.stall_from_step += 1
+    return truth.fuel_j - tracker.filled_at_j > tracker.capacity_j
+
+
+@compiled
 def _mission_status(rules: ScoutingRules, course: ScoutingCourse, tracker: Tracker, truth: Truth, box: Box) -> int:
     if truth.obstacle_distance_m <= 0.0:
         return Status.COLLISION.value
@@ -45,6 +60,8 @@ def _mission_status(rules: ScoutingRules, course: ScoutingCourse, tracker: Track
         return Status.OFF_MAP.value
     if tracker.state.fields_scouted == len(course.fields) and is_home(rules.task, rules.home, truth):
         return Status.COMPLETE.value
+    if _is_empty(rules, tracker, truth):
+        return Status.EMPTY.value
     if tracker.given_up:
         return Status.BLOCKED.value
     if tracker.stall_s > 0.0:
@@ -82,9 +99,8 @@ def add_rewards(
     )
     crushed = weights.crop * (truth.crop_crushed_m2 - before.crop_crushed_m2)
     crushed += weights.edge_band * (truth.band_crushed_m2 - before.band_crushed_m2)
-    failed = (
-        Status.COMPLETE < state.status < Status.PARTIAL and state.status != Status.TIMEOUT
-    )  # A time-out only truncates.
+    # A time-out only truncates.
+    failed = state.status > Status.COMPLETE and state.status != Status.TIMEOUT and state.status != Status.PARTIAL
 
     progress = weights.progress_per_m * gained_m
     energy = weights.energy * spent_j / weights.energy_ref_j
@@ -119,7 +135,9 @@ def _on_start_of_loop(task: TaskSettings, path: Path, place: Place, leg: LegStat
 def _leg_ends(task: TaskSettings, path: Path, place: Place, leg: LegState, truth: Truth) -> bool:
     """Only a leg's last metres can end it, so a loop does not end where it starts."""
     left_m = leg.end_m - place.s_m
-    if leg.kind == LegKind.RETURN or left_m > task.projection_m:
+    if leg.kind == LegKind.RETURN:
+        return leg.refills and left_m < -SPACING_M
+    if left_m > task.projection_m:
         return False
     if (truth.x_m - leg.end_x_m) ** 2 + (truth.y_m - leg.end_y_m) ** 2 <= task.entry_reach_m**2:
         return True
@@ -177,8 +195,8 @@ def _advance_phase(rules: ScoutingRules, course: ScoutingCourse, tracker: Tracke
         return 0.0
     state.leg += 1
     tracker.next_look_m = 0.0
-    if leg.kind == LegKind.GOTO:
-        return rules.reward.entry
+    if leg.kind != LegKind.SCOUT:
+        return rules.reward.entry if leg.kind == LegKind.GOTO else 0.0
     return rules.reward.field if _count_field(rules, course, state, leg.field) else 0.0
 
 
@@ -238,13 +256,45 @@ class ScoutingJudge(Judge):
     compiled: CompiledScoutingJudge
 
     def __init__(
-        self, settings: Settings, farm: Farm, route: Route, stall: tuple[float, float], probe_end_m: float = 0.0
+        self,
+        settings: Settings,
+        farm: Farm,
+        route: Route,
+        stall: tuple[float, float],
+        probe_end_m: float = 0.0,
+        outset: Outset | None = None,
     ) -> None:
         """`stall` has the seconds and the metres of `Tracker`."""
         limits = {"time_limit_s": route.time_limit_s, "stall_s": stall[0], "stall_m": stall[1]}
+        limits |= {"capacity_j": settings.chassis.capacity_j, "refill_s": settings.driver.refill_s}
         self.watchdog = self.tracker = new(Tracker, probe_end_m=probe_end_m, **limits)
-        self.state, self._names, rules = self.tracker.state, route.fields, scouting_rules(settings, farm)
-        self.compiled = CompiledScoutingJudge(rules, make_course(farm, route), self.tracker, self.state)
+        self.state, rules = self.tracker.state, scouting_rules(settings, farm)
+        self._names = list(dict.fromkeys([*route.fields, *(outset.scouted if outset else ())]))
+        self.compiled = CompiledScoutingJudge(rules, make_course(farm, route, self._names), self.tracker, self.state)
+        if outset:
+            self._go_on_from(outset)
+
+    def _checkpoints(self, field: FieldState) -> Bools:
+        return self.compiled.course.checkpoints["covered"][field.first_checkpoint :][: field.checkpoints]
+
+    def _go_on_from(self, outset: Outset) -> None:
+        covered, fields, state = dict(outset.covered), self.compiled.course.fields, self.state
+        for number, (name, field) in enumerate(zip(self._names, fields, strict=True)):
+            self._checkpoints(field)[covered.get(name, [])] = True
+            field.covered, field.scouted = len(covered.get(name, [])), name in outset.scouted
+            if field.scouted:
+                state.fields_scouted, state.last_scouted = state.fields_scouted + 1, number
+        state.coverage, self.tracker.filled_at_j = min(fields["covered"] / fields["checkpoints"]), -outset.used_j
+
+    def outset(self, start: Pose, fuel_j: float) -> Outset:
+        """For a mission that goes on from here. An outside vehicle's energy is not known, and counts as unused."""
+        fields, used_j = (
+            dict(zip(self._names, self.compiled.course.fields, strict=True)),
+            fuel_j - self.tracker.filled_at_j,
+        )
+        covered = tuple((name, np.flatnonzero(self._checkpoints(field)).tolist()) for name, field in fields.items())
+        scouted = tuple(name for name, field in fields.items() if field.scouted)
+        return Outset(start, scouted, covered, float(np.nan_to_num(used_j)))
 
     def obey(self, directive: Directive) -> None:
         super().obey(directive)

@@ -10,21 +10,27 @@ from acres_ros.control.supervisor import Supervisor
 from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.outputs import Output
+from acres_ros.farm.ground import deep_in_crop
+from acres_ros.geometry.poses import Pose
 from acres_ros.llm.client import check_endpoint
 from acres_ros.recovery.modes.base import CLASSICAL, MENU, MODES, NONE
 from acres_ros.recovery.plugins import LOCAL_PLANNERS, SKILLS, load_plugins
 from acres_ros.routing.planners import make_solver
+from acres_ros.routing.route import Route
 from acres_ros.routing.tour_planner import TourPlan
 from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.reporter import Reporter
 from acres_ros.runtime.results import PLAN_FILES
 from acres_ros.runtime.settings import Settings
+from acres_ros.runtime.stages import with_times
 from acres_ros.sim.scenario import Scenario, load_scenario
 from acres_ros.sim.settings import Mismatch
 from acres_ros.tasks.scouting.arguments import ScoutingArguments
 from acres_ros.tasks.scouting.judge import ScoutingJudge
-from acres_ros.tasks.scouting.planner import Plans, table_key_for
+from acres_ros.tasks.scouting.planner import Plans, stand_in_for, table_key_for
 from acres_ros.tasks.scouting.results import ScoutingReporter
+from acres_ros.tasks.scouting.resuming import resumed_route
+from acres_ros.tasks.scouting.state import Outset
 from acres_ros.tasks.scouting.supervisor import make_harness, mode_params, recovery_context
 
 
@@ -55,6 +61,7 @@ def checked_mode(arguments: ScoutingArguments, scenario: Scenario) -> str:
 @dataclass(frozen=True)
 class ScoutMission(Mission):
     plan_files = PLAN_FILES
+    starts_anywhere = True
 
     arguments: ScoutingArguments
     shared_plans: Plans | None = None  # With other missions on this farm, in this condition
@@ -80,29 +87,53 @@ class ScoutMission(Mission):
         key = table_key_for(self.arguments.condition, self.arguments.planner, self.arguments.driver)
         return self.shared_plans or Plans(self.farm, self.settings, key.condition, probe_driver=key.probe_driver)
 
-    def plan_tour(self) -> TourPlan:
-        arguments, recovery = self.arguments, self.settings.recovery
-        tour = self.plans.plan([field.id for field in self.fields], arguments.planner, arguments.t_ref_s)
-        if not self.stall[0]:
-            return tour
-        t_ref_s = arguments.t_ref_s or tour.route.planned_time_s
+    def _planned(self, names: list[str], start: Pose | None, used_j: float = 0.0) -> TourPlan:
+        arguments = self.arguments
+        return self.plans.plan(
+            names, arguments.planner, arguments.t_ref_s, stand_in_for(arguments.driver), start, used_j
+        )
+
+    def _with_time_to_recover(self, route: Route) -> Route:
+        recovery, t_ref_s = self.settings.recovery, self.arguments.t_ref_s or route.planned_time_s
         limit_s = recovery.time_limit_t_refs * t_ref_s + recovery.time_limit_extra_s
-        return tour._replace(route=tour.route.with_figures(time_limit_s=limit_s))
+        return route.with_figures(time_limit_s=limit_s) if self.stall[0] else route
+
+    def plan_tour(self) -> TourPlan:
+        tour = self._planned([field.id for field in self.fields], self.start)
+        return tour._replace(route=self._with_time_to_recover(tour.route))
+
+    def _resumed(self) -> Plan:
+        route, outset = resumed_route(self, self.plans, lambda *job: self._planned(*job).route)
+        route = with_times(route, self.settings, self.arguments.t_ref_s)
+        route = route.with_figures(
+            planned_objective_j=self.plans.planner.per_m * route.legs[-1].end_m,
+            time_limit_s=max(route.time_limit_s, self.settings.resume.least_limit_s),
+        )
+        return Plan(self._with_time_to_recover(route), outset)
 
     def _note_faults(self) -> None:
         arguments, settings = self.arguments, self.settings
         condition = settings.conditions[arguments.condition]
         if arguments.is_external and (condition != condition.with_sound_vehicle() or settings.mismatch != Mismatch()):
             say("note: a condition's faults and a mismatch are not passed to an external simulator")
-        elif arguments.driver == REFERENCE and condition != condition.with_sound_gnss():
-            say("note: the reference driver trusts the degraded receiver, and will probably fail; precise does not")
 
     def plan(self) -> Plan:
         self._note_faults()
         _ = self.plans  # Its table reports its own progress.
         say("planning")
-        self.things(route := self.plan_tour().route)  # Refuses a scenario that does not fit it.
-        return Plan(route)
+        if self.start and deep_in_crop(self.ground, *self.start[:2], self.settings.routing.route_crop_depth_m):
+            raise BadInput("The start lies deep in crop, where a scout may not drive.")
+        outset = Outset(self.start) if self.start else None
+        plan = self._resumed() if self.arguments.resume else Plan(self.plan_tour().route, outset)
+        self.things(plan.route)  # Refuses a scenario that does not fit it.
+        return plan
+
+    def decode_details(self, text: str) -> Outset | None:
+        stored = super().decode_details(text)
+        return Outset(Pose(*stored[0]), *stored[1:]) if stored else None
+
+    def start_of(self, plan: Plan | None) -> Pose:
+        return plan.details.start if plan and plan.details else self.farm.home
 
     def make_driver(self) -> Driver:
         """A local planner may bring a learned skill for some kinds of leg."""
@@ -117,12 +148,12 @@ class ScoutMission(Mission):
         arguments, scenario = self.arguments, self.scenario
         if not arguments.is_shielded:
             return None
-        context = recovery_context(self.farm, self.settings, arguments.planner, lambda: self.plans.planner)
+        context = recovery_context(self.farm, self.settings, arguments.planner, lambda: self.plans)
         options = _options(arguments.recovery_mode, scenario)
         return make_harness(arguments, context, plan.route, options, scenario.local_planner, self.settings.model)
 
     def make_judge(self, plan: Plan) -> ScoutingJudge:
-        return ScoutingJudge(self.settings, self.farm, plan.route, self.stall)
+        return ScoutingJudge(self.settings, self.farm, plan.route, self.stall, outset=plan.details)
 
     def make_reporter(self, plan: Plan) -> Reporter:
         return ScoutingReporter(self, plan)

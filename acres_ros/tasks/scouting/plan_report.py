@@ -23,6 +23,13 @@ from acres_ros.tasks.scouting.mission import ScoutMission
 
 
 def _legs(plan: TourPlan) -> list[Feature]:
+    if plan.trips:
+        return [
+            (line, values | {"leg": number, "trip": trip})
+            for number, (trip, (line, values)) in enumerate(
+                (trip, leg) for trip, own in enumerate(plan.trips, start=1) for leg in _legs(own)
+            )
+        ]
     graph, legs = plan.graph, list(leg_features(plan.route))
     costs = [cost for start, end in pairwise([0, *plan.tour, 0]) for cost in (graph.legs[start, end], graph.laps[end])]
     for (_, values), cost in zip(legs, costs, strict=False):
@@ -82,7 +89,8 @@ def report_plan(mission: ScoutMission, output: Output) -> str:
         method, own = REHEARSED, {"driver": arguments.driver, "rehearsals": plan.rehearsals}
         verdict = f"as rehearsed.\n\n{_rehearsals(plan).plain()}\n"
     else:
-        bound_j = plan.cost if method in EXACT else lower_bound(plan.graph, plan.cost, settings.planning.bound_rounds)
+        is_proven = method in EXACT and not plan.trips
+        bound_j = plan.cost if is_proven else lower_bound(plan.graph, plan.cost, settings.planning.bound_rounds)
         bound_j -= sum(plan.surcharges)  # So it holds for every plan that has no more assumed ground.
         own = {"lower_bound_j": bound_j, "gap": objective_j / bound_j - 1}
         verdict = f"and its lower bound {bound_j / 1e6:.2f} MJ: a gap of {own['gap']:.1%}."
@@ -112,10 +120,11 @@ def report_plan(mission: ScoutMission, output: Output) -> str:
         ]
         for leg in summary["legs"]
     ]
+    trips = f" and {len(plan.trips)} trips" if plan.trips else ""
     title = f"Plan on {mission.farm.name}, {arguments.condition}, by {method}"
     return (
         f"{TextTable(title, ['Leg', 'Field', 'Direction', 'Length (m)', 'J (MJ)'], rows).plain()}\n\n"
-        f"{summary['length_m']:.0f} m in {plan.route.planned_time_s:.0f} s. J is {objective_j / 1e6:.2f} MJ, "
+        f"{summary['length_m']:.0f} m in {plan.route.planned_time_s:.0f} s{trips}. J is {objective_j / 1e6:.2f} MJ, "
         f"{verdict}\n"
         f"{assumed.length_m:.0f} m of it is on assumed ground, which no source maps.\n"
         f"The cost table removes {removals(plans.table, settings)}.\n"

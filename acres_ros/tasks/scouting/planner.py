@@ -1,21 +1,25 @@
 """Plans missions on a cost table."""
 
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from acres_ros.control.drivers.base import REFERENCE, driver_names, users_driver
 from acres_ros.farm.model import Farm
+from acres_ros.geometry.poses import Pose
 from acres_ros.routing.planners import REHEARSED, make_solver
 from acres_ros.routing.route import Blocked, NoRoute, Route
 from acres_ros.routing.solvers import Solver
 from acres_ros.routing.tour_planner import TourPlan, TourPlanner
+from acres_ros.routing.trips import OutOfRange, energy_of, in_trips
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import with_times
+from acres_ros.runtime.status import Status
 from acres_ros.tasks.scouting.arguments import SCOUTING
 from acres_ros.tasks.scouting.cost_tables import Table, cost_table, prices_of, removals, why_removed
-from acres_ros.tasks.scouting.probes import SPECIFIED, ProbeDriver, Start, episode_of
+from acres_ros.tasks.scouting.probes import SPECIFIED, ProbeDriver, Start, episode_of, failure_of
 from acres_ros.tasks.scouting.rehearsal import OWN_SEED, Rehearser
 
 
@@ -36,11 +40,13 @@ class TableKey(NamedTuple):
         return cost_table(farm, self.known(settings), self.condition, self.probe_driver)
 
 
+def stand_in_for(driver: str) -> str:
+    """The reference driver stands in for a user's own in a rehearsal or a trial drive."""
+    return driver if driver in driver_names(SCOUTING) and not users_driver(driver, SCOUTING) else REFERENCE
+
+
 def table_key_for(condition: str, planner: str, driver: str) -> TableKey:
-    """The reference driver stands in for a user's own in a rehearsal."""
-    is_ours = driver in driver_names(SCOUTING) and not users_driver(driver, SCOUTING)
-    rehearser = ProbeDriver(driver if is_ours else REFERENCE, OWN_SEED)
-    return TableKey(condition, rehearser if planner == REHEARSED else SPECIFIED)
+    return TableKey(condition, ProbeDriver(stand_in_for(driver), OWN_SEED) if planner == REHEARSED else SPECIFIED)
 
 
 class Plans:
@@ -64,29 +70,70 @@ class Plans:
         else:
             self.planner = TourPlanner(farm, prices_of(self.table, farm, settings), *settings.of_tours())
 
-    def _too_close(self, route: Route) -> list[tuple[int, Blocked]]:
-        """The first turn at which the reference driver strays too near an obstacle, as it may do after a cusp."""
-        if (route.directions > 0).all():
+    def _trial(self, route: Route, driver: str, pose: Pose | None, room_m: float) -> list[tuple[int, Blocked]]:
+        """The first turn that leaves less room than this, as one after a cusp may, or else the failure of the drive."""
+        settings, tries = self._settings.nominal(), self._settings.planning.tries_plans
+        if not tries and (route.directions > 0).all():
             return []
-        settings = self._settings.nominal()
-        start = Start(with_times(route, settings), self._condition, OWN_SEED)
-        for part in episode_of(self._farm, settings, start).traces():
+        start = Start(with_times(route, settings), self._condition, OWN_SEED, pose, driver=driver)
+        for part in (episode := episode_of(self._farm, settings, start)).traces():
             truth, legs = part["truth"], part["state"]["leg"]
-            for step in np.flatnonzero(
-                (truth["obstacle_distance_m"] < settings.routing.tried_room_m) & (legs % 2 == 0)
-            ):
+            for step in np.flatnonzero((truth["obstacle_distance_m"] < room_m) & (legs % 2 == 0)):
                 place = np.array([truth["x_m"][step], truth["y_m"][step]])
                 return [(int(legs[step]), Blocked(place, "the driver came too close to an obstacle"))]
-        return []
+        has_failed = tries and episode.judge.state.status != Status.COMPLETE
+        return [failure_of(episode, route, "a trial drive")] if has_failed else []
 
-    def _tried(self, names: list[str], solve: Solver) -> TourPlan:
-        """Where every way has such a turn, the plan that fits on paper stands: another driver may hold it."""
-        if self.planner.is_hemmed_in:
+    def _tried(
+        self, planner: TourPlanner, names: list[str], solve: Solver, driver: str, start: Pose | None
+    ) -> TourPlan:
+        """Where every way has a tight turn, one that fits stands: another driver may hold it."""
+        tries = self._settings.planning.tries_plans
+        check = partial(self._trial, driver=driver if tries else REFERENCE, pose=start)
+        if planner.is_hemmed_in or tries:
             with suppress(NoRoute):
-                return self.planner.plan(names, solve, self._too_close)
-        return self.planner.plan(names, solve)
+                return planner.plan(names, solve, partial(check, room_m=self._settings.routing.tried_room_m))
+        return planner.plan(names, solve, partial(check, room_m=0.0) if tries else None)
 
-    def plan(self, names: list[str], planner: str, t_ref_s: float = 0.0) -> TourPlan:
+    def _trip(self, start: Pose | None, names: list[str], planner: str, driver: str) -> TourPlan:
+        """Only a trip from home is rehearsed."""
+        solve = make_solver(planner, len(names), self._settings.planning)
+        if start:
+            return self.planner.starting_at(start, lambda own: self._tried(own, names, solve, driver, start))
+        return self._rehearser.plan(names) if self._rehearser else self._tried(self.planner, names, solve, driver, None)
+
+    def _uses_reserve(self, route: Route, driver: str, start: Pose | None, used_j: float) -> bool:
+        """By more than half, in a trial drive. A table leaves out what manoeuvres and stops take."""
+        settings, chassis = self._settings.nominal(), self._settings.chassis
+        if not settings.planning.tries_plans:
+            return False
+        capacity_j = (chassis.capacity_j + chassis.range_j) / 2
+        trial = Start(with_times(route, settings), self._condition, OWN_SEED, start, 0.0, driver, capacity_j, used_j)
+        (episode := episode_of(self._farm, settings, trial)).run()
+        return episode.judge.state.status == Status.EMPTY
+
+    def _in_trips(self, names: list[str], planner: str, driver: str, start: Pose | None, used_j: float) -> TourPlan:
+        chassis = self._settings.chassis
+        for share in self._settings.planning.range_shares:
+            trips = in_trips(
+                lambda pose, own: self._trip(pose or start, own, planner, driver), names, chassis, share, used_j
+            )
+            if energy_of(trips) + used_j < chassis.range_j / 2 or not self._uses_reserve(
+                trips.route, driver, start, used_j
+            ):
+                return trips
+        raise OutOfRange(f"The vehicle would run empty: a trip may use {chassis.in_words(chassis.range_j)}.")
+
+    def plan(
+        self,
+        names: list[str],
+        planner: str,
+        t_ref_s: float = 0.0,
+        driver: str = REFERENCE,
+        start: Pose | None = None,
+        used_j: float = 0.0,
+    ) -> TourPlan:
+        """`driver` makes the trial drives. With no start it leaves from home. `used_j` is gone from the charge."""
         settings = self._settings
         assert (planner == REHEARSED) == bool(self._rehearser), "these plans are of another planner's table"
         for name in names:
@@ -97,11 +144,12 @@ class Plans:
                     f"loop are removed ({', '.join(sorted(map(str, reasons)))})."
                 )
         try:
-            solve = make_solver(planner, len(names), settings.planning)
-            plan = self._rehearser.plan(names) if self._rehearser else self._tried(names, solve)
+            plan = self._in_trips(names, planner, driver, start, used_j)
+        except OutOfRange:
+            raise
         except NoRoute as refusal:
             raise NoRoute(
                 f"{refusal} The condition {self._condition} removes {removals(self.table, settings)}."
             ) from None
-        route = plan.route.with_figures(planned_objective_j=plan.cost - sum(plan.surcharges))
+        route = plan.route.with_figures(planned_objective_j=energy_of(plan))
         return plan._replace(route=with_times(route, settings, t_ref_s, route.planned_time_s))

@@ -1,5 +1,6 @@
 """Measuring drives: a driver along one line, with a flying start."""
 
+import math
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -12,10 +13,10 @@ from acres_ros.geometry.lines import length_of, part_of, points_at
 from acres_ros.geometry.paths import Stretch
 from acres_ros.geometry.poses import Pose
 from acres_ros.routing.assembly import DraftLeg, assemble
-from acres_ros.routing.route import LegKind, Route
+from acres_ros.routing.route import Blocked, LegKind, Route
 from acres_ros.runtime.episode import Episode
 from acres_ros.runtime.settings import Settings
-from acres_ros.runtime.stages import ranger_world, with_times
+from acres_ros.runtime.stages import estimator_for, needs_estimator, simulated_world, with_times
 from acres_ros.runtime.status import MissionState, Status
 from acres_ros.sim.state import Truth
 from acres_ros.tasks.scouting.arguments import SCOUTING
@@ -31,15 +32,29 @@ class Start(NamedTuple):
     pose: Pose | None = None  # Home, unless given
     probe_end_m: float = 0.0  # See `Tracker`
     driver: str = REFERENCE
+    capacity_j: float = math.inf  # Of the battery or the tank. A tour that is too long for it is split after its trial.
+    used_j: float = 0.0
 
 
 def episode_of(farm: Farm, settings: Settings, start: Start) -> Episode:
     kind = route_follower(start.driver, SCOUTING)
     assert kind, "a policy is driven through a mission"
-    (driver := kind(settings, farm.ground)).start(DriverStart(start.route, settings.lidar))
-    world = ranger_world(settings, farm, start.condition, start.seed, [start.pose or farm.home])
-    judge = ScoutingJudge(settings, farm, start.route, (0.0, 0.0), start.probe_end_m)
-    return Episode(world, driver, GearManager(settings.gears, driver.has_estimator), judge)
+    (driver := kind(settings, farm.ground)).start(DriverStart(start.route))
+    world = simulated_world(settings, farm, start.condition, start.seed, [start.pose or farm.home])
+    judge, estimator = ScoutingJudge(settings, farm, start.route, (0.0, 0.0), start.probe_end_m), None
+    judge.tracker.capacity_j, judge.tracker.filled_at_j = start.capacity_j, -start.used_j
+    if needs_estimator(settings, start.condition, driver.needs_filter):
+        estimator = estimator_for(settings, farm.ground, start.condition, driver.needs_filter, world.starts[0])
+    return Episode(world, driver, GearManager(settings.gears), judge, estimator=estimator)
+
+
+def failure_of(episode: Episode, route: Route, what: str) -> tuple[int, Blocked]:
+    """The leg to blame for a whole drive that has failed, and the place."""
+    state, truth = episode.judge.state, episode.truth
+    is_unscouted = state.status == Status.TIMEOUT and state.leg == len(route.legs) - 1
+    missed = [number for number, field in enumerate(episode.judge.compiled.course.fields) if not field.scouted]
+    blocked = Blocked(np.array([truth.x_m, truth.y_m]), f"{what} ended in {Status(state.status).name.lower()}")
+    return 2 * missed[0] + 1 if is_unscouted and missed else int(state.leg), blocked
 
 
 class ProbeDriver(NamedTuple):

@@ -22,7 +22,7 @@ from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import with_times
 from acres_ros.runtime.status import Status
 from acres_ros.tasks.scouting.cost_tables import Table, drive_of, objective_of, prices_of, why_removed
-from acres_ros.tasks.scouting.probes import Probe, ProbeDriver, Start, episode_of, probe_route
+from acres_ros.tasks.scouting.probes import Probe, ProbeDriver, Start, episode_of, failure_of, probe_route
 from acres_ros.tasks.scouting.refining import Refiner, Tour, Trial
 from acres_ros.vehicle.body import STEP_S
 
@@ -107,12 +107,7 @@ class Rehearser:
             "time_s": episode.step * STEP_S,
         }
         if state.status != Status.COMPLETE:
-            is_unscouted = state.status == Status.TIMEOUT and state.leg == len(route.legs) - 1
-            missed = [number for number, field in enumerate(episode.judge.compiled.course.fields) if not field.scouted]
-            leg = 2 * missed[0] + 1 if is_unscouted and missed else int(state.leg)
-            refiner.close(
-                tour, leg, Blocked(np.array([truth.x_m, truth.y_m]), f"the rehearsal ended in {figures['status']}")
-            )
+            refiner.close(tour, *failure_of(episode, route, "the rehearsal"))
         return Rehearsal(tour, route, outcome[1], figures, surcharge)
 
     def _price(self, rehearsal: Rehearsal) -> float:

@@ -17,6 +17,7 @@ from acres_ros.runtime.reporter import Reporter
 from acres_ros.runtime.results import (
     Result,
     assumed_scores,
+    energy_scores,
     energy_spent,
     head_of_result,
     how_it_ended,
@@ -76,6 +77,7 @@ def make_result(
     status, route = Status(state.status), history.routes[0]
     result = head_of_result(mission, route, step, truth, status, wall_s, ending) | {
         "order": route.fields,
+        "trips": 1 + len(route.refills_m),
         "planned_edge_band_m2": swept_band_m2(mission.farm.ground, mission.settings.vehicle, route.path),
         **_scouted(truth, state, assumed_ground_m),
     }
@@ -114,7 +116,8 @@ def scores(result: Result, obstacle_reach_m: float) -> dict[str, str]:
         "Distance": f"{result['distance_m']:.0f} m, {result['reverse_m']:.1f} m of it backwards",
         **assumed_scores(result),
         "Gear changes": str(result["gear_changes"]),
-        "Fuel": f"{result['fuel_l']:.3f} L" if spent else "absent: the simulator has no energy ledger",
+        **({"Trips": str(result["trips"])} if result["trips"] > 1 else {}),
+        **energy_scores(result),
         "Objective J": f"{objective} (planned {result['planned_objective_j'] / 1e6:.2f} MJ)",
         "Crop crushed": f"{result['crop_outside_m2']:.1f} m2, and {result['crop_edge_band_m2']:.1f} m2 of edge band",
         "Cross-track": f"{result['cross_track_rms_m']:.2f} m RMS, {result['cross_track_max_m']:.2f} m at most",

@@ -12,7 +12,7 @@ from acres_ros.farm.settings import Coverage
 from acres_ros.geometry.lines import points_at
 from acres_ros.geometry.paths import Path, Place
 from acres_ros.geometry.poses import Pose
-from acres_ros.routing.route import Route
+from acres_ros.routing.route import LegKind, Route
 from acres_ros.runtime.judge import Watchdog
 from acres_ros.runtime.settings import RewardSettings, Settings, TaskSettings
 from acres_ros.runtime.status import MissionState
@@ -34,6 +34,10 @@ class Tracker(Watchdog):
     stall_m: float
     stall_from_m: float  # The odometer and the step at which the vehicle last had gone that far
     stall_from_step: int
+    capacity_j: float  # Of the battery or the tank
+    filled_at_j: float  # What the truth's fuel read when that was last full
+    refill_s: float
+    home_steps: int  # For which the vehicle has stood at home
 
 
 class LegState(Record):
@@ -42,6 +46,7 @@ class LegState(Record):
     end_x_m: float
     end_y_m: float
     field: int
+    refills: bool  # It ends at home, between two trips.
 
 
 class FieldState(Record):
@@ -55,6 +60,15 @@ class Checkpoint(Record):
     x_m: float
     y_m: float
     covered: bool
+
+
+class Outset(NamedTuple):
+    """How a mission begins that does not leave from home with all still to do. It is the plan's details."""
+
+    start: Pose
+    scouted: tuple[str, ...] = ()  # By the missions that it resumes, as is the rest
+    covered: tuple[tuple[str, list[int]], ...] = ()  # Each field with the numbers of its checkpoints
+    used_j: float = 0.0  # Of the present charge
 
 
 class ScoutingCourse(NamedTuple):
@@ -83,16 +97,19 @@ def legs_of(route: Route, names: list[str]) -> Rows[LegState]:
     end_x_m, end_y_m = points_at(route.points, ends_m).T
     kinds = [leg.kind for leg in route.legs]
     fields = [names.index(leg.field) if leg.field in names else -1 for leg in route.legs]
-    return rows(LegState, len(route.legs), kind=kinds, end_m=ends_m, end_x_m=end_x_m, end_y_m=end_y_m, field=fields)
+    legs = rows(LegState, len(route.legs), kind=kinds, end_m=ends_m, end_x_m=end_x_m, end_y_m=end_y_m, field=fields)
+    legs["refills"] = [leg.kind == LegKind.RETURN and leg.end_m in route.refills_m for leg in route.legs]
+    return legs
 
 
-def make_course(farm: Farm, route: Route) -> ScoutingCourse:
-    wanted = [farm.field(name).checkpoints for name in route.fields]
+def make_course(farm: Farm, route: Route, names: list[str] | None = None) -> ScoutingCourse:
+    """`names` are the route's fields, and after them any that have been scouted already."""
+    wanted = [farm.field(name).checkpoints for name in names or route.fields]
     counts = np.array([len(points) for points in wanted], int)
     fields = rows(FieldState, len(wanted), first_checkpoint=np.cumsum(counts) - counts, checkpoints=counts)
     x_m, y_m = np.vstack([np.empty((0, 2)), *wanted]).T
     return ScoutingCourse(
-        route.path, legs_of(route, route.fields), fields, rows(Checkpoint, len(x_m), x_m=x_m, y_m=y_m)
+        route.path, legs_of(route, names or route.fields), fields, rows(Checkpoint, len(x_m), x_m=x_m, y_m=y_m)
     )
 
 

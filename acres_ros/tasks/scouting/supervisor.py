@@ -18,10 +18,10 @@ from acres_ros.recovery.plugins import LOCAL_PLANNERS
 from acres_ros.recovery.scene import RecoveryContext
 from acres_ros.routing.planners import make_solver
 from acres_ros.routing.route import Route
-from acres_ros.routing.tour_planner import TourPlanner
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import with_times
 from acres_ros.tasks.scouting.arguments import ScoutingArguments
+from acres_ros.tasks.scouting.planner import Plans
 
 
 def mode_params(name: str, options: Mapping[str, Any]) -> Any:
@@ -48,7 +48,15 @@ def make_harness(
     return Harness(context, route, mode, LOCAL_PLANNERS[local_planner].source_for(context))
 
 
-def recovery_context(farm: Farm, settings: Settings, planner: str, tours: Callable[[], TourPlanner]) -> RecoveryContext:
-    solver, timed = partial(make_solver, planner, settings=settings.planning), partial(with_times, settings=settings)
-    shield = shield_params(settings, farm.ground)
-    return RecoveryContext(farm, shield, settings.recovery, settings.routing, settings.coverage, tours, solver, timed)
+def recovery_context(farm: Farm, settings: Settings, planner: str, plans: Callable[[], Plans]) -> RecoveryContext:
+    return RecoveryContext(
+        farm,
+        shield_params(settings, farm.ground),
+        settings.recovery,
+        settings.routing,
+        settings.coverage,
+        lambda: plans().planner,
+        partial(make_solver, planner, settings=settings.planning),
+        partial(with_times, settings=settings),
+        lambda names, start: plans().plan(names, planner, start=start).route,
+    )

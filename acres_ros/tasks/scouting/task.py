@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class Scouting(Task):
-    summary = "Scout fields with the Ranger."
+    summary = "Scout fields with the Ranger, or another vehicle."
     arguments = ScoutingArguments
     plan_ignores = ("seed", "scenario")
 

@@ -153,7 +153,7 @@ def _step(
         for term in range(shared.sums.shape[1]):
             out.rewards[row, term] = shared.sums[index, term] if term else 0.0  # The terms are sums; the reward is not.
         loop.last_step = tracker.steps
-        advance(world, driver, None, shared.gears, judge, loop, shared.ranges_m, shared.no_trace)
+        advance(world, None, driver, None, shared.gears, judge, loop, shared.ranges_m, shared.no_trace)
         for term in range(shared.sums.shape[1]):
             out.rewards[row, term] = shared.sums[index, term] - out.rewards[row, term]
         out.statuses[row], senses = tracker.state.status, vehicles[0].senses
@@ -205,7 +205,8 @@ class TrainingBatch:
         )
         slot, condition = slots[0], self._settings.conditions[start.condition]
         slot.points, slot.legs, slot.fields = len(own.paths), len(own.legs), len(own.fields)
-        slot.tracker.time_limit_s = start.route.time_limit_s
+        slot.tracker.time_limit_s, slot.tracker.refill_s = start.route.time_limit_s, self._settings.driver.refill_s
+        slot.tracker.capacity_j = self._settings.chassis.capacity_j
         slot.loop.alarm.step = slot.loop.alarm.held_steps = NEVER
         place_vehicles(shared.params, self._marks[index], shared.things, vehicles, [self._home], condition, seed)
         out = Stepped(seen, self._rewards, np.empty(self.rows.stop, np.int64))

@@ -14,7 +14,8 @@ from acres_ros.farm.ground import cells_around
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.lines import extended, resample
 from acres_ros.geometry.paths import SPACING_M, Stretch
-from acres_ros.routing.route import LegKind
+from acres_ros.geometry.poses import Pose
+from acres_ros.routing.route import LegKind, Route
 from acres_ros.tasks.harvest.fields.crop import CELL_M2, Crop, Stand, cut, flatten, stand_in
 from acres_ros.tasks.harvest.fields.planting import Row, RowKind
 from acres_ros.tasks.harvest.planning.settings import PassSettings
@@ -129,6 +130,14 @@ def sweep(crop: Crop, vehicle: Vehicle, poses: Floats, wider_m: float) -> None:
         bar = Box(at.x_m, at.y_m, at.cos_yaw, at.sin_yaw, 0.0, at.half_width_m + wider_m)
         for field in range(len(crop.windows)):
             cut(crop, field, before, bar)
+
+
+def cut_along(route: Route, at_m: float, *kinds: LegKind) -> list[Floats]:
+    """The poses of each leg of these kinds, as far as the machine has come."""
+    poses, spans_m = np.column_stack([route.path[name] for name in Pose._fields]), route.spans_of(*kinds)
+    return [
+        poses[route.index_at(from_m) : route.index_at(min(to_m, at_m)) + 1] for from_m, to_m in spans_m if from_m < at_m
+    ]
 
 
 @compiled

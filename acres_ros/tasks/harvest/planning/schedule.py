@@ -31,6 +31,7 @@ class Costs(NamedTuple):
     tank_kg: float  # Infinite if the grain is taken away as it comes
     unload_kg_per_s: float
     mass_kg: float
+    range_j: float  # The fuel for one trip: the machine fills up whenever it unloads.
 
 
 class Forecast(NamedTuple):

@@ -18,7 +18,7 @@ from acres_ros.tasks.harvest.fields.crop import Crop
 from acres_ros.tasks.harvest.fields.job import Job
 from acres_ros.tasks.harvest.fields.planting import RowKind
 from acres_ros.tasks.harvest.planning.hybrid import Found, direct_way, searched_way
-from acres_ros.tasks.harvest.planning.passes import RowCourses, RowPass, brush, forget_specks, sweep
+from acres_ros.tasks.harvest.planning.passes import RowCourses, RowPass, brush, cut_along, forget_specks, sweep
 from acres_ros.tasks.harvest.planning.settings import OpeningSettings, PassSettings
 from acres_ros.tasks.harvest.planning.space import COST, Space, fit_mask, fitting_run
 
@@ -211,11 +211,8 @@ class Skills:
 
     def note_halt(self, route: Route, at_m: float) -> None:
         """The machine has stopped there, perhaps part of the way through an opening."""
-        poses = np.column_stack([route.path[name] for name in Pose._fields])
-        for from_m, to_m in route.spans_of(LegKind.OPEN):
-            if from_m < at_m:
-                cut = poses[route.index_at(from_m) : route.index_at(min(to_m, at_m)) + 1]
-                sweep(self.space.crop, self.space.vehicle, cut, self.settings.hairline_m)
+        for poses in cut_along(route, at_m, LegKind.OPEN):
+            sweep(self.space.crop, self.space.vehicle, poses, self.settings.hairline_m)
         self.at = route.pose_at(at_m)
 
     def go_back_to(self, earlier: "Skills", kept: list[RowPass]) -> None:

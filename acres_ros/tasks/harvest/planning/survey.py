@@ -1,17 +1,19 @@
 """Lays out a harvest before it is planned: its rows, its yards, the engine's load and the price of the ground."""
 
+import base64
 import json
 import math
+import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 from shapely import Geometry
 
-from acres_ros.core.records import Floats, new
+from acres_ros.core.records import Bytes, Floats, new
 from acres_ros.farm.ground import CLASSES, GroundClass
 from acres_ros.farm.shapes import coordinates
 from acres_ros.farm.soil import FLEX_RESISTANCE, GRAVITY_MPS2, traction
@@ -23,6 +25,7 @@ from acres_ros.routing.route import NoRoute, Route
 from acres_ros.runtime.stages import time_of
 from acres_ros.tasks.harvest.arguments import Level
 from acres_ros.tasks.harvest.driver import work_route
+from acres_ros.tasks.harvest.fields.crop import Crop
 from acres_ros.tasks.harvest.fields.job import Job, Site
 from acres_ros.tasks.harvest.planning.power import Power, surfaces_at
 from acres_ros.tasks.harvest.planning.schedule import Costs, Forecast
@@ -35,15 +38,44 @@ from acres_ros.tasks.harvest.wheels import CombineWheels, water_level, wheel_foo
 from acres_ros.vehicle.signals import Weather
 
 
+class Harvested(NamedTuple):
+    """By the missions that this one resumes."""
+
+    cells: Bytes  # Of the job's `Crop`
+    sums: dict[str, Any]  # The values of their last `HarvestTruth`
+
+
 class JobSetup(NamedTuple):
     """What the planner settles before anything moves, for the simulator and the judge."""
 
     job: Job
     climate: Climate
+    start: Pose | None = None  # If it is not the job's own
+    earlier: Harvested | None = None
 
     def as_json(self) -> str:
         climate = [value if math.isfinite(value) else None for value in self.climate]
-        return json.dumps(self.job.as_json() | {"climate": dict(zip(Climate._fields, climate, strict=True))})
+        stored = self.job.as_json() | {"climate": dict(zip(Climate._fields, climate, strict=True))}
+        if self.start:
+            stored["stands_at"] = self.start
+        if self.earlier:
+            stored["earlier"] = [base64.b64encode(zlib.compress(self.earlier.cells.data)).decode(), self.earlier.sums]
+        return json.dumps(stored)
+
+    @classmethod
+    def from_json(cls, site: Site, text: str) -> "JobSetup":
+        stored, earlier = json.loads(text), None
+        climate = Climate(**{name: math.inf if value is None else value for name, value in stored["climate"].items()})
+        if "earlier" in stored:
+            cells, sums = stored["earlier"]
+            earlier = Harvested(np.frombuffer(zlib.decompress(base64.b64decode(cells)), np.uint8), sums)
+        start = Pose(*stored["stands_at"]) if "stands_at" in stored else None
+        return cls(Job.from_json(site, stored), climate, start, earlier)
+
+    def crop(self) -> Crop:
+        """As it stands at the start, to be cut."""
+        whole = self.job.site.crop
+        return (whole._replace(cells=self.earlier.cells) if self.earlier else whole).copy()
 
 
 class HarvestProblem(NamedTuple):
@@ -213,6 +245,7 @@ class FieldSurvey:
             combine.tank_kg if self._problem.level.has_tank else math.inf,
             combine.unload_kg_per_s,
             chassis.mass_kg,
+            chassis.range_j if self._problem.level.has_tank else math.inf,
         )
         of_fields = make_solver(OPTIMAL, len(self._problem.site.fields), settings.planning)
         limits, (left, twice, crushed) = settings.harvest.limits, settings.harvest.passes.unseen_shares

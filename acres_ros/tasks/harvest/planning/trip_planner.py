@@ -12,16 +12,18 @@ from acres_ros.core.records import Floats
 from acres_ros.farm.ground import surface_index
 from acres_ros.geometry.paths import SPACING_M, points_of
 from acres_ros.geometry.poses import Pose
-from acres_ros.routing.route import LegKind, NoRoute, Route
+from acres_ros.routing.route import CUTTING, LegKind, NoRoute, Route
 from acres_ros.routing.settings import RoutingSettings
 from acres_ros.routing.solvers import Solver
 from acres_ros.tasks.harvest.fields.crop import Stand
 from acres_ros.tasks.harvest.planning.orders import route_of
-from acres_ros.tasks.harvest.planning.passes import End, RowPass
+from acres_ros.tasks.harvest.planning.passes import End, RowPass, cut_along, sweep
 from acres_ros.tasks.harvest.planning.power import Power
 from acres_ros.tasks.harvest.planning.schedule import Costs, Forecast, Scheduler, in_pieces, unload_costs
 from acres_ros.tasks.harvest.planning.sequence import LEFT, Aims, sequence
 from acres_ros.tasks.harvest.planning.skills import Skills
+from acres_ros.tasks.harvest.planning.space import fit_mask
+from acres_ros.tasks.harvest.planning.underway import Underway, passes_left
 
 _MOST_OF_TANK = 0.45  # In one piece of a pass
 _WITHIN_PASS = 8  # Poses from either end of a pass, between which a route may be replaced on the move
@@ -59,6 +61,10 @@ class Outlook(NamedTuple):
     trips: list[Route]
 
 
+def _unloading_s(costs: Costs, grain_kg: float) -> float:
+    return grain_kg / costs.unload_kg_per_s if math.isfinite(costs.tank_kg) else 0.0
+
+
 class TripPlanner:
     """`skills` stands at the start of the present trip."""
 
@@ -75,6 +81,7 @@ class TripPlanner:
         schedule = self._scheduler.best({}, fields, np.array(skills.pose[:2]), 0.0, 0.0, forecast)
         self.passes = self._sequence(skills.fork(), fields if is_naive else list(schedule.order))
         self._trip, self._checked = list[RowPass](), -1
+        self._inherited: Route | None = None  # The rest of an earlier mission's trip, while that is driven
 
     def _sequence(self, skills: Skills, order: list[int]) -> list[RowPass]:
         inputs, start = self._inputs, skills.at
@@ -102,6 +109,26 @@ class TripPlanner:
         best = list(self._scheduler.best({}, order, np.array(self._skills.pose[:2]), 0.0, 0.0, forecast).order)
         if best != order and math.isfinite(forecast.rain_start_s) and not self._is_naive:
             self._reorder(best, 0)
+
+    def begin_at(self, begun: Underway) -> None:
+        """Call after `expect`, for a machine that does not start on the lot, or has cut some of the job already."""
+        self._whole, self._crop = (self._skills, self.passes), self._skills.space.crop.copy()
+        self._inherited, self._now_s = begun.rest, begun.elapsed_s
+        if begun.earlier:
+            self._crop.cells[:], self._tank_kg = begun.earlier.cells, begun.earlier.sums["tank_kg"]
+        self._settle(begun.start, math.inf)
+        space, start = self._skills.space, np.array([begun.start])
+        if not (begun.earlier or fit_mask(space, start, -space.search.snug_m, False).all()):
+            raise NoRoute("At the start the machine stands in or against crop, or on ground that it may not use.")
+
+    def _settle(self, pose: Pose, at_m: float) -> None:
+        """Finds the passes that are left once the inherited route has been driven so far, or else at this pose."""
+        crop, route, (whole, passes) = self._crop.copy(), self._inherited, self._whole
+        for poses in cut_along(route, at_m, *CUTTING) if route else ():
+            sweep(crop, whole.space.vehicle, poses, whole.settings.hairline_m)
+        self._skills = whole.fork()
+        self.passes = passes_left(self._skills, passes, crop)
+        self._skills.at, self._skills.ways = route.pose_at(at_m) if route else pose, dict(whole.ways)
 
     def _route_of(self, skills: Skills, start_s: float) -> Route:
         times_s, forecast = (start_s, start_s + skills.settings.trip_s), self._forecast
@@ -149,9 +176,15 @@ class TripPlanner:
         """Plans and checks every trip, as the forecast has it. Raises `NoRoute`."""
         skills, passes, costs = self._skills, self.passes, self._inputs.costs
         time_s, fuel_j, times_s, areas_m2 = 0.0, 0.0, list[float](), list[float]()
-        trips = list[Route]()
+        trips, tank_kg = list[Route](), 0.0 if self._inherited else self._tank_kg
+        if self._inherited:
+            trips, time_s = (
+                [self._inherited],
+                self._inputs.time_of(self._inherited) + _unloading_s(costs, costs.tank_kg),
+            )
+            fuel_j = costs.idle_w * time_s + costs.per_m_j(0.0).min() * self._inherited.legs[-1].end_m
         while True:
-            skills, trip = self._add_trip(skills, passes, 0.0)
+            (skills, trip), tank_kg, before_j = self._add_trip(skills, passes, tank_kg), 0.0, fuel_j
             if not skills.legs:
                 return Outlook(time_s, fuel_j, times_s, (np.cumsum(areas_m2) / sum(areas_m2)).tolist(), trips)
             route, passes = self._route_of(skills, time_s), passes[len(trip) :]
@@ -168,9 +201,11 @@ class TripPlanner:
             ]
             is_cutting = route.is_cutting_at(route.path["s_m"])
             cutting_s = float(np.sum(SPACING_M / route.limits_on_path()[is_cutting]))
-            trip_s += grain_kg / costs.unload_kg_per_s * math.isfinite(costs.tank_kg)
+            trip_s += _unloading_s(costs, grain_kg)
             fuel_j += per_m_j[soils].mean() * route.legs[-1].end_m + costs.idle_w * trip_s
             fuel_j += costs.thresher_w * cutting_s + costs.thresh_j_per_kg * grain_kg
+            if fuel_j - before_j > costs.range_j and not self._is_naive:
+                raise NoRoute("The machine's fuel tank does not last from one unload to the next. Check its `tank_l`.")
             time_s += trip_s
             self._inputs.progress(f"{len(areas_m2)} of {len(self.passes)} passes checked")
 
@@ -279,8 +314,15 @@ class TripPlanner:
         self._weighed_kg, self._tank_kg = self._weighed_kg + max(status.tank_kg - self._tank_kg, 0.0), status.tank_kg
         if self.is_over or (status.is_done and status.time_s < self._wait_until_s):
             return None
+        if self._inherited and not status.is_full:
+            self._inherited = None if status.is_done else self._inherited
+            return self.next_trip() if status.is_done else None
         if status.is_full:
-            self._halt(status)
+            if self._inherited:
+                self._settle(status.pose, status.progress_m)
+                self._inherited = None
+            else:
+                self._halt(status)
             self._after, self._trip, self.replans = self._skills.fork(), [], self.replans + 1
             self._after.unload(backs_far=True)
             self._route = self._route_of(self._after, self._now_s)
