@@ -4,7 +4,7 @@
 terms:
   skid: steering == "skid"
   electric: battery_wh > 0
-  turn_m: max(wheelbase_m if skid else min_turn_radius_m, 1.2)  # Routes have a point every 0.5 m, so they bend no tighter.
+  turn_m: max(min_turn_radius_m or wheelbase_m, 1.2)  # Routes have a point every 0.5 m, so they bend no tighter.
   lock_s: 0.25 if skid else 0.4 + 0.6 * wheelbase_m  # to steer from straight ahead to the tightest turn
   slow_mps: min(0.3, 0.4 * max_speed_mps)
 

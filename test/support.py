@@ -28,7 +28,7 @@ from acres_ros.ros.environment import has_ros
 from acres_ros.routing.route import Leg, LegKind, Route
 from acres_ros.runtime.episode import Episode
 from acres_ros.runtime.settings import load_settings
-from acres_ros.runtime.stages import simulated_world
+from acres_ros.runtime.stages import estimator_for, needs_estimator, simulated_world
 from acres_ros.tasks.scouting.judge import ScoutingJudge
 from acres_ros.tasks.scouting.probes import Start, episode_of
 from acres_ros.vehicle.signals import Commands, SteeringMode, UlcMode
@@ -141,13 +141,16 @@ def episode_with(driver, farm, settings, start, things=None, is_shielded=False):
     world = simulated_world(settings, farm, start.condition, start.seed, [start.pose], things)
     shield = Shield(shield_params(settings, farm.ground), start.route) if is_shielded else None
     judge = ScoutingJudge(settings, farm, start.route, (0.0, 0.0))
-    return Episode(world, driver, GearManager(settings.gears), judge, shield)
+    estimator = None
+    if needs_estimator(settings, start.condition, driver.needs_filter):
+        estimator = estimator_for(settings, farm.ground, start.condition, driver.needs_filter, start.pose)
+    return Episode(world, driver, GearManager(settings.gears), judge, shield, estimator=estimator)
 
 
-def parked(farm, settings=None, condition="dry", pose=(-300.0, 0.0, 0.0), seed=0):
+def parked(farm, settings=None, condition="dry", pose=(-300.0, 0.0, 0.0), seed=0, is_shielded=False):
     """An episode for a test to command."""
     start = Start(route_along(([(-300, 0), (300, 0)], 1)), condition, seed, Pose(*pose))
-    return episode_with(ManualDriver(), farm, settings or load_settings(), start)
+    return episode_with(ManualDriver(), farm, settings or load_settings(), start, is_shielded=is_shielded)
 
 
 def request(speed_mps, curvature=0.0, rate_dps=0.0):

@@ -278,6 +278,7 @@ def protect(
 ) -> None:
     """`allowed` holds the last answer. While the way is in view and free, the new one is the request, bit for bit."""
     settings, state, odometry = params.settings, shield.state, senses.odometry
+    last_mps = float(allowed.ulc.cmd)
     allowed.gear, allowed.ulc, allowed.implement = request.gear, request.ulc, request.implement
     is_placed = has_pose(odometry) and math.isfinite(senses.steering.steering_wheel_angle)
     if not is_placed:
@@ -332,6 +333,8 @@ def protect(
     if steers and not turns_on_spot:
         allowed.steering.cmd, allowed.steering.cmd_type = steered, SteeringMode.CURVATURE.value
     state.blocked, state.limit_mps = wanted_mps > 0.0 and limit_mps == 0.0, 0.0 if shield.hold else limit_mps
+    if not is_moving and 0.0 < state.limit_mps < direction * last_mps < state.limit_mps + settings.gain_mps:
+        state.limit_mps = direction * last_mps  # The ULC reads a falling command at standstill as a stop.
     if wanted_mps > state.limit_mps or shield.hold:
         allowed.ulc.cmd = direction * min(wanted_mps, state.limit_mps)
     if params.vehicle.skid_steered and is_spinning(request.steering):

@@ -103,6 +103,7 @@ class Shaper:
         corner_m, reach_m = way.at_m[corner], self._settings.manoeuvre_reach_m
         before = way.calm_places(max(corner_m - reach_m, way.at_m[free_from]), corner_m)
         before[free_from] |= corner_m - way.at_m[free_from] <= reach_m
+        before[-1] &= way.turns_rad[-1] < self._settings.pose_calm_rad  # No turn can start from where it must end.
         after = way.calm_places(corner_m, corner_m + reach_m)
         after[: min(corner + 1, way.last)] = False
         for goals in (after & clear, after):

@@ -120,6 +120,8 @@ def _given(vehicle: str, folder: Path, within: tuple[Path, ...] = ()) -> Values:
     other = _inherited(_given(like, path.parent, (*within, path.resolve())), own) if like else {}
     values = {name: Value(value, f"like {like}") for name, (value, _) in other.items()}
     values |= {name: Value(value, GIVEN) for name, value in own.items()}
+    if own.get("min_turn_radius_m") == 0:  # As one would write it of a vehicle that can turn on the spot
+        del values["min_turn_radius_m"]
     _figures(values, f"vehicle file {vehicle}:")
     return values
 

@@ -14,8 +14,7 @@ from acres_ros.runtime import topics
 from acres_ros.runtime.mission import Mission
 from acres_ros.runtime.status import Status
 from acres_ros.tasks.harvest.fields.crop import Crop, cut, flatten
-from acres_ros.tasks.harvest.planning.survey import Harvested
-from acres_ros.tasks.harvest.planning.underway import Underway
+from acres_ros.tasks.harvest.planning.underway import Harvested, Underway
 from acres_ros.tasks.harvest.settings import HarvestSettings
 from acres_ros.tasks.harvest.signals import HARVEST_STATE, HARVEST_TRUTH, WORK_STATE, HarvestTruth, cutter_bar
 from acres_ros.vehicle.body import STEP_S, Vehicle, body_box

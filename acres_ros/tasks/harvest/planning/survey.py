@@ -7,13 +7,13 @@ import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 from shapely import Geometry
 
-from acres_ros.core.records import Bytes, Floats, new
+from acres_ros.core.records import Floats, new
 from acres_ros.farm.ground import CLASSES, GroundClass
 from acres_ros.farm.shapes import coordinates
 from acres_ros.farm.soil import FLEX_RESISTANCE, GRAVITY_MPS2, traction
@@ -32,17 +32,11 @@ from acres_ros.tasks.harvest.planning.schedule import Costs, Forecast
 from acres_ros.tasks.harvest.planning.skills import Skills
 from acres_ros.tasks.harvest.planning.space import Space, fit_mask
 from acres_ros.tasks.harvest.planning.trip_planner import PlanningInputs
+from acres_ros.tasks.harvest.planning.underway import Harvested
 from acres_ros.tasks.harvest.settings import HarvestSettings
 from acres_ros.tasks.harvest.weather import Climate, Day, weather_at
 from acres_ros.tasks.harvest.wheels import CombineWheels, water_level, wheel_footing
 from acres_ros.vehicle.signals import Weather
-
-
-class Harvested(NamedTuple):
-    """By the missions that this one resumes."""
-
-    cells: Bytes  # Of the job's `Crop`
-    sums: dict[str, Any]  # The values of their last `HarvestTruth`
 
 
 class JobSetup(NamedTuple):

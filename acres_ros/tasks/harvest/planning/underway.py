@@ -1,19 +1,26 @@
 """A harvest that does not begin whole and on the lot: which of its planned passes are left."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
 
+from acres_ros.core.records import Bytes
 from acres_ros.geometry.poses import Pose
 from acres_ros.routing.route import Route
 from acres_ros.tasks.harvest.fields.crop import Crop
 from acres_ros.tasks.harvest.planning.passes import RowPass
 from acres_ros.tasks.harvest.planning.skills import Skills
-from acres_ros.tasks.harvest.planning.survey import Harvested
 
 _LEAST_POSES = 4  # In a row, of a pass that has been begun. Fewer are what any driving leaves.
 _LEAST_SHARE = 0.5  # Of the width that a pass was to cut at a pose
+
+
+class Harvested(NamedTuple):
+    """By the missions that this one resumes."""
+
+    cells: Bytes  # Of the job's `Crop`
+    sums: dict[str, Any]  # The values of their last `HarvestTruth`
 
 
 class Underway(NamedTuple):
