@@ -52,6 +52,9 @@ bench:
 	$(BIN)/python benchmarks/environments.py
 	$(BIN)/python benchmarks/farms.py
 	$(BIN)/python benchmarks/endurance.py
+	$(BIN)/python benchmarks/estimator.py $(DRIVE)
+	$(BIN)/python benchmarks/resume.py
+	$(BIN)/python benchmarks/vehicles.py demo
 	$(if $(FIELDS),$(BIN)/python benchmarks/harvest_fields.py $(FIELDS) harvest_fields.png)
 	$(if $(OPERATORS),$(BIN)/python benchmarks/operators.py $(OPERATORS))
 

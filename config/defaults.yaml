@@ -294,7 +294,8 @@ estimator:  # What the filters assume. Each is one standard deviation, unless th
   filters_degraded_poses: true  # false gives every driver but `precise` the receiver's pose as it is
   most_blind_s: 8.0  # with no fix, before the pose counts as lost and the vehicle stops to wait for one
   position_m: 0.025  # of a fix. What the receiver reports beyond it is drift,
-  scatter_fixes: 50.0  # but for what so many of the last coordinates show to be noise.
+  scatter_fixes: 100.0  # but for what so many of the last coordinates show to be noise.
+  scatter_share: 0.3  # of that noise's variance is added to the position's, for each fix
   heading_rad: 0.004
   road_angle_rad: 0.01  # as the yaw rate gives it,
   road_angle_share: 0.1  # and this share of the angle

@@ -11,8 +11,10 @@ import pytest
 from graph_support import Probe
 from support import MISSION, ROOT, SHARED, acres, small_features, tiny_features, write_geojson
 
+from acres_ros.core.errors import BadInput
 from acres_ros.farm.store import read_farm
 from acres_ros.ros import environment
+from acres_ros.ros.gazebo.install import require_gazebo
 from acres_ros.runtime.farms import built_folder
 from acres_ros.runtime.settings import load_settings, settings_with
 
@@ -76,6 +78,14 @@ def batch_run(small_file, tmp_path_factory):
     done = acres("run", "scouting", *(f"--{k}={v}" for k, v in {**MISSION, "farm": small_file, "out": out}.items()))
     assert done.returncode == 0, done.stderr
     return out
+
+
+@pytest.fixture
+def gazebo():
+    try:
+        require_gazebo()
+    except BadInput as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture

@@ -92,3 +92,20 @@ def test_the_log_of_a_users_task_opens_only_if_the_user_names_its_class(tiny_fil
     assert done.returncode == 0, done.stderr
     assert json.loads((tmp_path / "again" / "result.json").read_bytes()) | {"wall_s": 0} == result | {"wall_s": 0}
     assert len((ROOT / "examples" / "mowing.py").read_text("utf-8").splitlines()) < 200
+
+
+@needs_ros
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"vehicle": "skid_robot", "driver": "precise"},
+        in_release({"vehicle": "small_robot", "condition": "gnss_degraded", "recovery_mode": "classical"}),
+        in_release({"vehicle": "tractor"}),
+    ],
+)
+def test_they_agree_on_raw_sensors_too(given, tiny_file, tmp_path):
+    result = in_batch("scouting", tmp_path / "batch", farm=tiny_file, **given)
+    done = acres("launch", "scouting", *pairs(**given, farm=tiny_file, out=tmp_path / "graph"))
+    assert (done.returncode, result_in(tmp_path / "graph")) == (0, result), done.stderr
+    assert messages_in(tmp_path / "graph") == messages_in(tmp_path / "batch")
+    assert acres("replay", tmp_path / "graph", "--verify").returncode == 0

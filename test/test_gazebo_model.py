@@ -98,11 +98,7 @@ def test_the_sensors_of_a_leaning_vehicle_at_rest():
 
 
 @pytest.fixture
-def simulate():
-    try:
-        require_gazebo()
-    except BadInput as error:
-        pytest.skip(str(error))
+def simulate(gazebo):
     with ExitStack() as running:
         yield lambda name, *obstacles: running.enter_context(
             closing(Simulation(plain(obstacles=obstacles), settings_with({}, name), GAZEBO, ORIGIN))

@@ -25,6 +25,7 @@ from acres_ros.tasks.harvest.fields.crop import cut
 from acres_ros.tasks.harvest.fields.job import Job, Layout
 from acres_ros.tasks.harvest.fields.planting import Row, RowKind
 from acres_ros.tasks.harvest.judge import HarvestJudge
+from acres_ros.tasks.harvest.planning.survey import JobSetup
 from acres_ros.tasks.harvest.report import envelope
 from acres_ros.tasks.harvest.results import End, harvest_result, harvest_scores
 from acres_ros.tasks.harvest.row_table import may_be_within, nearest_segment, row_table
@@ -74,7 +75,7 @@ class Drive:
 
     def result(self):
         end = End(self.steps, self.truth, self.work, self.judge.state, self.judge.tally)
-        return harvest_result(self.mission, self.job, ROUTE, end, None, Ending())
+        return harvest_result(self.mission, JobSetup(self.job, None), ROUTE, end, None, Ending())
 
     def verdict(self, name):
         return self.result()["constraints"][name]

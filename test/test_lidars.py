@@ -16,7 +16,8 @@ from acres_ros.geometry.poses import Pose
 from acres_ros.logs.cdr import TYPES, header, serialised
 from acres_ros.logs.messages import geometry
 from acres_ros.logs.scans import decode_scan
-from acres_ros.ros.bridge.contract import Mount, mount_in, upright
+from acres_ros.ros.bridge.mounts import ScanMount, pose_between
+from acres_ros.ros.bridge.scans import upright
 from acres_ros.runtime import topics
 from acres_ros.runtime.settings import settings_with
 from acres_ros.runtime.stages import simulated_world
@@ -169,9 +170,10 @@ def test_the_mount_comes_from_a_tree_of_transforms_and_turns_the_scan():
     half = math.sqrt(0.5)
     tree = link("base_link", "base_footprint", -1, 0) | link("base_link", "arm", 2, 0.5, (0, 0, half, half))
     tree |= link("arm", "laser", 0.25, 0, (1, 0, 0, 0))  # The arm points left, and the lidar is upside down on it.
-    mount = mount_in(tree, "base_footprint", "laser")
+    mount = ScanMount.at(pose_between(tree, "base_footprint", "laser"))
     assert dict(mount) == pytest.approx({"ahead_m": 3, "left_m": 0.75, "yaw_rad": math.pi / 2, "upside_down": True})
-    assert (mount_in(tree, "base_footprint", "other"), mount_in({}, "a", "a")) == (None, Mount(ahead_m=0))
+    assert pose_between(tree, "base_footprint", "other") is None
+    assert ScanMount.at(pose_between({}, "a", "a")) == ScanMount(ahead_m=0)
     rays = rays_of(upright(laser_scan(0, 1, [np.inf] * 30 + [7.0]), mount))
     assert DEGREES[rays == 7.0].tolist() == [60]
 

@@ -8,7 +8,8 @@ import pytest
 from shapely import box
 from support import plain, pose_on, route_along
 
-from acres_ros.estimation.pose_filter import LATENCY, OFFSET, SCALE
+from acres_ros.estimation.pose_filter import LATENCY, SCALE
+from acres_ros.estimation.steering_filter import OFFSET
 from acres_ros.farm.source import Obstacle, ObstacleKind
 from acres_ros.geometry.curves import sample_curve
 from acres_ros.geometry.lines import resample, smooth
@@ -20,6 +21,7 @@ from acres_ros.tasks.scouting.probes import Start, episode_of
 from acres_ros.vehicle.signals import NO_FIX_M2
 
 SQUARE = [(0, 100), (1 / 7, 7 * math.pi / 2)] * 3 + [(0, 60)]
+UNFILTERED = {"estimator": {"filters_degraded_poses": False}}
 THREE_POINT = [(0, 30), (1 / 6, 2 * math.pi), (-1 / 6, -2 * math.pi), (1 / 6, 2 * math.pi), (0, 15)]
 
 
@@ -33,7 +35,7 @@ def driven(curve, condition="dry", changes=None, seed=0, obstacles=(), pose=None
     farm = replace(plain(obstacles=obstacles), home=pose_on(route, -1))
     start = Start(route, condition, seed, pose or pose_on(route, 0), driver=driver)
     episode = episode_of(farm, settings_with(changes or {}), start)
-    return episode.traced(7000), episode.judge.state, episode.driver
+    return episode.traced(7000), episode.judge.state, episode
 
 
 @pytest.mark.parametrize("condition", ["dry", "wet", "hardware_shift"])
@@ -48,9 +50,9 @@ def test_it_holds_corners_and_cusps_far_better_than_the_reference(curve, cusps, 
 @pytest.mark.parametrize(("offset_deg", "scale"), [(3.0, 1.1), (-8.0, 0.9), (0.0, 1.0)])
 def test_it_learns_the_steering_offset_and_the_wheel_speed_scale(settings, offset_deg, scale):
     changes = {"conditions": {"dry": {"steering_offset_deg": offset_deg, "wheel_speed_scale": scale}}}
-    steps, _, driver = driven(SQUARE, changes=changes)
-    mean = driver.belief.estimate.mean
-    assert mean[OFFSET] * settings.wheel_deg_per_rad == pytest.approx(offset_deg, abs=0.3)
+    steps, _, episode = driven(SQUARE, changes=changes)
+    offset_rad, mean = episode.driver.belief.steering.mean[OFFSET], episode.estimator.estimate.mean
+    assert offset_rad * settings.wheel_deg_per_rad == pytest.approx(offset_deg, abs=0.3)
     assert 1 / mean[SCALE] == pytest.approx(scale, rel=0.01)  # The wheels also slip a little.
     speeds_mps = driven([(0, 350)], changes=changes)[0]["truth"]["speed_mps"]
     assert np.median(speeds_mps) == pytest.approx(5.0, abs=0.02)
@@ -66,7 +68,7 @@ def test_it_comes_back_from_metres_beside_the_path_without_swinging():
 
 def test_the_degraded_receiver_has_its_stated_drift_and_dropouts():
     route = route_along(([(-300, 0), (300, 0)], 1), time_limit_s=math.inf)
-    episode = episode_of(plain(), settings_with({}), Start(route, "gnss_degraded", 0, pose_on(route, 0)))
+    episode = episode_of(plain(), settings_with(UNFILTERED), Start(route, "gnss_degraded", 0, pose_on(route, 0)))
     episode.driver.compiled.profile_mps[:] = 0.0  # It stands, and the long wait runs in the compiled loop.
     odometry = episode.traced(120_000)["senses"]["odometry"]
     is_out = odometry["position_variance_m2"] >= NO_FIX_M2
@@ -77,11 +79,12 @@ def test_the_degraded_receiver_has_its_stated_drift_and_dropouts():
     assert np.corrcoef(errors_m[:-600], errors_m[600:])[0, 1] == pytest.approx(1 / math.e, abs=0.12)
 
 
-def test_the_fix_is_two_steps_late_and_the_driver_finds_that_out():
+def test_the_fix_is_two_steps_late_and_the_estimator_finds_that_out():
     changes = {"conditions": {"gnss_degraded": {"gnss_drift_m": 0, "gnss_dropout_s": 0}}}
-    steps, state, driver = driven(SQUARE, "gnss_degraded", changes)
-    mean = driver.belief.estimate.mean
+    steps, state, episode = driven(SQUARE, "gnss_degraded", changes | UNFILTERED, driver="reference")
     assert np.std(steps["senses"]["odometry"]["x_m"][2:] - steps["truth"]["x_m"][:-2]) < 0.022
+    _, state, episode = driven(SQUARE, "gnss_degraded", changes)
+    mean = episode.estimator.estimate.mean
     assert (mean[LATENCY], state.cross_track_max_m) == (pytest.approx(0.2, abs=0.01), pytest.approx(0, abs=0.15))
 
 
@@ -94,8 +97,8 @@ def test_it_rides_through_dropouts_and_stops_in_one_that_lasts():
 
     gnss["gnss_dropout_s"], changes["sensors"]["dropout_every_s"] = 30, 50
     steps, state, _ = driven(SQUARE, "gnss_degraded", changes)
-    is_out = steps["senses"]["odometry"]["position_variance_m2"] >= NO_FIX_M2
-    is_long_out = np.convolve(is_out, np.ones(110))[: len(is_out)] == 110
+    is_lost = steps["senses"]["odometry"]["position_variance_m2"] >= NO_FIX_M2
+    is_long_out = np.convolve(is_lost, np.ones(30))[: len(is_lost)] == 30
     assert is_long_out.any() and not steps["truth"]["speed_mps"][is_long_out].any()
     assert state.status == Status.COMPLETE
 

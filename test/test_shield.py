@@ -143,18 +143,18 @@ def test_a_new_run_in_a_place_has_not_seen_what_the_last_one_saw(settings):
     [
         (ReferenceDriver, False, {}, True),
         (PreciseDriver, True, {}, True),
-        (PreciseDriver, False, {}, False),
+        (ReferenceDriver, False, {"estimator": {"filters_degraded_poses": False}}, True),
         (ReferenceDriver, False, {"gears": {"driver_has_estimator": True}}, False),
     ],
 )
-def test_a_lost_fix_stops_whatever_has_no_estimator_until_it_is_back(kind, is_shielded, changes, stops):
+def test_a_lost_pose_stops_the_vehicle_until_it_is_back(kind, is_shielded, changes, stops):
     settings = settings_with(
-        {"conditions": {"dry": {"gnss_dropout_s": 5}}, "sensors": {"dropout_every_s": 20}} | changes
+        {"conditions": {"dry": {"gnss_dropout_s": 13}}, "sensors": {"dropout_every_s": 25}} | changes
     )
     farm = plain()
-    steps = episode_with(kind(settings, farm.ground), farm, settings, START, is_shielded=is_shielded).traced(400)
+    steps = episode_with(kind(settings, farm.ground), farm, settings, START, is_shielded=is_shielded).traced(600)
     is_lost, speeds = steps["senses"]["odometry"]["position_variance_m2"] >= 1e6, steps["truth"]["speed_mps"]
-    last = np.flatnonzero(is_lost[:-1] & ~is_lost[1:])[0]
+    last = np.flatnonzero(is_lost[:-1] & ~is_lost[1:])[1]
     assert (speeds[last] == 0, not steps["commands"]["ulc"]["cmd"][is_lost].any()) == (stops, stops)
     assert speeds[last : last + 80].max() > 3
 

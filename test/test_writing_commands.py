@@ -56,7 +56,7 @@ WRITERS = {
     "agent harvest": (f"{FIELD} --level=L0 --no-pictures --model=scripted --model-url=URL", MISSION),
     "mcp": (f"{FIELD} --level=L0 --no-pictures", MISSION),
 }
-WRITE_NOTHING = {"env", "agent replay", "bridge check", "launch replay", "launch sim"}
+WRITE_NOTHING = {"env", "agent replay", "bridge check", "launch replay", "launch sim", "vehicle show"}
 OTHER_NAMES = {"launch helper"}  # With which `ros2 launch` starts the same graphs
 IN_GRAPHS = ("launch scouting", "launch harvest", "eval crosscheck")
 IN_EVERY_RUN = ("run scouting", "export")

@@ -185,7 +185,10 @@ def _take_heading(settings: EstimatorSettings, estimate: PoseEstimate, readings:
 
 @compiled
 def _take_fix(settings: EstimatorSettings, estimate: PoseEstimate, readings: Readings) -> None:
-    """How much of the reported variance is noise, and not drift, shows in how the fixes scatter."""
+    """How much of the reported variance is noise, and not drift, shows in how the fixes scatter.
+
+    Scatter beyond what was expected also shows that the model is too sure of itself, so it adds to the doubt.
+    """
     for state, drift, fix_m in ((X, DRIFT_X, readings.x_m), (Y, DRIFT_Y, readings.y_m)):
         yaw_rad, rate_radps = _earlier(estimate, YAW, readings.fix_age_s)
         at_m, rate_mps = _earlier(estimate, state, readings.fix_age_s)
@@ -194,12 +197,14 @@ def _take_fix(settings: EstimatorSettings, estimate: PoseEstimate, readings: Rea
         error_m = fix_m - at_m - aside_m - estimate.mean[drift]
         states, slopes = (state, drift, YAW, LATENCY), (1.0, 1.0, by_yaw, -rate_mps - by_yaw * rate_radps)
         doubt_m2 = doubt_of(estimate, states, slopes)
-        scatter_m2 = min(error_m**2 - doubt_m2, settings.surprise * estimate.drift_m2)
+        scatter_m2 = min(max(error_m**2 - doubt_m2, 0.0), settings.surprise * estimate.drift_m2)
         estimate.scatter_m2 += (scatter_m2 - estimate.scatter_m2) / settings.scatter_fixes
         noise_m2 = max(min(estimate.scatter_m2, estimate.drift_m2), settings.position_m**2)
+        estimate.covariance[state, state] += settings.scatter_share * max(noise_m2 - settings.position_m**2, 0.0)
         if error_m**2 > settings.surprise**2 * (doubt_m2 + noise_m2):
             estimate.covariance[state, state] += error_m**2  # Spinning wheels, or another start: no cause to learn.
         correct(estimate, states, slopes, error_m, noise_m2)
+    estimate.mean[LATENCY] = max(estimate.mean[LATENCY], -readings.fix_age_s - STEP_S)  # No fix is from the future.
 
 
 @compiled_apart

@@ -28,6 +28,7 @@ class EstimatorSettings(Section):
     most_blind_s: Positive
     position_m: Positive
     scatter_fixes: float = Field(ge=1)
+    scatter_share: NonNegative
     heading_rad: Positive
     road_angle_rad: Positive
     road_angle_share: NonNegative

@@ -136,6 +136,7 @@ def fill_odometry(odometry: Odometry, message: Any) -> None:
         z, w = math.sin(half_yaw_rad), math.cos(half_yaw_rad)
     odometry.quaternion_z, odometry.quaternion_w = z, w
     odometry.speed_mps, odometry.yaw_rate_radps = twist.linear.x, twist.angular.z
+    odometry.side_speed_mps = twist.linear.y
     odometry.position_variance_m2 = max(message.pose.covariance[0], message.pose.covariance[7])
 
 

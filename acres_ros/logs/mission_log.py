@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from acres_ros.control.supervisor import Directive
 from acres_ros.core.errors import BadInput
@@ -95,6 +96,13 @@ class MissionLog:
         self._writer.abandon()
 
 
+def _with_present_keys(stored: dict[str, Any]) -> dict[str, Any]:
+    """Of a log's settings. At 8be6162 the precise driver had the only estimator."""
+    if "most_blind_s" in stored["precise"]:
+        stored["estimator"] |= {"most_blind_s": stored["precise"].pop("most_blind_s"), "filters_degraded_poses": False}
+    return stored
+
+
 class LoggedMission:
     """A log or a bag, with the mission that it recorded. A bag has no farm in it, so that is found or given."""
 
@@ -106,7 +114,7 @@ class LoggedMission:
             raise BadInput(f"The log {path} has the format {setup.format!r}. This version reads {FORMAT!r}.")
         route, stored = decode_route(self.log.first(topics.ROUTE)), json.loads(setup.arguments)
         arguments = arguments_for(task_of_log(stored, bool(setup.job), task), stored)
-        settings = load_task(arguments.task).stored_settings(json.loads(setup.settings))
+        settings = load_task(arguments.task).stored_settings(_with_present_keys(json.loads(setup.settings)))
         if FARM in self.log.attachments and not farm:
             built = unpack_farm(self.log.attachments[FARM], path)
         elif farm or arguments.farm == DEMO:
