@@ -286,7 +286,6 @@ precise:
   settle_per_error: 2.0  # `settle_m` is lengthened by so many times the error, lest a large one outrun the steering
   settle_delays: 3.2  # and `settle_s` is at least so many times the steering's delay, as that is learnt
   short_s: 3.0  # held near a stop for this long, it takes the stop as reached
-  overspeed_gain: 3.0  # it asks so many times less as it is too fast, since the speed loop overshoots
   scale_share: 0.1  # of a step in the mean of the true speed over the measured
   least_scale: 0.8  # it makes up for no lower estimate of the true speed over the measured, as spinning wheels give
 

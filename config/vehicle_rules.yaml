@@ -99,6 +99,7 @@ precise:
   approach_mps: min(0.5, 0.25 * turn_m, 0.5 * max_speed_mps)  # the least speed, until it brakes for a stop
   stop_decel_mps2: 1.2 * drive_by_wire.decel_mps2
   stop_delay_s: drive_by_wire.drive_lag_s
+  overspeed_gain: 0.8  # It asks so many times less as it is too fast. Above 1, a drive that answers at once would chatter.
 
 estimator:
   learn_from_mps: min(0.8, 0.4 * max_speed_mps)  # The steering is not judged below this speed.

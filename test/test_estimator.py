@@ -18,7 +18,7 @@ from acres_ros.geometry.poses import Pose
 from acres_ros.logs.cdr import decode
 from acres_ros.ros.bridge.frames import Track, encode_tf, origin_of
 from acres_ros.ros.bridge.mounts import AntennaMount, ImuMount
-from acres_ros.ros.bridge.sensing import RawSensors
+from acres_ros.ros.bridge.sensing import Integral, RawSensors
 from acres_ros.runtime import topics
 from acres_ros.runtime.settings import settings_with
 from acres_ros.runtime.stages import estimator_for
@@ -103,6 +103,17 @@ def test_an_imu_at_any_angle_gives_the_turn_and_the_antennas_lean(settings, seed
     sensors.fill(readings := new(Readings), 100_200_000_000)
     assert (readings.turned_rad, readings.has_gyro) == (pytest.approx(0.06), True)
     assert (readings.antenna_ahead_m, readings.antenna_left_m) == pytest.approx(body.apply([1.5, 0, 2])[:2], abs=1e-6)
+
+
+def test_late_messages_count_once_whether_or_not_they_were_given_up():
+    for late_steps, counted_s in ((3, 2.0), (9, 2.0 - 0.4)):
+        gyro, waiting, turned = Integral(longest_gap_s=0.5), [], 0.0
+        for step in range(21):
+            waiting.append(step * 10**8)
+            while waiting and not 5 < step <= 5 + late_steps:
+                gyro.add(waiting.pop(0), 1.0)
+            turned += gyro.take(step * 10**8)
+        assert turned == pytest.approx(counted_s)
 
 
 def test_map_to_odom_joins_the_two_poses_and_has_the_robots_stamp():

@@ -46,6 +46,9 @@ def test_a_robot_with_raw_sensors_at_their_own_rates_holds_its_path_and_passes_a
     result, (shield,) = result_in(tmp_path), [[each for each in decoded(tmp_path, "/shield/state") if each.blocked]]
     assert (result["judged_on"], result["recoveries"], result["battery_used_wh"]) == ("truth", 1, None)
     assert result["cross_track_rms_m"] < 0.04
+    assert all(each.has_gyro for each in decoded(tmp_path, "/estimator/readings"))
+    speeds_mps = np.array([each.cmd for each in decoded(tmp_path, "/vehicle/ulc/cmd")])
+    assert np.median(np.abs(np.diff(speeds_mps))) < 0.005
     assert math.dist((shield[0].x_m, shield[0].y_m), (0, -14)) == pytest.approx(0.7, abs=0.06)
     truths, estimates = decoded(tmp_path, "/sim/truth"), decoded(tmp_path, "/vehicle/odom")
     places = [

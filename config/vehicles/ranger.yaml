@@ -96,6 +96,7 @@ precise:
   approach_mps: 0.5
   stop_decel_mps2: 3.0
   stop_delay_s: 0.2
+  overspeed_gain: 3.0  # since its speed loop overshoots
 
 estimator: {learn_from_mps: 0.8}
 shield: {reaction_s: 0.6, braking_mps2: 3.5, max_speed_mps: 9.0, standoff_m: 5.0, creep_mps: 0.3}

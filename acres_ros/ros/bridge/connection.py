@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from rclpy.duration import Duration
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 
@@ -85,7 +85,6 @@ class BridgeConnection:
 
     def _take(self, topic: Topic, message: Any) -> None:
         self.latest[topic], self.heard_s[topic] = message, time.monotonic()
-        self._taken = True
         if listener := self.listeners.get(topic):
             listener(message)
 
@@ -137,11 +136,17 @@ class BridgeConnection:
         return [end.node_name for end in ends if end.node_name != self.node.get_name()]
 
     def drain(self) -> None:
-        """Takes what has come, without waiting."""
-        self._taken = True
-        while self._taken:
-            self._taken = False
-            self._executor.spin_once(timeout_sec=0)
+        """Takes all that has come. A round of rclpy takes one message of each topic, and always ends in a time-out."""
+        timeouts = 0
+        while timeouts < 2:
+            try:
+                handler, _, _ = self._executor.wait_for_ready_callbacks(timeout_sec=0)
+            except TimeoutException:
+                timeouts += 1
+            else:
+                timeouts = 0
+                handler()
+                handler.result()  # It raises what the callback raised.
 
     def wait(self, condition: Callable[[], object], timeout_s: float) -> bool:
         deadline_s = time.monotonic() + timeout_s

@@ -34,11 +34,14 @@ class Integral:
 
     def __init__(self, longest_gap_s: float) -> None:
         self._longest_gap_s, self._sum, self._taken = longest_gap_s, 0.0, 0.0
-        self.rate, self.at_ns = 0.0, -(2**62)
+        self.rate, self.at_ns, self._given_up_ns = 0.0, -(2**62), -(2**62)
+
+    def _uncounted_s(self, until_ns: int) -> float:
+        return (until_ns - max(self.at_ns, self._given_up_ns)) / 1e9
 
     def add(self, at_ns: int, rate: float) -> None:
         if math.isfinite(rate):
-            gap_s = (at_ns - self.at_ns) / 1e9
+            gap_s = self._uncounted_s(at_ns)
             self._sum += (self.rate + rate) / 2 * gap_s if 0 <= gap_s <= self._longest_gap_s else 0.0
             self.rate, self.at_ns = rate, at_ns
 
@@ -46,9 +49,13 @@ class Integral:
         return abs(now_ns - self.at_ns) / 1e9 <= self._longest_gap_s
 
     def take(self, now_ns: int) -> float:
-        """What it has gained since it was last taken. The latest rate holds until now."""
-        before, ahead_s = self._taken, (now_ns - self.at_ns) / 1e9 if self.is_fresh(now_ns) else 0.0
-        self._taken = self._sum + self.rate * ahead_s
+        """What it has gained since it was last taken. The latest rate holds until now.
+
+        While it is silent another sensor stands in, so messages for that time do not count if they come later.
+        """
+        if not self.is_fresh(now_ns):
+            self._taken, self._given_up_ns = self._sum, now_ns
+        before, self._taken = self._taken, self._sum + self.rate * self._uncounted_s(now_ns) * self.is_fresh(now_ns)
         return self._taken - before
 
 
@@ -153,14 +160,15 @@ class RawSensors:
         return period_s if 0 < period_s < self._settings.silence_s else STEP_S
 
     def fill(self, readings: Readings, now_ns: int) -> None:
-        readings.period_s = self.period_s(now_ns)
+        is_first, readings.period_s = self._filled_ns < 0, self.period_s(now_ns)
         readings.rolled_m, wheels_rad, gyro_rad = (
             each.take(now_ns) for each in (self._rolled, self._wheel_turn, self._gyro_turn)
         )
         readings.speed_mps, readings.has_gyro = self._rolled.rate, self.has_gyro(now_ns)
         readings.turned_rad = gyro_rad if readings.has_gyro else wheels_rad
         readings.yaw_rate_radps = (self._gyro_turn if readings.has_gyro else self._wheel_turn).rate
-        readings.is_still = abs(readings.rolled_m) + abs(wheels_rad) < self._settings.still_m
+        # The first sums cover no time, so they say nothing of the gyro's bias.
+        readings.is_still = not is_first and abs(readings.rolled_m) + abs(wheels_rad) < self._settings.still_m
         readings.antenna_ahead_m, readings.antenna_left_m = self.antenna_m()
         readings.quaternion_z = readings.quaternion_w = 0.0
         new, self._new_fix = self._new_fix, None

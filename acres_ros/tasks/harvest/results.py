@@ -137,7 +137,7 @@ def harvest_scores(result: Result) -> dict[str, str]:
         **reason_scores(result),
         "Fields": f"{', '.join(result['fields'])} ({result['area_ha']:.2f} ha, level {result['level']})",
         "Yards": f"parks in {result['lot']}, unloads in {result['pit']}",
-        "Score": f"{result['score']:.3f}",
+        "Score": "none, since the fuel is not known" if result["score"] is None else f"{result['score']:.3f}",
         "Constraints": f"{', '.join(broken_in(result))} not met" if broken_in(result) else "all met",
         "Grain": f"{grain['cut'] / 1e3:.2f} t, {grain['lost']:.0f} kg lost; unloads: {result['unloads']}",
         "Coverage": f"{result['coverage']:.1%} of the worst field",
