@@ -322,6 +322,8 @@ estimator:  # What the filters assume. Each is one standard deviation, unless th
   forget_m: 1000000.0  # each of those doubts grows back over this distance
   drift_s: 60.0  # the correlation time
   surprise: 6.0  # a fix so many deviations off moves the position, and teaches nothing
+  jump_m: 1.0  # If it is also this far off, it is ignored,
+  jump_s: 2.0  # until the fixes have said so for this long.
   match_from_m: 0.1  # with more drift, the scan is matched to the map:
   match_steps: 3  # at every third step,
   match_rays: 3  # every third ray,
@@ -349,6 +351,7 @@ task:
   home_heading_reversed_ok: true
   home_speed_mps: 0.3
   stuck_m: 0.5
+  stuck_rad: 0.5  # ours: a turn on the spot counts as moving
   stuck_s: 20.0
   deep_in_crop_m: 10.0
   lost_m: 15.0
@@ -429,6 +432,7 @@ graph:
     longest_gap_s: 0.5  # between two messages of the wheels or the gyro
     other_clock_s: 60.0  # A sensor's stamp that is this far from the odometry's is not believed.
     still_m: 0.0001  # of the wheels in a step, with their turn in radians
+    opposed_rad: 0.3  # If the gyro and the wheels turn so far against each other, one has the wrong sign.
     tilt_s: 0.5  # over which an IMU that gives no orientation finds the vertical
     upright_rad: 0.5  # An IMU with no known mount that leans less is taken to be level on the vehicle.
     start_reach_m: 1.0  # from the start, or three deviations of the fix if that is more

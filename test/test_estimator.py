@@ -75,6 +75,16 @@ def test_with_no_fix_it_drives_a_circle_by_dead_reckoning_until_the_pose_is_lost
     assert sooner.position_variance_m2 < 1 < NO_FIX_M2 == later.position_variance_m2
 
 
+@pytest.mark.parametrize(("lasts_s", "ends_m"), [(1.5, 0.0), (5.0, 3.0)])
+def test_a_fix_that_jumps_is_believed_only_if_it_stays(settings, lasts_s, ends_m):
+    estimator, odometry = estimator_for(settings, plain().ground, "dry", True, Pose(0.0, 0.0, 0.0)), new(Odometry)
+    for step in range(1, 100 + round(10 * lasts_s)):
+        fix = {"x_m": 0.1 * step, "y_m": 3.0 * (step >= 100), "position_variance_m2": 4e-4}
+        readings = new(Readings, period_s=0.1, rolled_m=0.1, speed_mps=1.0, has_gyro=True, **fix)
+        estimator.step(readings, np.full(RAYS, np.inf, "f4"), odometry)
+    assert odometry.y_m == pytest.approx(ends_m, abs=0.05)
+
+
 def stamped(time_s, **fields):
     return Message(header=Message(stamp=Message(sec=100, nanosec=round(time_s * 1e9))), **fields)
 

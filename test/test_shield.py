@@ -11,7 +11,7 @@ from support import commanded, episode_with, in_release, parked, plain, route_al
 from acres_ros.control.drivers.base import ManualDriver
 from acres_ros.control.drivers.precise import PreciseDriver
 from acres_ros.control.drivers.reference import ReferenceDriver
-from acres_ros.control.shield import stopping_m
+from acres_ros.control.sweeps import stopping_m
 from acres_ros.core.records import rows
 from acres_ros.estimation.perception import Seen
 from acres_ros.farm.ground import GroundClass

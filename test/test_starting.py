@@ -1,7 +1,6 @@
 """Missions that start away from home, and missions that go on with what another has left."""
 
 import math
-import shutil
 
 import pytest
 from graph_support import messages_in, pairs
@@ -110,11 +109,18 @@ def test_it_is_resumed_from_home_and_then_once_more_into_the_same_folder(task, f
     killed, home = cut_short(whole[task], 0.55, tmp_path / "killed"), Pose(*place_in(whole[task], 0))
     completed(task, tmp_path / "second", resume=killed, start=start_text(farms[task][1].datum, home))
     again = cut_short(tmp_path / "second", 0.75, tmp_path / "again")
-    shutil.copytree(again, tmp_path / "kept")
     result = completed(task, again, resume=again)
+    (kept,) = again.glob(".acres/earlier-*")
     assert result["coverage"] > result_in(whole[task])["coverage"] - 0.01
-    driven_m = sum(work_in(folder)[:, 5].sum() for folder in (killed, tmp_path / "kept", again))
+    driven_m = sum(work_in(folder)[:, 5].sum() for folder in (killed, kept, again))
     assert driven_m < work_in(whole[task])[:, 5].sum() + 50
+
+
+@pytest.mark.release
+def test_a_resumed_harvest_unloads_no_more_often(tmp_path):
+    unloads = completed("harvest", tmp_path / "whole", level="L2")["unloads"]
+    result = completed("harvest", tmp_path / "rest", resume=cut_short(tmp_path / "whole", 0.43, tmp_path / "killed"))
+    assert 1 < result["unloads"] < unloads
 
 
 def test_what_cannot_be_resumed_is_refused(farms, whole, tmp_path):

@@ -76,6 +76,7 @@ def test_odometry_alone_and_a_plain_twist_will_do_and_the_result_says_so(robot, 
         ({"names": {"vehicle/imu": "imu/data"}}, {}, 2, "There is /gps/fix: name it in the bridge file"),
         ({"names": {"vehicle/odom": "odometry"}}, {}, 2, "There is /odom: name it in the bridge file"),
         ({}, {"turned_by": 2.0}, 1, "degrees further left than it was taken to"),
+        ({}, {"gyro_sign": -1}, 1, "turn opposite ways"),
         ({}, {"lockstep": False}, 2, "Drive a real vehicle with rate:=1"),
     ],
 )
@@ -116,7 +117,7 @@ def test_a_real_robot_stops_on_ctrl_c_and_is_resumed_from_where_it_stands(robot,
     def now():
         return probe.until(lambda: truths)[-1][1]
 
-    with robot(lockstep=False, tells_truth=False, start=(-10, -14, 0.0)) as mission:
+    with robot(lockstep=False, tells_truth=False, has_lidar=False, start=(-10, -14, 0.0)) as mission:
         start = start_text(robot.farm.datum, robot.farm.home._replace(x_m=-10.0, y_m=-14.0, yaw_rad=0.0))
         for given, metres in (({"start": start}, 8), ({"resume": tmp_path}, 5)):
             before = now().pose.pose.position
@@ -132,6 +133,17 @@ def test_a_real_robot_stops_on_ctrl_c_and_is_resumed_from_where_it_stands(robot,
             probe.spin(0.3)
             assert result_in(tmp_path)["cross_track_max_m"] < 0.3
     assert (result_in(tmp_path)["start"], result_in(tmp_path)["judged_on"]) == ("here", "odometry")
+
+
+@pytest.mark.real_time
+def test_a_real_robot_stops_for_what_its_lidar_sees_by_default(robot, tmp_path, probe):
+    truths, states = probe.collect(TRUTH), probe.collect(topics.SHIELD)
+    with (
+        robot(lockstep=False, tells_truth=False, start=(-10, -14, 0.0), pole=(-2, -14)) as mission,
+        launched(until="starting", rate=1, start="here", **mission),
+    ):
+        probe.until(lambda: states and states[-1][1].held_steps > 10, 60)
+    assert -9 < truths[-1][1].pose.pose.position.x < -2 - 0.7 - 0.5
 
 
 def test_a_driver_that_publishes_cmd_vel_is_held_by_the_shield(tiny_file, tmp_path, ros_environment):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from shapely import box
-from support import acres, commanded, in_release, parked, plain, result_in, route_along, write_geojson
+from shapely import Point, box
+from support import acres, commanded, in_release, parked, plain, result_in, route_along, tiny_features, write_geojson
 
 from acres_ros.core.errors import BadInput
 from acres_ros.farm.source import Obstacle, ObstacleKind
@@ -109,7 +109,7 @@ def test_nothing_comes_from_another_vehicle_unless_the_file_says_so(tmp_path):
 
 
 def test_what_is_derived_follows_the_file_and_the_config(tmp_path):
-    own = settings_with({}, vehicle_file(tmp_path, track_m=0.5, driver={"cruise_mps": 1.0}))
+    own = settings_with({}, vehicle_file(tmp_path, steering="Front", track_m=0.5, driver={"cruise_mps": 1.0}))
     assert (own.vehicle.track_m, own.driver.cruise_mps, own.reward.pass_speed_mps) == (0.5, 1.0, 1.0)
     changed = settings_with({"vehicle": {"min_turn_radius_m": 3.0}, "driver": {"preview_s": 0.7}}, "small_robot")
     assert (changed.driver.lookahead_min_m, changed.driver.preview_s) == (pytest.approx(1.8), 0.7)
@@ -128,6 +128,9 @@ def test_show_prints_each_value_with_its_source(tmp_path):
         ({"wheelbase_m": 650}, "wheelbase_m: Input should be less than or equal to 10"),
         ({"wheelbase_m": "0,65"}, r"wheelbase_m: .*\(given: '0,65'\)"),
         ({"wheelbase_m": 1.2}, "wheelbase_m is longer than length_m"),
+        ({"min_turn_radius_m": 0.1}, "no steering turns"),
+        ({"mass_kg": 14, "length_m": 9, "width_m": 3}, "in tonnes"),
+        ({"driver": {"cruise_mps": 9}}, "driver.cruise_mps is above max_speed_mps"),
         ({"mass_kg": None}, "mass_kg: Field required"),
         ({"min_turn_radius_m": None}, "min_turn_radius_m is needed"),
         ({"tank_l": 5}, "one of battery_wh and tank_l"),
@@ -186,6 +189,21 @@ def test_a_skid_steered_robot_turns_on_the_spot_at_a_cost_and_a_steered_one_does
     assert not spinning(parked(plain(), settings_with({}, "small_robot")), 0.5)["yaw_rad"].any()
 
 
+def test_a_turn_on_the_spot_is_stuck_only_if_the_robot_does_not_turn():
+    for changes, status in (({}, Status.RUNNING), ({"vehicle": {"spin_radps": 0.001}}, Status.STUCK)):
+        episode = parked(plain(), settings_with(changes, "skid_robot"))
+        spinning(episode, 0.5)
+        episode.run(200)
+        assert episode.judge.state.status == status
+
+
+def test_a_vehicle_whose_nose_has_no_room_at_home_backs_in(tmp_path):
+    garage = (box(-24, -9, -12, 1), {"kind": "building"})
+    features = [*tiny_features()[:-1], garage, (Point(-18, 4), {"kind": "home", "yaw_rad": math.pi / 2})]
+    _, route, _, state = driven(farm=str(write_geojson(tmp_path / "farm.geojson", features)), vehicle="tractor")
+    assert (state.status, route.directions[-1]) == (Status.COMPLETE, -1)
+
+
 def test_the_shield_stops_a_turn_on_the_spot_before_it_meets_a_wall():
     farm = plain(obstacles=[Obstacle(ObstacleKind.BARRIER, box(-310, 0.58, -290, 1))])
     truth = spinning(parked(farm, settings_with({}, "skid_robot"), is_shielded=True), 1.0)
@@ -239,6 +257,13 @@ def test_a_job_too_long_for_one_charge_is_split_into_trips(steering, driver, sma
     refilled = ends[ends - starts >= 1190] - 1
     assert len(refilled) == len(route.refills_m) == sum(leg.kind == LegKind.RETURN for leg in route.legs) - 1 >= 1
     assert np.diff(truth["fuel_j"][[0, *refilled, -1]]).max() < 22 * 3600 < truth["fuel_j"][-1]
+
+
+@pytest.mark.release
+def test_a_rehearsed_plan_needs_no_more_trips(tmp_path):
+    given = {"vehicle": vehicle_file(tmp_path, battery_wh=125), "fields": "F53,F07,F21,F22,F10"}
+    optimal, rehearsed = (driven(planner=planner, **given)[1] for planner in ("optimal", "rehearsed"))
+    assert 1 <= len(rehearsed.refills_m) == len(optimal.refills_m) < 4
 
 
 def test_a_driver_that_does_not_wait_for_a_new_battery_runs_empty(small_file, tmp_path):

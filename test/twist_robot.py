@@ -45,11 +45,16 @@ class Robot(Node):
         super().__init__("robot")
         self.lockstep, self.stamped, self.has_fix, self.tells_truth, self.pole = True, True, True, True, None
         self.datum, self.start, self.turned_by, self.obeys_start = (11, 48), (0, 0, 0), 0, True
+        self.has_lidar, self.gyro_sign = True, 1
         vars(self).update(json.loads(os.environ.get("ROBOT", "{}")))
         plane = f"+proj=tmerc +lon_0={self.datum[0]} +lat_0={self.datum[1]} +datum=WGS84"
         self.to_wgs84 = Transformer.from_crs(plane, "EPSG:4326", always_xy=True)
         self.create_subscription(TwistStamped if self.stamped else Twist, "cmd_vel", self.on_twist, 1)
-        sensors = {"imu/data": Imu, "scan": LaserScan} | ({"gps/fix": NavSatFix} if self.has_fix else {})
+        sensors = (
+            {"imu/data": Imu}
+            | ({"scan": LaserScan} if self.has_lidar else {})
+            | ({"gps/fix": NavSatFix} if self.has_fix else {})
+        )
         self.out = {name: self.create_publisher(kind, name, qos_profile_sensor_data) for name, kind in sensors.items()}
         for name in ("sim/true_pose" if self.tells_truth else "robot/truth", "odom"):
             self.out[name] = self.create_publisher(Odometry, name, 10)
@@ -109,7 +114,7 @@ class Robot(Node):
         """Its y axis points up."""
         imu = Imu()
         imu.header.frame_id, imu.linear_acceleration.y = "imu_link", 9.81
-        imu.angular_velocity.y, turn = TURN_SHARE * self.rate + BIAS_RADPS, imu.orientation
+        imu.angular_velocity.y, turn = self.gyro_sign * TURN_SHARE * self.rate + BIAS_RADPS, imu.orientation
         turn.x, turn.y, turn.z, turn.w = Rotation.from_euler("xyz", [math.pi / 2, 0, self.yaw + 0.05]).as_quat()
         return imu
 

@@ -4,7 +4,7 @@ float64 x_m
 float64 y_m
 float64 yaw_rad
 float64 speed_mps            # Over the ground, negative backwards
-float64 commanded_speed_mps  # As last received
+float64 commanded_speed_mps  # As last received. In a turn on the spot it is that of the wheels.
 float64 commanded_curvature  # 1/m, of the steering's last valid command
 uint8 gear                   # A constant of Gear
 float64 distance_m

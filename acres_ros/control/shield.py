@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 from acres_ros.control.settings import ControlSettings, ShieldSettings
 from acres_ros.control.supervisor import Directive
+from acres_ros.control.sweeps import Hit, ShieldParams, lidar_works, margin_for, on_arc, on_route, on_spot, stopping_m
 from acres_ros.core.compiled import Stage, compiled, compiled_apart, compiled_method, pinned
 from acres_ros.core.records import Record, new
 from acres_ros.estimation.perception import PerceptionParams, PerceptionState, Seen, look
 from acres_ros.estimation.visibility import in_view_m, was_seen_free
-from acres_ros.farm.ground import Ground, obstacle_distance_m
-from acres_ros.geometry.boxes import Box, distance_to_point
+from acres_ros.farm.ground import Ground
+from acres_ros.geometry.boxes import distance_to_point
 from acres_ros.geometry.paths import (
     Path,
     Place,
@@ -26,9 +27,9 @@ from acres_ros.geometry.paths import (
     start_next_stretch,
     to_stop_m,
 )
-from acres_ros.geometry.poses import Pose, along_arc
+from acres_ros.geometry.poses import Pose
 from acres_ros.routing.route import Route
-from acres_ros.vehicle.body import STEP_S, Vehicle, curvature_at, plan_box
+from acres_ros.vehicle.body import STEP_S, curvature_at, plan_box
 from acres_ros.vehicle.signals import (
     Commands,
     Ranges,
@@ -41,16 +42,6 @@ from acres_ros.vehicle.signals import (
     stop_spinning,
 )
 
-_SWEEP_M = 0.25
-_NEARER_M = 1e-3
-
-
-class ShieldParams(NamedTuple):
-    perception: PerceptionParams
-    vehicle: Vehicle
-    settings: ShieldSettings
-    wheel_deg_per_rad: float
-
 
 class ShieldMemory(Record):
     state: ShieldState
@@ -61,134 +52,6 @@ class ShieldMemory(Record):
     clear_steps: int
 
 
-class Hit(NamedTuple):
-    free_m: float
-    cause: int
-    x_m: float
-    y_m: float
-
-
-@compiled
-def stopping_m(settings: ShieldSettings, speed_mps: float) -> float:
-    return settings.rest_m + speed_mps * (settings.reaction_s + speed_mps / (2.0 * settings.braking_mps2))
-
-
-@compiled
-def _margin_m(settings: ShieldSettings, seen: int, still_m: float, speed_mps: float) -> float:
-    """What moves gets the room that it can cross while the vehicle stops."""
-    stopping_s = settings.reaction_s + speed_mps / settings.braking_mps2
-    if seen == Seen.MOVING_PERSON:
-        return max(settings.mover_margin_m + settings.person_speed_mps * stopping_s, settings.person_margin_m)
-    if seen == Seen.MOVING_THING:
-        return settings.mover_margin_m + settings.mover_speed_mps * stopping_s
-    return settings.person_margin_m if seen == Seen.PERSON else still_m
-
-
-@compiled
-def _has_come_up(settings: ShieldSettings, sight: PerceptionState, now: Box, x_m: float, y_m: float) -> bool:
-    """Whether the person with this return stands nearer than the shield would have let the vehicle go."""
-    for index in range(sight.count):
-        is_same = math.hypot(sight.x_m[index] - x_m, sight.y_m[index] - y_m) < settings.person_beside_m
-        if is_same and distance_to_point(now, sight.x_m[index], sight.y_m[index]) < settings.person_came_m:
-            return True
-    return False
-
-
-@compiled_apart
-def _touched(
-    settings: ShieldSettings, sight: PerceptionState, now: Box, box: Box, still_m: float, speed_mps: float
-) -> int:
-    """The first return within its margin of the box, or -1. The speed is signed.
-
-    The vehicle may always draw away from one that is still, and may back out past one that it already stands beside.
-    It may also leave a person who has come up to it and stands, or each would wait for the other.
-    """
-    for index in range(sight.count):
-        x_m, y_m, seen = sight.x_m[index], sight.y_m[index], sight.seen[index]
-        distance_m = distance_to_point(box, x_m, y_m)
-        if distance_m >= _margin_m(settings, seen, still_m, abs(speed_mps)):
-            continue
-        now_m = distance_to_point(now, x_m, y_m)
-        least_m = now_m - _NEARER_M
-        if seen == Seen.THING and speed_mps < 0.0 and now_m < settings.route_margin_m:
-            least_m = min(least_m, settings.backing_margin_m)
-        if seen == Seen.PERSON and _has_come_up(settings, sight, now, x_m, y_m):
-            least_m = min(least_m, settings.person_beside_m)
-        if seen >= Seen.MOVING_THING or distance_m < least_m:
-            return index
-    return -1
-
-
-@compiled_apart
-def _on_arc(params: ShieldParams, sight: PerceptionState, pose: Pose, curvature: float, speed_mps: float) -> Hit:
-    """Up to the stopping distance from this signed speed."""
-    settings, ground = params.settings, params.perception.ground
-    now, reach_m = plan_box(params.vehicle, pose.x_m, pose.y_m, pose.yaw_rad), stopping_m(settings, abs(speed_mps))
-    # No corner of the box goes twice as far as the axle.
-    mapped_m = obstacle_distance_m(ground, now, 2.0 * reach_m + settings.mapped_margin_m)
-    near_map = mapped_m < 2.0 * reach_m + settings.mapped_margin_m
-    least_m = min(settings.mapped_margin_m, mapped_m - _NEARER_M)
-    steps = math.ceil(reach_m / _SWEEP_M) if near_map or sight.count > 0 else 0
-    for step in range(1, steps + 1):
-        free_m = reach_m * (step - 1) / steps
-        at = along_arc(pose, curvature, math.copysign(reach_m * step / steps, speed_mps))
-        box = plan_box(params.vehicle, at.x_m, at.y_m, at.yaw_rad)
-        index = _touched(settings, sight, now, box, settings.thing_margin_m, speed_mps)
-        if index >= 0:
-            return Hit(free_m, sight.seen[index], sight.x_m[index], sight.y_m[index])
-        if near_map and obstacle_distance_m(ground, box, settings.mapped_margin_m) < max(least_m, _NEARER_M):
-            ahead_m = math.copysign(box.half_length_m, speed_mps)
-            return Hit(free_m, Seen.MAPPED.value, box.x_m + ahead_m * box.cos_yaw, box.y_m + ahead_m * box.sin_yaw)
-    return Hit(math.inf, Seen.NOTHING.value, 0.0, 0.0)
-
-
-@compiled
-def _lidar_works(params: ShieldParams, sight: PerceptionState, pose: Pose) -> bool:
-    settings, margin_m = params.settings, params.settings.person_margin_m
-    view_m = in_view_m(params.perception, sight, pose, 0.0, stopping_m(settings, settings.max_speed_mps) + margin_m)
-    return view_m > stopping_m(settings, settings.creep_mps) + margin_m
-
-
-@compiled_apart
-def _on_spot(params: ShieldParams, sight: PerceptionState, pose: Pose, rate_radps: float) -> Hit:
-    """The next part of a turn on the spot."""
-    settings, ground = params.settings, params.perception.ground
-    now = plan_box(params.vehicle, pose.x_m, pose.y_m, pose.yaw_rad)
-    least_m = obstacle_distance_m(ground, now, settings.mapped_margin_m + _NEARER_M) - _NEARER_M
-    steps = math.ceil(settings.spin_ahead_rad * params.vehicle.length_m / _SWEEP_M)
-    for step in range(1, steps + 1):
-        yaw_rad = pose.yaw_rad + math.copysign(settings.spin_ahead_rad * step / steps, rate_radps)
-        box = plan_box(params.vehicle, pose.x_m, pose.y_m, yaw_rad)
-        index = _touched(settings, sight, now, box, settings.thing_margin_m, 0.0)
-        if index >= 0:
-            return Hit(0.0, sight.seen[index], sight.x_m[index], sight.y_m[index])
-        if obstacle_distance_m(ground, box, settings.mapped_margin_m) < max(least_m - _NEARER_M, _NEARER_M):
-            return Hit(0.0, Seen.MAPPED.value, pose.x_m, pose.y_m)
-    if not _lidar_works(params, sight, pose):
-        return Hit(0.0, Seen.UNSEEN.value, pose.x_m, pose.y_m)
-    return Hit(math.inf, Seen.NOTHING.value, 0.0, 0.0)
-
-
-@compiled
-def _on_route(
-    params: ShieldParams, sight: PerceptionState, path: Path, place: Place, now: Box, speed_mps: float
-) -> Hit:
-    """Up to the next stop, and as far as gentle braking needs."""
-    settings = params.settings
-    reach_m = (
-        settings.standoff_m + settings.resume_m + speed_mps * (1.0 + speed_mps / (2.0 * settings.gentle_braking_mps2))
-    )
-    for index in range(place.index + 1, path[place.index].stop + 1):
-        point = path[index]
-        if point.s_m - place.s_m > reach_m:
-            break
-        box = plan_box(params.vehicle, point.x_m, point.y_m, point.yaw_rad)
-        found = _touched(settings, sight, now, box, settings.route_margin_m, point.direction * settings.creep_mps)
-        if found >= 0:
-            return Hit(point.s_m - place.s_m, sight.seen[found], sight.x_m[found], sight.y_m[found])
-    return Hit(math.inf, Seen.NOTHING.value, 0.0, 0.0)
-
-
 @compiled
 def _gentle_limit(
     params: ShieldParams, sight: PerceptionState, path: Path, shield: ShieldMemory, pose: Pose, signed_mps: float
@@ -196,7 +59,7 @@ def _gentle_limit(
     settings, place, limit_mps = params.settings, shield.place, params.settings.max_speed_mps
     hit, now = Hit(math.inf, Seen.NOTHING.value, 0.0, 0.0), plan_box(params.vehicle, pose.x_m, pose.y_m, pose.yaw_rad)
     for index in range(sight.count):
-        margin_m = _margin_m(settings, sight.seen[index], settings.route_margin_m, settings.wary_speed_mps)
+        margin_m = margin_for(settings, sight.seen[index], settings.route_margin_m, settings.wary_speed_mps)
         if distance_to_point(now, sight.x_m[index], sight.y_m[index]) < margin_m + settings.wary_reach_m:
             limit_mps = settings.wary_speed_mps
     if (
@@ -204,7 +67,7 @@ def _gentle_limit(
         and path[place.index].direction * signed_mps > 0.0
         and abs(place.cross_track_m) < settings.corridor_m
     ):
-        hit = _on_route(params, sight, path, place, now, abs(signed_mps))
+        hit = on_route(params, sight, path, place, now, abs(signed_mps))
         room_m = (
             hit.free_m
             - settings.standoff_m
@@ -232,7 +95,7 @@ def _sighted_mps(params: ShieldParams, sight: PerceptionState, pose: Pose, curva
     enough_m = stopping_m(settings, settings.max_speed_mps) + margin_m
     view_m = in_view_m(perception, sight, pose, curvature, direction * enough_m)
     limit_mps = math.inf if view_m == enough_m else _stoppable_mps(settings, view_m - margin_m)
-    may_crawl = limit_mps < settings.unseen_speed_mps and _lidar_works(params, sight, pose)
+    may_crawl = limit_mps < settings.unseen_speed_mps and lidar_works(params, sight, pose)
     if may_crawl and was_seen_free(perception, sight, pose, curvature, direction):
         return settings.unseen_speed_mps
     return limit_mps if limit_mps >= settings.creep_mps else 0.0
@@ -319,8 +182,8 @@ def protect(
     most = settings.max_lateral_accel_mps2 / coming_mps**2
     steers, lock = abs(steered) > most, 1.0 / params.vehicle.min_turn_radius_m
     steered = min(max(steered, -min(most, lock)), min(most, lock))
-    on_present = _on_arc(params, sight, pose, present, direction * coming_mps)
-    on_steered = _on_arc(params, sight, pose, steered, direction * coming_mps)
+    on_present = on_arc(params, sight, pose, present, direction * coming_mps)
+    on_steered = on_arc(params, sight, pose, steered, direction * coming_mps)
     if min(on_present.free_m, on_steered.free_m) < math.inf:
         limit_mps, hit = 0.0, on_present if on_present.free_m < on_steered.free_m else on_steered
         if is_moving and on_steered.free_m < on_present.free_m:
@@ -338,9 +201,9 @@ def protect(
     if wanted_mps > state.limit_mps or shield.hold:
         allowed.ulc.cmd = direction * min(wanted_mps, state.limit_mps)
     if params.vehicle.skid_steered and is_spinning(request.steering):
-        on_spot = _on_spot(params, sight, pose, request.steering.cmd)
-        if on_spot.free_m < math.inf:
-            state.blocked, state.limit_mps, allowed.ulc.cmd, hit = True, 0.0, 0.0, on_spot
+        turn = on_spot(params, sight, pose, request.steering.cmd)
+        if turn.free_m < math.inf:
+            state.blocked, state.limit_mps, allowed.ulc.cmd, hit = True, 0.0, 0.0, turn
         if state.blocked or shield.hold:
             stop_spinning(allowed.steering)
     if state.blocked:

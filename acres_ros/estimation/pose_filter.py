@@ -207,12 +207,25 @@ def _take_fix(settings: EstimatorSettings, estimate: PoseEstimate, readings: Rea
     estimate.mean[LATENCY] = max(estimate.mean[LATENCY], -readings.fix_age_s - STEP_S)  # No fix is from the future.
 
 
+@compiled
+def _is_outlier(settings: EstimatorSettings, estimate: PoseEstimate, readings: Readings) -> bool:
+    """A receiver may jump for a moment, beside trees or a barn, and still report a small variance."""
+    if not estimate.check.is_done or estimate.blind_s >= settings.jump_s:
+        return False
+    east_m, north_m = _antenna_m(readings, estimate.mean[YAW])
+    east_m += _earlier(estimate, X, readings.fix_age_s)[0] + estimate.mean[DRIFT_X] - readings.x_m
+    north_m += _earlier(estimate, Y, readings.fix_age_s)[0] + estimate.mean[DRIFT_Y] - readings.y_m
+    doubt_m2 = max(estimate.covariance[X, X], estimate.covariance[Y, Y]) + readings.position_variance_m2
+    return east_m**2 + north_m**2 > max(settings.jump_m**2, settings.surprise**2 * doubt_m2)
+
+
 @compiled_apart
 def update_estimate(settings: EstimatorSettings, estimate: PoseEstimate, readings: Readings) -> None:
     """One step."""
     estimate.steps += 1
     _reckon(settings, estimate, readings)
-    estimate.speed_mps, is_new = readings.speed_mps, has_new_fix(readings)
+    estimate.speed_mps = readings.speed_mps
+    is_new = has_new_fix(readings) and not _is_outlier(settings, estimate, readings)
     if is_new and not (has_heading(readings) or estimate.check.is_done):
         _check_heading(settings, estimate, readings)
     drift_m2 = max(readings.position_variance_m2 - settings.position_m**2, 0.0) if is_new else estimate.drift_m2

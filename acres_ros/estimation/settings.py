@@ -57,6 +57,8 @@ class EstimatorSettings(Section):
     forget_m: Positive
     drift_s: Positive
     surprise: Positive
+    jump_m: Positive
+    jump_s: NonNegative
     match_from_m: Positive
     match_steps: Count
     match_rays: Count

@@ -101,7 +101,7 @@ class Recording:
             wall_s = self._last_s - self._started_s
             result = self.reporter.result(self.reporter.step, self._judged.step, wall_s, ending)
             self.log.close(Ending(result["status"], result.get("reason", "")), wall_s)
-            publish(self.reporter, result, self._output)
+            publish(self.reporter, result, self._output, keep_earlier=bool(self._mission.arguments.resume))
             return result
 
     def close(self) -> None:

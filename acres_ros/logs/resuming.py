@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acres_ros.core.console import Progress
+from acres_ros.core.console import Progress, say
 from acres_ros.core.errors import BadInput
 from acres_ros.geometry.paths import SPACING_M
 from acres_ros.geometry.poses import Pose, turn_between
@@ -16,7 +16,7 @@ from acres_ros.logs.mission_log import LoggedMission
 from acres_ros.logs.writer import LOG
 from acres_ros.routing.route import Route
 from acres_ros.runtime import topics
-from acres_ros.runtime.arguments import HERE, Arguments
+from acres_ros.runtime.arguments import AUTO, EXTERNAL, HERE, Arguments
 from acres_ros.runtime.mission import Mission
 from acres_ros.runtime.settings import ResumeSettings
 from acres_ros.runtime.topics import Messages, Topics
@@ -60,6 +60,10 @@ def with_earlier_arguments(arguments: Arguments) -> Arguments:
     }
     if arguments.is_external and arguments.is_real_time and not arguments.start:
         taken["start"] = HERE
+    if arguments.is_external and arguments.shield == AUTO:
+        taken["shield"] = earlier.shield
+    if earlier.sim == EXTERNAL and not arguments.is_external:
+        say(f"note: an outside vehicle drove that mission, and the rest is only simulated. It needs sim:={EXTERNAL}.")
     return arguments.model_copy(update=taken)
 
 

@@ -10,8 +10,8 @@ import shapely
 from shapely import Geometry, Point
 
 from acres_ros.control.settings import ShieldSettings
-from acres_ros.control.shield import ShieldParams
 from acres_ros.control.supervisor import View
+from acres_ros.control.sweeps import ShieldParams
 from acres_ros.core.records import Floats
 from acres_ros.estimation.perception import SCANS, TRAIL, PerceptionState, Seen, still_for_s, unmapped_return
 from acres_ros.estimation.settings import PerceptionSettings

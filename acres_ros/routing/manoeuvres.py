@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -122,22 +123,26 @@ class Shaper:
                 done = turn.rejoins
         return join([*stretches, Stretch(way.between(done, way.last), 1)])
 
-    def _parking_pose(self, pose: Pose) -> Pose | None:
+    def _parking_pose(self, pose: Pose, direction: int) -> Pose | None:
         """The pose nearest home, on the way in, at which the vehicle keeps its distance from the buildings."""
         room = self._room._replace(obstacle_margin_m=self._settings.guard_clearance_m)
         for short_m in even_steps(self._settings.home_short_m, _BACK_OFF_STEP_M):
-            if misfit_at(room, parked := along_arc(pose, 0.0, -short_m)) == Misfit.NONE:
+            if misfit_at(room, parked := along_arc(pose, 0.0, -direction * short_m)) == Misfit.NONE:
                 return parked
         return None
 
     def shape_return(self, way: Way, either_heading: bool) -> list[Stretch]:
-        """As `shape`, ending in a straight run-in along home's heading or, if allowed, against it."""
+        """As `shape`, ending in a straight run-in along home's heading or, if allowed, against it.
+
+        A vehicle whose nose has no room there backs in.
+        """
         settings, home = self._settings, way.end
         headings = [home, home._replace(yaw_rad=home.yaw_rad + math.pi)] if either_heading else [home]
-        parked = [pose for pose in map(self._parking_pose, headings) if pose]
-        for length_m in settings.run_in_m:
-            straight = np.array([[0.0, length_m]])
-            gates = [along_arc(pose, 0.0, -length_m) for pose in parked]
+        parked = {each: [pose for end in headings if (pose := self._parking_pose(end, each))] for each in (1, -1)}
+        fit_forwards = len(parked[1]) == len(headings) or self._room.vehicle.skid_steered
+        for direction, length_m in product((1,) if fit_forwards else (1, -1), settings.run_in_m):
+            straight = np.array([[0.0, direction * length_m]])
+            gates = [along_arc(pose, 0.0, -direction * length_m) for pose in parked[direction]]
             gates = [gate for gate in gates if math.isfinite(curve_score(self._room, gate, straight, math.inf))]
             near = way.calm_places(way.at_m[-1] - length_m - settings.manoeuvre_reach_m, math.inf)
             near[-1] = False
@@ -146,6 +151,6 @@ class Shaper:
                 found = self._fit(REEDS_SHEPP, settings.three_point_turn_radii, way.poses[starts], goals)
                 if found is not _NONE:
                     gate = gates[found.rejoins]
-                    run_in = Stretch(np.array([gate[:2], along_arc(gate, 0.0, length_m)[:2]]), 1)
+                    run_in = Stretch(np.array([gate[:2], along_arc(gate, 0.0, direction * length_m)[:2]]), direction)
                     return join([*self.shape(way.up_to(starts[found.leaves])), *found.stretches, run_in])
         raise Blocked(np.array(home[:2]), "no run-in to home fits")

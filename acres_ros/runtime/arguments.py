@@ -16,6 +16,7 @@ from acres_ros.core.settings import checked
 
 DEMO, ALL = "demo", "all"
 EXTERNAL, GAZEBO, HERE = "external", "gazebo", "here"
+AUTO, IF_SCAN = "auto", "if_scan"
 
 
 def _namespace(text: str) -> str:
@@ -45,7 +46,7 @@ class Named(BaseModel):
         return checked(cls, given, "argument")
 
 
-_OF_GRAPHS = ("composed", "rate", "sim", "bridge", "namespace", "serve", "foxglove", "use_sim_time")
+_OF_GRAPHS = ("composed", "rate", "sim", "bridge", "shield", "namespace", "serve", "foxglove", "use_sim_time")
 
 
 class Arguments(Named):
@@ -74,6 +75,9 @@ class Arguments(Named):
         "embedded", description="embedded, gazebo, or external for your own simulator or vehicle"
     )
     bridge: str = Field("", description="A YAML file of an outside vehicle's interface, names and sensor mounts")
+    shield: Literal["auto", "if_scan", "off"] = Field(
+        "auto", description="if_scan shields with no scenario, off does not; auto is if_scan for cmd_vel in real time"
+    )
     namespace: Namespace = Field("", description="Moves every node and topic")
     serve: bool = Field(False, description="Stay up, and take missions through the run_mission action")
     foxglove: bool = Field(False, description="Serve a live view for Foxglove on loopback")
@@ -101,7 +105,7 @@ class Arguments(Named):
 
     @property
     def is_shielded(self) -> bool:
-        return bool(self.scenario)
+        return bool(self.scenario) or self.shield == IF_SCAN
 
     @property
     def is_supervised(self) -> bool:
@@ -129,7 +133,8 @@ class Arguments(Named):
 
     def of_mission(self) -> dict[str, object]:
         """Those that can change the result."""
-        return {"task": self.task, **self._of_the_task(), "sim": self.sim, "rate": float(self.is_real_time)}
+        of_graph = {"sim": self.sim, "rate": float(self.is_real_time), "shield": self.shield}
+        return {"task": self.task, **self._of_the_task(), **of_graph}
 
     def command(self) -> str:
         """The command that runs this mission again."""

@@ -37,6 +37,7 @@ class Watchdog(Record):
     last_direction: int  # Of the last gear that drives
     still_x_m: float  # Where the vehicle was when it last counted as moving
     still_y_m: float
+    still_yaw_rad: float
     still_steps: int
 
 
@@ -62,8 +63,10 @@ def is_off_map(ground: Ground, vehicle: Vehicle, truth: Truth, cos_yaw: float, s
 def overdue_status(task: TaskSettings, watchdog: Watchdog, truth: Truth) -> int:
     """STUCK, TIMEOUT or RUNNING. The time for being stuck runs only while speed is commanded."""
     moved_m2 = (truth.x_m - watchdog.still_x_m) ** 2 + (truth.y_m - watchdog.still_y_m) ** 2
-    if watchdog.steps == 0 or moved_m2 >= task.stuck_m**2:
+    has_turned = abs(wrap(truth.yaw_rad - watchdog.still_yaw_rad)) >= task.stuck_rad
+    if watchdog.steps == 0 or moved_m2 >= task.stuck_m**2 or has_turned:
         watchdog.still_x_m, watchdog.still_y_m, watchdog.still_steps = truth.x_m, truth.y_m, 0
+        watchdog.still_yaw_rad = truth.yaw_rad
     elif truth.commanded_speed_mps != 0.0:
         watchdog.still_steps += 1
     if watchdog.still_steps * STEP_S >= task.stuck_s:

@@ -17,8 +17,9 @@ from acres_ros.control.drivers.policies import Policy, load_policy
 from acres_ros.control.drivers.route_policy import RoutePolicyDriver
 from acres_ros.control.drivers.users import UsersDriver
 from acres_ros.control.gears import GearManager
-from acres_ros.control.shield import Shield, ShieldParams, shield_params
+from acres_ros.control.shield import Shield, shield_params
 from acres_ros.control.supervisor import Supervisor
+from acres_ros.control.sweeps import ShieldParams
 from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.outputs import Output, out_folder
@@ -268,7 +269,8 @@ def scoutable_fields(farm: Farm) -> list[Field]:
     scoutable = [field for field in farm.fields if field.scoutable]
     if not scoutable:
         reasons = sorted({str(field.reason) for field in farm.fields})
-        raise BadInput(f"No field of {farm.name} can be scouted: {'; '.join(reasons)}.")
+        cause = next((f" {note}" for note in farm.notes if note.startswith("No drivable")), "")
+        raise BadInput(f"No field of {farm.name} can be scouted: {'; '.join(reasons)}.{cause}")
     return scoutable
 
 

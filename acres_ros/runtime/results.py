@@ -125,10 +125,15 @@ def exit_code(result: Result) -> Exit:
     return Exit.SUCCESS if result["success"] else Exit.FAILED
 
 
+def energy_unit(whole_j: float) -> tuple[str, float]:
+    """The name and the size of one that suits a mission of this J."""
+    return ("MJ", 1e6) if whole_j >= 1e6 else ("kJ", 1e3)
+
+
 def energy_scores(result: Result) -> dict[str, str]:
     name = "Battery" if "battery_used_wh" in result else "Fuel"
     if result["fuel_j"] is None:
-        return {name: "absent: the simulator has no energy ledger"}
+        return {name: "absent: the vehicle or its simulator does not report it"}
     return {name: f"{result['battery_used_wh']:.1f} Wh" if name == "Battery" else f"{result['fuel_l']:.3f} L"}
 
 

@@ -62,6 +62,7 @@ class TaskSettings(Section):
     home_heading_reversed_ok: bool
     home_speed_mps: Positive
     stuck_m: Positive
+    stuck_rad: Positive
     stuck_s: Positive
     deep_in_crop_m: Positive
     lost_m: Positive
@@ -130,6 +131,7 @@ class BridgeSettings(Section):
     longest_gap_s: Positive
     other_clock_s: Positive
     still_m: Positive
+    opposed_rad: Positive
     tilt_s: Positive
     upright_rad: Positive
     start_reach_m: Positive

@@ -126,6 +126,8 @@ def conclude_step(params: SimParams, marks: Rows[Patch], plant: Plant, commands:
     """The part of the truth that follows from the new pose, the map and the commands."""
     truth, ratio = plant.truth, params.wheel_deg_per_rad
     truth.commanded_speed_mps, truth.gear = commands.ulc.cmd, plant.gearbox.gear
+    if commands.ulc.cmd == 0.0 and plant.steering.target_radps != 0.0:
+        truth.commanded_speed_mps = abs(plant.steering.target_radps) * params.vehicle.track_m / 2.0
     truth.commanded_curvature = curvature_at(params.vehicle, plant.steering.target_deg, ratio)
     plant.step += 1
     _touch(params, marks, plant)

@@ -18,6 +18,7 @@ GIVEN, OF_CONFIG = "given", "the config file"
 _SHIPPED = CONFIG / "vehicles"
 # A file gives the keys of these sections without naming the section.
 _UNNAMED: dict[str, type[Section]] = {"vehicle": Vehicle, "chassis": Chassis}
+_MOST_WHEELBASE_RADII, _LEAST_KG_PER_M2 = 4.0, 2.0
 _FUNCTIONS = {"min": min, "max": max}
 
 
@@ -42,6 +43,10 @@ class Figures(Section):
             raise ValueError("give one of battery_wh and tank_l")
         if self.wheelbase_m > self.length_m:
             raise ValueError("wheelbase_m is longer than length_m")
+        if self.steering != "skid" and self.wheelbase_m > _MOST_WHEELBASE_RADII * (self.min_turn_radius_m or 0.0):
+            raise ValueError("no steering turns so long a wheelbase_m on so small a min_turn_radius_m")
+        if self.mass_kg < _LEAST_KG_PER_M2 * self.length_m * self.width_m:
+            raise ValueError("mass_kg is too little for so large a vehicle, as if it were in tonnes")
         return self
 
 
@@ -113,6 +118,8 @@ def _given(vehicle: str, folder: Path, within: tuple[Path, ...] = ()) -> Values:
         raise BadInput(f"The vehicle file {path} is `like` itself.")
     own = dict(_flat(_read_shipped(vehicle) if vehicle in shipped() else read_yaml(path, "vehicle file")))
     like = str(own.pop("like", ""))
+    if "steering" in own:
+        own["steering"] = str(own["steering"]).lower()
     for name in own:
         if "." not in name and name not in (*Figures.model_fields, *_rules()[1]):
             valid = [*Figures.model_fields, "like", *_rules()[1]]
@@ -122,7 +129,10 @@ def _given(vehicle: str, folder: Path, within: tuple[Path, ...] = ()) -> Values:
     values |= {name: Value(value, GIVEN) for name, value in own.items()}
     if own.get("min_turn_radius_m") == 0:  # As one would write it of a vehicle that can turn on the spot
         del values["min_turn_radius_m"]
-    _figures(values, f"vehicle file {vehicle}:")
+    most_mps = _figures(values, what := f"vehicle file {vehicle}:").max_speed_mps
+    for name in own.keys() & {"driver.cruise_mps", "precise.cruise_mps"}:
+        if _numbers(values, what)[name] > most_mps:
+            raise BadInput(f"Bad {what} {name} is above max_speed_mps.")
     return values
 
 

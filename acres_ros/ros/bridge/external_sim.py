@@ -176,13 +176,16 @@ class ExternalSim:
     def can_reset(self) -> bool:
         return not self.connection.service_problems()
 
-    def start(self, pose: Pose, in_lockstep: bool, needed: Topics = (), resets: bool = True) -> None:
-        """Brings the vehicle to its start. One with no services, such as a real one, must stand there already."""
-        connection, self._needed, resets = self.connection, needed, resets and self.can_reset
+    def start(self, pose: Pose, in_lockstep: bool, needed: Topics = (), is_found: bool = False) -> None:
+        """Brings the vehicle to its start. One with no services, such as a real one, must stand there already.
+
+        If the start `is_found` by `locate`, it is not reset.
+        """
+        connection, self._needed, resets = self.connection, needed, not is_found and self.can_reset
         self.announce_start(pose)
         for _ in range(_RESETS if resets else 1):
             self._meet(in_lockstep, resets, pose)
-            if not (why := self.whereabouts.why_not_at(pose)):
+            if not (why := self.whereabouts.why_not_at(pose, is_found)):
                 break
         else:
             raise BadInput(why)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from acres_ros.core.errors import BadInput
 from acres_ros.core.records import Floats
 from acres_ros.farm.soil import GRAVITY_MPS2
 from acres_ros.farm.source import Datum
@@ -71,7 +72,7 @@ class RawSensors:
         self._to_body = imu.rotation() if imu else None
         self._rolled, self._wheel_turn, self._gyro_turn = (Integral(self._settings.longest_gap_s) for _ in range(3))
         self._up: Floats | None = None  # In the IMU's axes
-        self._accel_mps2, self._filled_ns = 0.0, -(2**62)
+        self._accel_mps2, self._against_rad, self._filled_ns = 0.0, 0.0, -(2**62)
         self._orientation: Floats | None = None
         self._fix: Any = None
         self._new_fix: Any = None
@@ -159,11 +160,21 @@ class RawSensors:
         period_s, self._filled_ns = (now_ns - self._filled_ns) / 1e9, now_ns
         return period_s if 0 < period_s < self._settings.silence_s else STEP_S
 
+    def _check_gyro(self, wheels_rad: float, gyro_rad: float) -> None:
+        agreed_rad = math.copysign(min(abs(wheels_rad), abs(gyro_rad)), wheels_rad * gyro_rad)
+        self._against_rad = max(self._against_rad - agreed_rad, 0.0)
+        if self._against_rad > self._settings.opposed_rad:
+            raise BadInput(
+                "The IMU and the wheel odometry turn opposite ways. Each must count a left turn as positive, and an "
+                "IMU at rest must read gravity as pointing up (REP 145). Check those, and `imu_mount`."
+            )
+
     def fill(self, readings: Readings, now_ns: int) -> None:
         is_first, readings.period_s = self._filled_ns < 0, self.period_s(now_ns)
         readings.rolled_m, wheels_rad, gyro_rad = (
             each.take(now_ns) for each in (self._rolled, self._wheel_turn, self._gyro_turn)
         )
+        self._check_gyro(wheels_rad, gyro_rad)
         readings.speed_mps, readings.has_gyro = self._rolled.rate, self.has_gyro(now_ns)
         readings.turned_rad = gyro_rad if readings.has_gyro else wheels_rad
         readings.yaw_rate_radps = (self._gyro_turn if readings.has_gyro else self._wheel_turn).rate

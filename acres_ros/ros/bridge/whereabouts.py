@@ -193,10 +193,13 @@ class Whereabouts:
         off_m, datum = math.dist(by_fix[:2], pose[:2]), self._connection.name(topics.DATUM)
         if off_m <= reach_m + self._settings.vehicle.length_m:
             return ""
-        return f"The GNSS fix is {off_m:.1f} m from the odometry's pose, which must use the datum on {datum}."
+        return (
+            f"The GNSS fix is {off_m:.1f} m from the odometry's pose, which must use the datum on {datum}. If its "
+            f"frame {self.frame!r} is the vehicle's own, that needs `odom` in its name."
+        )
 
-    def why_not_at(self, start: Pose) -> str:
-        """If it is there, its own frame is laid on the map accordingly."""
+    def why_not_at(self, start: Pose, is_found: bool) -> str:
+        """If it is there, its own frame is laid on the map accordingly. A start that `is_found` came from its fix."""
         if why := self._why_unknown():
             return why
         what = "at home" if start == self._farm.home else "where the mission begins"
@@ -208,7 +211,7 @@ class Whereabouts:
                 f"The vehicle starts at {_in_words(*pose)} in the frame {self.frame!r}. It must start {what}: "
                 f"{_in_words(*start)} in {MAP_FRAME!r}, as on {self._connection.name(topics.START_POSE)}. {advice}"
             )
-        if self.is_fused:
+        if self.is_fused and not is_found:
             pose, reach_m = self._by_fix(start.yaw_rad)
             if (off_m := math.dist(pose[:2], start[:2])) > reach_m:
                 ahead_m, left_m, _ = relative(start, pose)

@@ -19,7 +19,7 @@ from acres_ros.ros.gazebo.install import require_gazebo
 from acres_ros.ros.launch.monitor import LaunchMonitor
 from acres_ros.ros.launch_state import VARIABLE, LaunchState
 from acres_ros.ros.nodes.live_view import require_live_view
-from acres_ros.runtime.arguments import EXTERNAL, GAZEBO, Arguments, ReplayArguments
+from acres_ros.runtime.arguments import AUTO, EXTERNAL, GAZEBO, IF_SCAN, Arguments, ReplayArguments
 from acres_ros.runtime.farms import built_folder
 from acres_ros.runtime.mission import Mission, graph_is_estimated, resolve
 from acres_ros.runtime.settings import Settings, load_settings
@@ -113,6 +113,12 @@ def _nodes_of(arguments: Arguments, settings: Settings) -> list[str]:
     ]
 
 
+def _is_shielded_by_default(arguments: Arguments, settings: Settings) -> bool:
+    """A robot that may be real, and has no kit that would let a person take over."""
+    is_open = arguments.shield == AUTO and not arguments.is_shielded
+    return is_open and arguments.is_real_time and contract_of(arguments, settings).takes_twist
+
+
 def mission_graph(arguments: Arguments, resources: ExitStack) -> Graph:
     """Checks the arguments and builds the farm, so that bad input starts no node. Close `resources` after the graph."""
     if arguments.bridge and arguments.sim != EXTERNAL:
@@ -120,6 +126,8 @@ def mission_graph(arguments: Arguments, resources: ExitStack) -> Graph:
     if arguments.sim == GAZEBO:
         require_gazebo()
     mission = resolve(arguments := with_earlier_arguments(arguments), in_graph=True)
+    if _is_shielded_by_default(arguments, mission.settings):
+        mission = resolve(arguments := arguments.model_copy(update={"shield": IF_SCAN}), in_graph=True)
     if mission.policy and "camera" in mission.policy.observations:
         raise BadInput(f"No topic carries the camera, which the driver {arguments.driver!r} asks for. Use `acres run`.")
     if arguments.driver == EXTERNAL_DRIVER:

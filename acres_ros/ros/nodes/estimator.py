@@ -38,6 +38,7 @@ class EstimatorNode(AcresNode):
             side = "left" if wrong_rad > 0 else "right"
             raise BadInput(
                 f"The vehicle faced {abs(math.degrees(wrong_rad)):.0f} degrees further {side} than it was taken to, as "
-                "its first metres show. Start again with its true heading, as start:=LON,LAT,HEADING."
+                "its first metres show. Start again with its true heading, as start:=LON,LAT,HEADING. If the heading "
+                "came from an IMU whose yaw is not 0 in the east, put `imu_has_heading: false` in the bridge file."
             )
         return {topics.ODOMETRY: encode_odometry(step, self._odometry, self._session.settings.sensors)}

@@ -26,7 +26,7 @@ from acres_ros.ros.nodes.base import AcresNode
 from acres_ros.ros.nodes.session import MissionSession
 from acres_ros.ros.nodes.vehicle_stepper import VehicleStepper
 from acres_ros.runtime import topics
-from acres_ros.runtime.arguments import GAZEBO, HERE
+from acres_ros.runtime.arguments import GAZEBO, HERE, IF_SCAN
 from acres_ros.runtime.topics import LIDAR_FRAME, MAP_FRAME, Messages, Topic
 from acres_ros.sim.external_motion import ExternalMotion
 from acres_ros.sim.world import World
@@ -44,6 +44,7 @@ class SimBridgeNode(AcresNode):
         self._external = ExternalSim(contract, session.mission.farm, self._settings, session.wiring.commands)
         self._no_scan = encode_scan(0, np.full(RAYS, np.nan, np.float32), self._settings.sensors)
         self._is_connected, self._has_moved, self._is_over, self._sent_s = False, False, False, 0.0
+        self._has_no_lidar = False
         self._scan, self._scan_ns, self._estimate = None, 0, new(Odometry)
         self._odometries: dict[int, tuple[int, Pose]] = {}  # By step: the vehicle's own, until the estimate comes
         self._stepper = VehicleStepper(session, self)
@@ -58,15 +59,27 @@ class SimBridgeNode(AcresNode):
 
     def _needs_scan(self) -> bool:
         arguments = self._session.arguments
-        return arguments.is_shielded or (
+        return (arguments.is_shielded and not self._has_no_lidar) or (
             arguments.driver != EXTERNAL_DRIVER and self._session.mission.make_driver().needs_scan
         )
+
+    def _look_for_lidar(self) -> None:
+        connection, arguments = self._external.connection, self._session.arguments
+        name, has_scan = connection.name(topics.SCAN), connection.is_published(topics.SCAN)
+        if arguments.shield == IF_SCAN and not has_scan:
+            self._has_no_lidar = True
+            self._no_scan = encode_scan(0, np.full(RAYS, np.inf, np.float32), self._settings.sensors)
+            hint = "".join(f" There is {other}." for other in connection.others_like(topics.SCAN))
+            self.log(f"warning: nothing publishes {name}, so the shield knows only the map's obstacles.{hint}")
+        elif has_scan and not (arguments.is_shielded or self._is_in_lockstep):
+            self.log(f"warning: nothing stops the vehicle for what {name} shows. For that, add shield:={IF_SCAN}.")
 
     def _connect(self) -> None:
         external, self._is_connected = self._external, True
         external.connect(self._is_in_lockstep, self._settings.graph.bridge.connect_s)
         if not self._is_in_lockstep:
             external.require_comms_loss_braking()
+        self._look_for_lidar()
         if rivals := external.connection.twist_rivals():
             name = external.connection.name(topics.TWIST)
             words = f"{', '.join(rivals)} also publishes {name}, which bypasses the shield"
@@ -94,7 +107,7 @@ class SimBridgeNode(AcresNode):
         if not self._is_connected:
             self._connect()
         needed = (topics.SCAN,) if self._needs_scan() else ()
-        external.start(start, self._is_in_lockstep, needed, resets=self._session.mission.arguments.start != HERE)
+        external.start(start, self._is_in_lockstep, needed, is_found=self._session.mission.arguments.start == HERE)
         if not (external.whereabouts.has_own_frame or external.connection.transforms) and (
             mount := external.whereabouts.scan_mount
         ):

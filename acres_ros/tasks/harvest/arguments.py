@@ -39,7 +39,7 @@ class HarvestArguments(Arguments):
 
     @property
     def is_shielded(self) -> bool:
-        return bool(self.scenario) or LEVELS.get(self.level, Level()).is_busy
+        return super().is_shielded or LEVELS.get(self.level, Level()).is_busy
 
     @property
     def is_supervised(self) -> bool:

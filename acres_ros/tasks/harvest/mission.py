@@ -11,8 +11,8 @@ from shapely import Point
 
 from acres_ros.control.drivers.base import Driver, route_follower
 from acres_ros.control.drivers.policies import Policy, load_policy
-from acres_ros.control.shield import ShieldParams
 from acres_ros.control.supervisor import Supervisor
+from acres_ros.control.sweeps import ShieldParams
 from acres_ros.core.console import Progress, say
 from acres_ros.core.errors import BadInput
 from acres_ros.core.noise import Draws, Stream

@@ -23,7 +23,7 @@ class ScoutingArguments(Arguments):
     @property
     def is_shielded(self) -> bool:
         """Each of these implies a recovery mode."""
-        return bool(self.recovery_mode or self.scenario or self.model or self.model_url)
+        return super().is_shielded or bool(self.recovery_mode or self.model or self.model_url)
 
     @property
     def is_supervised(self) -> bool:

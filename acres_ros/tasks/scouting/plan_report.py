@@ -17,7 +17,7 @@ from acres_ros.routing.planners import EXACT, REHEARSED, method_of
 from acres_ros.routing.route import LegKind
 from acres_ros.routing.tour_planner import TourPlan
 from acres_ros.runtime.figures import BACKWARDS, assumed_along, draw_assumed, map_round
-from acres_ros.runtime.results import GEOJSON, PICTURE, PLAN_FORMAT, SUMMARY, leg_features, what_ran
+from acres_ros.runtime.results import GEOJSON, PICTURE, PLAN_FORMAT, SUMMARY, energy_unit, leg_features, what_ran
 from acres_ros.tasks.scouting.cost_tables import removals
 from acres_ros.tasks.scouting.mission import ScoutMission
 
@@ -68,12 +68,17 @@ def _figure(mission: ScoutMission, plan: TourPlan, legs: list[Feature]) -> Figur
     return figure
 
 
-def _rehearsals(plan: TourPlan) -> TextTable:
+def _rehearsals(plan: TourPlan, unit: str, unit_j: float) -> TextTable:
     rows = [
-        [", ".join(each["order"]), each["status"], f"{each['objective_j'] / 1e6:.2f}", f"{each['crop_outside_m2']:.1f}"]
+        [
+            ", ".join(each["order"]),
+            each["status"],
+            f"{each['objective_j'] / unit_j:.2f}",
+            f"{each['crop_outside_m2']:.1f}",
+        ]
         for each in plan.rehearsals
     ]
-    return TextTable("Whole plans that were driven", ["Order", "Status", "J (MJ)", "Crop outside (m2)"], rows)
+    return TextTable("Whole plans that were driven", ["Order", "Status", f"J ({unit})", "Crop outside (m2)"], rows)
 
 
 def report_plan(mission: ScoutMission, output: Output) -> str:
@@ -84,16 +89,17 @@ def report_plan(mission: ScoutMission, output: Output) -> str:
     plan = mission.plan_tour()
     method, legs = method_of(arguments.planner, len(plan.stops), settings.planning), _legs(plan)
     objective_j, assumed = plan.route.planned_objective_j, assumed_along(mission, plan.route)
+    unit, unit_j = energy_unit(objective_j)
     own: dict[str, Any]
     if plan.rehearsals:
         method, own = REHEARSED, {"driver": arguments.driver, "rehearsals": plan.rehearsals}
-        verdict = f"as rehearsed.\n\n{_rehearsals(plan).plain()}\n"
+        verdict = f"as rehearsed.\n\n{_rehearsals(plan, unit, unit_j).plain()}\n"
     else:
         is_proven = method in EXACT and not plan.trips
         bound_j = plan.cost if is_proven else lower_bound(plan.graph, plan.cost, settings.planning.bound_rounds)
         bound_j -= sum(plan.surcharges)  # So it holds for every plan that has no more assumed ground.
         own = {"lower_bound_j": bound_j, "gap": objective_j / bound_j - 1}
-        verdict = f"and its lower bound {bound_j / 1e6:.2f} MJ: a gap of {own['gap']:.1%}."
+        verdict = f"and its lower bound {bound_j / unit_j:.2f} {unit}: a gap of {own['gap']:.1%}."
     summary: dict[str, Any] = {
         "format": PLAN_FORMAT,
         **{name: value for name, value in what_ran(mission).items() if name not in ("driver", "seed")},
@@ -116,16 +122,16 @@ def report_plan(mission: ScoutMission, output: Output) -> str:
             leg["field"],
             leg.get("direction", ""),
             f"{leg['length_m']:.0f}",
-            f"{leg['objective_j'] / 1e6:.2f}",
+            f"{leg['objective_j'] / unit_j:.2f}",
         ]
         for leg in summary["legs"]
     ]
     trips = f" and {len(plan.trips)} trips" if plan.trips else ""
     title = f"Plan on {mission.farm.name}, {arguments.condition}, by {method}"
     return (
-        f"{TextTable(title, ['Leg', 'Field', 'Direction', 'Length (m)', 'J (MJ)'], rows).plain()}\n\n"
-        f"{summary['length_m']:.0f} m in {plan.route.planned_time_s:.0f} s{trips}. J is {objective_j / 1e6:.2f} MJ, "
-        f"{verdict}\n"
+        f"{TextTable(title, ['Leg', 'Field', 'Direction', 'Length (m)', f'J ({unit})'], rows).plain()}\n\n"
+        f"{summary['length_m']:.0f} m in {plan.route.planned_time_s:.0f} s{trips}. "
+        f"J is {objective_j / unit_j:.2f} {unit}, {verdict}\n"
         f"{assumed.length_m:.0f} m of it is on assumed ground, which no source maps.\n"
         f"The cost table removes {removals(plans.table, settings)}.\n"
         f"Picture: {mission.out / PICTURE}\nFor QGIS: {mission.out / GEOJSON}"

@@ -64,11 +64,12 @@ class Plans:
         self._farm = farm
         self._settings, self._condition = key.known(settings), condition
         self.table, self._rehearser = table or key.table(farm, settings), None
+        self.planner = self._by_energy = TourPlanner(
+            farm, prices_of(self.table, farm, self._settings), *self._settings.of_tours()
+        )
         if key.is_rehearsed:
             self._rehearser = Rehearser(farm, self._settings, condition, self.table, probe_driver)
             self.planner = self._rehearser.planner
-        else:
-            self.planner = TourPlanner(farm, prices_of(self.table, farm, settings), *settings.of_tours())
 
     def _trial(self, route: Route, driver: str, pose: Pose | None, room_m: float) -> list[tuple[int, Blocked]]:
         """The first turn that leaves less room than this, as one after a cusp may, or else the failure of the drive."""
@@ -96,11 +97,13 @@ class Plans:
         return planner.plan(names, solve, partial(check, room_m=0.0) if tries else None)
 
     def _trip(self, start: Pose | None, names: list[str], planner: str, driver: str) -> TourPlan:
-        """Only a trip from home is rehearsed."""
+        """Only a trip from home is rehearsed. A tour that must be split needs costs that are energy and no more."""
         solve = make_solver(planner, len(names), self._settings.planning)
         if start:
-            return self.planner.starting_at(start, lambda own: self._tried(own, names, solve, driver, start))
-        return self._rehearser.plan(names) if self._rehearser else self._tried(self.planner, names, solve, driver, None)
+            return self._by_energy.starting_at(start, lambda own: self._tried(own, names, solve, driver, start))
+        if self._rehearser and energy_of(plan := self._rehearser.plan(names)) <= self._settings.chassis.range_j:
+            return plan
+        return self._tried(self._by_energy, names, solve, driver, None)
 
     def _uses_reserve(self, route: Route, driver: str, start: Pose | None, used_j: float) -> bool:
         """By more than half, in a trial drive. A table leaves out what manoeuvres and stops take."""

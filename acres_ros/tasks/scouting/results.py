@@ -19,6 +19,7 @@ from acres_ros.runtime.results import (
     assumed_scores,
     energy_scores,
     energy_spent,
+    energy_unit,
     head_of_result,
     how_it_ended,
     measured,
@@ -106,7 +107,8 @@ def scores(result: Result, obstacle_reach_m: float) -> dict[str, str]:
     )
     spent = result["objective_j"] is not None
     factors = ", ".join(f"{name} times {factor:g}" for name, factor in result.get("mismatch", {}).items())
-    objective = f"{result['objective_j'] / 1e6:.2f} MJ" if spent else "absent"
+    unit, unit_j = energy_unit(result["planned_objective_j"])
+    objective = f"{result['objective_j'] / unit_j:.2f} {unit}" if spent else "absent"
     return {
         **reason_scores(result),
         **({"Mismatch": factors} if factors else {}),
@@ -118,7 +120,7 @@ def scores(result: Result, obstacle_reach_m: float) -> dict[str, str]:
         "Gear changes": str(result["gear_changes"]),
         **({"Trips": str(result["trips"])} if result["trips"] > 1 else {}),
         **energy_scores(result),
-        "Objective J": f"{objective} (planned {result['planned_objective_j'] / 1e6:.2f} MJ)",
+        "Objective J": f"{objective} (planned {result['planned_objective_j'] / unit_j:.2f} {unit})",
         "Crop crushed": f"{result['crop_outside_m2']:.1f} m2, and {result['crop_edge_band_m2']:.1f} m2 of edge band",
         "Cross-track": f"{result['cross_track_rms_m']:.2f} m RMS, {result['cross_track_max_m']:.2f} m at most",
         "Collisions": f"{result['collisions']} ({closest})",

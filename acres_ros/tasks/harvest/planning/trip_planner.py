@@ -311,7 +311,9 @@ class TripPlanner:
     def wake(self, status: MachineStatus) -> Route | None:
         """Call about once a second. Returns a new route, if there is one."""
         self._now_s = status.time_s
-        self._weighed_kg, self._tank_kg = self._weighed_kg + max(status.tank_kg - self._tank_kg, 0.0), status.tank_kg
+        if not self._inherited:  # The area of such a trip is not known, so its grain says nothing of the yield.
+            self._weighed_kg += max(status.tank_kg - self._tank_kg, 0.0)
+        self._tank_kg = status.tank_kg
         if self.is_over or (status.is_done and status.time_s < self._wait_until_s):
             return None
         if self._inherited and not status.is_full:
