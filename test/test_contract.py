@@ -2,6 +2,7 @@
 
 import json
 import sys
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -45,9 +46,10 @@ def steps_in(folder):
 
 
 def cases_of(task):
-    """Each run of the tests tries one driver for each task. The precise driver's graph has a process for each node."""
-    quick = "precise" if task == "scouting" else "reference"
-    return [(task, driver) if driver == quick else in_release(task, driver) for driver in drivers_of(task)]
+    """The quick tests try the harvest here, and scouting below. The precise driver has a process for each node."""
+    return [
+        each if each == ("harvest", "reference") else in_release(*each) for each in product([task], drivers_of(task))
+    ]
 
 
 @needs_ros

@@ -57,7 +57,7 @@ def whole(farms, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("task", "pose"), [("scouting", Pose(-40.0, 0.0, math.pi)), ("harvest", Pose(35.0, 17.0, 3.0))]
+    ("task", "pose"), [("scouting", Pose(-40.0, 0.0, math.pi)), in_release("harvest", Pose(35.0, 17.0, 3.0))]
 )
 def test_a_mission_starts_at_a_given_place_and_ends_at_home(task, pose, farms, whole, tmp_path):
     path, farm = farms[task]
@@ -104,6 +104,7 @@ def test_a_killed_mission_is_finished_and_nothing_is_done_twice(task, share, who
     assert place_in(resumed, 0) == place_in(killed, -1)
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("task", JOBS)
 def test_it_is_resumed_from_home_and_then_once_more_into_the_same_folder(task, farms, whole, tmp_path):
     killed, home = cut_short(whole[task], 0.55, tmp_path / "killed"), Pose(*place_in(whole[task], 0))
@@ -123,6 +124,7 @@ def test_a_resumed_harvest_unloads_no_more_often(tmp_path):
     assert 1 < result["unloads"] < unloads
 
 
+@pytest.mark.release
 def test_what_cannot_be_resumed_is_refused(farms, whole, tmp_path):
     killed = cut_short(whole["scouting"], 0.55, tmp_path / "killed")
     for task, given, message in [
@@ -137,7 +139,8 @@ def test_what_cannot_be_resumed_is_refused(farms, whole, tmp_path):
 
 
 @needs_ros
-@pytest.mark.parametrize("task", ["scouting", in_release("harvest")])
+@pytest.mark.release
+@pytest.mark.parametrize("task", JOBS)
 def test_the_graph_resumes_as_the_batch_loop_does(task, whole, tmp_path):
     killed = cut_short(whole[task], 0.8, tmp_path / "killed")
     result = completed(task, tmp_path / "batch", resume=killed)
