@@ -54,7 +54,8 @@ bench:
 	$(BIN)/python benchmarks/endurance.py
 	$(BIN)/python benchmarks/estimator.py $(DRIVE)
 	$(BIN)/python benchmarks/resume.py
-	$(BIN)/python benchmarks/vehicles.py demo
+	$(BIN)/python benchmarks/vehicles.py $(or $(FARM),demo)
+	$(if $(wildcard .gazebo),$(BIN)/python benchmarks/gazebo.py)
 	$(if $(FIELDS),$(BIN)/python benchmarks/harvest_fields.py $(FIELDS) harvest_fields.png)
 	$(if $(OPERATORS),$(BIN)/python benchmarks/operators.py $(OPERATORS))
 
