@@ -41,7 +41,7 @@ def _options(name: str, scenario: Scenario) -> dict[str, Any]:
 
 def checked_mode(arguments: ScoutingArguments, scenario: Scenario) -> str:
     """The mission's recovery mode. Empty stands for no shield and no harness."""
-    usual = MENU if arguments.model or arguments.model_url else CLASSICAL if arguments.scenario else ""
+    usual = MENU if arguments.model or arguments.model_url else CLASSICAL if arguments.is_shielded else ""
     if not (name := arguments.recovery_mode or scenario.recovery.mode or usual):
         return ""
     load_plugins()
