@@ -139,11 +139,11 @@ def test_a_real_robot_stops_on_ctrl_c_and_is_resumed_from_where_it_stands(robot,
 def test_a_real_robot_stops_for_what_its_lidar_sees_by_default(robot, tmp_path, probe):
     truths, states = probe.collect(TRUTH), probe.collect(topics.SHIELD)
     with (
-        robot(lockstep=False, tells_truth=False, start=(-10, -14, 0.0), pole=(-2, -14)) as mission,
+        robot(lockstep=False, tells_truth=False, start=(-10, -14, math.pi), pole=(-18, -14)) as mission,
         launched(until="starting", rate=1, start="here", **mission),
     ):
         probe.until(lambda: states and states[-1][1].held_steps > 10, 60)
-    assert -9 < truths[-1][1].pose.pose.position.x < -2 - 0.7 - 0.5
+    assert -18 + 0.7 + 0.5 < truths[-1][1].pose.pose.position.x < -11
 
 
 def test_a_driver_that_publishes_cmd_vel_is_held_by_the_shield(tiny_file, tmp_path, ros_environment):
