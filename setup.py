@@ -114,6 +114,7 @@ setup(
         "pydantic>=2.11",
         "pyogrio>=0.12",
         "pyproj>=3.6.1",
+        "rasterio>=1.4",
         "rich>=13.7.1",
         "rosbags>=0.11",
         "ruamel.yaml>=0.17.21",

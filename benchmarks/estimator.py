@@ -16,6 +16,7 @@ from acres_ros.core.records import Floats, copy_of, new
 from acres_ros.estimation.pose_filter import PoseEstimate, X, Y, begin, update_estimate
 from acres_ros.farm.source import Datum
 from acres_ros.geometry.poses import Pose
+from acres_ros.geometry.tilt import LEVEL
 from acres_ros.ros.bridge.mounts import AntennaMount
 from acres_ros.ros.bridge.sensing import RawSensors, stamp_ns
 from acres_ros.runtime.farms import open_farm
@@ -75,14 +76,14 @@ def misses_m(bag: Path, phase_s: float) -> Floats:
         if readings.fix_age_s >= 0 and given and time_s - given[-1][0] > HIDDEN_S:
             ahead, blind = copy_of(estimate), copy_of(readings)
             blind.fix_age_s = math.nan
-            update_estimate(settings, ahead, blind)
+            update_estimate(settings, ahead, blind, LEVEL)
             last, before = (
                 np.array(given[-1]),
                 np.array(next(each for each in given if each[0] >= given[-1][0] - VELOCITY_OVER_S)),
             )
             held = last[1:] + (last[1:] - before[1:]) / (last[0] - before[0]) * (time_s - last[0])
             misses.append((math.dist(fix, ahead.mean[[X, Y]]), math.dist(fix, held)))
-        update_estimate(settings, estimate, readings)
+        update_estimate(settings, estimate, readings, LEVEL)
         if readings.fix_age_s >= 0:
             given.append((time_s, fix[0], fix[1]))
     return np.array(misses)

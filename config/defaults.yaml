@@ -9,14 +9,19 @@ soil:  # Silt loam
   tilled_strength: 0.5  # estimated
   cover_resistance: {lane: 0.015, verge: 0.02, field: 0.03}  # of the load, to press plants down; lane is calibrated
   soft_wheel_numeric: 20.0  # assumed: understeer and side slip double at this Brixius number
+  wet_slickness: 2.0  # assumed: on a wet slope the top layer shears, so 1 / grip is at least 1 / 0.88 and this times its tangent
   sinkage_factor: 0.5  # assumed: sinkage is this many tyre diameters over the Brixius number,
   max_sinkage: 0.3  # up to this many
   rut_share: 0.65  # specified: of the sinkage
+
+drive_by_wire:
+  grade_lag_s: 0.7  # assumed: with which the speed loop learns the grade, and makes up for it
 
 sensors:  # Noise is one standard deviation.
   position_noise_m: 0.02
   heading_noise_rad: 0.00349  # 0.2 degrees
   speed_noise_mps: 0.01  # assumed
+  accel_noise_mps2: 0.03  # assumed, of a MEMS accelerometer
   drift_s: 60.0  # assumed: the correlation time of a degraded receiver's drift
   dropout_every_s: 60.0  # assumed
   lidar_range_m: 40.0  # assumed
@@ -186,6 +191,17 @@ farm:
     closing_share: 0.1  # A walk round a field may stop short by this share of its length,
     closing_m: 50.0  # up to this,
     on_edge_share: 0.8  # and this share of it must follow the field's edge.
+  terrain:  # How elevation is read. A length for smoothing is one standard deviation.
+    read_cell_m: 3.0  # A finer raster is thinned out to cells of up to this size.
+    cell_m: [2.0, 15.0]  # The farm keeps cells of half the raster's size, within these bounds,
+    most_cells: 1000000  # unless it would have more than so many.
+    smoothing_m: 1.5  # against furrows and the survey's noise
+    rounded_smoothing_m: 3.0  # Instead, where heights are whole numbers,
+    terrace_m: 16.0  # after their terraces have been smoothed over up to this length for each metre of a step
+    void_m: 50.0  # A field may reach this far from measured ground, or two cells if that is more.
+    level_out_m: 100.0  # A slope goes on into a void, and levels out over this length.
+    seam_m: 30.0  # Likewise for the difference between a fine raster and a coarse one round it
+    home_slope_rad: 0.07  # 4 degrees. A home that is not given lies on gentler ground, if there is any.
   lanes:
     width_m: 3.5  # where the source gives none
     shoulder_m: 2.0  # kept open beside a mapped lane through a wood or over water,
@@ -240,6 +256,9 @@ routing:  # Specified, unless a line gives another reason.
   home_speed_mps: 2.0
   open_speed_mps: 5.0  # on lane and verge
   field_speed_mps: 3.0  # on the edge band, and in crop
+  slope_margin_rad: 0.012  # ours, as are the next two: lanes and turns keep this far within the vehicle's slope limits.
+  steep_rad: 0.2618  # 15 degrees
+  slope_turn_mps2: 0.5  # The most sideways acceleration across so steep a slope. Half as steep a one allows twice that.
   corner_rad: 0.45  # ours: the Gaussian alone leaves a sharper corner tighter than the vehicle turns, so it gets a manoeuvre
   cut_tolerance_m: 1.0  # ours: ways out and back this close are the same line
   route_margin_m: 0.25  # ours: the finished route keeps the box this clear of obstacles,

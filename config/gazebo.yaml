@@ -31,7 +31,6 @@ drive:
 
 sensors:
   yaw_noise_rad: 0.03  # of the IMU's orientation, as from a magnetometer
-  accel_noise_mps2: 0.03  # of a MEMS accelerometer at 50 Hz
   least_speed_mps: 0.001  # A slower wheel gives no pulses.
 
 waits:  # By the machine's clock

@@ -11,6 +11,7 @@ harvest:
     unload_kg_per_s: 100.0  # specified
     header_s: 0.5  # assumed, as is the rest: to lower or raise it
     front_share: 0.75  # of the weight
+    full_cg_rise_m: 0.4  # by which a full tank lifts the centre of gravity
     rear_tyre_diameter_m: 1.4
     rear_tyre_width_m: 0.5
     thresher_w: 40000.0  # with the header down,
@@ -32,7 +33,8 @@ harvest:
     max_fields: 20
     max_area_ha: 400.0
     blocks:  # The jobs that these farms give with no `fields`. Others give the fields nearest home.
-      demo: {usual: [F53, F54, F49], held_out: [F43, F44, F45]}
+      demo: &demo {usual: [F53, F54, F49], held_out: [F43, F44, F45]}
+      demo_hills: *demo
     block_fields: 3
 
   gates:

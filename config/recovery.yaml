@@ -9,6 +9,9 @@ perception:
   motion_range_m: 20.0  # further off, a worker can pass between two rays
   see_through_m: 0.3  # a ray must end this far behind a place to prove it empty,
   see_beside_m: 0.15  # and so must all that pass this near it, or the pose's noise would look like motion
+  ground_m: 0.12  # On hills, a return is the ground's if its ray runs no higher above that than this,
+  ground_per_m: 0.008  # and so much for each metre of range: four times the tilt's noise.
+  lowest_thing_m: 1.2  # Where a ray runs higher than this, or than the lidar by `ground_m`, it shows nothing.
   memory_spacing_m: 0.2
   person_size_m: 1.1  # returns that all lie this close together are taken for a person,
   same_thing_m: 2.5  # among those this near
@@ -18,6 +21,7 @@ perception:
   join_m: 1.5  # remembered returns this close are one thing
 
 shield:  # Its stopping distance depends on the vehicle.
+  slope_grip: 0.5  # of the weight, as on wet grass. Downhill it reckons with what the grade leaves of this for braking.
   rest_m: 0.15
   stop_decel_mps2: 6.0  # commanded in a hard stop
   gain_mps: 0.3  # the most that a step can add to the speed
@@ -86,12 +90,12 @@ scenarios:
     resume_m: 6.0  # and go on when so much of their way is clear
     side_m: 0.3
   kinds:  # assumed
-    parked_vehicle: {length_m: 5.5, width_m: 2.1, speed_mps: 0}
-    bale: {length_m: 1.5, width_m: 1.2, speed_mps: 0}
-    fallen_tree: {length_m: 0.9, width_m: 9.0, speed_mps: 0}  # the width lies across the way
-    closed_gate: {length_m: 0.2, width_m: 26.0, speed_mps: 0}  # with its fence
-    worker: {length_m: 0.45, width_m: 0.55, speed_mps: 1.3}
-    tractor: {length_m: 4.4, width_m: 2.3, speed_mps: 3.0}
+    parked_vehicle: {length_m: 5.5, width_m: 2.1, height_m: 1.9, speed_mps: 0}
+    bale: {length_m: 1.5, width_m: 1.2, height_m: 1.2, speed_mps: 0}
+    fallen_tree: {length_m: 0.9, width_m: 9.0, height_m: 1.2, speed_mps: 0}  # the width lies across the way
+    closed_gate: {length_m: 0.2, width_m: 26.0, height_m: 1.2, speed_mps: 0}  # with its fence
+    worker: {length_m: 0.45, width_m: 0.55, height_m: 1.7, speed_mps: 1.3}
+    tractor: {length_m: 4.4, width_m: 2.3, height_m: 2.8, speed_mps: 3.0}
   generator:
     least_things: 1
     most_things: 3

@@ -18,6 +18,9 @@ vehicle:
   header_overhang_m: 0.0  # and is so much wider than the body on each side
   spin_radps: min(1.0, 2 * min(max_speed_mps, 1.0) / length_m) if skid else 0.0  # on the spot
 
+  cg_height_m: 0.38 * height_m  # of the centre of gravity, which lies midway between the axles
+  max_grade_rad: min(atan(wheelbase_m / (2 * cg_height_m)) / 2, 0.3491)  # Half the tipping angle, or the 20 degrees that tyres climb
+  max_side_slope_rad: atan(track_m / (2 * cg_height_m)) / 2
 chassis:  # Four driven wheels share the mass equally.
   tyre_diameter_m: min(0.1 * mass_kg ** 0.28, 0.9 * wheelbase_m)
   tyre_width_m: 0.37 * tyre_diameter_m
@@ -56,6 +59,7 @@ drive_by_wire:
 
 sensors:  # Noise is one standard deviation.
   lidar_ahead_m: front_m - length_m / 2
+  lidar_height_m: min(height_m, 0.65)  # of its plane, which counts only on hills
   gives_pose: false  # True for a kit that publishes its own pose in the map. Of the rest, only the gyro's bias then counts.
   antenna_ahead_m: front_m - length_m / 2
   antenna_left_m: 0.0
@@ -132,6 +136,7 @@ routing:
   corner_group_m: 2 * turn_m  # Corners this close are turned as one.
   run_in_m: "[2.4 * turn_m, 1.6 * turn_m, 1.0 * turn_m]"
   home_slow_m: 7 * turn_m
+  downhill_mps: 0.6 * driver.cruise_mps  # down `routing.steep_rad`. Half as steep a way allows 1.4 times that.
 
 planning:
   stop_allowance_s: 3.0 + (3.0 / spin_radps if skid else 0.0)  # added to the planned time at the start and at each stop

@@ -11,6 +11,7 @@ uint8 BLOCKED=8
 uint8 LIMIT_STALLED=9
 uint8 PARTIAL=10
 uint8 EMPTY=11
+uint8 TIPPED=12
 
 std_msgs/Header header
 uint8 status

@@ -17,12 +17,15 @@ Vehicle = Annotated[str, typer.Option(help="A name or a file. One that is larger
 
 
 def _describe(farm: "Farm", folder: Path) -> None:
+    from acres_ros.farm.relief import relief_in_words
     from acres_ros.farm.store import MAP_GEOJSON, MAP_PICTURE
     from acres_ros.runtime.arguments import listed
 
     scoutable = [field.id for field in farm.fields if field.scoutable]
     print(f"{farm.name}: {len(scoutable)} of {len(farm.fields)} fields can be scouted. Hash {farm.hash}.")
     print(f"Fields: {listed(scoutable) or 'none'}")
+    if farm.has_elevation:
+        print(relief_in_words(farm))
     for line in (*farm.notes, *(f"Field {f.id} cannot be scouted: {f.reason}." for f in farm.fields if f.reason)):
         print(f"- {line}")
     print(f"Map: {folder / MAP_PICTURE}\nFor QGIS: {folder / MAP_GEOJSON}")
@@ -34,14 +37,25 @@ class Unmapped(StrEnum):
     BLOCKED = "blocked"
 
 
+class Heights(StrEnum):
+    METRES = "metres"
+    FEET = "feet"
+
+
 @farm_app.command()
 def build(
-    sources: Annotated[list[str], typer.Argument(help="Files or folders of fields, roads, obstacles or soil; or demo")],
+    sources: Annotated[
+        list[str],
+        typer.Argument(help="Files or folders of fields, roads, obstacles, soil or elevation; or demo or demo_hills"),
+    ],
     out: Annotated[Path, typer.Option(help="The folder to build into")],
     home: Annotated[str, typer.Option(metavar="LON,LAT[,HEADING]", help="The heading is in compass degrees")] = "",
     crs: Annotated[str, typer.Option(help="For files that name none: such as EPSG:25832, or latlon if swapped")] = "",
     name_column: Annotated[str, typer.Option(help="The column of field names")] = "",
     crop_column: Annotated[str, typer.Option(help="The column of crops")] = "",
+    heights: Annotated[
+        Heights | None, typer.Option(help="The unit of elevation, for a file that does not state it")
+    ] = None,
     unmapped: Annotated[Unmapped | None, typer.Option(help="Which unmapped ground is open; by default near")] = None,
     around: Annotated[
         str, typer.Option(metavar="LON,LAT,RADIUS_M", help="Only the fields that reach this circle")
@@ -54,7 +68,8 @@ def build(
     from acres_ros.runtime.farms import build_into
     from acres_ros.runtime.settings import load_settings
 
-    options, settings = parse_options(home, around, crs, name_column, crop_column), load_settings(config, vehicle)
+    options = parse_options(home, around, crs, name_column, crop_column, heights or "")
+    settings = load_settings(config, vehicle)
     if unmapped:
         settings = settings.model_copy(update={"farm": settings.farm.model_copy(update={"unmapped": unmapped.value})})
     _describe(build_into(out, sources, settings.for_the_farm(), options), out)
@@ -62,7 +77,9 @@ def build(
 
 @farm_app.command()
 def show(
-    farm: Annotated[str, typer.Argument(help="demo, a built farm's folder, or sources separated by commas")],
+    farm: Annotated[
+        str, typer.Argument(help="demo, demo_hills, a built farm's folder, or sources separated by commas")
+    ],
     out: Annotated[Path | None, typer.Option(help="A folder for the maps; by default they stay with the farm")] = None,
     vehicle: Vehicle = "ranger",
     config: Config = None,

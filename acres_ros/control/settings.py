@@ -58,6 +58,7 @@ class RealTimeSettings(Section):
 class ShieldSettings(Section):
     reaction_s: Positive
     braking_mps2: Positive
+    slope_grip: Positive
     rest_m: Positive
     stop_decel_mps2: Positive
     gain_mps: Positive

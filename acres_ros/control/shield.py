@@ -15,8 +15,10 @@ from acres_ros.control.sweeps import Hit, ShieldParams, lidar_works, margin_for,
 from acres_ros.core.compiled import Stage, compiled, compiled_apart, compiled_method, pinned
 from acres_ros.core.records import Record, new
 from acres_ros.estimation.perception import PerceptionParams, PerceptionState, Seen, look
-from acres_ros.estimation.visibility import in_view_m, was_seen_free
+from acres_ros.estimation.visibility import in_view_m, over_ground_m, was_seen_free
 from acres_ros.farm.ground import Ground
+from acres_ros.farm.soil import GRAVITY_MPS2
+from acres_ros.farm.terrain import is_hilly
 from acres_ros.geometry.boxes import distance_to_point
 from acres_ros.geometry.paths import (
     Path,
@@ -40,6 +42,7 @@ from acres_ros.vehicle.signals import (
     heading_of,
     is_spinning,
     stop_spinning,
+    tilt_of,
 )
 
 
@@ -99,6 +102,26 @@ def _sighted_mps(params: ShieldParams, sight: PerceptionState, pose: Pose, curva
     if may_crawl and was_seen_free(perception, sight, pose, curvature, direction):
         return settings.unseen_speed_mps
     return limit_mps if limit_mps >= settings.creep_mps else 0.0
+
+
+@compiled_apart
+def _on_hills_mps(
+    params: ShieldParams, sight: PerceptionState, pose: Pose, curvature: float, direction: float, stretch: float
+) -> float:
+    """As `_sighted_mps`, for the view that the hills leave. That moves on with the vehicle, so it may always crawl."""
+    settings, margin_m = params.settings, params.settings.person_margin_m
+    enough_m = stopping_m(settings, stretch * settings.max_speed_mps) + margin_m
+    view_m = over_ground_m(params.perception, sight, pose, curvature, direction * enough_m)
+    limit_mps = math.inf if view_m == enough_m else _stoppable_mps(settings, view_m - margin_m) / stretch
+    return max(limit_mps, settings.unseen_speed_mps, settings.creep_mps)
+
+
+@compiled
+def _stretch(settings: ShieldSettings, descent: float) -> float:
+    """Downhill, the vehicle stops as it would on the level from so many times its speed."""
+    grip_mps2 = max(settings.braking_mps2, settings.slope_grip * GRAVITY_MPS2)
+    left_mps2 = max(grip_mps2 - GRAVITY_MPS2 * descent, settings.gentle_braking_mps2 / 2.0)
+    return math.sqrt(max(settings.braking_mps2 / left_mps2, 1.0))
 
 
 @compiled
@@ -165,7 +188,11 @@ def protect(
     speed_mps, wanted_mps = abs(odometry.speed_mps), max(asked_mps * direction, 0.0)
     limit_mps, hit = _gentle_limit(params, sight, path, shield, pose, direction * max(speed_mps, settings.creep_mps))
     present = steered = _curvature(params, senses.steering.steering_wheel_angle)
-    sighted_mps = _sighted_mps(params, sight, pose, present, direction)
+    sighted_mps, stretch = _sighted_mps(params, sight, pose, present, direction), 1.0
+    if is_hilly(params.perception.ground.terrain):
+        stretch = _stretch(settings, -direction * tilt_of(odometry).ahead)
+        sighted_mps = max(sighted_mps / stretch, min(sighted_mps, settings.unseen_speed_mps))
+        sighted_mps = min(sighted_mps, _on_hills_mps(params, sight, pose, present, direction, stretch))
     if sighted_mps < limit_mps:
         limit_mps, hit = sighted_mps, Hit(0.0, Seen.UNSEEN.value, pose.x_m, pose.y_m)
     if speed_mps > sighted_mps + settings.gain_mps:
@@ -182,8 +209,8 @@ def protect(
     most = settings.max_lateral_accel_mps2 / coming_mps**2
     steers, lock = abs(steered) > most, 1.0 / params.vehicle.min_turn_radius_m
     steered = min(max(steered, -min(most, lock)), min(most, lock))
-    on_present = on_arc(params, sight, pose, present, direction * coming_mps)
-    on_steered = on_arc(params, sight, pose, steered, direction * coming_mps)
+    on_present = on_arc(params, sight, pose, present, direction * coming_mps * stretch)
+    on_steered = on_arc(params, sight, pose, steered, direction * coming_mps * stretch)
     if min(on_present.free_m, on_steered.free_m) < math.inf:
         limit_mps, hit = 0.0, on_present if on_present.free_m < on_steered.free_m else on_steered
         if is_moving and on_steered.free_m < on_present.free_m:

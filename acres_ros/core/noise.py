@@ -26,6 +26,8 @@ class Stream(IntEnum):
     DROPOUT = 1005
     GYRO = 1006
     TILT = 1007
+    ALTITUDE = 1008
+    IMU = 1009  # And the next
     RAINDROPS = 2000  # And one more for each further drop
 
 

@@ -3,22 +3,56 @@
 import math
 from typing import NamedTuple
 
-from acres_ros.core.compiled import Stage, compiled, compiled_method
+from acres_ros.core.compiled import Stage, compiled, compiled_apart, compiled_method
 from acres_ros.core.records import new
 from acres_ros.estimation.perception import PerceptionParams
 from acres_ros.estimation.pose_filter import BIAS, SCALE, SLIP, YAW, PoseEstimate, X, Y, begin, update_estimate
 from acres_ros.estimation.scan_matching import match_scan, wants_scan
 from acres_ros.estimation.settings import EstimatorSettings
+from acres_ros.farm.soil import GRAVITY_MPS2
+from acres_ros.farm.terrain import height_at, is_hilly, tilt_at
 from acres_ros.geometry.poses import Pose, wrap
-from acres_ros.vehicle.signals import NO_FIX_M2, Lidar, Odometry, Ranges, Readings, has_heading, put_pose
+from acres_ros.geometry.tilt import Tilt, angles_of, tilt_by
+from acres_ros.vehicle.signals import (
+    NO_FIX_M2,
+    Lidar,
+    Odometry,
+    Ranges,
+    Readings,
+    copy_pose,
+    has_heading,
+    is_tilted,
+    put_pose,
+    put_tilted_pose,
+    yaw_of,
+)
 
 
 @compiled
 def _pass_through(readings: Readings, odometry: Odometry) -> None:
-    odometry.x_m, odometry.y_m, odometry.speed_mps = readings.x_m, readings.y_m, readings.speed_mps
-    odometry.quaternion_z, odometry.quaternion_w = readings.quaternion_z, readings.quaternion_w
-    odometry.yaw_rate_radps, odometry.side_speed_mps = readings.yaw_rate_radps, 0.0
-    odometry.position_variance_m2 = readings.position_variance_m2
+    copy_pose(readings, odometry)
+    odometry.speed_mps, odometry.yaw_rate_radps, odometry.side_speed_mps = (
+        readings.speed_mps,
+        readings.yaw_rate_radps,
+        0.0,
+    )
+
+
+@compiled_apart
+def _tilt(perception: PerceptionParams, readings: Readings, pose: Pose) -> Tilt:
+    """As it is measured, or else as the map has it. A farm with no elevation counts as level."""
+    terrain = perception.ground.terrain
+    if is_hilly(terrain) and math.isfinite(readings.roll_rad + readings.pitch_rad):
+        return tilt_by(readings.roll_rad, readings.pitch_rad)
+    return tilt_at(terrain, perception.vehicle, pose.x_m, pose.y_m, math.cos(pose.yaw_rad), math.sin(pose.yaw_rad))
+
+
+@compiled_apart
+def _lay_on_hills(perception: PerceptionParams, readings: Readings, odometry: Odometry) -> None:
+    """For a pose that is level so far. Its height is the map's, since a receiver's altitude has another datum."""
+    pose = Pose(odometry.x_m, odometry.y_m, wrap(yaw_of(odometry)))
+    roll_rad, pitch_rad = angles_of(_tilt(perception, readings, pose))
+    put_tilted_pose(odometry, pose, height_at(perception.ground.terrain, pose.x_m, pose.y_m), roll_rad, pitch_rad)
 
 
 @compiled
@@ -29,6 +63,7 @@ def fill_estimate(settings: EstimatorSettings, estimate: PoseEstimate, readings:
     odometry.speed_mps = readings.speed_mps * mean[SCALE]
     odometry.yaw_rate_radps = readings.yaw_rate_radps - mean[BIAS] * readings.has_gyro
     odometry.side_speed_mps = -mean[SLIP] * odometry.yaw_rate_radps * odometry.speed_mps * abs(odometry.speed_mps)
+    odometry.side_speed_mps -= mean[SLIP] * GRAVITY_MPS2 * estimate.tilt_left * abs(odometry.speed_mps)
     is_lost = estimate.blind_s > settings.most_blind_s or estimate.check.wrong_rad != 0.0
     odometry.position_variance_m2 = NO_FIX_M2 if is_lost else max(estimate.covariance[X, X], estimate.covariance[Y, Y])
 
@@ -51,11 +86,14 @@ class CompiledEstimator(NamedTuple):
         elif not math.isfinite(numbers + readings.x_m + readings.y_m + readings.quaternion_z):
             odometry.speed_mps = math.nan
         else:
-            has_scan = wants_scan(self.settings, self.estimate)
-            update_estimate(self.settings, self.estimate, readings)
+            has_scan, mean = wants_scan(self.settings, self.estimate), self.estimate.mean
+            tilt = _tilt(self.perception, readings, Pose(mean[X], mean[Y], mean[YAW]))
+            update_estimate(self.settings, self.estimate, readings, tilt)
             if has_scan:
-                match_scan(self.settings, self.perception, self.estimate, ranges_m)
+                match_scan(self.settings, self.perception, self.estimate, ranges_m, tilt)
             fill_estimate(self.settings, self.estimate, readings, odometry)
+        if is_hilly(self.perception.ground.terrain) and not is_tilted(odometry):
+            _lay_on_hills(self.perception, readings, odometry)
 
 
 class Estimator(Stage):

@@ -8,13 +8,28 @@ import numpy as np
 
 from acres_ros.core.compiled import compiled, compiled_apart
 from acres_ros.core.records import Float32, Floats, Ints, Record, fixed
+from acres_ros.estimation.ground_returns import is_on_ground, level_scan, would_show
 from acres_ros.estimation.settings import PerceptionSettings
 from acres_ros.farm.ground import Ground, buckets_around
+from acres_ros.farm.scan_plane import ScanPlane, scan_plane
+from acres_ros.farm.terrain import is_hilly
 from acres_ros.geometry.boxes import squared_distance_to_segment
 from acres_ros.geometry.paths import SPACING_M
-from acres_ros.geometry.poses import to_body
+from acres_ros.geometry.poses import Pose, to_body
+from acres_ros.geometry.tilt import Tilt
 from acres_ros.vehicle.body import STEP_S, Vehicle, is_on_body
-from acres_ros.vehicle.signals import RAY_AHEAD, RAY_LEFT, RAY_RAD, RAYS, Lidar, Odometry, Ranges, has_pose, heading_of
+from acres_ros.vehicle.signals import (
+    RAY_AHEAD,
+    RAY_LEFT,
+    RAY_RAD,
+    RAYS,
+    Lidar,
+    Odometry,
+    Ranges,
+    has_pose,
+    heading_of,
+    tilt_of,
+)
 
 SCANS = 9  # The oldest is compared with the newest.
 VIEWS = 32  # Earlier scans, some metres apart. Their slots follow those of the last scans.
@@ -46,9 +61,13 @@ class PerceptionState(Record):
 
     scans: int
     views: int
-    ranges_m: Annotated[Ranges, fixed((SCANS + VIEWS) * RAYS, np.float32)]
+    ranges_m: Annotated[Ranges, fixed((SCANS + VIEWS) * RAYS, np.float32)]  # As seen from above
+    tilted_m: Annotated[Ranges, fixed(RAYS, np.float32)]  # The newest scan as it came, on hills
     lidar_x_m: Annotated[Floats, fixed(SCANS + VIEWS)]
     lidar_y_m: Annotated[Floats, fixed(SCANS + VIEWS)]
+    lidar_z_m: Annotated[Floats, fixed(SCANS + VIEWS)]  # With these three it is a `ScanPlane`.
+    rise_east: Annotated[Floats, fixed(SCANS + VIEWS)]
+    rise_north: Annotated[Floats, fixed(SCANS + VIEWS)]
     lidar_cos: Annotated[Floats, fixed(SCANS + VIEWS)]
     lidar_sin: Annotated[Floats, fixed(SCANS + VIEWS)]
     ahead_m: float  # The newest scan's `Lidar`
@@ -99,6 +118,19 @@ def _place_along(sight: PerceptionState, slot: int, ray: int, range_m: float) ->
 
 
 @compiled
+def _plane_of(sight: PerceptionState, slot: int) -> ScanPlane:
+    x_m, y_m, z_m = sight.lidar_x_m[slot], sight.lidar_y_m[slot], sight.lidar_z_m[slot]
+    return ScanPlane(x_m, y_m, z_m, sight.rise_east[slot], sight.rise_north[slot])
+
+
+@compiled
+def shows(perception: PerceptionParams, sight: PerceptionState, slot: int, x_m: float, y_m: float) -> bool:
+    """Whether the hills let a kept scan show what stands at this place."""
+    terrain, lidar_m = perception.ground.terrain, perception.lidar.height_m
+    return would_show(perception.settings, terrain, _plane_of(sight, slot), lidar_m, x_m, y_m)
+
+
+@compiled
 def unmapped_return(
     perception: PerceptionParams, sight: PerceptionState, slot: int, ray: int
 ) -> tuple[bool, float, float]:
@@ -107,6 +139,8 @@ def unmapped_return(
     if not 0.0 <= range_m <= settings.range_m:
         return False, 0.0, 0.0
     x_m, y_m = _place_along(sight, slot, ray, range_m)
+    if is_on_ground(settings, perception.ground.terrain, _plane_of(sight, slot), x_m, y_m):
+        return False, x_m, y_m
     return (
         not is_mapped(perception.ground, x_m, y_m, settings.mapped_reach_m + settings.mapped_reach_per_m * range_m),
         x_m,
@@ -132,15 +166,16 @@ def _is_within(sight: PerceptionState, slot: int, x_m: float, y_m: float, reach_
 
 
 @compiled
-def is_empty(settings: PerceptionSettings, sight: PerceptionState, slot: int, x_m: float, y_m: float) -> bool:
+def is_empty(perception: PerceptionParams, sight: PerceptionState, slot: int, x_m: float, y_m: float) -> bool:
     """Whether a kept scan looked through this place. A ray that measured nothing proves nothing."""
+    settings = perception.settings
     if not _is_within(sight, slot, x_m, y_m, min(settings.motion_range_m, sight.max_range_m - settings.see_through_m)):
         return False
     middle, beside, range_m = rays_towards(settings, sight, slot, x_m, y_m)
     for ray in range(middle - max(beside, _BESIDE), middle + max(beside, _BESIDE) + 1):
         if not range_along(sight, slot, ray) >= range_m + settings.see_through_m:
             return False
-    return range_m >= sight.min_range_m
+    return range_m >= sight.min_range_m and shows(perception, sight, slot, x_m, y_m)
 
 
 @compiled
@@ -222,6 +257,16 @@ def _is_on_the_vehicle(perception: PerceptionParams, ray: int, range_m: float) -
     return is_on_body(perception.vehicle, ahead_m, left_m)
 
 
+@compiled_apart
+def _level(perception: PerceptionParams, sight: PerceptionState, slot: int, pose: Pose, tilt: Tilt) -> None:
+    plane, kept_m = scan_plane(perception.ground.terrain, perception.lidar, pose, tilt), sight.ranges_m[slot * RAYS :]
+    sight.lidar_x_m[slot], sight.lidar_y_m[slot], sight.lidar_z_m[slot] = plane.x_m, plane.y_m, plane.z_m
+    sight.rise_east[slot], sight.rise_north[slot] = plane.east, plane.north
+    for ray in range(RAYS):
+        sight.tilted_m[ray] = kept_m[ray]
+    level_scan(tilt, sight.tilted_m[:], kept_m)
+
+
 @compiled
 def _keep_scan(
     perception: PerceptionParams, sight: PerceptionState, slot: int, odometry: Odometry, ranges_m: Ranges
@@ -231,12 +276,16 @@ def _keep_scan(
     east_m, north_m = to_body(lidar.ahead_m, lidar.left_m, cos_yaw, -sin_yaw)
     sight.lidar_x_m[slot], sight.lidar_y_m[slot] = odometry.x_m + east_m, odometry.y_m + north_m
     sight.lidar_cos[slot], sight.lidar_sin[slot] = cos_yaw, sin_yaw
-    sight.ahead_m, sight.left_m, sight.min_range_m, sight.max_range_m = lidar
+    sight.ahead_m, sight.left_m, sight.min_range_m, sight.max_range_m, _ = lidar
     sight.gaps = 0
     for ray in range(RAYS):
         is_own = ranges_m[ray] >= 0.0 and _is_on_the_vehicle(perception, ray, ranges_m[ray])
         sight.ranges_m[slot * RAYS + ray] = math.nan if is_own else ranges_m[ray]
         sight.gaps += is_own or not ranges_m[ray] >= 0.0
+    if is_hilly(perception.ground.terrain):
+        _level(
+            perception, sight, slot, Pose(odometry.x_m, odometry.y_m, math.atan2(sin_yaw, cos_yaw)), tilt_of(odometry)
+        )
 
 
 @compiled
@@ -244,7 +293,8 @@ def _keep_view(settings: PerceptionSettings, sight: PerceptionState, slot: int) 
     last, view = SCANS + (sight.views + VIEWS - 1) % VIEWS, SCANS + sight.views % VIEWS
     x_m, y_m = sight.lidar_x_m[slot], sight.lidar_y_m[slot]
     if sight.views == 0 or not _is_within(sight, last, x_m, y_m, settings.view_spacing_m):
-        sight.lidar_x_m[view], sight.lidar_y_m[view] = x_m, y_m
+        sight.lidar_x_m[view], sight.lidar_y_m[view], sight.lidar_z_m[view] = x_m, y_m, sight.lidar_z_m[slot]
+        sight.rise_east[view], sight.rise_north[view] = sight.rise_east[slot], sight.rise_north[slot]
         sight.lidar_cos[view], sight.lidar_sin[view] = sight.lidar_cos[slot], sight.lidar_sin[slot]
         for ray in range(RAYS):
             sight.ranges_m[view * RAYS + ray] = sight.ranges_m[slot * RAYS + ray]
@@ -262,7 +312,7 @@ def _add_the_unmeasured(perception: PerceptionParams, sight: PerceptionState, sl
         x_m, y_m = sight.kept_x_m[kept], sight.kept_y_m[kept]
         if sight.count < RAYS + RECALLED and _is_within(sight, slot, x_m, y_m, perception.settings.motion_range_m):
             ray, _, _ = rays_towards(perception.settings, sight, slot, x_m, y_m)
-            if not range_along(sight, slot, ray) >= 0.0:
+            if not (range_along(sight, slot, ray) >= 0.0 and shows(perception, sight, slot, x_m, y_m)):
                 _add_return(sight, x_m, y_m)
 
 
@@ -281,15 +331,15 @@ def look(perception: PerceptionParams, sight: PerceptionState, odometry: Odometr
         found, x_m, y_m = unmapped_return(perception, sight, slot, ray)
         if found:
             _add_return(sight, x_m, y_m)
-            if sight.scans >= SCANS and is_empty(settings, sight, oldest, x_m, y_m):
+            if sight.scans >= SCANS and is_empty(perception, sight, oldest, x_m, y_m):
                 _note_motion(sight, x_m, y_m)
     for kept in range(sight.remembered - 1, -1, -1):
-        if is_empty(settings, sight, slot, sight.kept_x_m[kept], sight.kept_y_m[kept]):
+        if is_empty(perception, sight, slot, sight.kept_x_m[kept], sight.kept_y_m[kept]):
             sight.remembered -= 1
             sight.kept_x_m[kept] = sight.kept_x_m[sight.remembered]
             sight.kept_y_m[kept] = sight.kept_y_m[sight.remembered]
     measured = sight.count
-    if sight.gaps > 0:
+    if sight.gaps > 0 or is_hilly(perception.ground.terrain):
         _add_the_unmeasured(perception, sight, slot)
     for index in range(sight.count):
         x_m, y_m = sight.x_m[index], sight.y_m[index]

@@ -13,11 +13,13 @@ from acres_ros.core.compiled import compiled, compiled_apart
 from acres_ros.core.records import Floats, Record, fixed
 from acres_ros.estimation.kalman import correct, doubt_of, mix
 from acres_ros.estimation.settings import EstimatorSettings
+from acres_ros.farm.soil import GRAVITY_MPS2
 from acres_ros.geometry.poses import Pose, to_body, wrap
+from acres_ros.geometry.tilt import Tilt, angles_of
 from acres_ros.vehicle.body import STEP_S
-from acres_ros.vehicle.signals import Readings, has_heading, has_new_fix
+from acres_ros.vehicle.signals import Readings, has_heading, has_new_fix, yaw_of
 
-# SCALE is the true speed over the measured. SLIP is radians for each m/s2 sideways.
+# SCALE is the true speed over the measured. SLIP is radians for each m/s2 sideways, in a turn and across a slope.
 X, Y, YAW, SCALE, SLIP, LATENCY, DRIFT_X, DRIFT_Y, BIAS = range(STATES := 9)
 _KEPT = 16  # Steps of motion, for a late fix
 
@@ -45,7 +47,10 @@ class PoseEstimate(Record):
     blind_s: float  # Since the last fix
     drift_m2: float  # The variance that the receiver reports, beyond its noise
     scatter_m2: float  # Of the recent fixes, beyond what was expected
-    speed_mps: float  # As last measured
+    speed_mps: float  # As last measured, as are the rest
+    roll_rad: float
+    pitch_rad: float
+    tilt_left: float
 
 
 @compiled
@@ -94,11 +99,30 @@ def _turn_rad(settings: EstimatorSettings, estimate: PoseEstimate, readings: Rea
 
 
 @compiled
-def _reckon(settings: EstimatorSettings, estimate: PoseEstimate, readings: Readings) -> None:
+def _yaw_rad(estimate: PoseEstimate, readings: Readings, tilt: Tilt, turn_rad: float) -> float:
+    """The change of heading on the map. Rolling on a grade and pitching on a side slope add to the measured turn."""
+    roll_rad, pitch_rad = angles_of(tilt)
+    rolled_rad, pitched_rad = roll_rad - estimate.roll_rad, pitch_rad - estimate.pitch_rad
+    estimate.roll_rad, estimate.pitch_rad, estimate.tilt_left = roll_rad, pitch_rad, tilt.left
+    if estimate.steps == 1:
+        return turn_rad
+    if readings.has_gyro and not has_heading(readings):
+        return turn_rad - rolled_rad * tilt.ahead
+    return (turn_rad + pitched_rad * math.sin(roll_rad)) / tilt.up
+
+
+@compiled
+def _reckon(settings: EstimatorSettings, estimate: PoseEstimate, readings: Readings, tilt: Tilt) -> None:
     mean, covariance, check = estimate.mean, estimate.covariance, estimate.check
     rolled_m, turn_rad = readings.rolled_m, _turn_rad(settings, estimate, readings)
-    cos_yaw, sin_yaw = math.cos(mean[YAW] + turn_rad / 2.0), math.sin(mean[YAW] + turn_rad / 2.0)
     slid_m = -abs(rolled_m) * turn_rad * rolled_m * (mean[SCALE] / readings.period_s) ** 2
+    if tilt.up < 1.0:
+        turn_rad, slid_m = (
+            _yaw_rad(estimate, readings, tilt, turn_rad),
+            slid_m - abs(rolled_m) * GRAVITY_MPS2 * tilt.left,
+        )
+        rolled_m *= math.hypot(tilt.left, tilt.up)
+    cos_yaw, sin_yaw = math.cos(mean[YAW] + turn_rad / 2.0), math.sin(mean[YAW] + turn_rad / 2.0)
     east_m, north_m = to_body(mean[SCALE] * rolled_m, mean[SLIP] * slid_m, cos_yaw, -sin_yaw)
     for state, by_yaw, along, across in ((X, -north_m, cos_yaw, -sin_yaw), (Y, east_m, sin_yaw, cos_yaw)):
         mix(estimate, state, YAW, by_yaw)
@@ -176,7 +200,7 @@ def _check_heading(settings: EstimatorSettings, estimate: PoseEstimate, readings
 @compiled
 def _take_heading(settings: EstimatorSettings, estimate: PoseEstimate, readings: Readings) -> None:
     yaw_rad, rate_radps = _earlier(estimate, YAW, readings.fix_age_s)
-    error_rad = wrap(2.0 * math.atan2(readings.quaternion_z, readings.quaternion_w) - yaw_rad)
+    error_rad = wrap(yaw_of(readings) - yaw_rad)
     states, slopes = (YAW, LATENCY, YAW, YAW), (1.0, -rate_radps, 0.0, 0.0)
     if error_rad**2 > settings.surprise**2 * (doubt_of(estimate, states, slopes) + settings.heading_rad**2):
         estimate.covariance[YAW, YAW] += error_rad**2
@@ -220,10 +244,10 @@ def _is_outlier(settings: EstimatorSettings, estimate: PoseEstimate, readings: R
 
 
 @compiled_apart
-def update_estimate(settings: EstimatorSettings, estimate: PoseEstimate, readings: Readings) -> None:
+def update_estimate(settings: EstimatorSettings, estimate: PoseEstimate, readings: Readings, tilt: Tilt) -> None:
     """One step."""
     estimate.steps += 1
-    _reckon(settings, estimate, readings)
+    _reckon(settings, estimate, readings, tilt)
     estimate.speed_mps = readings.speed_mps
     is_new = has_new_fix(readings) and not _is_outlier(settings, estimate, readings)
     if is_new and not (has_heading(readings) or estimate.check.is_done):

@@ -14,6 +14,9 @@ class PerceptionSettings(Section):
     motion_range_m: Positive
     see_through_m: Positive
     see_beside_m: Positive
+    ground_m: Positive
+    ground_per_m: NonNegative
+    lowest_thing_m: Positive
     memory_spacing_m: Positive
     person_size_m: Positive
     same_thing_m: Positive

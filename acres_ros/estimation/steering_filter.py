@@ -48,10 +48,13 @@ def begin_steering(settings: EstimatorSettings, estimate: SteeringEstimate, dela
 
 
 @compiled
-def road_angle_rad(estimate: SteeringEstimate, wheelbase_m: float, curvature: float, speed_mps: float) -> float:
-    """What must be asked for this curvature."""
+def road_angle_rad(
+    estimate: SteeringEstimate, wheelbase_m: float, curvature: float, speed_mps: float, side_mps2: float
+) -> float:
+    """What must be asked for this curvature. A side slope turns the vehicle downhill, as a turn makes it understeer."""
     mean = estimate.mean
-    return math.atan(mean[GAIN] * curvature * (wheelbase_m + mean[UNDERSTEER] * speed_mps**2)) - mean[OFFSET]
+    tangent = mean[GAIN] * curvature * (wheelbase_m + mean[UNDERSTEER] * speed_mps**2)
+    return math.atan(tangent + mean[GAIN] * mean[UNDERSTEER] * side_mps2) - mean[OFFSET]
 
 
 @compiled
@@ -70,7 +73,7 @@ def _asked_rad(estimate: SteeringEstimate, ago_s: float) -> float:
 
 @compiled_apart
 def learn_steering(
-    settings: EstimatorSettings, estimate: SteeringEstimate, wheelbase_m: float, odometry: Odometry
+    settings: EstimatorSettings, estimate: SteeringEstimate, wheelbase_m: float, odometry: Odometry, side_mps2: float
 ) -> None:
     """The rate of the requests is taken over a second, since the noise of single ones would pass for a rate."""
     mean, speed_mps = estimate.mean, odometry.speed_mps
@@ -78,10 +81,11 @@ def learn_steering(
         return
     curvature, asked_rad = odometry.yaw_rate_radps / speed_mps, _asked_rad(estimate, mean[DELAY])
     rate_radps = (_asked_rad(estimate, STEP_S) - _asked_rad(estimate, 2.0 * mean[DELAY])) / (2.0 * mean[DELAY] - STEP_S)
-    error_rad = asked_rad - road_angle_rad(estimate, wheelbase_m, curvature, speed_mps)
+    side_mps2 *= math.copysign(1.0, speed_mps)
+    error_rad = asked_rad - road_angle_rad(estimate, wheelbase_m, curvature, speed_mps, side_mps2)
     tangent = math.tan(asked_rad)
     by_gain = tangent / mean[GAIN] / (1.0 + tangent**2)
-    slopes = (-1.0, by_gain * mean[GAIN] * speed_mps**2 / wheelbase_m, by_gain, rate_radps)
+    slopes = (-1.0, by_gain * mean[GAIN] * speed_mps**2 / wheelbase_m + side_mps2, by_gain, rate_radps)
     noise = settings.road_angle_rad**2 + (settings.road_angle_share * asked_rad) ** 2 + error_rad**2
     correct(estimate, (OFFSET, UNDERSTEER, GAIN, DELAY), slopes, error_rad, noise)
     mean[DELAY] = min(max(mean[DELAY], STEP_S), _KEPT * STEP_S / 2.0)

@@ -13,6 +13,7 @@ from acres_ros.estimation.perception import (
     is_mapped,
     range_along,
     rays_towards,
+    shows,
 )
 from acres_ros.geometry.boxes import Box, distance_to_point
 from acres_ros.geometry.poses import Pose, along_arc, to_body
@@ -39,7 +40,7 @@ def _is_in_view(perception: PerceptionParams, sight: PerceptionState, x_m: float
 def _was_free(perception: PerceptionParams, sight: PerceptionState, x_m: float, y_m: float) -> bool:
     """Whether the vehicle has stood there or looked through there. The map answers for ground beside its outlines."""
     for slot in range(SCANS, SCANS + min(sight.views, VIEWS)):
-        if is_empty(perception.settings, sight, slot, x_m, y_m):
+        if is_empty(perception, sight, slot, x_m, y_m):
             return True
     for slot in range(min(sight.trail, TRAIL)):
         at_x_m, at_y_m = sight.trail_x_m[slot], sight.trail_y_m[slot]
@@ -88,6 +89,32 @@ def in_view_m(
             return along_m - _SPACING_M
         along_m += _SPACING_M
     return most_m
+
+
+@compiled
+def _was_shown(perception: PerceptionParams, sight: PerceptionState, x_m: float, y_m: float) -> bool:
+    """The body pitches whenever the speed changes, so any of the last scans will do."""
+    for age in range(min(sight.scans, SCANS // 2)):
+        if shows(perception, sight, (sight.scans - 1 - age) % SCANS, x_m, y_m):
+            return True
+    return False
+
+
+@compiled_apart
+def over_ground_m(
+    perception: PerceptionParams, sight: PerceptionState, pose: Pose, curvature: float, wanted_m: float
+) -> float:
+    """As `in_view_m`, up to where a crest drops away under the scan, or a hillside rises into it."""
+    along_m = 0.0
+    while along_m < abs(wanted_m):
+        at = along_arc(pose, curvature, math.copysign(along_m + 2.0 * _SPACING_M, wanted_m))
+        box = plan_box(perception.vehicle, at.x_m, at.y_m, at.yaw_rad)
+        for side in range(2):
+            x_m, y_m = _leading_place(box, wanted_m, side, 1)
+            if not _was_shown(perception, sight, x_m, y_m):
+                return along_m
+        along_m += 2.0 * _SPACING_M
+    return abs(wanted_m)
 
 
 @compiled

@@ -71,10 +71,10 @@ def drive_job(mission: Mission, route: Route) -> Driven:
     for directive in said.values():
         history.obey(directive)
     wall_s, tracker = time.perf_counter() - started_s, cast(ScoutingJudge, episode.judge).tracker
-    ended = episode.step, episode.truth, tracker.state, float(tracker.assumed_ground_m), wall_s, episode.ending
+    ended = episode.step, episode.truth, tracker.state, float(tracker.assumed_ground_m), tracker.hills
     given: Any = np.concatenate(requests, dtype=dtype_of(Commands))[:-1]
     playback = Playback(given, episode.driver.needs_filter)
-    return Driven(make_result(mission, history, *ended), said, np.vstack(parts), playback)
+    return Driven(make_result(mission, history, *ended, wall_s, episode.ending), said, np.vstack(parts), playback)
 
 
 def _log(mission: Mission, route: Route, driven: Driven) -> bytes:

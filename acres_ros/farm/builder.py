@@ -65,7 +65,7 @@ def _ground(source: Source, frame: Polygon, network: Network, settings: FarmSett
     soil = Raster(frame, SOIL_CELL_M, 0)
     for number, zone in enumerate(source.soils, start=1):
         soil.paint(zone.shape, number)
-    return make_ground(frame, classes.cells, soil.cells, source.obstacles)
+    return make_ground(frame, classes.cells, soil.cells, source.obstacles, source.terrain)
 
 
 def _lanes(network: Network, source: Source, settings: FarmSettings) -> list[Lane]:
@@ -95,7 +95,9 @@ def _with_home(
     outer = outer_lanes(source, network, settings)
     if outer.lines or settings.unmapped != "near":
         room_m = 2 * settings.loops.turn_radii * settings.turn_radius_m
-        home, note = choose_home(source, outer, settings.loops.entry_straight_m, room_m)
+        home, note = choose_home(
+            source, outer, settings.loops.entry_straight_m, room_m, settings.terrain.home_slope_rad
+        )
     else:
         drivable_frame, fields = frame.buffer(-settings.map_clearance_m), usual_fields()
         goals = [LineString(field.loop) for field in fields if field.scoutable] or [f.shape.boundary for f in fields]

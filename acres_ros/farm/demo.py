@@ -5,6 +5,7 @@ It is only a source. The builder treats it like any other.
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -14,11 +15,15 @@ from shapely import Geometry, LineString, Point, Polygon
 from acres_ros.core.records import Floats
 from acres_ros.farm.shapes import largest, opened, polygons_of
 from acres_ros.farm.source import Boundary, Datum, GivenHome, Obstacle, ObstacleKind, SoilZone, Source, Track, Yard
+from acres_ros.farm.terrain import nodes_over, terrain_over
 
 _BLOCKS, _BLOCK_M = 5, 304.0
 _YARD_BLOCK, _HARVEST_BLOCK, _DITCH_ROW = (2, 2), (3, 2), 0
 _HARVEST_NAMES = ("F53", "F54", "F49")
 _CROPS = ("corn", "soybean", "wheat")
+_HILL_CELL_M, _HILL_BASE_M, _SHELF_M = 8.0, 200.0, 110.0
+_WAVES_M, _WAVE_SLOPE = (1500.0, 1050.0, 730.0, 520.0, 370.0), 0.055  # Their lengths, and the steepest of each
+_KNOLLS, _KNOLL_SHAPE = 8, 0.45  # Their height over their radius
 _DECIMALS = 6  # The last bit of a sine or a matrix product depends on the processor, and the farm's hash must not.
 
 
@@ -185,3 +190,21 @@ class _Generator:
 
 def demo_source(seed: int) -> Source:
     return _Generator(seed).generate()
+
+
+def with_hills(source: Source, frame: Polygon, seed: int) -> Source:
+    """Rolling ground, with some knolls whose flanks are too steep to drive across. The farmyard lies on a shelf."""
+    random, (x_m, y_m) = np.random.default_rng([seed, _BLOCKS]), nodes_over(frame, _HILL_CELL_M)
+    heights_m = np.zeros(x_m.shape)
+    for length_m in _WAVES_M:
+        bearing_rad, phase = random.uniform(0, math.tau, 2)
+        along_m = x_m * math.cos(bearing_rad) + y_m * math.sin(bearing_rad)
+        heights_m += _WAVE_SLOPE * length_m / math.tau * np.sin(math.tau * along_m / length_m + phase)
+    for _ in range(_KNOLLS):
+        (east_m, north_m), radius_m = random.uniform(-0.45, 0.45, 2) * _BLOCKS * _BLOCK_M, random.uniform(45, 70)
+        heights_m += _KNOLL_SHAPE * radius_m * np.exp(-((x_m - east_m) ** 2 + (y_m - north_m) ** 2) / radius_m**2 / 2)
+    assert source.home
+    shelf = np.exp(-((x_m - source.home.x_m) ** 2 + (y_m - source.home.y_m) ** 2) / _SHELF_M**2 / 2)
+    heights_m += shelf * (heights_m.flat[np.argmax(shelf)] - heights_m)
+    terrain = terrain_over(frame, _HILL_CELL_M, _HILL_BASE_M + heights_m.round(_DECIMALS))
+    return replace(source, name=f"{source.name}_hills", terrain=terrain)

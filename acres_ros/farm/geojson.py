@@ -5,13 +5,15 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import shapely
-from shapely import Geometry, LineString, Point
+from shapely import Geometry, LineString, MultiLineString, Point
 
 from acres_ros.farm.model import Farm
+from acres_ros.farm.relief import contours_of
 from acres_ros.farm.source import Datum
 from acres_ros.geometry.lines import points_at
 
 _DECIMALS = 8  # Of a degree: about a millimetre
+_CONTOUR_M = 0.5  # A contour may be drawn this far off.
 
 Feature = tuple[Geometry, dict[str, Any]]
 
@@ -37,6 +39,8 @@ def map_features(farm: Farm) -> Iterator[Feature]:
     for shape, dry, wet in farm.soils:
         yield shape, {"kind": "soil", "dry_strength": dry, "wet_strength": wet}
     yield from ((obstacle.shape, {"kind": obstacle.kind.value}) for obstacle in farm.obstacles)
+    for elevation_m, lines in contours_of(farm.terrain, farm.frame.bounds).items():
+        yield MultiLineString(lines).simplify(_CONTOUR_M), {"kind": "contour", "elevation_m": elevation_m}
     yield from ((LineString(lane.line), {"kind": "lane", "mapped": lane.mapped}) for lane in farm.lanes)
     yield from ((link, {"kind": "link", "number": number}) for number, link in enumerate(farm.links, start=1))
     for each in farm.guidance:

@@ -1,4 +1,4 @@
-"""The ground as compiled code sees it: a class and a soil zone for every place, and the outlines of obstacles."""
+"""The ground as compiled code sees it: the class, soil zone and height of every place, and obstacles' outlines."""
 
 import math
 from enum import IntEnum
@@ -12,6 +12,7 @@ from acres_ros.core.compiled import compiled, compiled_allocating
 from acres_ros.core.records import Bytes, Floats, Ints, Record, Rows, rows
 from acres_ros.farm.shapes import rings_of
 from acres_ros.farm.source import Obstacle
+from acres_ros.farm.terrain import FLAT, Terrain
 from acres_ros.geometry.boxes import Box, covers, distance_to_segment, half_extents, squared_distance_to_segment
 
 CELL_M = 0.5
@@ -49,16 +50,20 @@ class Ground(NamedTuple):
     soil_zones: Bytes  # 0 is the farm's own soil, and n its zone n - 1
     edges: Rows[Edge]  # In the order of the square buckets that hold their middles
     bucket_starts: Ints  # For each row of buckets, the first edge of each and the end of the last
+    terrain: Terrain
 
 
-def make_ground(frame: Polygon, classes: Bytes, soil_zones: Bytes, obstacles: list[Obstacle]) -> Ground:
+def make_ground(
+    frame: Polygon, classes: Bytes, soil_zones: Bytes, obstacles: list[Obstacle], terrain: Terrain = FLAT
+) -> Ground:
     west_m, south_m, _, _ = frame.bounds
-    return with_outlines(Ground(west_m, south_m, classes, soil_zones, rows(Edge, 0), np.empty(0, np.int64)), obstacles)
+    bare = Ground(west_m, south_m, classes, soil_zones, rows(Edge, 0), np.empty(0, np.int64), terrain)
+    return with_outlines(bare, obstacles)
 
 
 def with_outlines(ground: Ground, obstacles: list[Obstacle]) -> Ground:
     """The same ground with the outlines of more obstacles. Its classes stay."""
-    west_m, south_m, classes, soil_zones, edges, _ = ground
+    west_m, south_m, classes, _, edges, *_ = ground
     pieces = [
         np.column_stack([ring[:-1], ring[1:], np.full(len(ring) - 1, kind.stands_up)])
         for kind, shape, _ in obstacles
@@ -72,7 +77,7 @@ def with_outlines(ground: Ground, obstacles: list[Obstacle]) -> Ground:
     x0_m, y0_m, x1_m, y1_m, stands_up = table[order].T
     edges = rows(Edge, len(table), x0_m=x0_m, y0_m=y0_m, x1_m=x1_m, y1_m=y1_m, stands_up=stands_up)
     starts = np.searchsorted(buckets[order], np.arange(height)[:, None] * width + np.arange(width + 1))
-    return Ground(west_m, south_m, classes, soil_zones, edges, starts)
+    return ground._replace(edges=edges, bucket_starts=starts)
 
 
 @compiled

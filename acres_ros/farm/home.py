@@ -13,6 +13,7 @@ from acres_ros.farm.network import Network
 from acres_ros.farm.settings import FarmSettings
 from acres_ros.farm.shapes import Nearby, coordinates, without_holes
 from acres_ros.farm.source import ObstacleKind, Source
+from acres_ros.farm.terrain import slopes_at
 from acres_ros.farm.unmapped import split_obstacles
 from acres_ros.geometry.lines import bearings, even_steps, headings_at, length_of, points_at
 from acres_ros.geometry.poses import Pose, turn_between
@@ -107,7 +108,9 @@ def home_off_the_lanes(
     return home, np.array([start, end]), note
 
 
-def choose_home(source: Source, network: Network, straight_m: float, room_m: float) -> tuple[Pose, str | None]:
+def choose_home(
+    source: Source, network: Network, straight_m: float, room_m: float, slope_rad: float
+) -> tuple[Pose, str | None]:
     """The given home, else an open spot on the lanes near a yard or the farm's middle; and a note on the choice."""
     given = source.home
     if given and given.yaw_rad is not None:
@@ -123,6 +126,9 @@ def choose_home(source: Source, network: Network, straight_m: float, room_m: flo
         spots.sort(key=lambda spot: (not spot.straight, yard.centroid.distance(Point(spot.pose[:2]))))
     else:
         spots.sort(key=lambda spot: (not spot.straight, spot.remoteness_m))
+    if source.terrain.heights_m.size and not yard:
+        slopes_rad = slopes_at(source.terrain, np.array([spot.pose[:2] for spot in spots]))
+        spots = [spots[index] for index in np.argsort(slopes_rad // slope_rad, kind="stable")]
     in_the_way = Nearby(source.crops + [obstacle.shape for obstacle in source.obstacles])
     home = next((spot.pose for spot in spots if _room_to_turn(spot.pose, in_the_way, room_m)), spots[0].pose)
     nearest = "yard" if yard else "other lanes"

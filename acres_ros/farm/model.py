@@ -16,7 +16,10 @@ from acres_ros.farm.assumed import Assumed, assumed_ground
 from acres_ros.farm.ground import Ground
 from acres_ros.farm.shapes import coordinates, polygons_of
 from acres_ros.farm.source import Datum, Guidance, Obstacle, SoilZone, Yard
+from acres_ros.farm.terrain import Terrain
 from acres_ros.geometry.poses import Pose
+
+TOO_STEEP = "too steep"
 
 
 class Lane(NamedTuple):
@@ -51,6 +54,11 @@ class Field:
     @property
     def scoutable(self) -> bool:
         return self.reason is None
+
+    @property
+    def may_be_tried(self) -> bool:
+        """Another vehicle than the one that the farm was built for may take steeper ground."""
+        return self.reason in (None, TOO_STEEP)
 
 
 @dataclass(frozen=True)
@@ -87,6 +95,14 @@ class Farm:
     def crops(self) -> list[Geometry]:
         return [field.shape for field in self.fields] + self.neighbours
 
+    @property
+    def terrain(self) -> Terrain:
+        return self.ground.terrain
+
+    @property
+    def has_elevation(self) -> bool:
+        return bool(self.terrain.heights_m.size)
+
     @cached_property
     def ways(self) -> list[Geometry]:
         """Mapped ground to drive on, other than yards."""
@@ -115,7 +131,7 @@ class Farm:
     def field(self, name: str) -> Field:
         """The scoutable field of this name."""
         field = self.any_field(name)
-        if not field.scoutable:
+        if not field.may_be_tried:
             raise BadInput(f"Field {name!r} cannot be scouted: {field.reason}.")
         return field
 
@@ -131,6 +147,8 @@ def _optional_parts(farm: Farm) -> dict[str, Floats]:
     }
     if farm.open_ground:
         parts["not open"] = coordinates(shapely.normalize(farm.frame - shapely.union_all(farm.open_ground)))
+    if farm.has_elevation:
+        parts["terrain"] = np.append(farm.terrain[:-1], farm.terrain.heights_m)
     if farm.takes_shortcuts:
         parts |= {"gates": coordinates(farm.gates), "tracks": coordinates(farm.tracks)}
         parts[farm.built_with["unmapped"]] = np.array([farm.has_given_home], float)

@@ -16,11 +16,12 @@ from shapely import Geometry
 
 from acres_ros.core.records import Floats
 from acres_ros.farm.model import Farm
+from acres_ros.farm.relief import contours_of
 from acres_ros.farm.shapes import coordinates, rings_of
 from acres_ros.farm.source import ObstacleKind
 from acres_ros.geometry.lines import points_at
 
-ASSUMED = "#00b8c4"
+ASSUMED, _CONTOUR = "#00b8c4", "#a0622d"
 _OBSTACLE_COLOURS = {
     ObstacleKind.BUILDING: "#5b4a42",
     ObstacleKind.TREE: "#2f5d3a",
@@ -51,6 +52,16 @@ def stroke(axes: Axes, lines: list[Floats], colour: str, width: float, label: st
         axes.add_collection(LineCollection(lines, colors=colour, linewidths=width, label=label, zorder=zorder))
 
 
+def _draw_contours(axes: Axes, farm: Farm, bounds: tuple[float, ...]) -> None:
+    contours = contours_of(farm.terrain, bounds)
+    if len(contours) > 1:
+        label = f"contour, every {min(np.diff(list(contours))):.3g} m"
+        stroke(axes, [line for lines in contours.values() for line in lines], _CONTOUR, 0.4, label, zorder=1.6)
+    for elevation_m, lines in contours.items():
+        x_m, y_m = (line := max(lines, key=len))[len(line) // 2]
+        axes.text(x_m, y_m, f"{elevation_m:g}", size=6, color=_CONTOUR, ha="center", va="center", clip_on=True)
+
+
 def draw_farm(axes: Axes, farm: Farm, bounds: tuple[float, ...]) -> None:
     """The ground, lanes, names and home within (west, south, east, north)."""
     view = shapely.box(*bounds)
@@ -64,6 +75,7 @@ def draw_farm(axes: Axes, farm: Farm, bounds: tuple[float, ...]) -> None:
     fill(axes, [zone.shape for zone in farm.soils], "#8c6d4655", "other soil")
     for kind, colour in reversed(_OBSTACLE_COLOURS.items()):
         fill(axes, [thing.shape for thing in farm.obstacles if thing.kind == kind], colour, kind.replace("_", "-"))
+    _draw_contours(axes, farm, bounds)
     stroke(axes, [lane.line for lane in farm.lanes if lane.mapped], "#6b5b4b", 1.1, "mapped lane")
     stroke(axes, [lane.line for lane in farm.lanes if not lane.mapped], "#a9a198", 0.8, "derived lane")
     for field in farm.fields:

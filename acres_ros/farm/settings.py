@@ -130,6 +130,19 @@ class RecordingSettings(Section):
     on_edge_share: Share
 
 
+class TerrainSettings(Section):
+    read_cell_m: Positive
+    cell_m: tuple[Positive, Positive]
+    most_cells: Count
+    smoothing_m: NonNegative
+    rounded_smoothing_m: NonNegative
+    terrace_m: NonNegative
+    void_m: Positive
+    level_out_m: Positive
+    seam_m: Positive
+    home_slope_rad: Positive
+
+
 class FarmSettings(Section):
     demo_seed: int = Field(ge=0)
     max_extent_km2: Positive
@@ -150,6 +163,7 @@ class FarmSettings(Section):
     layout: LayoutSettings
     guidance: GuidanceSettings
     recordings: RecordingSettings
+    terrain: TerrainSettings
     lanes: LaneSettings
     loops: LoopSettings
 
@@ -173,6 +187,7 @@ class Soil(Section):
     tilled_strength: Positive
     cover_resistance: CoverResistance
     soft_wheel_numeric: NonNegative
+    wet_slickness: NonNegative
     sinkage_factor: Positive
     max_sinkage: Positive
     rut_share: Share

@@ -10,6 +10,7 @@ from acres_ros.core.records import Floats, Record, Rows, rows
 from acres_ros.farm.ground import CLASSES, Ground, GroundClass, surface_index
 from acres_ros.farm.settings import Soil
 from acres_ros.farm.source import SoilZone
+from acres_ros.geometry.tilt import Tilt
 from acres_ros.vehicle.body import Chassis
 
 GRAVITY_MPS2 = 9.81
@@ -26,10 +27,13 @@ class Surface(Record):
     slip_resistance: float  # More, for each unit of slip
     softness: float  # 1 on rigid ground
     rut_m: float
+    numeric: float  # Brixius's, from which all those follow for another load
+    cover: float
+    slickness: float
 
 
 class Footing(NamedTuple):
-    """The fields of `Surface`, of one wheel or of the vehicle."""
+    """The first fields of `Surface`, of one wheel or of the vehicle."""
 
     grip: float
     soil_resistance: float
@@ -44,9 +48,14 @@ class Tyre(NamedTuple):
     deflection: float
 
 
+def wetness_of(water: float, soil: Soil) -> float:
+    """From 0 on the driest soil of its table to 1 on the wettest."""
+    return float(np.interp(water, [soil.water[0], soil.water[-1]], [0.0, 1.0]))
+
+
 def zone_strengths(zones: list[SoilZone], water: float, soil: Soil) -> Floats:
     """As shares of the farm's own soil's, which comes first."""
-    wetness = np.interp(water, [soil.water[0], soil.water[-1]], [0.0, 1.0])
+    wetness = np.float64(wetness_of(water, soil))
     return np.array([1.0] + [zone.dry_strength ** (1 - wetness) * zone.wet_strength**wetness for zone in zones])
 
 
@@ -62,24 +71,41 @@ def soil_table(zones: list[SoilZone], water: float, soil: Soil) -> tuple[Floats,
 
 
 @compiled
-def footing_of(soil: Soil, tyre: Tyre, load_kn: float, cone_index_kpa: float, cover: float) -> Footing:
+def wheel_numeric(tyre: Tyre, load_kn: float, cone_index_kpa: float) -> float:
     shape = (1 + 5 * tyre.deflection) / (1 + 3 * tyre.width_m / tyre.diameter_m)
-    numeric = cone_index_kpa * tyre.width_m * tyre.diameter_m / load_kn * shape
+    return cone_index_kpa * tyre.width_m * tyre.diameter_m / load_kn * shape
+
+
+@compiled
+def footing_at(soil: Soil, diameter_m: float, numeric: float, cover: float) -> Footing:
     return Footing(
         MOST_GRIP * (1 - math.exp(-0.1 * numeric)),
         1 / numeric + cover,
         0.5 / math.sqrt(numeric),
         1 + soil.soft_wheel_numeric / numeric,
-        soil.rut_share * tyre.diameter_m * min(soil.sinkage_factor / numeric, soil.max_sinkage),
+        soil.rut_share * diameter_m * min(soil.sinkage_factor / numeric, soil.max_sinkage),
     )
+
+
+@compiled
+def slicked(footing: Footing, slickness: float, tilt: Tilt) -> Footing:
+    """On a wet slope the top layer shears before the soil under it would. The tyre then also slips more sideways."""
+    if tilt.up == 1.0:
+        return footing
+    grip = min(footing.grip, 1.0 / (1.0 / MOST_GRIP + slickness * math.hypot(tilt.ahead, tilt.left) / tilt.up))
+    softness = footing.softness * footing.grip / grip
+    return Footing(grip, footing.soil_resistance, footing.slip_resistance, softness, footing.rut_m)
 
 
 def surfaces(zones: list[SoilZone], water: float, chassis: Chassis, soil: Soil) -> Rows[Surface]:
     """For a vehicle whose four wheels share its weight, at one level of soil water."""
     tyre = Tyre(chassis.tyre_width_m, chassis.tyre_diameter_m, chassis.tyre_deflection)
-    load_kn, packed = chassis.mass_kg * GRAVITY_MPS2 / 4e3, soil.packed()
-    table = [footing_of(packed, tyre, load_kn, *each) for each in zip(*soil_table(zones, water, soil), strict=True)]
-    return rows(Surface, len(table), **dict(zip(Footing._fields, np.transpose(table), strict=True)))
+    load_kn, (cone_indices_kpa, covers) = chassis.mass_kg * GRAVITY_MPS2 / 4e3, soil_table(zones, water, soil)
+    numerics, packed = [wheel_numeric(tyre, load_kn, each) for each in cone_indices_kpa], soil.packed()
+    table = [footing_at(packed, tyre.diameter_m, *each) for each in zip(numerics, covers, strict=True)]
+    columns = dict(zip(Footing._fields, np.transpose(table), strict=True))
+    slickness = soil.wet_slickness * wetness_of(water, soil)
+    return rows(Surface, len(table), numeric=numerics, cover=covers, slickness=slickness, **columns)
 
 
 @compiled

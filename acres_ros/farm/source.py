@@ -7,6 +7,8 @@ from typing import NamedTuple
 from pyproj import CRS, Transformer
 from shapely import Geometry, LineString
 
+from acres_ros.farm.terrain import FLAT, Terrain
+
 
 class Datum(NamedTuple):
     """The origin of the map frame, in WGS84."""
@@ -19,6 +21,11 @@ class Datum(NamedTuple):
 
     def to_wgs84(self) -> Transformer:
         return Transformer.from_crs(self.crs(), "EPSG:4326", always_xy=True)
+
+    def place(self, x_m: float, y_m: float) -> dict[str, float]:
+        """For a result: on the map and on the globe."""
+        lon_deg, lat_deg = self.to_wgs84().transform(x_m, y_m)
+        return {"x_m": round(x_m, 1), "y_m": round(y_m, 1), "lon_deg": round(lon_deg, 6), "lat_deg": round(lat_deg, 6)}
 
 
 class ObstacleKind(StrEnum):
@@ -114,6 +121,7 @@ class Source:
     obstacles: list[Obstacle] = field(default_factory=list)
     soils: list[SoilZone] = field(default_factory=list)
     home: GivenHome | None = None
+    terrain: Terrain = FLAT
     takes_shortcuts: bool = True  # Whether the builder may add lanes that only make a way shorter
     notes: list[str] = field(default_factory=list)  # Every repair and assumption, for the build summary
 

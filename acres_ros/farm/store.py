@@ -17,7 +17,9 @@ from acres_ros.core.outputs import Output
 from acres_ros.core.ownership import is_own_output
 from acres_ros.farm.ground import make_ground
 from acres_ros.farm.model import Farm, Field, Lane, Port
+from acres_ros.farm.relief import relief_of
 from acres_ros.farm.source import Datum, Guidance, Obstacle, ObstacleKind, SoilZone, Yard
+from acres_ros.farm.terrain import FLAT, MM_PER_M, Terrain
 from acres_ros.geometry.poses import Pose
 
 FORMAT = "acres-farm-1"
@@ -49,6 +51,7 @@ def summary_of(farm: Farm) -> dict[str, Any]:
         "bounds_m": farm.frame.bounds,
         "home": farm.home._asdict(),
         "loop_radius_m": farm.loop_radius_m,
+        **({"terrain": relief_of(farm)} if farm.has_elevation else {}),
         "notes": farm.notes,
         "fields": fields,
         "built_with": farm.built_with,
@@ -69,9 +72,13 @@ def _data(farm: Farm) -> bytes:
         "has_given_home": farm.has_given_home,
         "takes_shortcuts": farm.takes_shortcuts,
     }
+    rasters: dict[str, Any] = {"classes": farm.ground.classes, "soil_zones": farm.ground.soil_zones}
+    if farm.has_elevation:  # As the rise from each node to the next, which compresses far better
+        shapes["terrain"] = farm.terrain[:-1]
+        rasters["rises_mm"] = np.diff(np.rint(farm.terrain.heights_m * MM_PER_M), prepend=0).astype(np.int32)
     text = np.frombuffer(json.dumps(shapes, separators=(",", ":")).encode(), np.uint8)
     data = io.BytesIO()
-    np.savez_compressed(data, shapes=text, classes=farm.ground.classes, soil_zones=farm.ground.soil_zones)
+    np.savez_compressed(data, shapes=text, **rasters)
     return data.getvalue()
 
 
@@ -117,7 +124,10 @@ def _farm(summary: dict[str, Any], data_bytes: bytes) -> Farm:
     with np.load(io.BytesIO(data_bytes)) as data:
         shapes = _completed(json.loads(data["shapes"].tobytes()), summary)
         obstacles = [Obstacle(ObstacleKind(kind), shapely.from_wkb(shape)) for kind, shape in shapes["obstacles"]]
-        ground = make_ground(frame, data["classes"], data["soil_zones"], obstacles)
+        terrain = FLAT
+        if "terrain" in shapes:
+            terrain = Terrain._make([*shapes["terrain"], np.cumsum(data["rises_mm"], axis=1) / MM_PER_M])
+        ground = make_ground(frame, data["classes"], data["soil_zones"], obstacles, terrain)
     return Farm(
         name=summary["name"],
         datum=Datum(**summary["datum"]),

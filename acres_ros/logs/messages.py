@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,9 @@ from acres_ros.sim.settings import Sensors
 from acres_ros.vehicle.signals import NO_FIX_M2, Odometry
 
 _readers: dict[object, CdrTemplate] = {}
+POSE_NAMES = (*(f"position.{axis}" for axis in "xyz"), *(f"orientation.{axis}" for axis in "xyzw"))
 _ODOMETRY = (
-    *(f"pose.pose.{name}" for name in ("position.x", "position.y", "orientation.z", "orientation.w")),
+    *(f"pose.pose.{name}" for name in POSE_NAMES),
     *(f"twist.twist.{name}" for name in ("linear.x", "angular.z", "linear.y")),
     "pose.covariance.0",
 )
@@ -29,14 +31,14 @@ def geometry(name: str, *fields: Any) -> Any:
     return TYPES[f"geometry_msgs/msg/{name}"](*fields)
 
 
-def pose_of(x_m: float, y_m: float, quaternion_z: float, quaternion_w: float) -> Any:
-    position = geometry("Point", x_m, y_m, 0.0)
+def pose_of(x_m: float, y_m: float, quaternion_z: float, quaternion_w: float, z_m: float = 0.0) -> Any:
+    position = geometry("Point", x_m, y_m, z_m)
     orientation = geometry("Quaternion", 0.0, 0.0, quaternion_z, quaternion_w)
     return geometry("Pose", position, orientation)
 
 
-def encode_pose(pose: Pose) -> Any:
-    return pose_of(pose.x_m, pose.y_m, math.sin(pose.yaw_rad / 2), math.cos(pose.yaw_rad / 2))
+def encode_pose(pose: Pose, z_m: float = 0.0) -> Any:
+    return pose_of(pose.x_m, pose.y_m, math.sin(pose.yaw_rad / 2), math.cos(pose.yaw_rad / 2), z_m)
 
 
 def _blank(kind: str, frame: str) -> Any:
@@ -127,20 +129,20 @@ def encode_odometry(step: int, odometry: Any, sensors: Sensors) -> bytes:
     return _odometry_writer(sensors).write(*stamp_of(step), *values, values[-1], heading_rad2)
 
 
-def fill_odometry(odometry: Odometry, message: Any) -> None:
+def fill_odometry(odometry: Odometry, message: Any, keeps_tilt: bool = False) -> None:
     pose, twist = message.pose.pose, message.twist.twist
-    odometry.x_m, odometry.y_m = pose.position.x, pose.position.y
+    odometry.x_m, odometry.y_m, odometry.z_m = pose.position.x, pose.position.y, pose.position.z if keeps_tilt else 0.0
     x, y, z, w = pose.orientation.x, pose.orientation.y, pose.orientation.z, pose.orientation.w
-    if x or y:  # A vehicle that rolls or pitches
+    if (x or y) and not keeps_tilt:
         half_yaw_rad = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z) / 2
-        z, w = math.sin(half_yaw_rad), math.cos(half_yaw_rad)
-    odometry.quaternion_z, odometry.quaternion_w = z, w
+        x, y, z, w = 0.0, 0.0, math.sin(half_yaw_rad), math.cos(half_yaw_rad)
+    odometry.quaternion_x, odometry.quaternion_y, odometry.quaternion_z, odometry.quaternion_w = x, y, z, w
     odometry.speed_mps, odometry.yaw_rate_radps = twist.linear.x, twist.angular.z
     odometry.side_speed_mps = twist.linear.y
     odometry.position_variance_m2 = max(message.pose.covariance[0], message.pose.covariance[7])
 
 
-def encode_fix(step: int, lon_deg: float, lat_deg: float, variance_m2: float) -> bytes:
+def encode_fix(step: int, lon_deg: float, lat_deg: float, variance_m2: float, altitude_m: float = 0.0) -> bytes:
     status, fix = TYPES["sensor_msgs/msg/NavSatStatus"], TYPES[topics.FIX.type]
     return encode(
         topics.FIX,
@@ -148,10 +150,32 @@ def encode_fix(step: int, lon_deg: float, lat_deg: float, variance_m2: float) ->
         status=status(status.STATUS_GBAS_FIX if variance_m2 < NO_FIX_M2 else status.STATUS_NO_FIX, status.SERVICE_GPS),
         latitude=lat_deg,
         longitude=lon_deg,
-        altitude=0.0,
+        altitude=altitude_m,
         position_covariance=np.eye(3).ravel() * variance_m2,
         position_covariance_type=fix.COVARIANCE_TYPE_DIAGONAL_KNOWN,
     )
+
+
+@cache
+def _imu_writer(sensors: Sensors) -> CdrTemplate:
+    still, tilt_rad2 = geometry("Vector3", 0.0, 0.0, 0.0), sensors.tilt_noise_rad**2
+    example = encode(
+        topics.IMU,
+        header=header(0, BODY_FRAME),
+        orientation=geometry("Quaternion", 0.0, 0.0, 0.0, 1.0),
+        orientation_covariance=np.diag([tilt_rad2, tilt_rad2, sensors.heading_noise_rad**2]).ravel(),
+        angular_velocity=still,
+        angular_velocity_covariance=np.eye(3).ravel() * sensors.gyro_noise_radps**2,
+        linear_acceleration=still,
+        linear_acceleration_covariance=np.eye(3).ravel() * sensors.accel_noise_mps2**2,
+    )
+    parts = {"orientation": "xyzw", "angular_velocity": "xyz", "linear_acceleration": "xyz"}
+    return CdrTemplate(topics.IMU, example, (*STAMP, *(f"{part}.{axis}" for part in parts for axis in parts[part])))
+
+
+def encode_imu(step: int, parts: Iterable[Iterable[float]], sensors: Sensors) -> bytes:
+    """From the orientation, the rates of turn and the acceleration."""
+    return _imu_writer(sensors).write(*stamp_of(step), *chain(*parts))
 
 
 def encode_outcome(result: dict[str, Any]) -> Messages:

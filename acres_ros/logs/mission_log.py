@@ -16,7 +16,7 @@ from acres_ros.logs.scans import lidar_in
 from acres_ros.logs.views import encode_scenery, encode_transform
 from acres_ros.logs.writer import ENDING, FARM, FORMAT, LogWriter
 from acres_ros.runtime import topics
-from acres_ros.runtime.arguments import DEMO
+from acres_ros.runtime.arguments import DEMOS
 from acres_ros.runtime.farms import built_folder
 from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.settings import MODEL
@@ -43,7 +43,9 @@ def encode_setup(mission: Mission, details: str = "") -> Messages:
 
 
 def encode_plan(mission: Mission, plan: Plan) -> Messages:
-    return encode_setup(mission, mission.encode_details(plan.details)) | encode_route(plan.route)
+    return encode_setup(mission, mission.encode_details(plan.details)) | encode_route(
+        plan.route, 0, mission.farm.terrain
+    )
 
 
 def decode_plan(mission: Mission, planned: Messages) -> Plan:
@@ -58,7 +60,7 @@ def ending_record(ending: Ending, wall_s: float | None) -> dict[str, str]:
 class MissionLog:
     def __init__(self, path: Path, mission: Mission, planned: Messages) -> None:
         settings, arguments, wiring = mission.settings, mission.arguments, mission.task.wiring
-        logged = [*topics.PLANNED, *topics.SCENERY, topics.TF, *wiring.observed, *wiring.answers]
+        logged = [*topics.PLANNED, *topics.SCENERY, topics.TF, *wiring.observed, *wiring.answers, *mission.imu_topics]
         if mission.is_estimated:
             logged.append(topics.READINGS)
         if arguments.is_shielded:
@@ -71,7 +73,7 @@ class MissionLog:
         lidar = lidar_in(planned, settings.sensors)
         self.scenery = encode_scenery(mission.farm, mission.fields, settings.vehicle, lidar)
         self._writer.write(0, planned | self.scenery)
-        self.step = -1
+        self.step, self._terrain = -1, mission.farm.terrain
 
     def add(self, messages: Messages) -> tuple[bool, Directive]:
         """Logs the next step, with the messages for viewers. Returns whether it is the last, and its directive."""
@@ -85,7 +87,7 @@ class MissionLog:
         if directive.decision:
             messages |= encode_documents(self.step, directive.decision["report"], directive.decision["menu"])
         if directive.route:
-            messages |= encode_route(directive.route, self.step + 1)
+            messages |= encode_route(directive.route, self.step + 1, self._terrain)
         self._writer.write(self.step, messages)
         return is_last, directive
 
@@ -117,8 +119,8 @@ class LoggedMission:
         settings = load_task(arguments.task).stored_settings(_with_present_keys(json.loads(setup.settings)))
         if FARM in self.log.attachments and not farm:
             built = unpack_farm(self.log.attachments[FARM], path)
-        elif farm or arguments.farm == DEMO:
-            built = read_farm(built_folder(farm or DEMO, settings.for_the_farm()))
+        elif farm or arguments.farm in DEMOS:
+            built = read_farm(built_folder(farm or arguments.farm, settings.for_the_farm()))
         else:
             raise BadInput(f"{path} does not hold its farm. Give it with --farm; the mission had {arguments.farm!r}.")
         if built.hash != setup.farm_hash:

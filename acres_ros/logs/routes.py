@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from acres_ros.control.supervisor import Directive
+from acres_ros.farm.terrain import FLAT, Terrain, heights_at
+from acres_ros.geometry.paths import points_of
 from acres_ros.geometry.poses import Pose
 from acres_ros.logs.cdr import TYPES, decode, encode, header, restamped, serialised
 from acres_ros.logs.messages import encode_pose, geometry
@@ -42,14 +44,13 @@ def _route_of(message: Any) -> Route:
     )
 
 
-def encode_route(route: Route, step: int = 0) -> Messages:
+def encode_route(route: Route, step: int = 0, terrain: Terrain = FLAT) -> Messages:
     """Stamped with the step from which it holds."""
-    columns = (route.path[name][::_PATH_STRIDE] for name in Pose._fields)
-    poses = [
-        geometry("PoseStamped", header(0, MAP_FRAME), encode_pose(Pose(*pose))) for pose in zip(*columns, strict=True)
-    ]
-    path = encode(topics.PATH, header=header(step, MAP_FRAME), poses=poses)
-    return {topics.ROUTE: serialised(_message_of(route, step)), topics.PATH: path}
+    path = route.path[::_PATH_STRIDE]
+    columns = zip(*(path[name] for name in Pose._fields), heights_at(terrain, points_of(path)), strict=True)
+    poses = [geometry("PoseStamped", header(0, MAP_FRAME), encode_pose(Pose(*pose), z_m)) for *pose, z_m in columns]
+    drawn = encode(topics.PATH, header=header(step, MAP_FRAME), poses=poses)
+    return {topics.ROUTE: serialised(_message_of(route, step)), topics.PATH: drawn}
 
 
 def decode_route(data: bytes) -> Route:

@@ -63,8 +63,8 @@ def decode_scan(data: bytes, ranges_m: Ranges, lidar: Lidar) -> Lidar:
     return lidar._replace(min_range_m=scan.range_min, max_range_m=scan.range_max) if is_sound else lidar
 
 
-def encode_mount(step: int, ahead_m: float, left_m: float) -> Messages:
-    pose = pose_of(ahead_m, left_m, 0.0, 1.0)
+def encode_mount(step: int, ahead_m: float, left_m: float, height_m: float) -> Messages:
+    pose = pose_of(ahead_m, left_m, 0.0, 1.0, height_m)
     return {topics.SCAN_MOUNT: encode(topics.SCAN_MOUNT, header=header(step, BODY_FRAME), pose=pose)}
 
 
@@ -72,8 +72,9 @@ def lidar_in(messages: Messages, sensors: Sensors) -> Lidar:
     """Where an outside vehicle's lidar was when it took a step's scan, or else where our simulator has it."""
     if topics.SCAN_MOUNT not in messages:
         return sensors.lidar()
-    ahead_m, left_m = values_in(topics.SCAN_MOUNT, messages[topics.SCAN_MOUNT], ("pose.position.x", "pose.position.y"))
-    return sensors.lidar()._replace(ahead_m=ahead_m, left_m=left_m)
+    names = tuple(f"pose.position.{axis}" for axis in "xyz")
+    ahead_m, left_m, height_m = values_in(topics.SCAN_MOUNT, messages[topics.SCAN_MOUNT], names)
+    return sensors.lidar()._replace(ahead_m=ahead_m, left_m=left_m, height_m=height_m or sensors.lidar_height_m)
 
 
 class ScanDecoder:

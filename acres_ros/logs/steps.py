@@ -1,9 +1,12 @@
 """The messages of one step, which are the same in the graph and in the batch loop's log."""
 
+from functools import partial
+
 from acres_ros.control.supervisor import Directive
+from acres_ros.core.compiled import pinned
 from acres_ros.core.records import new
 from acres_ros.logs.cdr import encode, restamped, stamp
-from acres_ros.logs.messages import Codec, encode_fix, encode_odometry, parts_of
+from acres_ros.logs.messages import Codec, encode_fix, encode_imu, encode_odometry, parts_of
 from acres_ros.logs.routes import encode_directive
 from acres_ros.logs.scans import encode_scan
 from acres_ros.runtime import topics
@@ -11,6 +14,7 @@ from acres_ros.runtime.episode import Episode
 from acres_ros.runtime.judge import JudgedStep
 from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.topics import Messages, Wiring
+from acres_ros.sim.imu import read_imu
 from acres_ros.sim.state import Truth
 from acres_ros.sim.world import World
 
@@ -25,6 +29,8 @@ class WorldMessages:
         self._world, self._sensors, wiring = world, mission.settings.sensors, mission.task.wiring
         self._to_wgs84, vehicle, self._is_estimated = mission.farm.datum.to_wgs84(), world.vehicles[0], is_estimated
         self._senses, self._fix = vehicle.senses, vehicle.readings if is_estimated else vehicle.senses.odometry
+        self._base_m, self._has_imu = mission.farm.terrain.base_m, bool(mission.imu_topics)
+        self._read_imu = partial(pinned(read_imu), world.compiled.params.sensors, vehicle.plant)
         # The driver's messages come first, since the whole graph waits for its answer.
         reports = parts_of(
             vehicle.senses, (*wiring.reports, topics.GEAR_REPORT, topics.ULC_REPORT, topics.STEERING_REPORT)
@@ -42,7 +48,9 @@ class WorldMessages:
         messages[topics.CLOCK] = restamped(_CLOCK, step)
         if step % topics.FIX.every == 0:
             lon_deg, lat_deg = self._to_wgs84.transform(float(fix.x_m), float(fix.y_m))
-            messages[topics.FIX] = encode_fix(step, lon_deg, lat_deg, fix.position_variance_m2)
+            messages[topics.FIX] = encode_fix(step, lon_deg, lat_deg, fix.position_variance_m2, self._base_m + fix.z_m)
+        if self._has_imu:
+            messages[topics.IMU] = encode_imu(step, self._read_imu(), self._sensors)
         return messages
 
 

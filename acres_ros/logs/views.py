@@ -12,9 +12,10 @@ from acres_ros.core.records import Floats
 from acres_ros.farm.ground import CELL_M, Ground
 from acres_ros.farm.model import Farm, Field
 from acres_ros.farm.shapes import rings_of
+from acres_ros.farm.terrain import Terrain, height_at, heights_at
 from acres_ros.logs.cdr import TYPES, encode, header, stamp
 from acres_ros.logs.cdr_template import STAMP, CdrTemplate
-from acres_ros.logs.messages import encode_pose, geometry, pose_of, values_in
+from acres_ros.logs.messages import POSE_NAMES, encode_pose, geometry, pose_of, values_in
 from acres_ros.runtime import topics
 from acres_ros.runtime.topics import BODY_FRAME, LIDAR_FRAME, MAP_FRAME, Messages
 from acres_ros.vehicle.body import Vehicle
@@ -22,7 +23,7 @@ from acres_ros.vehicle.signals import Lidar
 
 _MAX_CELLS = 1024  # Along a side of the grid, which keeps it near a megabyte
 _OCCUPANCY = np.array([0, 5, 20, 35, 100], np.int8)  # By ground class
-_TOLERANCE_M = 0.2
+_TOLERANCE_M, _DRAPE_M = 0.2, 10.0
 _MARKER = TYPES["visualization_msgs/msg/Marker"]
 _Colour = tuple[float, float, float]
 _GREEN, _GREY, _RED, _ORANGE, _BLUE = (0.2, 0.55, 0.2), (0.5,) * 3, (0.8, 0.15, 0.15), (0.9, 0.45, 0), (0.1, 0.4, 0.8)
@@ -66,13 +67,15 @@ def _marker(name: str, kind: int, size_m: Sequence[float], colour: _Colour, **gi
     )
 
 
-def _points(points: Floats) -> list[Any]:
-    return [geometry("Point", x_m, y_m, 0.0) for x_m, y_m in points.tolist()]
+def _points(terrain: Terrain, points: Floats) -> list[Any]:
+    return [geometry("Point", *point) for point in np.column_stack([points, heights_at(terrain, points)]).tolist()]
 
 
-def _lines(name: str, lines: Iterable[Floats], colour: _Colour) -> Any:
+def _lines(terrain: Terrain, name: str, lines: Iterable[Floats], colour: _Colour) -> Any:
+    if terrain.heights_m.size:
+        lines = (shapely.get_coordinates(shapely.linestrings(line).segmentize(_DRAPE_M)) for line in lines)
     ends = np.vstack([np.empty((0, 2)), *(line.repeat(2, axis=0)[1:-1] for line in lines)])
-    return _marker(name, _MARKER.LINE_LIST, (0.4, 0, 0), colour, points=_points(ends))
+    return _marker(name, _MARKER.LINE_LIST, (0.4, 0, 0), colour, points=_points(terrain, ends))
 
 
 def _outlines(shapes: Iterable[Geometry]) -> list[Floats]:
@@ -81,31 +84,34 @@ def _outlines(shapes: Iterable[Geometry]) -> list[Floats]:
 
 def _markers(farm: Farm, fields: list[Field], vehicle: Vehicle) -> bytes:
     lanes = (shapely.get_coordinates(shapely.linestrings(lane.line).simplify(_TOLERANCE_M)) for lane in farm.lanes)
-    checkpoints = _points(np.vstack([field.checkpoints for field in fields]))
+    checkpoints = _points(terrain := farm.terrain, np.vstack([field.checkpoints for field in fields]))
     body = pose_of(vehicle.front_m - vehicle.length_m / 2, 0.0, 0.0, 1.0)
     on_vehicle = {"header": header(0, BODY_FRAME), "pose": body, "frame_locked": True}
     markers = [
-        _lines("fields", _outlines(field.shape for field in farm.fields), _GREEN),
-        _lines("obstacles", _outlines(obstacle.shape for obstacle in farm.obstacles), _RED),
-        _lines("lanes", lanes, _GREY),
+        _lines(terrain, "fields", _outlines(field.shape for field in farm.fields), _GREEN),
+        _lines(terrain, "obstacles", _outlines(obstacle.shape for obstacle in farm.obstacles), _RED),
+        _lines(terrain, "lanes", lanes, _GREY),
         _marker("checkpoints", _MARKER.SPHERE_LIST, (1, 1, 1), _ORANGE, points=checkpoints),
-        _marker("home", _MARKER.ARROW, (4, 0.6, 0.6), _RED, pose=encode_pose(farm.home)),
+        _marker(
+            "home", _MARKER.ARROW, (4, 0.6, 0.6), _RED, pose=encode_pose(farm.home, height_at(terrain, *farm.home[:2]))
+        ),
         _marker("vehicle", _MARKER.CUBE, (vehicle.length_m, vehicle.width_m, 1), _BLUE, **on_vehicle),
     ]
     for number, field in enumerate(farm.fields):
         for x_m, y_m in shapely.get_coordinates(field.shape.point_on_surface()):
-            label = {"id": number, "pose": pose_of(x_m, y_m, 0.0, 1.0), "text": field.id}
+            label = {"id": number, "pose": pose_of(x_m, y_m, 0.0, 1.0, height_at(terrain, x_m, y_m)), "text": field.id}
             markers.append(_marker("names", _MARKER.TEXT_VIEW_FACING, (0, 0, 10), _GREEN, **label))
     return encode(topics.MARKERS, markers=[marker for marker in markers if marker.points or marker.scale.z])
 
 
 def _transform(where: Any, child: str, pose: Any) -> dict[str, Any]:
-    moved = geometry("Vector3", pose.position.x, pose.position.y, 0.0)
+    moved = geometry("Vector3", pose.position.x, pose.position.y, pose.position.z)
     return {"transforms": [geometry("TransformStamped", where, child, geometry("Transform", moved, pose.orientation))]}
 
 
 def encode_scenery(farm: Farm, fields: list[Field], vehicle: Vehicle, lidar: Lidar) -> Messages:
-    mount = _transform(header(0, BODY_FRAME), LIDAR_FRAME, pose_of(lidar.ahead_m, lidar.left_m, 0.0, 1.0))
+    place = pose_of(lidar.ahead_m, lidar.left_m, 0.0, 1.0, lidar.height_m * farm.has_elevation)
+    mount = _transform(header(0, BODY_FRAME), LIDAR_FRAME, place)
     return {
         topics.MAP: _grid(farm.ground),
         topics.MARKERS: _markers(farm, fields, vehicle),
@@ -113,8 +119,12 @@ def encode_scenery(farm: Farm, fields: list[Field], vehicle: Vehicle, lidar: Lid
     }
 
 
-_POSE = (*STAMP, *(f"pose.pose.{name}" for name in ("position.x", "position.y", "orientation.z", "orientation.w")))
-_MOVED = (*STAMP, *(f"transform.{name}" for name in ("translation.x", "translation.y", "rotation.z", "rotation.w")))
+_POSE = (*STAMP, *(f"pose.pose.{name}" for name in POSE_NAMES))
+_MOVED = (
+    *STAMP,
+    *(f"transform.translation.{axis}" for axis in "xyz"),
+    *(f"transform.rotation.{axis}" for axis in "xyzw"),
+)
 _TF = CdrTemplate(
     topics.TF,
     encode(topics.TF, **_transform(header(0, MAP_FRAME), BODY_FRAME, pose_of(0.0, 0.0, 0.0, 1.0))),

@@ -16,10 +16,11 @@ from acres_ros.recovery.lattice import Pass
 from acres_ros.recovery.scene import Scene
 from acres_ros.routing.assembly import DraftLeg, assemble
 from acres_ros.routing.checks import CAUSES, Misfit, first_misfit
+from acres_ros.routing.lane_graph import along_loop
 from acres_ros.routing.manoeuvres import Shaper
 from acres_ros.routing.reroute import Closure
 from acres_ros.routing.route import Blocked, LegKind, NoRoute, Route
-from acres_ros.routing.search import along_loop
+from acres_ros.routing.slopes import is_too_steep
 from acres_ros.routing.tour_planner import TourPlanner
 from acres_ros.routing.ways import Way
 
@@ -94,6 +95,8 @@ def _other_way_round(scene: Scene, field: Field, start: Pose) -> tuple[DraftLeg,
     line = line[1 : np.flatnonzero(~near)[-1] + 1] if not near.all() else line[:0]
     if len(line) < 2:
         raise Blocked(np.array(start[:2]), "the loop is too short")
+    if is_too_steep(context.farm.terrain, context.shield.vehicle, context.routing.slope_margin_rad, line):
+        raise Blocked(np.array(start[:2]), CAUSES[Misfit.SLOPE])
     line = np.vstack([start[:2], line])
     yaw_rad = headings_at(line, np.array([length_of(line)]), _TANGENT_M)[0]
     end = Pose(float(line[-1, 0]), float(line[-1, 1]), float(yaw_rad))
@@ -128,7 +131,7 @@ class Escapes:
         names = planner.reachable(names)
         if missing := [name for name in needed if name not in names]:
             raise NoRoute(f"No open lane leads to field {missing[0]!r} and back.")
-        return first + planner.plan(names, self._scene.context.solver(len(names))).drafts
+        return first + planner.plan(names, self._scene.context.solver(len(planner.parts(names)))).drafts
 
     def search(self, names: list[str], needed: list[str], finishing: Field | None = None) -> Escape:
         """Tries ever longer reverses. It scouts those of `names` that can be reached, which must include `needed`.

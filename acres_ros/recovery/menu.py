@@ -127,8 +127,8 @@ class Offers:
 
     def travel_table(self, names: list[str]) -> dict[str, float | None]:
         """The planned J in MJ to reach each field from here, scout it and go home, with the thing's lanes closed."""
-        graph = self._escapes[-1].planner(self._scene.pose).option_graph(names)
-        costs = [graph.round_trips()[graph.groups == number].min(initial=float("inf")) for number in range(len(names))]
+        planner = self._escapes[-1].planner(self._scene.pose)
+        costs = [planner.option_graph([name]).round_trips().min() for name in names]
         return {
             name: round(cost / 1e6, 2) if cost < float("inf") else None for name, cost in zip(names, costs, strict=True)
         }

@@ -11,6 +11,7 @@ from acres_ros.geometry.paths import SPACING_M, Stretch, join, points_of
 from acres_ros.routing.checks import CAUSES, Misfit, Room, first_misfit
 from acres_ros.routing.route import Blocked, Leg, LegKind, Route
 from acres_ros.routing.settings import RoutingSettings
+from acres_ros.routing.slopes import slope_speeds_mps
 
 
 class DraftLeg(NamedTuple):
@@ -37,12 +38,17 @@ def assemble(legs: list[DraftLeg], ground: Ground, settings: RoutingSettings, en
     )
     near_home = along_m > along_m[-1] - settings.home_slow_m * ends_at_home
     limits[near_home] = np.minimum(limits[near_home], settings.home_speed_mps)
-    return Route(
+    route = Route(
         points=points,
         directions=np.concatenate(directions),
         speed_limits_mps=limits.astype(np.float32),
         legs=[Leg(leg.kind, leg.field, float(end_m)) for leg, end_m in zip(legs, ends_m, strict=True)],
     )
+    if not ground.terrain.heights_m.size:
+        return route
+    on_slopes_mps = np.minimum(slope_speeds_mps(ground.terrain, route.path, settings), settings.open_speed_mps)
+    limits = np.minimum(limits, np.interp(along_m, route.path["s_m"], on_slopes_mps))
+    return route.with_figures(speed_limits_mps=limits.astype(np.float32))
 
 
 def blockages(route: Route, room: Room) -> list[tuple[int, Blocked]]:

@@ -9,6 +9,7 @@ import numpy as np
 from acres_ros.core.compiled import compiled, compiled_allocating
 from acres_ros.core.records import Floats, Ints
 from acres_ros.farm.ground import Ground, GroundClass, class_at, deep_in_crop, inside_map_m, obstacle_distance_m
+from acres_ros.farm.terrain import is_hilly, steepness, tilt_at
 from acres_ros.geometry.curves import CURVATURE, LENGTH, MAX_SEGMENTS, curves_between
 from acres_ros.geometry.paths import SPACING_M, Path
 from acres_ros.geometry.poses import Pose, along_arc, to_body, wrap
@@ -24,12 +25,14 @@ class Misfit(IntEnum):
     OBSTACLE = 1
     MAP_EDGE = 2
     CROP = 3
+    SLOPE = 4
 
 
 CAUSES = {
     Misfit.OBSTACLE: "the vehicle would come too close to an obstacle",
     Misfit.MAP_EDGE: "the vehicle would come too close to the map's edge",
     Misfit.CROP: "the vehicle would go too deep into crop",
+    Misfit.SLOPE: "the ground is too steep for the vehicle",
 }
 
 
@@ -41,6 +44,7 @@ class Room(NamedTuple):
     rules: RoutingSettings
     obstacle_margin_m: float
     crop_depth_m: float
+    slope_margin_rad: float = 0.0
 
 
 @compiled
@@ -52,6 +56,10 @@ def misfit_at(room: Room, pose: Pose) -> int:
         return Misfit.OBSTACLE.value
     if deep_in_crop(room.ground, box.x_m, box.y_m, room.crop_depth_m):
         return Misfit.CROP.value
+    if is_hilly(room.ground.terrain):
+        tilt = tilt_at(room.ground.terrain, room.vehicle, pose.x_m, pose.y_m, box.cos_yaw, box.sin_yaw)
+        if steepness(room.vehicle, tilt) > -room.slope_margin_rad:
+            return Misfit.SLOPE.value
     return Misfit.NONE.value
 
 

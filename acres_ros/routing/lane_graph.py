@@ -7,6 +7,7 @@ So a leg uses the loops at its two ends and no other.
 
 import math
 from collections import defaultdict
+from collections.abc import Mapping
 from itertools import permutations
 from typing import NamedTuple
 
@@ -15,9 +16,10 @@ import numpy as np
 from acres_ros.core.records import Floats
 from acres_ros.farm.ground import CELL_M, GroundClass, classes_at
 from acres_ros.farm.model import Farm, Field
-from acres_ros.geometry.lines import bearings, even_steps, headings_at, length_of, points_at
+from acres_ros.geometry.lines import bearings, even_steps, headings_at, length_of, part_of, points_at
 from acres_ros.geometry.poses import Pose
 from acres_ros.routing.settings import RoutingSettings
+from acres_ros.routing.slopes import Span, effort_m
 
 _TANGENT_M = 2.0
 _SETTLING_M = 3.0  # Breaks a tie: a U-turn is better after a lap than before it, which would start it off its line.
@@ -32,10 +34,13 @@ class LanePrices(NamedTuple):
     loops: dict[tuple[str, int], float]  # A lap, by field and sense
     per_m: float  # Of a typical lane: prices links and U-turns
     surcharges: Floats = np.empty(0)  # If any, the part of each lane's price that only makes plans avoid assumed ground
+    climb_weight: float = 0.0  # The level metres that cost as much as climbing one
 
 
 def length_prices(farm: Farm) -> LanePrices:
-    loops = {(field.id, sense): length_of(field.loop) for field in farm.fields if field.scoutable for sense in (1, -1)}
+    loops = {
+        (field.id, sense): length_of(field.loop) for field in farm.fields if field.may_be_tried for sense in (1, -1)
+    }
     return LanePrices(np.array([[length_of(lane.line)] * 2 for lane in farm.lanes]), loops, 1.0)
 
 
@@ -48,6 +53,15 @@ class Stop(NamedTuple):
     pose: Pose
     leaves: int  # The vertices at which legs from here start, and legs to here end
     joins: int
+    part: str = ""  # The name of a part of the loop, if it drives only that
+    exit: Pose | None = None  # Where it then ends
+
+
+def along_loop(field: Field, from_m: float, sense: int, length_m: float) -> Floats:
+    lap_m = length_of(field.loop)
+    ring = field.loop[::sense]
+    from_m = (sense * from_m) % lap_m
+    return part_of(np.vstack([ring, ring[1:]]), from_m, from_m + length_m)
 
 
 def turn_size(from_rad: float, to_rad: float) -> float:
@@ -71,7 +85,11 @@ def _loop_poses(field: Field, sense: int) -> list[Pose]:
 
 
 class LaneGraph:
-    def __init__(self, farm: Farm, prices: LanePrices, settings: RoutingSettings) -> None:
+    def __init__(
+        self, farm: Farm, prices: LanePrices, settings: RoutingSettings, gentle: Mapping[str, list[Span]]
+    ) -> None:
+        """`gentle` has the parts of each loop that cannot be driven whole."""
+        self._gentle = gentle
         self._prices, self._settings, self.per_m = prices, settings, prices.per_m
         self._farm = farm
         self._turn_cost_m = max(
@@ -152,6 +170,7 @@ class LaneGraph:
     def _add_loop(self, field: Field, sense: int) -> None:
         poses, lap_m = _loop_poses(field, sense), length_of(field.loop)
         leaving, joining = [self._vertex(pose) for pose in poses], [self._vertex(pose) for pose in poses]
+        lap_effort_m = self._effort_m(field, 0.0, sense, lap_m)
         self.chains.append((field, sense, leaving, joining))
         for index, (port, pose) in enumerate(zip(field.ports, poses, strict=True)):
             stop, has_room = Stop(field.id, index, sense, pose, leaving[index], joining[index]), self._has_room(pose)
@@ -164,8 +183,22 @@ class LaneGraph:
                 self.add_move(lane, joining[index], turn_rad, (port.link_m + settling_m) * self.per_m, has_room)
             following = (index + sense) % len(poses)
             arc_m = (sense * (field.ports[following].s_m - port.s_m)) % lap_m
-            for chain in (leaving, joining):
-                self.costs[chain[index], chain[following]] = arc_m / lap_m * self._prices.loops[field.id, sense]
-                self.loop_arcs[chain[index], chain[following]] = (field, port.s_m, sense, arc_m)
-            if port.is_entry:
+            if self._is_gentle(field, port.s_m if sense > 0 else field.ports[following].s_m, arc_m):
+                price = (
+                    self._effort_m(field, port.s_m, sense, arc_m) / lap_effort_m * self._prices.loops[field.id, sense]
+                )
+                for chain in (leaving, joining):
+                    self.costs[chain[index], chain[following]] = price
+                    self.loop_arcs[chain[index], chain[following]] = (field, port.s_m, sense, arc_m)
+            if port.is_entry and field.id not in self._gentle:
                 self.options[field.id].append(stop)
+
+    def _is_gentle(self, field: Field, from_m: float, arc_m: float) -> bool:
+        return field.id not in self._gentle or any(
+            (from_m - span.from_m) % length_of(field.loop) + arc_m <= span.length_m for span in self._gentle[field.id]
+        )
+
+    def _effort_m(self, field: Field, from_m: float, sense: int, arc_m: float) -> float:
+        if not (self._farm.has_elevation and arc_m):
+            return arc_m
+        return effort_m(self._farm.terrain, along_loop(field, from_m, sense, arc_m), self._prices.climb_weight)

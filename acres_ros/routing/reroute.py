@@ -13,8 +13,7 @@ from shapely import Geometry, Point
 from acres_ros.core.records import Floats
 from acres_ros.geometry.lines import headings_at, length_of, part_of
 from acres_ros.geometry.poses import Pose
-from acres_ros.routing.lane_graph import Arc, LaneGraph, Stop, turn_size
-from acres_ros.routing.search import along_loop
+from acres_ros.routing.lane_graph import Arc, LaneGraph, Stop, along_loop, turn_size
 
 _LEAD_M = 1.0  # A lane is joined a little past its nearest point.
 

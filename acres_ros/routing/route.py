@@ -70,7 +70,7 @@ class Route:
         return list(dict.fromkeys(leg.field for leg in self.legs if leg.kind == LegKind.SCOUT))
 
     def with_figures(self, **figures: Any) -> "Route":
-        """With other times or another objective. The path, which takes a while to make, stays."""
+        """With other times, speed limits or another objective. The path, which takes a while to make, stays."""
         route = replace(self, **figures)
         vars(route)["path"] = self.path
         return route

@@ -10,10 +10,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from acres_ros.core.records import Floats, Ints
-from acres_ros.farm.model import Field
-from acres_ros.geometry.lines import length_of, part_of
 from acres_ros.geometry.poses import Pose
-from acres_ros.routing.lane_graph import Arc, LaneGraph, Stop
+from acres_ros.routing.lane_graph import Arc, LaneGraph, Stop, along_loop
 
 _KEPT_VERTICES = 8_000_000  # In all remembered trees of cheapest ways: about 100 MB
 _NOTHING = np.empty((0, 2))
@@ -36,13 +34,6 @@ class Transit(NamedTuple):
     line: Floats
     end: Pose
     moves: list[Move]
-
-
-def along_loop(field: Field, from_m: float, sense: int, length_m: float) -> Floats:
-    lap_m = length_of(field.loop)
-    ring = field.loop[::sense]
-    from_m = (sense * from_m) % lap_m
-    return part_of(np.vstack([ring, ring[1:]]), from_m, from_m + length_m)
 
 
 class LaneSearch:
@@ -90,4 +81,4 @@ class LaneSearch:
         for arc in arcs:
             pieces += [along_loop(*graph.loop_arcs[arc]) if arc in graph.loop_arcs else _NOTHING, graph.lines[arc[1]]]
         moves = [Move(arc, graph.lines[arc[0]][-1], graph.turns_rad[arc]) for arc in arcs if arc in graph.turns_rad]
-        return Transit(start.pose, np.vstack(pieces), end.pose, moves)
+        return Transit(start.exit or start.pose, np.vstack(pieces), end.pose, moves)

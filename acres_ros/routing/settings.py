@@ -47,6 +47,10 @@ class RoutingSettings(Section):
     home_speed_mps: Positive
     open_speed_mps: Positive
     field_speed_mps: Positive
+    slope_margin_rad: NonNegative
+    steep_rad: float = Field(gt=0, lt=1)
+    downhill_mps: Positive
+    slope_turn_mps2: Positive
     corner_rad: Positive
     corner_group_m: NonNegative
     cut_tolerance_m: NonNegative

@@ -18,13 +18,15 @@ from acres_ros.geometry.lines import headings_at, length_of
 from acres_ros.geometry.paths import SPACING_M, Stretch
 from acres_ros.geometry.poses import Pose, turn_between
 from acres_ros.routing.assembly import DraftLeg, assemble, blockages
-from acres_ros.routing.checks import Room
-from acres_ros.routing.lane_graph import LaneGraph, LanePrices, Stop
+from acres_ros.routing.checks import CAUSES, Misfit, Room
+from acres_ros.routing.lane_graph import LaneGraph, LanePrices, Stop, along_loop
 from acres_ros.routing.manoeuvres import Shaper
+from acres_ros.routing.part_laps import part_laps
 from acres_ros.routing.reroute import Closure, Rerouter
 from acres_ros.routing.route import Blocked, LegKind, NoRoute, Route
-from acres_ros.routing.search import LaneSearch, Move, Vertices, along_loop
+from acres_ros.routing.search import LaneSearch, Move, Vertices
 from acres_ros.routing.settings import PlanningSettings, RoutingSettings
+from acres_ros.routing.slopes import effort_m, gentle_spans, is_too_steep
 from acres_ros.routing.solvers import OptionGraph, Solver
 from acres_ros.routing.ways import Way
 from acres_ros.vehicle.body import Vehicle
@@ -59,6 +61,15 @@ def require_ways(graph: OptionGraph, reason: str) -> None:
         raise NoRoute(f"No drivable way leads to field {cut_off[0]!r}, round it and back{reason}.")
 
 
+def _within_reach(graph: OptionGraph, stops: list[Stop], name: str, reason: str) -> tuple[OptionGraph, list[Stop]]:
+    if not (usable := reached(graph)):
+        raise NoRoute(f"No drivable way leads to field {name!r}, along it and back{reason}.")
+    kept = [0, *(number for number, stop in enumerate(stops) if number and (stop.part or stop.field) in usable)]
+    groups = np.array([-1, *(usable.index(graph.fields[graph.groups[number]]) for number in kept[1:])], np.int64)
+    legs, laps, poses = graph.legs[np.ix_(kept, kept)], graph.laps[kept], graph.poses[kept]
+    return OptionGraph(legs, laps, groups, tuple(usable), poses), [stops[number] for number in kept]
+
+
 class TourPlanner:
     """Plans any number of missions on one farm at one set of prices. No plan depends on those before it."""
 
@@ -81,14 +92,45 @@ class TourPlanner:
         self._routing = routing
         self._settings = settings
         self._either_home_heading = either_home_heading
-        self.search = LaneSearch(LaneGraph(farm, prices, routing))
-        room = Room(farm.ground, vehicle.packed(), routing.packed(), routing.obstacle_margin_m, routing.crop_depth_m)
-        self.room, self._shaper = room, self._shaper_in(room)
+        margins = routing.obstacle_margin_m, routing.crop_depth_m, routing.slope_margin_rad
+        self.room = room = Room(farm.ground, vehicle.packed(), routing.packed(), *margins)
+        self._shaper, self._part_laps, self._parts = (
+            self._shaper_in(room),
+            dict[Stop, list[Stretch]](),
+            dict[str, list[str]](),
+        )
+        self.search = LaneSearch(self._graph_on_hills() if farm.has_elevation else LaneGraph(farm, prices, routing, {}))
         self._start, self._rerouter = self.search.graph.home, Rerouter(self.search.graph)
         self._route_room = room._replace(
-            obstacle_margin_m=routing.route_margin_m, crop_depth_m=routing.route_crop_depth_m
+            obstacle_margin_m=routing.route_margin_m, crop_depth_m=routing.route_crop_depth_m, slope_margin_rad=0.0
         )
         self.shaped = lru_cache(KEPT_LEGS)(self._shape)
+
+    def _graph_on_hills(self) -> LaneGraph:
+        """Without the lanes that are too steep, and with the gentle parts of such loops as fields of their own."""
+        farm, prices, limits = (
+            self._farm,
+            self._prices,
+            (self._farm.terrain, self.room.vehicle, self._routing.slope_margin_rad),
+        )
+        is_closed = np.array([[is_too_steep(*limits, lane.line)] for lane in farm.lanes])
+        fields = [farm.field(name) for name in dict.fromkeys(name for name, _ in prices.loops)]
+        gentle = {field.id: gentle_spans(*limits, field.loop) for field in fields if is_too_steep(*limits, field.loop)}
+        graph = LaneGraph(
+            farm, prices._replace(lanes=np.where(is_closed, math.inf, prices.lanes)), self._routing, gentle
+        )
+        for name, spans in gentle.items():
+            self._parts[name] = [f"{name}, part {number}" for number in range(1, len(spans) + 1)]
+            for part, span in zip(self._parts[name], spans, strict=True):
+                laps = dict(part_laps(farm.field(name), span, part, graph.ports[name], self._shaper, self._routing))
+                graph.options[part] = list(laps)
+                self._part_laps |= laps
+        return graph
+
+    def parts(self, names: list[str]) -> list[str]:
+        """What a tour of these fields must visit. A loop that is too steep in places has a name for each other part."""
+        options = self.search.graph.options
+        return [part for name in names for part in self._parts.get(name, [name]) if part == name or options.get(part)]
 
     def _shaper_in(self, room: Room) -> Shaper:
         return Shaper(room, self._vehicle.min_turn_radius_m, self._routing, self._farm.takes_shortcuts)
@@ -142,8 +184,14 @@ class TourPlanner:
         graph = self.search.graph
         return [self._start, *(stop for name in names for stop in graph.options.get(name, []))]
 
+    def _lap_price(self, stop: Stop) -> float:
+        if not stop.part:
+            return self._prices.loops[stop.field, stop.sense]
+        lines = (stretch.points for stretch in self._part_laps[stop])
+        return self.per_m * sum(effort_m(self._farm.terrain, line, self._prices.climb_weight) for line in lines)
+
     def lap_prices(self, stops: list[Stop]) -> Floats:
-        return np.array([0.0, *(self._prices.loops[stop.field, stop.sense] for stop in stops[1:])])
+        return np.array([0.0, *map(self._lap_price, stops[1:])])
 
     def _leg_costs(self, search: LaneSearch, stops: list[Stop]) -> Floats:
         """Across a gap, two entries may be nearer by their lanes than a vehicle can turn from one to the other."""
@@ -152,24 +200,31 @@ class TourPlanner:
             circle_m = math.tau * self._routing.three_point_turn_radii * self._vehicle.min_turn_radius_m
             for a, b in np.argwhere(costs < circle_m * self._prices.per_m).tolist():
                 if a and b and stops[a].field != stops[b].field:
-                    direct_m = self._shaper.direct_m(stops[a].pose, stops[b].pose)
+                    direct_m = self._shaper.direct_m(stops[a].exit or stops[a].pose, stops[b].pose)
                     costs[a, b] = max(costs[a, b], direct_m * self._prices.per_m)
         return costs
 
     def option_graph(self, names: list[str]) -> OptionGraph:
-        stops = self.stops(names)
-        groups = np.array([-1, *(names.index(stop.field) for stop in stops[1:])], np.int64)
+        stops = self.stops(names := self.parts(names))
+        groups = np.array([-1, *(names.index(stop.part or stop.field) for stop in stops[1:])], np.int64)
         poses = np.array([stop.pose for stop in stops])
         return OptionGraph(self._leg_costs(self.search, stops), self.lap_prices(stops), groups, tuple(names), poses)
 
     def reachable(self, names: list[str]) -> list[str]:
         """Those fields that lanes lead to, round and back from. A turn on the way may still not fit."""
-        return reached(self.option_graph(names))
+        usable = set(reached(self.option_graph(names)))
+        return [name for name in names if usable.intersection(self.parts([name]))]
 
     def plan(self, names: list[str], solve: Solver, check: Check | None = None) -> TourPlan:
-        """Solves, builds the route and checks it. A turn or loop that does not fit is closed, and it solves again."""
-        search, stops, graph, reason = self.search, self.stops(names), self.option_graph(names), ""
+        """Solves, builds the route and checks it. A turn or loop that does not fit is closed, and it solves again.
+
+        On hills it leaves out what no way leads to, unless that is all.
+        """
+        search, graph, reason = self.search, self.option_graph(names), ""
+        stops = self.stops(list(graph.fields))
         for _ in range(self._settings.max_replans + 1):
+            if self._farm.has_elevation and names:
+                graph, stops = _within_reach(graph, stops, names[0], reason or f": {CAUSES[Misfit.SLOPE]}")
             require_ways(graph, reason)
             if (tour := solve(graph) if names else []) is None:
                 break
@@ -223,7 +278,9 @@ class TourPlanner:
             return blocked
         for (_, _, end), stretches in zip(transits, cast(list[list[Stretch]], shaped), strict=True):
             legs.append(DraftLeg(LegKind.GOTO if end.field else LegKind.RETURN, end.field, stretches))
-            if end.field:
+            if end.part:
+                legs.append(DraftLeg(LegKind.SCOUT, end.field, self._part_laps[end]))
+            elif end.field:
                 field = self._farm.field(end.field)
                 lap = along_loop(field, field.ports[end.port].s_m, end.sense, length_of(field.loop))
                 legs.append(DraftLeg(LegKind.SCOUT, end.field, [Stretch(lap, 1)]))

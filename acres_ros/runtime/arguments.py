@@ -14,7 +14,8 @@ from pydantic.fields import FieldInfo
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.settings import checked
 
-DEMO, ALL = "demo", "all"
+DEMOS = DEMO, DEMO_HILLS = "demo", "demo_hills"
+ALL = "all"
 EXTERNAL, GAZEBO, HERE = "external", "gazebo", "here"
 AUTO, IF_SCAN = "auto", "if_scan"
 
@@ -53,7 +54,9 @@ class Arguments(Named):
     """Those of every task. A task may add its own in a subclass."""
 
     task: str = Field(description="The task's name, or its module:Class")
-    farm: str = Field(DEMO, min_length=1, description="demo, a built farm's folder, or source files, comma-separated")
+    farm: str = Field(
+        DEMO, min_length=1, description="demo, demo_hills, a built farm's folder, or source files, comma-separated"
+    )
     fields: str = Field("", description="Field names, comma-separated, or all; by default the field nearest home")
     vehicle: str = Field(
         "ranger", min_length=1, description="ranger, tractor, small_robot, skid_robot, combine, or a vehicle file"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,31 +10,53 @@ from acres_ros.core import console
 from acres_ros.core.files import digest
 from acres_ros.core.outputs import Output
 from acres_ros.farm.builder import NO_WAY, Progress, build_farm
-from acres_ros.farm.demo import demo_source
+from acres_ros.farm.demo import demo_source, with_hills
 from acres_ros.farm.geojson import geojson_text, map_features
-from acres_ros.farm.model import Farm
+from acres_ros.farm.model import TOO_STEEP, Farm, Field
 from acres_ros.farm.picture import save_map
 from acres_ros.farm.source import Source
 from acres_ros.farm.store import MAP_GEOJSON, MAP_PICTURE, write_farm
+from acres_ros.farm.terrain import FLAT
+from acres_ros.farm.tidy import map_frame
 from acres_ros.routing.lane_graph import length_prices
-from acres_ros.routing.route import NoRoute
-from acres_ros.routing.solvers import exact
+from acres_ros.routing.left_out import left_out_by
+from acres_ros.routing.planners import OPTIMAL, make_solver
+from acres_ros.routing.route import NoRoute, Route
 from acres_ros.routing.tour_planner import TourPlanner
 from acres_ros.runtime.settings import Settings
+
+
+def _route_to(planner: TourPlanner, field: Field, settings: Settings) -> Route | NoRoute:
+    try:
+        return planner.plan([field.id], make_solver(OPTIMAL, len(planner.parts([field.id])), settings.planning)).route
+    except NoRoute as refusal:
+        return refusal
 
 
 def _with_routes_checked(farm: Farm, settings: Settings, progress: Progress) -> Farm:
     """Lanes may lead to a field and still have no room for the turns. This is geometry alone: nothing is driven."""
     planner = TourPlanner(farm, length_prices(farm), *settings.of_tours())
-    fields, notes = list(farm.fields), list(farm.notes)
+    fields, notes, vehicle = list(farm.fields), list(farm.notes), settings.vehicle.name
+
+    @cache
+    def on_the_level() -> TourPlanner:
+        return TourPlanner(
+            replace(farm, ground=farm.ground._replace(terrain=FLAT)), length_prices(farm), *settings.of_tours()
+        )
+
     for index, field in enumerate(farm.fields):
         progress(f"route {index + 1} of {len(fields)}")
-        try:
-            if field.scoutable:
-                planner.plan([field.id], exact)
-        except NoRoute as refusal:
-            fields[index] = replace(field, reason=NO_WAY)
-            notes.append(str(refusal))
+        if not field.scoutable:
+            continue
+        if isinstance(route := _route_to(planner, field, settings), NoRoute):
+            is_steep = farm.has_elevation and not isinstance(
+                route := _route_to(on_the_level(), field, settings), NoRoute
+            )
+            fields[index] = replace(field, reason=TOO_STEEP if is_steep else NO_WAY)
+            notes += [] if is_steep else [str(route)]
+        elif farm.has_elevation and (parts := left_out_by(route, farm, [field.id], settings.coverage)):
+            length_m = sum(part["length_m"] for part in parts)
+            notes.append(f"Field {field.id}: the slope limits of the {vehicle} leave out {length_m} m of its boundary.")
     return replace(farm, fields=fields, notes=notes, hash=digest(farm.hash, *(str(field.reason) for field in fields)))
 
 
@@ -42,11 +65,13 @@ def write_maps(farm: Farm, folder: Path) -> None:
     (folder / MAP_GEOJSON).write_text(geojson_text(map_features(farm), farm.datum), encoding="utf-8")
 
 
-def build_and_store(
-    output: Output, source: Source | None, settings: Settings, more: Mapping[str, Any] | None = None
-) -> Farm:
-    """With no source it builds the demo farm. `more` are further keys of its summary."""
-    source = source or demo_source(settings.farm.demo_seed)
+def demo_of(settings: Settings, has_hills: bool) -> Source:
+    source = demo_source(seed := settings.farm.demo_seed)
+    return with_hills(source, map_frame(source, settings.farm), seed) if has_hills else source
+
+
+def build_and_store(output: Output, source: Source, settings: Settings, more: Mapping[str, Any] | None = None) -> Farm:
+    """`more` are further keys of its summary."""
     progress = console.Progress(f"building {source.name}")
     try:
         farm = build_farm(source, settings.farm, settings.coverage, settings.vehicle.min_turn_radius_m, progress)

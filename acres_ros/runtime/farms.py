@@ -10,7 +10,7 @@ from acres_ros.core.outputs import Output
 from acres_ros.core.ownership import file_hash
 from acres_ros.farm.model import Farm
 from acres_ros.farm.store import FILES, SUMMARY, read_farm
-from acres_ros.runtime.arguments import DEMO
+from acres_ros.runtime.arguments import DEMO_HILLS, DEMOS
 from acres_ros.runtime.settings import Settings, load_settings
 from acres_ros.runtime.staleness import inner_sources, require_fresh
 
@@ -24,23 +24,24 @@ def _source_path(name: str) -> Path:
     try:
         if not (path.is_dir() or path.is_file()):
             siblings = [str(other) for other in path.parent.glob("[!.]*")] if path.parent.is_dir() else []
-            raise BadInput(f"No such file or folder. {unknown('farm', name, [DEMO, *siblings])}")
+            raise BadInput(f"No such file or folder. {unknown('farm', name, [*DEMOS, *siblings])}")
     except OSError as error:
         raise BadInput(f"Cannot read the farm {name}: {error.strerror}.") from error
     return path
 
 
 def _names(farm: str) -> list[str]:
-    is_one = farm == DEMO or os.path.exists(Path(farm).expanduser())  # noqa: PTH110
+    is_one = farm in DEMOS or os.path.exists(Path(farm).expanduser())  # noqa: PTH110
     return [farm] if is_one else [name.strip() for name in farm.split(",")]
 
 
 def source_paths(farm: str) -> list[Path]:
     """What a `farm` argument names, which no command may write over."""
-    return [_source_path(name) for name in _names(farm) if name != DEMO]
+    return [_source_path(name) for name in _names(farm) if name not in DEMOS]
 
 
-def _build(output: Output, paths: list[Path], settings: Settings, options: "ReadOptions | None") -> "Farm":
+def _build(output: Output, name: str, paths: list[Path], settings: Settings, options: "ReadOptions | None") -> "Farm":
+    """With no paths, the name is that of a demo farm."""
     # These bring in GDAL and Matplotlib, which a node that only opens a built farm should not wait for.
     from acres_ros.farm.readers.options import ReadOptions
     from acres_ros.farm.readers.sources import read_source
@@ -48,15 +49,16 @@ def _build(output: Output, paths: list[Path], settings: Settings, options: "Read
     options = options or ReadOptions()
     source = read_source(paths, options, settings.farm) if paths else None
 
-    from acres_ros.runtime.building import build_and_store
+    from acres_ros.runtime.building import build_and_store, demo_of
 
-    return build_and_store(output, source, settings, inner_sources(output.folder, paths, options, source))
+    more = inner_sources(output.folder, paths, options, source)
+    return build_and_store(output, source or demo_of(settings, has_hills=name == DEMO_HILLS), settings, more)
 
 
 def _checked_paths(folder: Path, names: list[str], options: "ReadOptions | None") -> list[Path]:
-    if DEMO in names and (len(names) > 1 or any(options or ())):
+    if set(names) & set(DEMOS) and (len(names) > 1 or any(options or ())):
         raise BadInput("The demo farm is built alone, with no other source and no flag for reading one.")
-    paths = [_source_path(name) for name in names if name != DEMO]
+    paths = [_source_path(name) for name in names if name not in DEMOS]
     if built := [path for path in paths if (path / SUMMARY).exists() and path.resolve() != folder.resolve()]:
         raise BadInput(f"{built[0]} is a built farm, not a source. Give the files that it was built from.")
     return paths
@@ -66,7 +68,7 @@ def build_into(folder: Path, names: list[str], settings: Settings, options: "Rea
     """Builds the demo farm or some sources. An earlier build in the folder stays until this one is whole."""
     paths = _checked_paths(folder, names, options)
     with Output(folder, FILES, paths) as output:
-        return _build(output, paths, settings, options)
+        return _build(output, names[0], paths, settings, options)
 
 
 def _contents(name: str) -> list[str]:
@@ -84,23 +86,24 @@ def _contents(name: str) -> list[str]:
 def built_folder(farm: str, settings: Settings) -> Path:
     """The folder of a built farm. Sources, separated by commas, are built once, into the cache."""
     path, names = Path(farm).expanduser(), _names(farm)
-    if farm != DEMO and os.path.exists(path / SUMMARY):  # noqa: PTH110  (Path.exists raises for a name too long)
+    if farm not in DEMOS and os.path.exists(path / SUMMARY):  # noqa: PTH110  (Path.exists raises for a name too long)
         require_fresh(path)
         return path.absolute()
     built_with = {"farm", "coverage", "vehicle", "routing", "planning", "task"}
     key = digest(
-        *(part for name in names if name != DEMO for part in _contents(name)),
-        farm if DEMO in names else "",
+        *(part for name in names if name not in DEMOS for part in _contents(name)),
+        farm if set(names) & set(DEMOS) else "",
         settings.model_dump_json(include=built_with),
         code_digest("acres_ros.runtime.building"),
         code_digest("acres_ros.farm.readers.sources"),
+        code_digest("acres_ros.farm.readers.elevation"),
     )
     folder = cache_folder() / "farms" / key
     if not (folder / SUMMARY).is_file():
         paths = _checked_paths(folder, names, None)
         with Output(folder, FILES, wait=True) as output:
             if not (folder / SUMMARY).is_file():  # Or another command has built it meanwhile.
-                _build(output, paths, settings, None)
+                _build(output, names[0], paths, settings, None)
     return folder
 
 

@@ -9,12 +9,15 @@ from acres_ros.core.errors import BadInput
 from acres_ros.core.plugins import users_code
 from acres_ros.core.records import Record, new
 from acres_ros.farm.ground import Ground, inside_map_m
+from acres_ros.farm.terrain import Terrain
 from acres_ros.geometry.paths import Following
 from acres_ros.geometry.poses import Pose, wrap
+from acres_ros.runtime.hills import Hills, note_hills
 from acres_ros.runtime.settings import TaskSettings
 from acres_ros.runtime.status import Status
 from acres_ros.sim.state import Truth
 from acres_ros.vehicle.body import STEP_S, Vehicle, wheel_position
+from acres_ros.vehicle.stability import usual_balance
 
 
 @compiled
@@ -39,6 +42,7 @@ class Watchdog(Record):
     still_y_m: float
     still_yaw_rad: float
     still_steps: int
+    hills: Hills
 
 
 @compiled
@@ -93,19 +97,23 @@ class Judge(Stage):
 
 
 class UsersJudge(Judge):
-    """Around a user's judge. It ends the mission at the time limit if that one does not."""
+    """Around a user's judge. It ends the mission at the time limit, and when the vehicle tips, if that one does not."""
 
-    def __init__(self, who: str, judge: Judge, time_limit_s: float) -> None:
+    def __init__(self, who: str, judge: Judge, time_limit_s: float, terrain: Terrain, vehicle: Vehicle) -> None:
         if not (isinstance(judge, Judge) and hasattr(judge, "state")):
             raise BadInput(f"{who} must be a subclass of Judge that keeps a record in `state`.")
         if not hasattr(judge, "watchdog"):
             judge.watchdog = new(Watchdog, time_limit_s=time_limit_s)
         self._who, self._judge, self._steps = who, judge, 0
+        self._hills = new(Hills), terrain, vehicle.packed(), usual_balance(vehicle.packed())
+        self._is_hilly = bool(terrain.heights_m.size)
         self.state, self.watchdog = judge.state, judge.watchdog
 
     def step(self, truth: Truth, work: Any) -> None:
         with users_code(self._who):
             self._judge.step(truth, work)
+        if self._is_hilly and note_hills(*self._hills, truth):
+            self.state.status = Status.TIPPED
         if not self.has_ended and self._steps * STEP_S >= self.watchdog.time_limit_s:
             self.state.status = Status.TIMEOUT
         self.watchdog.steps = self._steps = self._steps + 1

@@ -45,6 +45,7 @@ from acres_ros.runtime.stages import (
 )
 from acres_ros.runtime.start import given_start, require_room, start_in
 from acres_ros.runtime.task import Task, load_task, load_task_settings
+from acres_ros.runtime.topics import IMU, Topics
 from acres_ros.sim.placing import generate, place_things
 from acres_ros.sim.scenario import Scenario, ThingSpec, load_scenario
 from acres_ros.sim.things import Thing
@@ -141,6 +142,11 @@ class Mission:
     def is_estimated(self) -> bool:
         return is_estimated(self.arguments, self.settings)
 
+    @property
+    def imu_topics(self) -> Topics:
+        """Our simulator publishes an IMU on a farm with elevation."""
+        return (IMU,) if self.farm.has_elevation and not self.arguments.is_external else ()
+
     def make_estimator(self, start: Pose, for_driver: bool) -> Estimator:
         """`for_driver` is the driver's `needs_filter`."""
         return estimator_for(self.settings, self.ground, self.arguments.condition, for_driver, start)
@@ -227,7 +233,9 @@ class Mission:
         if not has_users_methods(type(self), "make_judge"):
             return self.make_judge(plan)
         with users_code(who := f"The judge of {self.arguments.task!r}"):
-            return UsersJudge(who, self.make_judge(plan), plan.route.time_limit_s)
+            return UsersJudge(
+                who, self.make_judge(plan), plan.route.time_limit_s, self.farm.terrain, self.settings.vehicle
+            )
 
     def make_reporter(self, plan: Plan) -> "Reporter":
         from acres_ros.runtime.reporter import Reporter

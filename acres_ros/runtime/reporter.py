@@ -2,18 +2,31 @@
 
 from array import array
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from acres_ros.control.supervisor import Directive
+from acres_ros.core.compiled import pinned
 from acres_ros.core.console import Progress
-from acres_ros.core.records import Floats
+from acres_ros.core.records import Floats, new
+from acres_ros.runtime.hills import Hills, note_hills
 from acres_ros.runtime.judge import JudgedStep
 from acres_ros.runtime.mission import Mission, Plan
-from acres_ros.runtime.results import Result, energy_scores, head_of_result, measured, reason_scores, wall_time_scores
+from acres_ros.runtime.results import (
+    Result,
+    energy_scores,
+    head_of_result,
+    hill_figures,
+    hill_scores,
+    measured,
+    reason_scores,
+    wall_time_scores,
+)
 from acres_ros.runtime.status import Ending, Status
 from acres_ros.vehicle.body import STEP_S
+from acres_ros.vehicle.stability import Balance
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +40,14 @@ class Reporter:
     def __init__(self, mission: Mission, plan: Plan) -> None:
         self.mission, self.plan = mission, plan
         self.progress, self.step, self.news = Progress(mission.arguments.task), -1, ""
-        self._track = array("f")
+        self._track, self._hills, vehicle = array("f"), new(Hills), mission.settings.vehicle.packed()
+        self._note_hills = partial(pinned(note_hills), self._hills, mission.farm.terrain, vehicle, Balance(0.5, 0.0))
+        self._is_hilly = mission.farm.has_elevation
+
+    @property
+    def hills(self) -> Hills | None:
+        """None if they are not known, since no step has been added."""
+        return self._hills if self.step >= 0 or not self._is_hilly else None
 
     def track_row(self, judged: JudgedStep) -> Sequence[float]:
         """What `track` keeps of a step."""
@@ -42,6 +62,8 @@ class Reporter:
         """Takes the next step."""
         self.step += 1
         self._track.extend(self.track_row(judged))
+        if self._is_hilly:
+            self._note_hills(judged.truth)
         if self.step % _PROGRESS_STEPS == 0:
             self.news = self.news_of(judged)
             self.progress(self.news)
@@ -54,7 +76,7 @@ class Reporter:
         """Of a log that was cut short, this may be called with no step added."""
         status = Status(last.state.status)
         head = head_of_result(self.mission, self.plan.route, step, last.truth, status, wall_s, ending)
-        return measured(head | {"coverage": float(last.state.coverage)})
+        return measured(head | hill_figures(self.hills) | {"coverage": float(last.state.coverage)})
 
     def verdict(self, result: Result) -> str:
         return str(result["status"])
@@ -67,6 +89,7 @@ class Reporter:
             "Coverage": f"{result['coverage']:.1%}",
             "Time": f"{result['time_s']:.1f} s (planned {result['planned_time_s']:.1f} s)",
             "Distance": f"{result['distance_m']:.0f} m",
+            **hill_scores(result),
             **energy_scores(result),
             **wall_time_scores(result),
         }
@@ -78,7 +101,7 @@ class Reporter:
         """The report, as one HTML file."""
         # Matplotlib would delay the start of a mission.
         from acres_ros.core.pages import data_url, render_page
-        from acres_ros.runtime.figures import draw_track, map_round
+        from acres_ros.runtime.figures import draw_track, height_profile, map_round
 
         mission, route, track = self.mission, self.plan.route, self.track
         figure, axes = map_round(mission.farm, np.vstack([route.points, track[:, :2]]))
@@ -86,4 +109,5 @@ class Reporter:
         draw_track(axes, mission, route, track[:, :3], track[:, 3])
         figure.legend(loc="outside lower center", ncols=7, frameon=False, fontsize=8)
         values = {"scores": self.scores(result), "map": data_url(figure), "command": mission.arguments.command()}
+        values["profile"] = height_profile(mission, track[:, :3])
         return render_page("runtime/report.html.j2", result=result, title=mission.arguments.task, **values)

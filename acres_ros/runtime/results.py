@@ -5,12 +5,16 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 from shapely import LineString
 
 from acres_ros.core.stopping import Exit
 from acres_ros.farm.geojson import Feature
+from acres_ros.farm.terrain import attitudes_at, heights_at
 from acres_ros.geometry.lines import part_of
+from acres_ros.geometry.poses import Pose
 from acres_ros.routing.route import Route
+from acres_ros.runtime.hills import HILL_FIGURES, Hills
 from acres_ros.runtime.judge import objective_j
 from acres_ros.runtime.mission import Mission
 from acres_ros.runtime.settings import MODEL, Settings
@@ -59,7 +63,7 @@ def result_without_drive(mission: Mission, status: str, reason: str) -> Result:
         "planned_objective_j",
     )
     absent += ("crop_outside_m2", "collisions", "cross_track_rms_m", "cross_track_max_m", "gear_changes")
-    absent += ("assumed_ground_m",)
+    absent += ("assumed_ground_m", *HILL_FIGURES)
     return {
         "format": FORMAT,
         "status": status,
@@ -88,6 +92,11 @@ def energy_spent(settings: Settings, truth: Truth) -> Result:
             truth.fuel_j, truth.compaction_j, truth.slip_loss_j, settings.reward.ground_loss_weight
         ),
     }
+
+
+def hill_figures(hills: Hills | None) -> Result:
+    """None stands for steps that have not been read."""
+    return {name: None if hills is None else float(getattr(hills, name)) for name in HILL_FIGURES}
 
 
 def how_it_ended(step: int, status: Status, ending: Ending) -> Result:
@@ -142,6 +151,29 @@ def assumed_scores(result: Result) -> dict[str, str]:
     return {"Assumed": f"{length_m:.0f} m on ground that no source maps"} if length_m else {}
 
 
+def hill_scores(result: Result) -> dict[str, str]:
+    """With what the plan leaves out, since it is too steep."""
+    climb_m, roll_rad, pitch_rad = (result[name] for name in HILL_FIGURES)
+    if not (roll_rad or pitch_rad):
+        return {}
+    slopes = f"{math.degrees(roll_rad):.1f} degrees of side slope and {math.degrees(pitch_rad):.1f} of grade at most"
+    left_out = {"Left out": left_out_in_words(result["left_out"])} if result.get("left_out") else {}
+    return {"Hills": f"{climb_m:.0f} m climbed; {slopes}", **left_out}
+
+
+def left_out_in_words(left_out: list[dict[str, Any]]) -> str:
+    """The sum for each field, and where its largest part lies."""
+    words = []
+    for name in dict.fromkeys(part["field"] for part in left_out):
+        parts = [part for part in left_out if part["field"] == name]
+        key, unit = ("length_m", "m of the boundary of") if "length_m" in parts[0] else ("area_m2", "m2 of")
+        largest = max(parts, key=lambda part: part[key])
+        count = f"in {len(parts)} parts, the largest " * (len(parts) > 1)
+        where = f"{count}round ({largest['x_m']:.0f}, {largest['y_m']:.0f}) m"
+        words.append(f"{sum(part[key] for part in parts):.0f} {unit} {name}, {where}")
+    return f"too steep or beyond steep ground: {'; '.join(words)}"
+
+
 def wall_time_scores(result: Result) -> dict[str, str]:
     wall_s = result["wall_s"]
     return {"Wall time": f"{wall_s:.1f} s, {result['time_s'] / wall_s:.0f} times real time"} if wall_s else {}
@@ -159,6 +191,15 @@ def reason_scores(result: Result) -> dict[str, str]:
 
 PLAN_FORMAT = "acres-plan-1"
 PICTURE, GEOJSON, SUMMARY = PLAN_FILES = ("plan.png", "plan.geojson", "plan.json")
+
+
+def planned_hills(mission: Mission, routes: list[Route]) -> Result:
+    """The figures of a drive that holds these routes exactly."""
+    poses = np.vstack([np.column_stack([route.path[name] for name in Pose._fields]) for route in routes])
+    terrain, vehicle = mission.farm.terrain, mission.settings.vehicle.packed()
+    climb_m = np.maximum(np.diff(heights_at(terrain, poses[:, :2].copy())), 0.0).sum()
+    figures = climb_m, *np.abs(attitudes_at(terrain, vehicle, poses)).max(axis=1)
+    return dict(zip(HILL_FIGURES, map(float, figures), strict=True))
 
 
 def leg_features(route: Route) -> Iterator[Feature]:

@@ -39,6 +39,7 @@ def sim_params(settings: Settings, ground: Ground) -> SimParams:
         ground,
         settings.vehicle.packed(),
         settings.mismatch.chassis(settings.chassis).packed(),
+        settings.soil.packed(),
         settings.mismatch.kit(settings.drive_by_wire).packed(),
         settings.sensors.packed(),
         settings.scenarios.actors.packed(),

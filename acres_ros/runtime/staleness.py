@@ -40,8 +40,16 @@ def _files(folder: Path, names: list[str]) -> dict[str, str]:
 
 def _content(source: Source) -> str:
     """A hash of all that the builder takes from the files. Their names, and the folder's, are no part of it."""
-    left_out = ["name", "notes", "takes_shortcuts", *(name for name in _OPTIONAL if not getattr(source, name))]
+    left_out = [
+        "name",
+        "notes",
+        "takes_shortcuts",
+        "terrain",
+        *(name for name in _OPTIONAL if not getattr(source, name)),
+    ]
     parts = {name: value for name, value in vars(source).items() if name not in left_out}
+    if source.terrain.heights_m.size:
+        parts["terrain"] = [*source.terrain[:-1], digest(source.terrain.heights_m.tobytes())]
     return digest(json.dumps(parts, default=lambda value: value.wkb_hex if isinstance(value, Geometry) else str(value)))
 
 

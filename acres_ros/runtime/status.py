@@ -19,6 +19,7 @@ class Status(IntEnum):
     LIMIT_STALLED = 9
     PARTIAL = 10
     EMPTY = 11
+    TIPPED = 12
 
 
 class MissionState(Record):

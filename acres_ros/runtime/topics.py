@@ -180,6 +180,7 @@ class Wiring(NamedTuple):
             *SCENERY,
             TF,
             READINGS,
+            IMU,
             *self.observed,
             *self.answers,
             *self.shielded,

@@ -139,6 +139,17 @@ def push_mps2(kit: DriveByWire, loop: SpeedLoop, command: UlcCmd, measured_mps: 
     return loop.push_mps2 + kit.ripple_mps2 * ripple * math.sin(loop.ripple_rad)
 
 
+@compiled
+def push_on_grade_mps2(
+    kit: DriveByWire, loop: SpeedLoop, push: float, uphill_mps2: float, direction: int, is_free: bool
+) -> float:
+    """The loop makes up for the grade, late. It brakes a vehicle that rolls freely the wrong way."""
+    loop.grade_mps2 = _lagged(loop.grade_mps2, uphill_mps2, kit.grade_lag_s)
+    if loop.is_released:
+        return 0.0 if is_free else push
+    return (-kit.decel_mps2 if is_free else push) + direction * loop.grade_mps2
+
+
 def drop_commands(commands: Commands, senses: Senses, stale: Collection[str], is_enabled: bool) -> None:
     """In real time, a command that is too old, or comes while the system is disabled, is not carried out.
 

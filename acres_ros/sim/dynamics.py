@@ -1,17 +1,24 @@
-"""The vehicle on the ground: a planar model and its energy ledger."""
+"""The vehicle on the ground: a planar model on a height field, and its energy ledger."""
 
 import math
 from typing import NamedTuple
+
+import numpy as np
 
 from acres_ros.core.compiled import compiled
 from acres_ros.core.noise import Stream, uniform_pair
 from acres_ros.core.records import Rows
 from acres_ros.farm.ground import Ground, obstacle_distance_m
+from acres_ros.farm.settings import Soil
 from acres_ros.farm.soil import FLEX_RESISTANCE, GRAVITY_MPS2, MOST_GRIP, Footing, Surface, surface_at, traction
+from acres_ros.farm.terrain import attitudes_at, is_hilly, tilt_at
+from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.poses import Pose, wrap
-from acres_ros.sim.drive_by_wire import push_mps2, take_gear, take_speed, take_steering, turn_wheel
+from acres_ros.geometry.tilt import Tilt, angles_of
+from acres_ros.sim.drive_by_wire import push_mps2, push_on_grade_mps2, take_gear, take_speed, take_steering, turn_wheel
 from acres_ros.sim.marks import Patch, crush
 from acres_ros.sim.settings import ActorSettings, Condition, DriveByWire, Sensors
+from acres_ros.sim.slopes import Stance, footing_on_slope, free_direction, grip_along, over_slope
 from acres_ros.sim.state import SUBSTEP_S, SUBSTEPS, Plant
 from acres_ros.vehicle.body import STEP_S, Chassis, Vehicle, body_box, curvature_at, plan_box, wheel_position
 from acres_ros.vehicle.signals import Commands, Gear, gear_direction
@@ -26,6 +33,7 @@ class SimParams(NamedTuple):
     ground: Ground
     vehicle: Vehicle
     chassis: Chassis
+    soil: Soil
     kit: DriveByWire
     sensors: Sensors
     actors: ActorSettings
@@ -56,16 +64,22 @@ def _footing(
 
 
 @compiled
-def _roll(chassis: Chassis, burden: Burden, footing: Footing, plant: Plant, wanted_mps2: float) -> float:
-    """One substep along the direction of travel: books the energy, and returns the new unsigned speed."""
+def _roll(
+    chassis: Chassis, burden: Burden, footing: Footing, stance: Stance, plant: Plant, wanted_mps2: float, uphill: float
+) -> float:
+    """One substep along the direction of travel: books the energy, and returns the new unsigned speed.
+
+    Forces are shares of the weight, as is `uphill`, which gravity takes.
+    """
     truth, weight_n = plant.truth, burden.mass_kg * GRAVITY_MPS2
     speed_mps = abs(truth.speed_mps)
     most_n = max(chassis.power_w - burden.work_w, 0.0) * chassis.driveline_efficiency / max(plant.wheel_speed_mps, 1.0)
     demand = min(wanted_mps2 / GRAVITY_MPS2, most_n / weight_n)
-    pull, slip = traction(footing.grip, max(demand, -footing.grip), chassis.max_slip)
-    soil = footing.soil_resistance + footing.slip_resistance * slip
+    load, grip = stance.tilt.up, grip_along(footing, stance)
+    pull, slip = traction(grip, max(demand / load, -grip), chassis.max_slip)
+    pull, soil = pull * load, (footing.soil_resistance + footing.slip_resistance * slip) * load
     drag = 0.5 * _AIR_KG_M3 * chassis.drag_area_m2 * speed_mps**2 / weight_n
-    speed_mps = max(speed_mps + GRAVITY_MPS2 * (pull - soil - FLEX_RESISTANCE - drag) * SUBSTEP_S, 0.0)
+    speed_mps = max(speed_mps + GRAVITY_MPS2 * (pull - soil - FLEX_RESISTANCE * load - drag - uphill) * SUBSTEP_S, 0.0)
     plant.wheel_speed_mps = speed_mps / (1.0 - slip)
 
     drive_n, rolled_m, moved_m = max(pull, 0.0) * weight_n, plant.wheel_speed_mps * SUBSTEP_S, speed_mps * SUBSTEP_S
@@ -93,24 +107,54 @@ def _skid(params: SimParams, footing: Footing, plant: Plant, rolled_rad: float) 
 
 
 @compiled
-def _travel(params: SimParams, footing: Footing, plant: Plant, road_rad: float, cos_yaw: float, sin_yaw: float) -> None:
-    """One substep over the ground, with understeer, side slip at the fixed axle, and no more side force than grip."""
-    truth, wheelbase_m = plant.truth, params.vehicle.wheelbase_m
-    g_per_curvature = truth.speed_mps**2 / GRAVITY_MPS2
-    understeer_m = params.chassis.understeer_rad_per_g * footing.softness * g_per_curvature
-    curvature = math.tan(road_rad) / (wheelbase_m + understeer_m)
-    if abs(curvature) * g_per_curvature > footing.grip:
-        curvature = math.copysign(footing.grip / g_per_curvature, curvature)
+def _travel(params: SimParams, footing: Footing, stance: Stance, plant: Plant, road_rad: float, at: Box) -> None:
+    """One substep over the ground, with understeer, side slip at the fixed axle, and no more side force than grip.
+
+    The tyres hold a side slope as they hold a turn, so it too makes the vehicle crab and understeer.
+    """
+    truth, chassis, wheelbase_m, side = plant.truth, params.chassis, params.vehicle.wheelbase_m, stance.tilt.left
+    g_per_curvature, understeer_rad = truth.speed_mps**2 / GRAVITY_MPS2, chassis.understeer_rad_per_g * footing.softness
+    steered = math.tan(road_rad) - math.copysign(understeer_rad, truth.speed_mps) * side
+    curvature = steered / (wheelbase_m + understeer_rad * g_per_curvature)
+    spare = max(stance.side_grip * stance.tilt.up - math.copysign(1.0, curvature) * side, 0.0)
+    if abs(curvature) * g_per_curvature > spare:
+        curvature = math.copysign(spare / g_per_curvature, curvature)
     ahead_m = truth.speed_mps * SUBSTEP_S
     turn_rad = curvature * ahead_m
     if params.vehicle.skid_steered:
         turn_rad = _skid(params, footing, plant, turn_rad)
-    side_slip_rad = params.chassis.side_slip_rad_per_g * footing.softness * curvature * g_per_curvature
-    left_m = ahead_m * turn_rad / 2.0 - abs(ahead_m) * side_slip_rad
-    truth.x_m += ahead_m * cos_yaw - left_m * sin_yaw
-    truth.y_m += ahead_m * sin_yaw + left_m * cos_yaw
+    slip_rad_per_g = chassis.side_slip_rad_per_g * footing.softness
+    side_slip_rad = slip_rad_per_g * curvature * g_per_curvature + slip_rad_per_g * side
+    left_m, plant.yaw_rate_radps = ahead_m * turn_rad / 2.0 - abs(ahead_m) * side_slip_rad, turn_rad / SUBSTEP_S
+    if is_hilly(params.ground.terrain):
+        ahead_m, left_m, turn_rad = over_slope(plant, stance, ahead_m, left_m, turn_rad)
+    truth.x_m += ahead_m * at.cos_yaw - left_m * at.sin_yaw
+    truth.y_m += ahead_m * at.sin_yaw + left_m * at.cos_yaw
     truth.yaw_rad = wrap(truth.yaw_rad + turn_rad)
-    plant.yaw_rate_radps = turn_rad / SUBSTEP_S
+
+
+@compiled
+def axle_of(plant: Plant) -> Box:
+    """A box of no size at base_footprint."""
+    truth = plant.truth
+    return Box(truth.x_m, truth.y_m, math.cos(truth.yaw_rad), math.sin(truth.yaw_rad), 0.0, 0.0)
+
+
+@compiled
+def tilt_under(params: SimParams, at: Box) -> Tilt:
+    return tilt_at(params.ground.terrain, params.vehicle, at.x_m, at.y_m, at.cos_yaw, at.sin_yaw)
+
+
+@compiled
+def _lean(params: SimParams, plant: Plant) -> None:
+    body, speed_mps, lean = plant.body, plant.truth.speed_mps, params.chassis.lean_rad_per_g / GRAVITY_MPS2
+    roll_rad, pitch_rad = lean * speed_mps * plant.yaw_rate_radps, lean * (body.speed_mps - speed_mps) / STEP_S
+    if is_hilly(params.ground.terrain):
+        ground_roll_rad, ground_pitch_rad = angles_of(tilt_under(params, axle_of(plant)))
+        roll_rad, pitch_rad = roll_rad + ground_roll_rad, pitch_rad + ground_pitch_rad
+        body.roll_radps, body.pitch_radps = (roll_rad - body.roll_rad) / STEP_S, (pitch_rad - body.pitch_rad) / STEP_S
+        body.accel_mps2 = (speed_mps - body.speed_mps) / STEP_S
+    body.roll_rad, body.pitch_rad, body.speed_mps = roll_rad, pitch_rad, speed_mps
 
 
 @compiled
@@ -130,6 +174,7 @@ def conclude_step(params: SimParams, marks: Rows[Patch], plant: Plant, commands:
         truth.commanded_speed_mps = abs(plant.steering.target_radps) * params.vehicle.track_m / 2.0
     truth.commanded_curvature = curvature_at(params.vehicle, plant.steering.target_deg, ratio)
     plant.step += 1
+    _lean(params, plant)
     _touch(params, marks, plant)
 
 
@@ -144,7 +189,9 @@ def begin_step(params: SimParams, plant: Plant, commands: Commands) -> int:
     take_speed(kit, plant.speed_loop, plant.gearbox, commands.ulc, measured_mps, params.vehicle.max_speed_mps)
     take_gear(kit, plant.gearbox, commands.gear.cmd, plant.truth.speed_mps)
     plant.truth.slip = plant.truth.rut_m = 0.0
-    return direction
+    if is_hilly(params.ground.terrain):
+        plant.free_direction = free_direction(plant)
+    return plant.free_direction or direction
 
 
 @compiled
@@ -152,18 +199,23 @@ def substep(
     params: SimParams,
     burden: Burden,
     footing: Footing,
+    stance: Stance,
     plant: Plant,
     commands: Commands,
     direction: int,
-    cos_yaw: float,
-    sin_yaw: float,
+    at: Box,
 ) -> None:
-    kit, truth = params.kit, plant.truth
+    kit, truth, loop, uphill = params.kit, plant.truth, plant.speed_loop, direction * stance.tilt.ahead
     turn_wheel(kit, plant.steering, commands.steering)
-    wanted_mps2 = push_mps2(kit, plant.speed_loop, commands.ulc, plant.wheel_speed_mps * plant.wheel_speed_scale)
-    truth.speed_mps = direction * _roll(params.chassis, burden, footing, plant, wanted_mps2)
+    wanted_mps2 = push_mps2(kit, loop, commands.ulc, plant.wheel_speed_mps * plant.wheel_speed_scale)
+    if is_hilly(params.ground.terrain):
+        is_free = plant.free_direction != 0
+        wanted_mps2 = push_on_grade_mps2(kit, loop, wanted_mps2, GRAVITY_MPS2 * stance.tilt.ahead, direction, is_free)
+        if truth.speed_mps == 0.0 and not loop.is_released and (loop.holding or loop.reference_mps <= 0.0):
+            wanted_mps2 = -GRAVITY_MPS2  # The brake holds with all the grip that there is.
+    truth.speed_mps = direction * _roll(params.chassis, burden, footing, stance, plant, wanted_mps2, uphill)
     road_rad = (plant.steering.wheel_deg + plant.steering_offset_deg) / params.wheel_deg_per_rad
-    _travel(params, footing, plant, burden.turn_share * road_rad, cos_yaw, sin_yaw)
+    _travel(params, footing, stance, plant, burden.turn_share * road_rad, at)
     truth.rut_m = max(truth.rut_m, footing.rut_m)
 
 
@@ -172,13 +224,16 @@ def step_plant(
     params: SimParams, surfaces: Rows[Surface], marks: Rows[Patch], plant: Plant, commands: Commands
 ) -> None:
     """One control step of a vehicle with four driven wheels."""
-    truth = plant.truth
     direction = begin_step(params, plant, commands)
     burden = Burden(params.chassis.mass_kg, 0.0, 1.0)
     for _ in range(SUBSTEPS):
-        cos_yaw, sin_yaw = math.cos(truth.yaw_rad), math.sin(truth.yaw_rad)
-        footing = _footing(params, surfaces, truth.x_m, truth.y_m, cos_yaw, sin_yaw)
-        substep(params, burden, footing, plant, commands, direction, cos_yaw, sin_yaw)
+        at = axle_of(plant)
+        tilt = tilt_under(params, at)
+        if is_hilly(params.ground.terrain):
+            footing = footing_on_slope(params.ground, surfaces, params.soil, params.vehicle, params.chassis, at, tilt)
+        else:
+            footing = _footing(params, surfaces, at.x_m, at.y_m, at.cos_yaw, at.sin_yaw)
+        substep(params, burden, footing, Stance(tilt, footing.grip), plant, commands, direction, at)
     conclude_step(params, marks, plant, commands)
 
 
@@ -193,4 +248,8 @@ def place_plant(
     plant.truth.x_m, plant.truth.y_m, plant.truth.yaw_rad = pose
     plant.truth.gear = plant.gearbox.gear = Gear.PARK
     plant.speed_loop.ripple_rad = math.tau * uniform_pair(seed, Stream.RIPPLE.value, 0)[0]
+    if params.ground.terrain.heights_m.size:
+        (roll_rad,), (pitch_rad,) = attitudes_at(params.ground.terrain, params.vehicle, np.array([pose]))
+        plant.body.roll_rad, plant.body.pitch_rad, plant.ground_pitch_rad = roll_rad, pitch_rad, pitch_rad
+        plant.speed_loop.grade_mps2 = -GRAVITY_MPS2 * math.sin(pitch_rad)
     _touch(params, marks, plant)

@@ -75,6 +75,7 @@ def place_things(
         thing.present, thing.is_worker, thing.leaves = True, spec.kind == "worker", spec.leaves
         thing.x_m, thing.y_m, thing.yaw_rad = start.x_m, start.y_m, start.yaw_rad + spec.yaw_rad
         thing.length_m, thing.width_m = spec.length_m or usual.length_m, spec.width_m or usual.width_m
+        thing.height_m = usual.height_m
         thing.start_within_m, thing.start_after_s = spec.start_within_m or math.inf, spec.start_after_s
         thing.from_x_m, thing.from_y_m, thing.patience_s = start.x_m, start.y_m, spec.gives_way_s or math.inf
         thing.waypoints = count = len(stops)

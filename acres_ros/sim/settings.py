@@ -23,6 +23,7 @@ class DriveByWire(Section):
     speed_gain_per_s: Positive
     speed_integral_gain_per_s2: NonNegative
     drive_lag_s: NonNegative
+    grade_lag_s: NonNegative
     ripple_mps2: NonNegative
     ripple_period_s: Positive
     ripple_full_mps: Positive
@@ -41,9 +42,11 @@ class Sensors(Section):
     position_noise_m: NonNegative
     heading_noise_rad: NonNegative
     speed_noise_mps: NonNegative
+    accel_noise_mps2: NonNegative
     drift_s: Positive
     dropout_every_s: float = Field(ge=1, le=86400)
     lidar_ahead_m: float
+    lidar_height_m: Positive
     lidar_range_m: Positive
     lidar_noise_m: NonNegative
     obstacle_reach_m: Positive
@@ -58,7 +61,7 @@ class Sensors(Section):
     tilt_noise_rad: NonNegative
 
     def lidar(self) -> Lidar:
-        return Lidar(self.lidar_ahead_m, 0.0, 0.0, self.lidar_range_m)
+        return Lidar(self.lidar_ahead_m, 0.0, 0.0, self.lidar_range_m, self.lidar_height_m)
 
 
 class Condition(Section):
@@ -106,6 +109,7 @@ class ActorSettings(Section):
 class KindSettings(Section):
     length_m: Positive
     width_m: Positive
+    height_m: Positive
     speed_mps: NonNegative
 
 

@@ -56,6 +56,7 @@ class SpeedLoop(Record):
     integral_mps2: float
     push_mps2: float  # The drive or brake force over the mass
     ripple_rad: float
+    grade_mps2: float  # What it has learnt that the grade takes, forwards
 
 
 class Gearbox(Record):
@@ -76,8 +77,18 @@ class Gnss(Record):
     yaw_rad: Annotated[Floats, fixed(LATENCY_SLOTS)]
     antenna_x_m: Annotated[Floats, fixed(LATENCY_SLOTS)]
     antenna_y_m: Annotated[Floats, fixed(LATENCY_SLOTS)]
-    speed_mps: float  # The truth at the last step
     last_yaw_rad: float
+
+
+class Body(Record):
+    """At the end of the last step. It stands on the ground, and leans out of a turn and back as it speeds up."""
+
+    roll_rad: float
+    pitch_rad: float
+    roll_radps: float
+    pitch_radps: float
+    speed_mps: float
+    accel_mps2: float
 
 
 class Plant(Record):
@@ -91,5 +102,9 @@ class Plant(Record):
     gearbox: Gearbox
     gnss: Gnss
     wheel_speed_mps: float  # Unsigned
-    yaw_rate_radps: float
+    yaw_rate_radps: float  # About the body's own axis
+    body: Body
+    ground_pitch_rad: float  # At the last substep
+    slide_mps: float  # To the left, down a slope on which the tyres do not hold
+    free_direction: int  # In which it rolls against its gear; else 0
     marked_patches: int

@@ -21,6 +21,7 @@ class Thing(Record):
     yaw_rad: float
     length_m: float
     width_m: float
+    height_m: float
     cruise_mps: float
     start_within_m: float  # It sets off when the vehicle is this near,
     start_after_s: float  # and the mission this old

@@ -10,9 +10,10 @@ from acres_ros.core.records import Bytes, Record, Rows, rows
 from acres_ros.farm.soil import Surface
 from acres_ros.geometry.poses import Pose
 from acres_ros.sim.dynamics import SimParams, place_plant, step_plant
+from acres_ros.sim.lidar import scan
 from acres_ros.sim.marks import FIRST_CAPACITY, Patch, grown, is_crowded
 from acres_ros.sim.readings import read_sensors
-from acres_ros.sim.sensors import scan, sense
+from acres_ros.sim.sensors import sense
 from acres_ros.sim.settings import Condition
 from acres_ros.sim.state import Plant, Truth
 from acres_ros.sim.things import Thing, step_things
@@ -56,7 +57,7 @@ class CompiledWorld(NamedTuple):
     @compiled_method
     def sense(self, index: int) -> None:
         vehicle = self.vehicles[index]
-        sense(self.params.sensors, vehicle.plant, vehicle.commands, vehicle.senses)
+        sense(self.params.sensors, self.params.ground.terrain, vehicle.plant, vehicle.commands, vehicle.senses)
 
     @compiled_method
     def read(self, index: int) -> None:

@@ -4,9 +4,9 @@ That is on the ground under the axle that does not steer, or under the middle of
 """
 
 import math
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from acres_ros.core.compiled import compiled
 from acres_ros.core.settings import NonNegative, Positive, Section, Share
@@ -15,6 +15,15 @@ from acres_ros.geometry.poses import to_body
 
 STEP_S = 0.1  # The control period. The task's rewards and the lockstep contract are defined on it.
 J_PER_WH = 3600.0
+
+
+def _is_no_wall(slope_rad: float) -> float:
+    if slope_rad >= math.pi / 2:
+        raise ValueError(f"it takes radians, and {slope_rad:g} degrees are {math.radians(slope_rad):.4f}")
+    return slope_rad
+
+
+_SlopeLimit = Annotated[float, Field(gt=0), AfterValidator(_is_no_wall)]
 
 
 class Vehicle(Section):
@@ -32,6 +41,9 @@ class Vehicle(Section):
     height_m: Positive
     max_speed_mps: Positive
     spin_radps: NonNegative
+    cg_height_m: Positive
+    max_grade_rad: _SlopeLimit
+    max_side_slope_rad: _SlopeLimit
 
     @model_validator(mode="after")
     def _axles_lie_within_the_body(self) -> Self:

@@ -1,5 +1,6 @@
 """Vehicle files: what one gives, and what the rules derive from that."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -19,7 +20,7 @@ _SHIPPED = CONFIG / "vehicles"
 # A file gives the keys of these sections without naming the section.
 _UNNAMED: dict[str, type[Section]] = {"vehicle": Vehicle, "chassis": Chassis}
 _MOST_WHEELBASE_RADII, _LEAST_KG_PER_M2 = 4.0, 2.0
-_FUNCTIONS = {"min": min, "max": max}
+_FUNCTIONS = {"min": min, "max": max, "atan": math.atan}
 
 
 class Figures(Section):

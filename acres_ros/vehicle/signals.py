@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from acres_ros.core.compiled import compiled
 from acres_ros.core.records import Float32, Record
 from acres_ros.geometry.poses import Pose
+from acres_ros.geometry.tilt import Tilt, angles_of, quaternion_of
 
 RAYS = 360  # Of the planar scan, anticlockwise from straight behind
 RAY_RAD = math.tau / RAYS
@@ -57,6 +58,7 @@ class Lidar(NamedTuple):
     left_m: float
     min_range_m: float
     max_range_m: float
+    height_m: float = 0.0
 
 
 class SteeringCmd(Record):
@@ -122,10 +124,16 @@ class UlcReport(Record):
 
 
 class Odometry(Record):
-    """The heading stays a quaternion, as on the wire: a round trip through an angle would change its last bits."""
+    """The attitude stays a quaternion, as on the wire: a round trip through angles would change its last bits.
+
+    On a farm with no elevation it is level, at the height 0.
+    """
 
     x_m: float
     y_m: float
+    z_m: float
+    quaternion_x: float
+    quaternion_y: float
     quaternion_z: float
     quaternion_w: float
     speed_mps: float
@@ -146,12 +154,17 @@ class Readings(Record):
     is_still: bool
     x_m: float
     y_m: float
+    z_m: float
+    quaternion_x: float
+    quaternion_y: float
     quaternion_z: float
     quaternion_w: float
     position_variance_m2: float
     fix_age_s: float
     antenna_ahead_m: float
     antenna_left_m: float
+    roll_rad: float
+    pitch_rad: float
 
 
 class ImplementReport(Record):
@@ -192,10 +205,33 @@ def gear_direction(gear: int) -> int:
 
 
 @compiled
-def heading_of(odometry: Odometry) -> tuple[float, float]:
+def is_tilted(attitude: Odometry | Readings) -> bool:
+    return attitude.quaternion_x != 0.0 or attitude.quaternion_y != 0.0
+
+
+@compiled
+def heading_of(attitude: Odometry | Readings) -> tuple[float, float]:
     """The cosine and sine of the yaw."""
-    z, w = odometry.quaternion_z, odometry.quaternion_w
-    return w * w - z * z, 2.0 * w * z
+    x, y, z, w = attitude.quaternion_x, attitude.quaternion_y, attitude.quaternion_z, attitude.quaternion_w
+    if not is_tilted(attitude):
+        return w * w - z * z, 2.0 * w * z
+    east, north = w * w + x * x - y * y - z * z, 2.0 * (w * z + x * y)
+    return east / math.hypot(east, north), north / math.hypot(east, north)
+
+
+@compiled
+def yaw_of(attitude: Odometry | Readings) -> float:
+    """It may be a whole turn off."""
+    if not is_tilted(attitude):
+        return 2.0 * math.atan2(attitude.quaternion_z, attitude.quaternion_w)
+    cos_yaw, sin_yaw = heading_of(attitude)
+    return math.atan2(sin_yaw, cos_yaw)
+
+
+@compiled
+def tilt_of(attitude: Odometry | Readings) -> Tilt:
+    x, y, z, w = attitude.quaternion_x, attitude.quaternion_y, attitude.quaternion_z, attitude.quaternion_w
+    return Tilt(2.0 * (x * z - w * y), 2.0 * (y * z + w * x), 1.0 - 2.0 * (x * x + y * y))
 
 
 def pose_in(odometry: Odometry) -> Pose:
@@ -205,14 +241,31 @@ def pose_in(odometry: Odometry) -> Pose:
 
 @compiled
 def put_pose(odometry: Odometry, pose: Pose) -> None:
-    odometry.x_m, odometry.y_m = pose.x_m, pose.y_m
+    """It is level."""
+    odometry.x_m, odometry.y_m, odometry.quaternion_x, odometry.quaternion_y = pose.x_m, pose.y_m, 0.0, 0.0
     odometry.quaternion_z, odometry.quaternion_w = math.sin(pose.yaw_rad / 2.0), math.cos(pose.yaw_rad / 2.0)
+
+
+@compiled
+def put_tilted_pose(odometry: Odometry, pose: Pose, z_m: float, roll_rad: float, pitch_rad: float) -> None:
+    odometry.x_m, odometry.y_m, odometry.z_m = pose.x_m, pose.y_m, z_m
+    x, y, z, w = quaternion_of(roll_rad, pitch_rad, pose.yaw_rad)
+    odometry.quaternion_x, odometry.quaternion_y, odometry.quaternion_z, odometry.quaternion_w = x, y, z, w
+
+
+@compiled
+def copy_pose(source: Odometry | Readings, target: Odometry | Readings) -> None:
+    target.x_m, target.y_m, target.z_m = source.x_m, source.y_m, source.z_m
+    target.quaternion_x, target.quaternion_y = source.quaternion_x, source.quaternion_y
+    target.quaternion_z, target.quaternion_w = source.quaternion_z, source.quaternion_w
+    target.position_variance_m2 = source.position_variance_m2
 
 
 @compiled
 def is_usable(odometry: Odometry) -> bool:
     """Whether it holds numbers, and a heading."""
-    is_unit = abs(odometry.quaternion_z**2 + odometry.quaternion_w**2 - 1.0) < 0.01
+    tilted = odometry.quaternion_x**2 + odometry.quaternion_y**2
+    is_unit = abs(tilted + odometry.quaternion_z**2 + odometry.quaternion_w**2 - 1.0) < 0.01
     return is_unit and math.isfinite(odometry.x_m + odometry.y_m + odometry.speed_mps)
 
 
@@ -247,9 +300,11 @@ def take_motion(readings: Readings, period_s: float, speed_mps: float, yaw_rate_
 
 @compiled
 def take_pose(readings: Readings, odometry: Odometry) -> None:
-    readings.x_m, readings.y_m, readings.fix_age_s = odometry.x_m, odometry.y_m, 0.0
-    readings.quaternion_z, readings.quaternion_w = odometry.quaternion_z, odometry.quaternion_w
-    readings.position_variance_m2 = odometry.position_variance_m2
+    copy_pose(odometry, readings)
+    readings.fix_age_s = 0.0
+    readings.roll_rad, readings.pitch_rad = (
+        angles_of(tilt_of(odometry)) if is_tilted(odometry) else (math.nan, math.nan)
+    )
 
 
 @compiled

@@ -12,6 +12,9 @@ tank_l: 750.0
 track_m: 3.0
 front_m: 3.5  # to the cutter bar
 height_m: 3.8
+cg_height_m: 1.7  # with an empty tank
+max_grade_rad: 0.2967  # 17 degrees
+max_side_slope_rad: 0.2793  # 16 degrees
 header_m: 2.5
 header_overhang_m: 0.385
 tyre_diameter_m: 1.82  # at the front, which drives
@@ -26,7 +29,8 @@ fuel_j_per_l: 36000000.0  # diesel
 
 drive_by_wire: {accel_mps2: 1.0, decel_mps2: 1.5, ripple_mps2: 0.25}  # A hydrostat grabs less than a belt.
 sensors: {lidar_ahead_m: 0.5, antenna_ahead_m: 0.5, antenna_height_m: 3.8}
-routing: {smoothing_m: 1.2, backward_weight: 1.8, cusp_cost_m: 8.0, route_margin_m: 0.15}  # A cusp costs about its fuel.
+routing: {smoothing_m: 1.2, backward_weight: 1.8, cusp_cost_m: 8.0, route_margin_m: 0.15,  # A cusp costs about its fuel.
+          downhill_mps: 1.5, slope_turn_mps2: 0.3}
 planning: {stop_allowance_s: 6.0, tries_plans: true}  # It turns its wheels at rest.
 
 driver: {cruise_mps: 5.0, lateral_accel_mps2: 0.8, curvature_rate_per_ms: 0.045, creep_mps: 0.5, braking_mps2: 0.6,

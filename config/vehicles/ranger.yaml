@@ -16,6 +16,9 @@ height_m: 2.0
 header_m: 0.0
 header_overhang_m: 0.0
 spin_radps: 0.0
+cg_height_m: 0.75
+max_grade_rad: 0.3491  # 20 degrees
+max_side_slope_rad: 0.2618  # 15 degrees
 tyre_diameter_m: 0.686
 tyre_width_m: 0.254
 tyre_deflection: 0.2
@@ -52,7 +55,8 @@ drive_by_wire:
   standstill_mps: 0.1
 
 sensors:
-  lidar_ahead_m: 1.5  # on the roof
+  lidar_ahead_m: 1.5
+  lidar_height_m: 0.65
   gives_pose: true  # specified
   antenna_ahead_m: 1.5
   antenna_left_m: 0.0
@@ -102,7 +106,7 @@ estimator: {learn_from_mps: 0.8}
 shield: {reaction_s: 0.6, braking_mps2: 3.5, max_speed_mps: 9.0, standoff_m: 5.0, creep_mps: 0.3}
 recovery: {pass_turn_radii: 1.4}
 
-routing:  # Specified, but for the wary margins, tried_room_m and corner_group_m
+routing:  # Specified, but for the wary margins, tried_room_m, corner_group_m and the slopes
   u_turn_cost_m: 60.0
   manoeuvre_reach_m: 40.0
   pose_spacing_m: 2.0
@@ -120,6 +124,7 @@ routing:  # Specified, but for the wary margins, tried_room_m and corner_group_m
   corner_group_m: 10.0
   run_in_m: [12.0, 8.0, 5.0]
   home_slow_m: 35.0
+  downhill_mps: 2.5
 
 planning:
   stop_allowance_s: 3.0

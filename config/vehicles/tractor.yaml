@@ -10,3 +10,4 @@ tank_l: 350
 
 power_w: 160000
 height_m: 3.1
+cg_height_m: 1.2

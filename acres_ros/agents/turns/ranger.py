@@ -25,7 +25,7 @@ from acres_ros.geometry.lines import length_of, resample
 from acres_ros.geometry.paths import SPACING_M, Stretch, make_path, points_of
 from acres_ros.geometry.poses import Pose, beside, wrap
 from acres_ros.routing.checks import least_room_m
-from acres_ros.routing.search import along_loop
+from acres_ros.routing.lane_graph import along_loop
 from acres_ros.runtime.arguments import DEMO
 from acres_ros.runtime.farms import open_farm
 from acres_ros.runtime.mission import scoutable_fields

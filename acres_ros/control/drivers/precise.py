@@ -20,10 +20,24 @@ from acres_ros.estimation.steering_filter import (
     note_request,
     road_angle_rad,
 )
+from acres_ros.farm.soil import GRAVITY_MPS2
 from acres_ros.geometry.paths import Path, to_stop_m
+from acres_ros.geometry.poses import Pose
 from acres_ros.routing.route import Route
 from acres_ros.vehicle.body import Vehicle, curvature_at
-from acres_ros.vehicle.signals import Commands, Gear, Odometry, Ranges, Senses, gear_direction, is_usable, stop_spinning
+from acres_ros.vehicle.signals import (
+    Commands,
+    Gear,
+    Odometry,
+    Ranges,
+    Senses,
+    gear_direction,
+    is_usable,
+    put_pose,
+    stop_spinning,
+    tilt_of,
+    yaw_of,
+)
 
 
 class PreciseDriverParams(NamedTuple):
@@ -39,6 +53,7 @@ class PreciseState(Record):
 
     steering: SteeringEstimate
     odometry: Odometry  # Its heading is that of the travel, side slip included.
+    side_mps2: float  # With which the tyres hold a side slope, to the left
     scale: float  # The true speed over the one that the speed loop measures
 
 
@@ -49,14 +64,13 @@ def precise_profile(route: Route, pacing: DriverSettings) -> Floats:
 @compiled
 def _believe(params: PreciseDriverParams, belief: PreciseState, senses: Senses) -> None:
     belief.odometry = senses.odometry
-    odometry = belief.odometry
+    odometry, belief.side_mps2 = belief.odometry, GRAVITY_MPS2 * tilt_of(senses.odometry).left
     if abs(odometry.speed_mps) > params.pacing.stopped_mps:
-        half_rad = math.atan2(odometry.quaternion_z, odometry.quaternion_w)
-        half_rad += odometry.side_speed_mps / odometry.speed_mps / 2.0
-        odometry.quaternion_z, odometry.quaternion_w = math.sin(half_rad), math.cos(half_rad)
+        course_rad = yaw_of(odometry) + odometry.side_speed_mps / odometry.speed_mps
+        put_pose(odometry, Pose(odometry.x_m, odometry.y_m, course_rad))
     if abs(senses.ulc.vel_meas) > params.estimator.learn_from_mps:
         belief.scale += params.settings.scale_share * (odometry.speed_mps / senses.ulc.vel_meas - belief.scale)
-    learn_steering(params.estimator, belief.steering, params.vehicle.wheelbase_m, odometry)
+    learn_steering(params.estimator, belief.steering, params.vehicle.wheelbase_m, odometry, belief.side_mps2)
 
 
 @compiled
@@ -68,7 +82,9 @@ def _steering(params: PreciseDriverParams, path: Path, state: DriverState, belie
     settle_m += settings.settle_per_error * abs(state.place.cross_track_m)
     delay_s += params.estimator.side_slip_rad_per_mps2 * speed_mps  # Side slip takes that long to build up.
     curvature = tracking_curvature(path, state.place, belief.odometry, settle_m, delay_s)
-    asked = math.tan(road_angle_rad(belief.steering, vehicle.wheelbase_m, curvature, speed_mps)) / vehicle.wheelbase_m
+    side_mps2 = belief.side_mps2 * path[state.place.index].direction
+    road_rad = road_angle_rad(belief.steering, vehicle.wheelbase_m, curvature, speed_mps, side_mps2)
+    asked = math.tan(road_rad) / vehicle.wheelbase_m
     asked = min(max(asked, -1.0 / vehicle.min_turn_radius_m), 1.0 / vehicle.min_turn_radius_m)
     note_request(belief.steering, math.atan(asked * vehicle.wheelbase_m))
     return asked

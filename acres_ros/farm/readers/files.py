@@ -25,22 +25,50 @@ from acres_ros.farm.readers.wkt import read_wkt
 from acres_ros.farm.store import FILES, SUMMARY
 
 FORMATS = "GeoJSON, Shapefile, GeoPackage, GeoParquet, KML, KMZ, GPX, WKT, CSV, OpenStreetMap, ISOXML and AgOpenGPS"
+FORMATS += ", and for elevation GeoTIFF, HGT, ASC and other rasters"
 MAX_FILES, MAX_UNPACKED_BYTES = 20_000, 2 * 2**30
 _SHAPEFILE_PART = re.compile(r"\.(dbf|shx|prj|cpg|qix|qpj|qmd|qml|sbn|sbx|fix|shp\.xml)$")
 _TASK_DATA_PART = re.compile(r"([a-z]{3}\d{5}|linklist)\.\w+")
 
+_RASTERS = ".tif .tiff .gtiff .hgt .asc .img .vrt .dem .dt0 .dt1 .dt2 .bil .flt .adf .xyz .grd .sdat .nc .jp2".split()  # noqa: SIM905
+# Beside a map, a raster may be a photograph or a yield. It counts as elevation if its name or its folder's says so.
+_ELEVATION = re.compile(
+    r"(?<![a-z])(dem|dtm|dgm|dsm|mnt|ahn|ned)(?![a-z])|elev|height|altitud|terrain|relief|srtm|lidar|\.hgt|\.dt\d",
+    re.IGNORECASE,
+)
+
 Reader = Callable[[Path, Part], list[Layer]]
 
 
+def _read_raster(path: Path, part: Part) -> list[Layer]:
+    """It is opened later, when the fields show which window is needed."""
+    return [Layer(str(path.resolve()), None, [], [], raster=str(path))]
+
+
+def is_raster(name: str) -> bool:
+    return Path(name).suffix.lower() in _RASTERS
+
+
 def _read_archive(path: Path, part: Part) -> list[Layer]:
+    """GDAL reads a raster within the archive, so only a stand-in for it is unpacked."""
     with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
         members = archive.infolist()
-        if len(members) > MAX_FILES or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+        others = [member for member in members if not is_raster(member.filename)]
+        if len(members) > MAX_FILES or sum(member.file_size for member in others) > MAX_UNPACKED_BYTES:
             raise BadInput(f"it holds more than {MAX_FILES} files or {MAX_UNPACKED_BYTES >> 30} GB.")
         if any(member.flag_bits & 1 for member in members):
             raise BadInput("it has a password. Unpack it first.")
-        archive.extractall(unpacked := Path(folder) / path.stem.strip("."))  # A field may be named after its folder.
-        return _read_folder(unpacked, part, _IN_ARCHIVES)
+        unpacked, rasters = Path(folder).resolve() / path.stem.strip("."), {}  # A field may be named after its folder.
+        archive.extractall(unpacked, others)
+        for name in filter(is_raster, archive.namelist()):
+            stand_in = unpacked.joinpath(*(each for each in Path(name).parts if each not in ("/", "..")))
+            stand_in.parent.mkdir(parents=True, exist_ok=True)
+            stand_in.write_text(name)
+            rasters[str(stand_in)] = f"/vsizip/{{{path}}}/{name}"
+        layers = _read_folder(unpacked, part, _IN_ARCHIVES)
+    for layer in (layer for layer in layers if layer.raster):
+        layer.name = layer.raster = rasters[layer.raster]
+    return layers
 
 
 def _read_xml(path: Path, part: Part) -> list[Layer]:
@@ -67,6 +95,7 @@ _IN_ARCHIVES: dict[str, Reader] = {
     ".gpx": read_gpx,
     ".wkt": read_wkt,
     **dict.fromkeys((".csv", ".tsv"), read_table),
+    **dict.fromkeys(_RASTERS, _read_raster),
 }
 _IN_FOLDERS = _IN_ARCHIVES | dict.fromkeys((".zip", ".kmz"), _read_archive)
 _NAMED_ALONE = _IN_FOLDERS | {".json": read_geojson, ".xml": _read_xml}  # In a folder these may be anything.
@@ -89,8 +118,14 @@ def _files_under(folder: Path) -> list[Path]:
 def _read_folder(folder: Path, part: Part, readers: dict[str, Reader] = _IN_FOLDERS) -> list[Layer]:
     files = _files_under(folder)
     chosen = {path: reader for path in files if (reader := _reader(path, readers))}
+    rasters = [path for path, reader in chosen.items() if reader is _read_raster]
+    pictures = [path for path in rasters if not _ELEVATION.search(str(path.relative_to(folder)))]
+    if len(pictures) < len(chosen):
+        chosen = {path: reader for path, reader in chosen.items() if path not in pictures}
     tables = [path for path, reader in chosen.items() if reader is read_table]
-    if len(tables) < len(chosen):  # Beside a map, a table holds records such as soil samples.
+    if any(
+        reader not in (read_table, _read_raster) for reader in chosen.values()
+    ):  # Beside a map, a table holds records such as soil samples.
         chosen = {path: reader for path, reader in chosen.items() if reader is not read_table}
     # An AgOpenGPS field's folder holds the same boundary again, in its exports.
     native = {path.parent for path, reader in chosen.items() if reader is read_boundary}
@@ -100,8 +135,10 @@ def _read_folder(folder: Path, part: Part, readers: dict[str, Reader] = _IN_FOLD
             layers += _read_named(reader, path, part, str(path.relative_to(folder)))
     if not chosen:
         raise BadInput(f"it holds no file of a known format: {FORMATS}.")
-    if layers and (skipped := [path.name for path in tables if path not in chosen]):
-        layers[0].notes.append(f"{len(skipped)} tables beside it, such as {skipped[0]}, are read only if you name them")
+    for what, paths in (("tables", tables), ("rasters", pictures)):
+        if layers and (skipped := [path.name for path in paths if path not in chosen]):
+            note = f"{len(skipped)} {what} beside it, such as {skipped[0]}, are read only if you name them"
+            min(layers, key=lambda layer: bool(layer.raster)).notes.append(note)
     return with_drainage(layers, files)
 
 
@@ -142,6 +179,7 @@ def files_of(path: Path) -> list[Path]:
             raise BadInput(f"Cannot read {path}: {error}") from error
     main = _main_file(path)
     prefixes = {".shp": (f"{main.stem.lower()}.",), ".xml": ("pfd", "ctp"), ".txt": ("field.txt", *LINE_FILES)}
+    prefixes |= dict.fromkeys(_RASTERS, prefixes[".shp"])
     beside = prefixes.get(main.suffix.lower(), ())
     return sorted({main, *(p for p in path.parent.iterdir() if p.name.lower().startswith(beside) and p.is_file())})
 
@@ -160,6 +198,10 @@ def _read_path(path: Path, part: Part) -> list[Layer]:
 def _is_part_of(path: Path, main: Path) -> bool:
     if path == main or path.parent != main.parent or path.is_dir():
         return False
+    if is_raster(main.name):
+        return path.name.lower().startswith(f"{main.stem.lower()}.") and (
+            path.name.endswith(".aux.xml") or not _reader(path, _NAMED_ALONE)
+        )
     if main.name.lower() == "boundary.txt":
         return path.suffix.lower() == ".txt" or path.name.lower() == "field.kml"
     return main.name.lower() == "taskdata.xml" and bool(_TASK_DATA_PART.fullmatch(path.name.lower()))

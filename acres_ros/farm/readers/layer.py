@@ -39,6 +39,7 @@ class Layer:
     is_agopengps: bool = False
     is_recorded: bool = False  # A receiver's log, which may be of anything that it was carried along
     lists_points: bool = False  # Its points may be the corners of a field, or follow a lane.
+    raster: str = ""  # The path of a file of elevation, as GDAL takes it. Such a layer has no shapes.
 
     @property
     def columns(self) -> list[str]:

@@ -17,6 +17,7 @@ class ReadOptions(NamedTuple):
     crs: str = ""
     name_column: str = ""
     crop_column: str = ""
+    heights: str = ""  # The unit of elevation
 
 
 def parse_place(flag: str, text: str, form: str, counts: tuple[int, ...]) -> tuple[float, ...]:
@@ -31,7 +32,9 @@ def parse_place(flag: str, text: str, form: str, counts: tuple[int, ...]) -> tup
     return numbers
 
 
-def parse_options(home: str, around: str, crs: str, name_column: str, crop_column: str) -> ReadOptions:
+def parse_options(
+    home: str, around: str, crs: str, name_column: str, crop_column: str, heights: str = ""
+) -> ReadOptions:
     circle = parse_place("--around", around, "LON,LAT,RADIUS_M", (3,))
     if circle and not 0 < circle[2] < 1e6:
         raise BadInput(f"--around needs a radius above 0 m and under 1,000 km, not {circle[2]:g} m.")
@@ -41,4 +44,4 @@ def parse_options(home: str, around: str, crs: str, name_column: str, crop_colum
     except CRSError:
         raise BadInput(f"--crs takes a coordinate system such as EPSG:25832, or {LAT_LON}, not {crs!r}.") from None
     spot = parse_place("--home", home, "LON,LAT or LON,LAT,HEADING_DEG", (2, 3))
-    return ReadOptions(spot, circle, crs, name_column, crop_column)
+    return ReadOptions(spot, circle, crs, name_column, crop_column, heights)

@@ -14,7 +14,7 @@ from acres_ros.core.errors import BadInput
 from acres_ros.farm.readers.columns import number, titled
 from acres_ros.farm.readers.coordinates import in_wgs84, transformed
 from acres_ros.farm.readers.features import Feature, features_of
-from acres_ros.farm.readers.files import read_paths
+from acres_ros.farm.readers.files import is_raster, read_paths
 from acres_ros.farm.readers.layer import SWATH_EDGE, WGS84, Part, Properties
 from acres_ros.farm.readers.options import ReadOptions
 from acres_ros.farm.settings import FarmSettings
@@ -175,9 +175,15 @@ def _dock(features: list[Feature], source: Source, settings: FarmSettings) -> Gi
     return None
 
 
+def _name_of(paths: list[Path]) -> str:
+    return min(paths, key=lambda path: is_raster(path.name)).absolute().stem
+
+
 def _read(paths: list[Path], options: ReadOptions, settings: FarmSettings, part: Part) -> tuple[Source, bool]:
     """The source, and whether `part` may have left some of it out."""
-    files, name = read_paths(paths, part), paths[0].absolute().stem
+    files, name = read_paths(paths, part), _name_of(paths)
+    rasters = [layer for layers in files for layer in layers if layer.raster]
+    files = [*filter(None, ([layer for layer in layers if not layer.raster] for layers in files))] or [[]]
     is_cut = any(len(layer.shapes) >= (part.at_most or math.inf) for layers in files for layer in layers)
     features, notes = features_of(in_wgs84(files, options.crs), options, settings)
     if not (fields := _own_fields(features, options, notes)):
@@ -212,6 +218,12 @@ def _read(paths: list[Path], options: ReadOptions, settings: FarmSettings, part:
         except BadInput as error:
             raise BadInput(f"Feature {feature.number} of {feature.origin}: {error}") from error
     source.notes += [str(count).join(text.rsplit("{}", 1)) for text, count in unused.items()]
+    if rasters and not is_cut:
+        from acres_ros.farm.readers.elevation import read_terrain  # A flat farm need not wait for rasterio.
+
+        fields_crs = next((layer.crs for layers in files for layer in layers if layer.crs), None)
+        source.notes += [f"{layer.origin}: {note}." for layer in rasters for note in layer.notes]
+        source.terrain = read_terrain(rasters, source, frame, options, fields_crs, settings.terrain)
     return source, is_cut
 
 

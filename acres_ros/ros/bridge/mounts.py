@@ -8,20 +8,22 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from acres_ros.core.records import Floats
-from acres_ros.core.settings import Section
+from acres_ros.core.settings import NonNegative, Section
 from acres_ros.sim.settings import Sensors
 
 
 class ScanMount(Section):
     ahead_m: float
     left_m: float = 0.0
+    height_m: NonNegative = 0.0  # 0 leaves it to the vehicle file.
     yaw_rad: float = 0.0
     upside_down: bool = False
 
     @classmethod
     def at(cls, pose: Floats) -> "ScanMount":
         yaw_rad = math.atan2(pose[1, 0], pose[0, 0])
-        return cls(ahead_m=pose[0, 3], left_m=pose[1, 3], yaw_rad=yaw_rad, upside_down=bool(pose[2, 2] < 0))
+        ahead_m, left_m, height_m = pose[0, 3], pose[1, 3], max(pose[2, 3], 0.0)
+        return cls(ahead_m=ahead_m, left_m=left_m, height_m=height_m, yaw_rad=yaw_rad, upside_down=bool(pose[2, 2] < 0))
 
 
 class AntennaMount(Section):

@@ -74,6 +74,7 @@ class RawSensors:
         self._up: Floats | None = None  # In the IMU's axes
         self._accel_mps2, self._against_rad, self._filled_ns = 0.0, 0.0, -(2**62)
         self._orientation: Floats | None = None
+        self.ground_angles_rad = 0.0, 0.0  # The map's, which stand in for an IMU
         self._fix: Any = None
         self._new_fix: Any = None
 
@@ -132,11 +133,17 @@ class RawSensors:
         east, north, _ = self._orientation @ to_body[0]
         return math.atan2(north, east)
 
+    @property
+    def angles_rad(self) -> tuple[float, float]:
+        """The roll and the pitch, or NaN."""
+        if self._up is None or (to_body := self._mount()) is None:
+            return math.nan, math.nan
+        ahead, left, up = to_body @ self._up
+        return math.atan2(left, up), -math.asin(np.clip(ahead, -1, 1))
+
     def antenna_m(self) -> tuple[float, float]:
         """Ahead and left of base_footprint, on the level."""
-        to_body = self._mount()
-        ahead, left, up = _UP if self._up is None or to_body is None else to_body @ self._up
-        return leaned(self._antenna, math.atan2(left, up), -math.asin(np.clip(ahead, -1, 1)))
+        return leaned(self._antenna, *self.angles_rad if self.knows_tilt else self.ground_angles_rad)
 
     def fix(self) -> tuple[float, float, float] | None:
         """The antenna's latest place in the map and its variance, if it has a fix."""
@@ -146,6 +153,10 @@ class RawSensors:
         variance_m2 = max(fix.position_covariance[0], fix.position_covariance[4])
         is_unknown = fix.position_covariance_type == _UNKNOWN_COVARIANCE and not variance_m2 > 0
         return (x_m, y_m, self._usual_m2 if is_unknown else variance_m2) if math.isfinite(x_m + y_m) else None
+
+    @property
+    def altitude_m(self) -> float:
+        return math.nan if self._fix is None else float(self._fix.altitude)
 
     def age_s(self, message: Any, now_ns: int) -> float:
         """A stamp that is far from the odometry's is of another clock, and says nothing."""
@@ -181,7 +192,8 @@ class RawSensors:
         # The first sums cover no time, so they say nothing of the gyro's bias.
         readings.is_still = not is_first and abs(readings.rolled_m) + abs(wheels_rad) < self._settings.still_m
         readings.antenna_ahead_m, readings.antenna_left_m = self.antenna_m()
-        readings.quaternion_z = readings.quaternion_w = 0.0
+        readings.quaternion_x = readings.quaternion_y = readings.quaternion_z = readings.quaternion_w = 0.0
+        readings.roll_rad, readings.pitch_rad = self.angles_rad
         new, self._new_fix = self._new_fix, None
         readings.fix_age_s = math.nan if new is None else self.age_s(new, now_ns)
         if fix := self.fix():

@@ -7,10 +7,13 @@ if it has any, and is otherwise laid on the map where the vehicle starts.
 import math
 from typing import Any, TypeVar
 
+import numpy as np
+
 from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import new
 from acres_ros.farm.model import Farm
+from acres_ros.farm.terrain import attitudes_at
 from acres_ros.geometry.poses import Pose, compose, relative, wrap
 from acres_ros.logs.messages import fill_odometry
 from acres_ros.ros.bridge.connection import BridgeConnection
@@ -28,6 +31,7 @@ from acres_ros.vehicle.signals import (
     Odometry,
     Readings,
     has_fix,
+    is_tilted,
     is_usable,
     pose_in,
     put_pose,
@@ -144,7 +148,8 @@ class Whereabouts:
 
     def fill(self, odometry: Odometry) -> None:
         """With the latest odometry, in the map."""
-        fill_odometry(odometry, self._connection.latest[topics.ODOMETRY])
+        keeps_tilt = self._farm.has_elevation and not self.has_own_frame
+        fill_odometry(odometry, self._connection.latest[topics.ODOMETRY], keeps_tilt)
         fix = self._connection.latest.get(topics.FIX)
         if self.has_own_frame:
             odometry.position_variance_m2 = 0.0  # Its own grows without bound.
@@ -155,14 +160,23 @@ class Whereabouts:
         elif fix is not None and fix is not self._told_fix and fix.status.status == fix.status.STATUS_NO_FIX:
             odometry.position_variance_m2 = NO_FIX_M2
 
+    def _lean_by_map(self, pose: Pose | None) -> None:
+        if pose and self._farm.has_elevation and not self.sensors.knows_tilt:
+            rolls_rad, pitches_rad = attitudes_at(self._farm.terrain, self._settings.vehicle.packed(), np.array([pose]))
+            self.sensors.ground_angles_rad = rolls_rad[0], pitches_rad[0]
+
     def read(self, odometry: Odometry, readings: Readings, now_ns: int) -> None:
         """Once for each step, with the odometry that `fill` has given."""
         if self.is_fused:
+            self._lean_by_map(self.origin and compose(self.origin, self.track.now))
             self.sensors.fill(readings, now_ns)
+            readings.z_m = self.sensors.altitude_m - self._farm.terrain.base_m if self._farm.has_elevation else 0.0
         else:
             take_motion(readings, self.sensors.period_s(now_ns), odometry.speed_mps, odometry.yaw_rate_radps)
             take_pose(readings, odometry)
             readings.has_gyro = True
+            if self.sensors.knows_tilt and not is_tilted(odometry):
+                readings.roll_rad, readings.pitch_rad = self.sensors.angles_rad
         if not is_usable(odometry):
             readings.speed_mps = math.nan
 
@@ -176,6 +190,7 @@ class Whereabouts:
         """The pose that the fix gives with this heading, and how far off it may be."""
         fix = self.sensors.fix()
         assert fix
+        self._lean_by_map(Pose(fix[0], fix[1], yaw_rad))
         ahead_m, left_m = self.sensors.antenna_m()
         pose = compose(Pose(fix[0], fix[1], yaw_rad), Pose(-ahead_m, -left_m, 0.0))
         return pose, max(self._bridge.start_reach_m, _DEVIATIONS * math.sqrt(max(fix[2], 0.0)))

@@ -23,7 +23,7 @@ from acres_ros.runtime import topics
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import sim_params
 from acres_ros.runtime.topics import BODY_FRAME, IMU, MAP_FRAME, TRUE_POSE, Topic
-from acres_ros.sim.sensors import scan
+from acres_ros.sim.lidar import scan
 from acres_ros.sim.state import Plant
 from acres_ros.sim.things import Thing
 from acres_ros.vehicle.body import STEP_S
@@ -66,7 +66,7 @@ class GazeboSensors:
         sensors, figures, attitude = self._sensors, self._figures, Rotation.from_quat(state.quaternion)
         before_mps, self._velocity_mps = self._velocity_mps, attitude.apply(state.linear_mps)
         force_mps2 = attitude.apply((self._velocity_mps - before_mps) / SAMPLE_S + (0, 0, GRAVITY_MPS2), inverse=True)
-        force_mps2 += figures.accel_noise_mps2 * self._normal(Stream.GAZEBO_ACCELEROMETER, sample)
+        force_mps2 += sensors.accel_noise_mps2 * self._normal(Stream.GAZEBO_ACCELEROMETER, sample)
         turn_radps = sensors.gyro_noise_radps * self._normal(Stream.GAZEBO_GYRO, sample) + state.angular_radps
         turn_radps[2] += sensors.gyro_bias_radps
         noise_rad = np.array([sensors.tilt_noise_rad, sensors.tilt_noise_rad, figures.yaw_noise_rad])
@@ -80,7 +80,7 @@ class GazeboSensors:
             angular_velocity=geometry("Vector3", *turn_radps),
             angular_velocity_covariance=np.eye(3).ravel() * sensors.gyro_noise_radps**2,
             linear_acceleration=geometry("Vector3", *force_mps2),
-            linear_acceleration_covariance=np.eye(3).ravel() * figures.accel_noise_mps2**2,
+            linear_acceleration_covariance=np.eye(3).ravel() * sensors.accel_noise_mps2**2,
         )
 
     def _fix(self, step: int, state: State) -> bytes:

@@ -58,7 +58,6 @@ class Drive(Section):
 
 class SensorFigures(Section):
     yaw_noise_rad: NonNegative
-    accel_noise_mps2: NonNegative
     least_speed_mps: Positive
 
 

@@ -36,6 +36,7 @@ class SimulatorNode(AcresNode):
             self.renamed = dict.fromkeys(session.wiring.truths, f"{topics.LEDGER.name}/work")
             self.renamed[topics.TRUTH] = topics.LEDGER.name
         self._stepper = VehicleStepper(session, self, self._is_alone)
+        self.offer(session.mission.imu_topics)
         self.create_service(StepSimulation, topics.STEP_SERVICE, self._on_step)
         self.create_service(ResetSimulation, topics.RESET_SERVICE, self._on_reset)
         self.create_service(SetSimulationState, topics.STATE_SERVICE, self._on_state)

@@ -31,6 +31,7 @@ class RecorderNode(AcresNode):
         self._latest: Messages = {}  # In real time a step may have many answers, or none. The log keeps the last.
         inputs = tuple(dict.fromkeys((*topics.PLANNED, *wiring.observed, *session.directives, *session.scanned)))
         inputs += (topics.READINGS,) if session.is_estimated else ()
+        inputs += session.mission.imu_topics
         answers = (*wiring.answers, *(wiring.shielded if arguments.is_shielded else ()))
         for topic in answers if arguments.is_real_time else ():
             session.listen(topic, partial(self._latest.__setitem__, topic))

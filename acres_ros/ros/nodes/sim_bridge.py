@@ -158,8 +158,9 @@ class SimBridgeNode(AcresNode):
         return serialize_message(scan), lidar
 
     def sensed(self) -> Messages:
-        (scan, lidar), step = self._scanned(), self._stepper.step
-        return self._messages.encode(restamped(scan, step)) | encode_mount(step, lidar.x_m, lidar.y_m)
+        (scan, lidar), step, mount = self._scanned(), self._stepper.step, self._external.whereabouts.scan_mount
+        assert mount
+        return self._messages.encode(restamped(scan, step)) | encode_mount(step, lidar.x_m, lidar.y_m, mount.height_m)
 
     def may_move(self) -> bool:
         return self.exit is None and not self._is_over

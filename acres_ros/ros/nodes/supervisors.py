@@ -109,7 +109,9 @@ class SupervisorHost:
         self._hold, answer = directive.hold, {topics.DIRECTIVE: encode_directive(step, directive)}
         if directive.decision or directive.route:
             self._forget_states(step + 1)
-        return answer | (encode_route(directive.route, step + 1) if directive.route else {})
+        return answer | (
+            encode_route(directive.route, step + 1, self._session.mission.farm.terrain) if directive.route else {}
+        )
 
 
 class RoutePlannerNode(AcresNode):

@@ -7,16 +7,18 @@ from acres_ros.core.compiled import compiled, compiled_apart
 from acres_ros.core.records import Floats, Record, Rows
 from acres_ros.farm.ground import GroundClass, class_at, surface_index
 from acres_ros.farm.soil import Footing
+from acres_ros.farm.terrain import is_hilly
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.poses import Pose
-from acres_ros.sim.dynamics import Burden, SimParams, begin_step, conclude_step, substep
+from acres_ros.sim.dynamics import Burden, SimParams, axle_of, begin_step, conclude_step, substep, tilt_under
 from acres_ros.sim.marks import Patch, crush
+from acres_ros.sim.slopes import Stance
 from acres_ros.sim.state import SUBSTEPS, Plant
 from acres_ros.tasks.harvest.fields.crop import Crop, cut, flatten, rut
 from acres_ros.tasks.harvest.settings import Combine, CropSettings, WeatherSettings
 from acres_ros.tasks.harvest.signals import HarvestTruth, cutter_bar
 from acres_ros.tasks.harvest.weather import Climate, weather_at
-from acres_ros.tasks.harvest.wheels import WATER_STEP, CombineWheels, wheel_footing
+from acres_ros.tasks.harvest.wheels import WATER_STEP, CombineWheels, combine_footing, wheel_footing
 from acres_ros.vehicle.body import STEP_S, body_box, wheel_position
 from acres_ros.vehicle.signals import Commands, ImplementCmd, ImplementReport, Weather
 
@@ -48,25 +50,25 @@ class HarvestParams(NamedTuple):
     wet_water: float  # on wetter soil
 
 
+@compiled
+def _surface_under(params: SimParams, wheel: int, at: Box) -> int:
+    x_m, y_m = wheel_position(params.vehicle, wheel, at.x_m, at.y_m, at.cos_yaw, at.sin_yaw)
+    return surface_index(params.ground, x_m, y_m)
+
+
 @compiled_apart
-def _footing(params: SimParams, land: HarvestParams, machine: CombineState, mass_kg: float, at: Box) -> Footing:
-    """With an open differential, the front wheel with less grip sets what both can pull."""
-    level, front = int(machine.weather.soil_water / WATER_STEP + 0.5), land.combine.front_share
-    grip = resistance = slip_resistance = softness = rut_m = 0.0
-    for wheel in range(4):
-        x_m, y_m = wheel_position(params.vehicle, wheel, at.x_m, at.y_m, at.cos_yaw, at.sin_yaw)
-        own = wheel_footing(land.wheels, wheel < 2, mass_kg, level, surface_index(params.ground, x_m, y_m))
-        share = (front if wheel < 2 else 1.0 - front) / 2.0
-        resistance += share * own.soil_resistance
-        softness += share * own.softness
-        rut_m = max(rut_m, own.rut_m)
-        if wheel < 2:
-            slip_resistance += share * own.slip_resistance
-            both = (
-                (grip + front * own.grip) / 2.0 if machine.report.differential_locked else min(grip, front * own.grip)
-            )
-            grip = both if wheel else front * own.grip
-    return Footing(grip, resistance, slip_resistance, softness, rut_m)
+def _footing(params: SimParams, land: HarvestParams, machine: CombineState, at: Box) -> tuple[Footing, Stance]:
+    level, tilt = int(machine.weather.soil_water / WATER_STEP + 0.5), tilt_under(params, at)
+    surfaces = (
+        _surface_under(params, 0, at),
+        _surface_under(params, 1, at),
+        _surface_under(params, 2, at),
+        _surface_under(params, 3, at),
+    )
+    footing, side_grip = combine_footing(
+        land.wheels, params.vehicle, machine.truth.tank_kg, level, surfaces, tilt, machine.report.differential_locked
+    )
+    return footing, Stance(tilt, side_grip if is_hilly(params.ground.terrain) else footing.grip)
 
 
 @compiled
@@ -179,9 +181,9 @@ def step_combine(
     before, from_m = cutter_bar(params.vehicle, at.x_m, at.y_m, at.yaw_rad), at.distance_m
     direction = begin_step(params, plant, commands)
     for _ in range(SUBSTEPS):
-        axle = Box(at.x_m, at.y_m, math.cos(at.yaw_rad), math.sin(at.yaw_rad), 0.0, 0.0)
-        footing = _footing(params, land, machine, burden.mass_kg, axle)
-        substep(params, burden, footing, plant, commands, direction, axle.cos_yaw, axle.sin_yaw)
+        axle = axle_of(plant)
+        footing, stance = _footing(params, land, machine, axle)
+        substep(params, burden, footing, stance, plant, commands, direction, axle)
     work_crop(params, land, marks, plant, machine, before, from_m)
     conclude_step(params, marks, plant, commands)
     sense_combine(land, plant, machine)

@@ -9,6 +9,7 @@ from acres_ros.farm.assumed import has_wheel_on
 from acres_ros.farm.ground import obstacle_distance_m
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.lines import is_inside
+from acres_ros.runtime.hills import note_hills
 from acres_ros.runtime.judge import Judge, is_off_map, overdue_status
 from acres_ros.runtime.status import Status
 from acres_ros.sim.state import Truth
@@ -17,6 +18,7 @@ from acres_ros.tasks.harvest.fields.permit import is_permitted
 from acres_ros.tasks.harvest.row_table import may_be_within, nearest_segment
 from acres_ros.tasks.harvest.signals import HarvestState, HarvestTruth, cutter_bar
 from acres_ros.tasks.harvest.state import HarvestRules, Monitors
+from acres_ros.tasks.harvest.wheels import balance_of
 from acres_ros.vehicle.body import STEP_S, plan_box
 from acres_ros.vehicle.signals import gear_direction
 
@@ -197,6 +199,9 @@ def monitor(rules: HarvestRules, monitors: Monitors, truth: Truth, crop: Harvest
     _watch_speed(rules, monitors, truth, crop.header_down)
     _keep_scores(rules, monitors, truth, crop)
     ended = _watch_ground(rules, monitors, truth, bar)
+    balance = balance_of(rules.vehicle, rules.combine, crop.tank_kg)
+    if note_hills(monitors.watchdog.hills, rules.ground.terrain, rules.vehicle, balance, truth):
+        ended = Status.TIPPED.value
     state.status = ended if ended != Status.RUNNING else _status(rules, monitors, truth, crop)
     monitors.previous, monitors.before = truth, crop
     monitors.watchdog.steps += 1

@@ -13,7 +13,16 @@ from acres_ros.core.compiled import compiled
 from acres_ros.core.pages import data_url, render_page
 from acres_ros.core.records import Floats, new
 from acres_ros.routing.route import Route
-from acres_ros.runtime.figures import BACKWARDS, DRIVEN, draw_assumed, draw_things, map_round
+from acres_ros.runtime.figures import (
+    BACKWARDS,
+    DRIVEN,
+    MOST_PIXELS,
+    draw_assumed,
+    draw_things,
+    envelope,
+    height_profile,
+    map_round,
+)
 from acres_ros.runtime.results import Result
 from acres_ros.tasks.harvest.fields.crop import CELL_M, Crop, Stand, cut, flatten
 from acres_ros.tasks.harvest.mission import HarvestMission
@@ -33,7 +42,7 @@ _STANDS = {
     Stand.CRUSHED: ("crushed", "#a4005b"),
 }
 STAND_COLOURS = ListedColormap(["#00000000", *(colour for _, colour in _STANDS.values())])
-_MOST_PIXELS, _WEATHER_SAMPLES = 2500, 400
+_WEATHER_SAMPLES = 400
 _MOST_POINTS = 400_000  # Of the track on a map: on 400 ha they are about a pixel apart
 
 
@@ -49,7 +58,7 @@ def _retrace(crop: Crop, vehicle: Vehicle, track: Floats) -> None:
 
 def draw_crop(axes: Axes, crop: Crop) -> None:
     for field, window in enumerate(crop.windows):
-        stride, limits = math.ceil(max(window.height, window.width) / _MOST_PIXELS), axes.axis()
+        stride, limits = math.ceil(max(window.height, window.width) / MOST_PIXELS), axes.axis()
         extent = (
             window.west_m,
             window.west_m + window.width * CELL_M,
@@ -92,13 +101,6 @@ def _map(
     draw_things(axes, mission, route)
     figure.legend(loc="outside lower center", ncols=7, frameon=False, fontsize=8)
     return figure
-
-
-def envelope(minutes: Floats, values: Floats) -> tuple[Floats, Floats]:
-    """The least and the greatest value in each pixel's stretch of time, so that a long job's peaks still show."""
-    firsts = np.arange(0, len(values), math.ceil(len(values) / _MOST_PIXELS))
-    extremes = np.column_stack([np.minimum.reduceat(values, firsts), np.maximum.reduceat(values, firsts)])
-    return minutes[firsts].repeat(2), extremes.ravel()
 
 
 def _series(mission: HarvestMission, job_setup: JobSetup, track: Floats) -> Figure:
@@ -155,6 +157,7 @@ def render_report(
             data_url(_map(mission, job_setup, route, crop, drawn, around))
             for around in (corners, np.vstack([corners, drawn[:, :2]]))
         ],
+        profile=height_profile(mission, track[:, [X, Y, YAW]]),
         series=data_url(_series(mission, job_setup, track)),
         command=mission.arguments.command(),
     )

@@ -8,6 +8,7 @@ from acres_ros.control.supervisor import Directive
 from acres_ros.core.records import new, values_of
 from acres_ros.routing.route import Route
 from acres_ros.runtime.episode import Episode
+from acres_ros.runtime.hills import Hills
 from acres_ros.runtime.judge import JudgedStep
 from acres_ros.runtime.mission import Plan
 from acres_ros.runtime.reporter import Reporter
@@ -16,6 +17,8 @@ from acres_ros.runtime.results import (
     assumed_scores,
     energy_scores,
     head_of_result,
+    hill_figures,
+    hill_scores,
     measured,
     reason_scores,
     wall_time_scores,
@@ -39,6 +42,7 @@ class End(NamedTuple):
     crop: HarvestTruth
     state: HarvestState
     tally: Tally | None  # None if the steps before it have not been read
+    hills: Hills | None
 
 
 def _field_work(tally: Tally, cut_m2: float) -> Result:
@@ -55,7 +59,7 @@ def harvest_result(
     mission: HarvestMission, setup: JobSetup, route: Route, end: End, wall_s: float | None, ending: Ending
 ) -> Result:
     """`route` is the first, which has the whole plan's figures. The grain and the crop include what was resumed."""
-    (step, truth, crop, state, tally), settings, site = end, mission.settings, mission.site
+    (step, truth, crop, state, tally, hills), settings, site = end, mission.settings, mission.site
     area_m2 = site.crop.standing_m2()
     verdicts = constraints(settings.harvest.limits, area_m2, truth, crop, state)
     sums = values_of(state)
@@ -84,6 +88,7 @@ def harvest_result(
         "constraints": verdicts,
         "area_ha": area_m2 / 1e4,
         **work,
+        **hill_figures(hills),
         "coverage": grain["worst_coverage"],
         "grain_kg": {name.removesuffix("_kg"): value for name, value in grain.items() if name.endswith("_kg")},
         "fuel_l_per_ha": measures["fuel_l_per_ha"],
@@ -149,6 +154,7 @@ def harvest_scores(result: Result) -> dict[str, str]:
             f" and {result['idle_m']:.0f} m without cutting"
         ),
         **assumed_scores(result),
+        **hill_scores(result),
         **(_fuel_and_money(result) if result["fuel_j"] is not None else energy_scores(result)),
         **({"Model": f"{result['language_model']}, {result['tokens']} tokens"} if "tokens" in result else {}),
         **({"Turns": f"{result['turns']}, {result['refused_turns']} of them refused"} if "turns" in result else {}),
@@ -161,7 +167,7 @@ def episode_result(
     mission: HarvestMission, plan: Plan, episode: Episode, wall_s: float | None, ending: Ending | None = None
 ) -> Result:
     """Of a harvest in the batch loop that has no log."""
-    end = End(episode.step, *episode.judged(), cast(HarvestJudge, episode.judge).tally)
+    end = End(episode.step, *episode.judged(), cast(HarvestJudge, episode.judge).tally, episode.judge.watchdog.hills)
     return harvest_result(mission, plan.details, plan.route, end, wall_s, ending or episode.ending)
 
 
@@ -185,7 +191,7 @@ class HarvestReporter(Reporter):
         super().add(judged, directive)
 
     def result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
-        end = End(step, *last, self._judge.tally if self.step >= 0 else None)
+        end = End(step, *last, self._judge.tally if self.step >= 0 else None, self.hills)
         return harvest_result(self.mission, self.plan.details, self.plan.route, end, wall_s, ending)
 
     def verdict(self, result: Result) -> str:

@@ -20,6 +20,7 @@ class Combine(Section):
     unload_kg_per_s: Positive
     header_s: float = Field(ge=0.1, le=2)
     front_share: float = Field(gt=0, lt=1)
+    full_cg_rise_m: NonNegative
     rear_tyre_diameter_m: Positive
     rear_tyre_width_m: Positive
     thresher_w: NonNegative

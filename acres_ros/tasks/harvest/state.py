@@ -16,7 +16,7 @@ from acres_ros.tasks.harvest.fields.crop import CELL_M, Crop
 from acres_ros.tasks.harvest.fields.job import Job
 from acres_ros.tasks.harvest.fields.permit import Permit
 from acres_ros.tasks.harvest.row_table import RowTable, row_table
-from acres_ros.tasks.harvest.settings import HarvestLimits, HarvestPrices, HarvestSettings
+from acres_ros.tasks.harvest.settings import Combine, HarvestLimits, HarvestPrices, HarvestSettings
 from acres_ros.tasks.harvest.signals import HarvestState, HarvestTruth
 from acres_ros.vehicle.body import Vehicle
 
@@ -27,6 +27,7 @@ class HarvestRules(NamedTuple):
     fields: Crop  # All standing: only its outline counts
     area_m2: float
     vehicle: Vehicle
+    combine: Combine
     task: TaskSettings
     limits: HarvestLimits
     prices: HarvestPrices
@@ -72,6 +73,7 @@ def harvest_rules(settings: HarvestSettings, job: Job) -> HarvestRules:
         site.crop,
         area_m2,
         settings.vehicle.packed(),
+        harvest.combine.packed(),
         settings.task.packed(),
         harvest.limits.packed(),
         harvest.prices.packed(),

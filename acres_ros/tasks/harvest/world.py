@@ -8,9 +8,10 @@ from acres_ros.core.compiled import compiled_method
 from acres_ros.core.records import Bytes, Rows, new, rows
 from acres_ros.geometry.poses import Pose
 from acres_ros.sim.dynamics import SimParams
+from acres_ros.sim.lidar import scan
 from acres_ros.sim.marks import FIRST_CAPACITY, Patch
 from acres_ros.sim.readings import read_sensors
-from acres_ros.sim.sensors import scan, sense
+from acres_ros.sim.sensors import sense
 from acres_ros.sim.settings import Condition
 from acres_ros.sim.state import Truth
 from acres_ros.sim.things import Thing, step_things
@@ -49,7 +50,7 @@ class CompiledHarvestWorld(NamedTuple):
     @compiled_method
     def sense(self, index: int) -> None:
         vehicle, machine = self.vehicles[index], self.machines[index]
-        sense(self.params.sensors, vehicle.plant, vehicle.commands, vehicle.senses)
+        sense(self.params.sensors, self.params.ground.terrain, vehicle.plant, vehicle.commands, vehicle.senses)
         vehicle.senses.implement, vehicle.senses.weather = machine.report, machine.weather
 
     @compiled_method

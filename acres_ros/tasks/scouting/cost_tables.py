@@ -3,6 +3,7 @@
 import json
 import math
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from acres_ros.farm.model import Farm
 from acres_ros.geometry.lines import even_steps, headings_at, length_of, points_at
 from acres_ros.routing.lane_graph import LanePrices, lane_headings, turn_size
 from acres_ros.routing.settings import RoutingSettings
+from acres_ros.routing.slopes import climb_j_per_m, effort_m, is_too_steep
 from acres_ros.runtime.judge import objective_j
 from acres_ros.runtime.settings import MODEL, Settings
 from acres_ros.runtime.status import Status
@@ -27,19 +29,19 @@ from acres_ros.vehicle.body import STEP_S
 Edge = list[int]  # Its directed lanes: twice the lane's number, and one more if it is driven against its line
 
 
-def directed_edges(farm: Farm, settings: RoutingSettings) -> list[Edge]:
-    """An edge ends at home, at a junction, at a dead end and at a turn that is too sharp to take."""
+def directed_edges(farm: Farm, settings: RoutingSettings, closed: Collection[int] = ()) -> list[Edge]:
+    """An edge ends at home, at a junction, at a dead end, at a turn that is too sharp to take and at a closed lane."""
     headings, leaving = lane_headings(farm, settings), defaultdict(list)
     for index, lane in enumerate(farm.lanes):
         leaving[lane.start].append(2 * index)
         leaving[lane.end].append(2 * index + 1)
     following = {}
     for node, lanes in leaving.items():
-        if len(lanes) == 2 and node != farm.home_node:
+        if len(lanes) == 2 and node != farm.home_node and not any(lane // 2 in closed for lane in lanes):
             first, second = lanes
             if turn_size(headings[first ^ 1][1], headings[second][0]) <= settings.max_turn_rad:
                 following[first ^ 1], following[second ^ 1] = second, first
-    edges = [[lane] for lane in sorted(set(range(len(headings))) - set(following.values()))]
+    edges = [[lane] for lane in sorted(set(range(len(headings))) - set(following.values())) if lane // 2 not in closed]
     for edge in edges:
         while edge[-1] in following:
             edge.append(following[edge[-1]])
@@ -98,7 +100,12 @@ def drive_of(driven: Probe, settings: Settings, lanes: list[int], field: str = "
 
 
 def measure_table(farm: Farm, settings: Settings, condition: str, probe_driver: ProbeDriver = SPECIFIED) -> Table:
-    edges, fields = directed_edges(farm, settings.routing), [field for field in farm.fields if field.scoutable]
+    """What is too steep is not driven, and has no row."""
+    is_steep = partial(is_too_steep, farm.terrain, settings.vehicle.packed(), settings.routing.slope_margin_rad)
+    edges = directed_edges(
+        farm, settings.routing, {number for number, lane in enumerate(farm.lanes) if is_steep(lane.line)}
+    )
+    fields = [field for field in farm.fields if field.may_be_tried and not is_steep(field.loop)]
     progress, table = Progress(f"cost table, {condition}"), Table()
     drive = partial(probe, farm, settings, condition, probe_driver=probe_driver)
     for number, edge in enumerate(edges, start=1):
@@ -172,6 +179,26 @@ def with_surcharges(prices: LanePrices, farm: Farm, settings: Settings) -> LaneP
     return prices._replace(lanes=prices.lanes + surcharges.reshape(-1, 2), surcharges=surcharges)
 
 
+def _on_hills(prices: LanePrices, table: Table, farm: Farm, settings: Settings) -> LanePrices:
+    """An edge's lanes share its price by their climbs too. A loop that could not be driven gets an estimate."""
+    weight, lanes, loops = (
+        climb_j_per_m(settings.chassis) / prices.per_m,
+        prices.lanes.ravel().copy(),
+        dict(prices.loops),
+    )
+    efforts_m = np.array(
+        [effort_m(farm.terrain, lane.line[::sense], weight) for lane in farm.lanes for sense in (1, -1)]
+    )
+    for drive in (drive for drive in table if drive.lanes):
+        lanes[drive.lanes] = lanes[drive.lanes].sum() * efforts_m[drive.lanes] / efforts_m[drive.lanes].sum()
+    driven = {drive.field for drive in table}
+    for field in (field for field in farm.fields if field.may_be_tried and field.id not in driven):
+        loops |= {
+            (field.id, sense): prices.per_m * effort_m(farm.terrain, field.loop[::sense], weight) for sense in (1, -1)
+        }
+    return prices._replace(lanes=lanes.reshape(-1, 2), loops=loops, climb_weight=weight)
+
+
 def prices_of(table: Table, farm: Farm, settings: Settings, crop_j_per_m2: float = 0.0) -> LanePrices:
     """J of each drive that is not removed. An edge shares it, and the price of its crop, among its lanes by length."""
     lengths_m = np.repeat([length_of(lane.line) for lane in farm.lanes], 2)
@@ -187,4 +214,4 @@ def prices_of(table: Table, farm: Farm, settings: Settings, crop_j_per_m2: float
             crop_per_m = crop_j_per_m2 * drive.crop_m2 / lengths_m[drive.lanes].sum()
             lanes[drive.lanes] = (per_m[-1] + crop_per_m) * lengths_m[drive.lanes]
     prices = LanePrices(lanes.reshape(-1, 2), loops, float(np.median(per_m)) if per_m else math.inf)
-    return with_surcharges(prices, farm, settings)
+    return with_surcharges(_on_hills(prices, table, farm, settings) if farm.has_elevation else prices, farm, settings)

@@ -1,6 +1,7 @@
 """The judge of a scouting mission: its legs, its endings and its rewards, from the simulator's truth."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,9 @@ from acres_ros.farm.model import Farm
 from acres_ros.geometry.boxes import Box, squared_distance_to_segment
 from acres_ros.geometry.paths import SPACING_M, Path, Place, follow
 from acres_ros.geometry.poses import Pose
+from acres_ros.routing.left_out import left_out_by
 from acres_ros.routing.route import LegKind, Route
+from acres_ros.runtime.hills import note_hills
 from acres_ros.runtime.judge import Judge, following_of, is_home, is_off_map, objective_j, overdue_status
 from acres_ros.runtime.settings import Settings, TaskSettings
 from acres_ros.runtime.status import MissionState, Status
@@ -32,6 +35,7 @@ from acres_ros.tasks.scouting.state import (
 )
 from acres_ros.vehicle.body import STEP_S, plan_box
 from acres_ros.vehicle.signals import gear_direction
+from acres_ros.vehicle.stability import usual_balance
 
 
 @compiled
@@ -54,6 +58,8 @@ def _is_empty(rules: ScoutingRules, tracker: Tracker, truth: Truth) -> bool:
 
 @compiled
 def _mission_status(rules: ScoutingRules, course: ScoutingCourse, tracker: Tracker, truth: Truth, box: Box) -> int:
+    if note_hills(tracker.hills, rules.ground.terrain, rules.vehicle, usual_balance(rules.vehicle), truth):
+        return Status.TIPPED.value
     if truth.obstacle_distance_m <= 0.0:
         return Status.COLLISION.value
     if is_off_map(rules.ground, rules.vehicle, truth, box.cos_yaw, box.sin_yaw):
@@ -64,10 +70,10 @@ def _mission_status(rules: ScoutingRules, course: ScoutingCourse, tracker: Track
         return Status.EMPTY.value
     if tracker.given_up:
         return Status.BLOCKED.value
-    if tracker.stall_s > 0.0:
+    if tracker.stall_s > 0.0 or tracker.leaves_out:
         if course.path[-1].s_m - tracker.place.s_m < rules.task.projection_m and is_home(rules.task, rules.home, truth):
             return Status.PARTIAL.value
-        if _has_stalled(tracker, truth):
+        if tracker.stall_s > 0.0 and _has_stalled(tracker, truth):
             return Status.LIMIT_STALLED.value
     if deep_in_crop(rules.ground, box.x_m, box.y_m, rules.task.deep_in_crop_m):
         return Status.DEEP_IN_CROP.value
@@ -263,13 +269,15 @@ class ScoutingJudge(Judge):
         stall: tuple[float, float],
         probe_end_m: float = 0.0,
         outset: Outset | None = None,
+        wanted: Sequence[str] = (),
     ) -> None:
-        """`stall` has the seconds and the metres of `Tracker`."""
+        """`stall` has the seconds and the metres of `Tracker`. The route may leave out some `wanted` fields."""
         limits = {"time_limit_s": route.time_limit_s, "stall_s": stall[0], "stall_m": stall[1]}
         limits |= {"capacity_j": settings.chassis.capacity_j, "refill_s": settings.driver.refill_s}
         self.watchdog = self.tracker = new(Tracker, probe_end_m=probe_end_m, **limits)
         self.state, rules = self.tracker.state, scouting_rules(settings, farm)
-        self._names = list(dict.fromkeys([*route.fields, *(outset.scouted if outset else ())]))
+        self._names = list(dict.fromkeys([*route.fields, *(outset.scouted if outset else ()), *wanted]))
+        self.tracker.leaves_out = farm.has_elevation and bool(left_out_by(route, farm, self._names, settings.coverage))
         self.compiled = CompiledScoutingJudge(rules, make_course(farm, route, self._names), self.tracker, self.state)
         if outset:
             self._go_on_from(outset)

@@ -153,7 +153,8 @@ class ScoutMission(Mission):
         return make_harness(arguments, context, plan.route, options, scenario.local_planner, self.settings.model)
 
     def make_judge(self, plan: Plan) -> ScoutingJudge:
-        return ScoutingJudge(self.settings, self.farm, plan.route, self.stall, outset=plan.details)
+        wanted = [field.id for field in self.fields if self.farm.has_elevation]
+        return ScoutingJudge(self.settings, self.farm, plan.route, self.stall, outset=plan.details, wanted=wanted)
 
     def make_reporter(self, plan: Plan) -> Reporter:
         return ScoutingReporter(self, plan)

@@ -17,9 +17,21 @@ from acres_ros.routing.planners import EXACT, REHEARSED, method_of
 from acres_ros.routing.route import LegKind
 from acres_ros.routing.tour_planner import TourPlan
 from acres_ros.runtime.figures import BACKWARDS, assumed_along, draw_assumed, map_round
-from acres_ros.runtime.results import GEOJSON, PICTURE, PLAN_FORMAT, SUMMARY, energy_unit, leg_features, what_ran
+from acres_ros.runtime.results import (
+    GEOJSON,
+    PICTURE,
+    PLAN_FORMAT,
+    SUMMARY,
+    energy_unit,
+    hill_scores,
+    leg_features,
+    planned_hills,
+    what_ran,
+)
 from acres_ros.tasks.scouting.cost_tables import removals
 from acres_ros.tasks.scouting.mission import ScoutMission
+from acres_ros.tasks.scouting.report import draw_left_out
+from acres_ros.tasks.scouting.results import left_out_of
 
 
 def _legs(plan: TourPlan) -> list[Feature]:
@@ -58,6 +70,7 @@ def _figure(mission: ScoutMission, plan: TourPlan, legs: list[Feature]) -> Figur
         label="backwards",
     )
     draw_assumed(axes, mission, route)
+    draw_left_out(axes, mission, route)
     for number, stop in enumerate(plan.stops, start=1):
         ahead = along_arc(stop.pose, 0.0, 1.0)[:2]
         axes.annotate(
@@ -110,6 +123,8 @@ def report_plan(mission: ScoutMission, output: Output) -> str:
         "planned_time_s": plan.route.planned_time_s,
         "length_m": plan.route.legs[-1].end_m,
         "assumed_ground_m": assumed.length_m,
+        **planned_hills(mission, [plan.route]),
+        **left_out_of(mission, plan.route),
         "legs": [values for _, values in legs],
     }
     write_json(output.draft / SUMMARY, summary)
@@ -127,12 +142,14 @@ def report_plan(mission: ScoutMission, output: Output) -> str:
         for leg in summary["legs"]
     ]
     trips = f" and {len(plan.trips)} trips" if plan.trips else ""
+    hills = "".join(f"{name}: {words}.\n" for name, words in hill_scores(summary).items())
     title = f"Plan on {mission.farm.name}, {arguments.condition}, by {method}"
     return (
         f"{TextTable(title, ['Leg', 'Field', 'Direction', 'Length (m)', f'J ({unit})'], rows).plain()}\n\n"
         f"{summary['length_m']:.0f} m in {plan.route.planned_time_s:.0f} s{trips}. "
         f"J is {objective_j / unit_j:.2f} {unit}, {verdict}\n"
         f"{assumed.length_m:.0f} m of it is on assumed ground, which no source maps.\n"
+        f"{hills}"
         f"The cost table removes {removals(plans.table, settings)}.\n"
         f"Picture: {mission.out / PICTURE}\nFor QGIS: {mission.out / GEOJSON}"
     )

@@ -11,6 +11,7 @@ from acres_ros.farm.model import Farm
 from acres_ros.geometry.poses import Pose
 from acres_ros.routing.planners import REHEARSED, make_solver
 from acres_ros.routing.route import Blocked, NoRoute, Route
+from acres_ros.routing.slopes import are_steep
 from acres_ros.routing.solvers import Solver
 from acres_ros.routing.tour_planner import TourPlan, TourPlanner
 from acres_ros.routing.trips import OutOfRange, energy_of, in_trips
@@ -63,6 +64,7 @@ class Plans:
         key = TableKey(condition, probe_driver)
         self._farm = farm
         self._settings, self._condition = key.known(settings), condition
+        self._tries = settings.planning.tries_plans or farm.has_elevation
         self.table, self._rehearser = table or key.table(farm, settings), None
         self.planner = self._by_energy = TourPlanner(
             farm, prices_of(self.table, farm, self._settings), *self._settings.of_tours()
@@ -72,24 +74,32 @@ class Plans:
             self.planner = self._rehearser.planner
 
     def _trial(self, route: Route, driver: str, pose: Pose | None, room_m: float) -> list[tuple[int, Blocked]]:
-        """The first turn that leaves less room than this, as one after a cusp may, or else the failure of the drive."""
-        settings, tries = self._settings.nominal(), self._settings.planning.tries_plans
+        """The first turn that leaves less room than this, as one after a cusp may, or else the failure of the drive.
+
+        If it asks for room, a turn must also keep within the slope limits.
+        """
+        settings, tries = self._settings.nominal(), self._tries
         if not tries and (route.directions > 0).all():
             return []
         start = Start(with_times(route, settings), self._condition, OWN_SEED, pose, driver=driver)
+        vehicle = settings.vehicle.packed()
         for part in (episode := episode_of(self._farm, settings, start)).traces():
             truth, legs = part["truth"], part["state"]["leg"]
-            for step in np.flatnonzero((truth["obstacle_distance_m"] < room_m) & (legs % 2 == 0)):
-                place = np.array([truth["x_m"][step], truth["y_m"][step]])
-                return [(int(legs[step]), Blocked(place, "the driver came too close to an obstacle"))]
-        has_failed = tries and episode.judge.state.status != Status.COMPLETE
+            poses = np.column_stack([truth[name] for name in Pose._fields])
+            faults = {"the driver came too close to an obstacle": truth["obstacle_distance_m"] < room_m}
+            if room_m and self._farm.has_elevation:
+                faults["the driver passed a slope limit"] = are_steep(self._farm.terrain, vehicle, 0.0, poses)
+            for fault, is_at_fault in faults.items():
+                for step in np.flatnonzero(is_at_fault & (legs % 2 == 0)):
+                    return [(int(legs[step]), Blocked(poses[step, :2], fault))]
+        has_failed = tries and episode.judge.state.status not in (Status.COMPLETE, Status.PARTIAL)
         return [failure_of(episode, route, "a trial drive")] if has_failed else []
 
     def _tried(
         self, planner: TourPlanner, names: list[str], solve: Solver, driver: str, start: Pose | None
     ) -> TourPlan:
         """Where every way has a tight turn, one that fits stands: another driver may hold it."""
-        tries = self._settings.planning.tries_plans
+        tries = self._tries
         check = partial(self._trial, driver=driver if tries else REFERENCE, pose=start)
         if planner.is_hemmed_in or tries:
             with suppress(NoRoute):
@@ -97,11 +107,16 @@ class Plans:
         return planner.plan(names, solve, partial(check, room_m=0.0) if tries else None)
 
     def _trip(self, start: Pose | None, names: list[str], planner: str, driver: str) -> TourPlan:
-        """Only a trip from home is rehearsed. A tour that must be split needs costs that are energy and no more."""
-        solve = make_solver(planner, len(names), self._settings.planning)
+        """Only a trip from home with whole laps is rehearsed. A tour that is split needs costs of energy alone."""
+        solve = make_solver(planner, len(self._by_energy.parts(names)), self._settings.planning)
         if start:
             return self._by_energy.starting_at(start, lambda own: self._tried(own, names, solve, driver, start))
-        if self._rehearser and energy_of(plan := self._rehearser.plan(names)) <= self._settings.chassis.range_j:
+        is_whole = not self._farm.has_elevation or self._by_energy.parts(self._by_energy.reachable(names)) == names
+        if (
+            self._rehearser
+            and is_whole
+            and energy_of(plan := self._rehearser.plan(names)) <= self._settings.chassis.range_j
+        ):
             return plan
         return self._tried(self._by_energy, names, solve, driver, None)
 
@@ -141,7 +156,7 @@ class Plans:
         assert (planner == REHEARSED) == bool(self._rehearser), "these plans are of another planner's table"
         for name in names:
             reasons = {why_removed(drive, settings) for drive in self.table if drive.field == name}
-            if all(reasons):
+            if reasons and all(reasons):
                 raise NoRoute(
                     f"Field {name!r} cannot be scouted in the condition {self._condition}: both directions of its "
                     f"loop are removed ({', '.join(sorted(map(str, reasons)))})."

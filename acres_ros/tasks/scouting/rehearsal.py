@@ -12,10 +12,10 @@ from acres_ros.core.records import Floats
 from acres_ros.farm.model import Farm
 from acres_ros.geometry.paths import Stretch
 from acres_ros.routing.assembly import DraftLeg, assemble
-from acres_ros.routing.lane_graph import Stop
+from acres_ros.routing.lane_graph import Stop, along_loop
 from acres_ros.routing.planners import OPTIMAL, make_solver
 from acres_ros.routing.route import Blocked, LegKind, NoRoute, Route
-from acres_ros.routing.search import Vertices, along_loop
+from acres_ros.routing.search import Vertices
 from acres_ros.routing.tour_planner import KEPT_LEGS, TourPlan, TourPlanner
 from acres_ros.runtime.judge import objective_j
 from acres_ros.runtime.settings import Settings

@@ -1,6 +1,7 @@
 """The page of one mission: its track on the map, its speed and tracking, and its scores."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from acres_ros.core.pages import data_url, render_page
@@ -8,14 +9,32 @@ from acres_ros.core.records import Floats
 from acres_ros.farm.picture import draw_farm
 from acres_ros.geometry.boxes import corners_of
 from acres_ros.recovery.recovery_history import RecoveryHistory
+from acres_ros.routing.left_out import missed_checkpoints
 from acres_ros.routing.route import Route
-from acres_ros.runtime.figures import BACKWARDS, DRIVEN, PLANNED, THING, draw_things, draw_track, map_round
+from acres_ros.runtime.figures import (
+    BACKWARDS,
+    DRIVEN,
+    PLANNED,
+    THING,
+    draw_things,
+    draw_track,
+    height_profile,
+    map_round,
+)
 from acres_ros.runtime.mission import Mission
 from acres_ros.runtime.results import Result
 from acres_ros.tasks.scouting.results import scores
 from acres_ros.vehicle.body import STEP_S, plan_box
 
 _MOST_PICTURES = 12  # Of recoveries
+
+
+def draw_left_out(axes: Axes, mission: Mission, route: Route) -> None:
+    if not mission.farm.has_elevation or mission.arguments.resume:
+        return
+    parts = missed_checkpoints(route, mission.farm, [field.id for field in mission.fields], mission.settings.coverage)
+    if parts:
+        axes.plot(*np.vstack([points for _, points in parts]).T, "x", color=BACKWARDS, markersize=4, label="left out")
 
 
 def track_figure(mission: Mission, history: RecoveryHistory, track: Floats, success: bool) -> Figure:
@@ -25,6 +44,7 @@ def track_figure(mission: Mission, history: RecoveryHistory, track: Floats, succ
     figure, axes = map_round(mission.farm, points)
     checkpoints = np.vstack([field.checkpoints for field in mission.fields])
     axes.plot(*checkpoints.T, ".", color="#e8710a", markersize=2.5, label="checkpoint")
+    draw_left_out(axes, mission, route)
     draw_track(axes, mission, route, track[:, [0, 1, 5]], track[:, 2])
     for number, decision in enumerate(history.decisions, start=1):
         place = decision["report"]["place"]
@@ -89,6 +109,7 @@ def render_report(mission: Mission, history: RecoveryHistory, track: Floats, res
         title="Scouting",
         scores=scores(result, mission.settings.sensors.obstacle_reach_m),
         map=data_url(track_figure(mission, history, track, result["success"])),
+        profile=height_profile(mission, track[:, [0, 1, 5]]),
         series=data_url(_series_figure(history.routes[0], track)),
         recoveries=zip(history.decisions, result.get("recovery_log", ()), strict=True),
         pictures=[

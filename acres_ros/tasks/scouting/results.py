@@ -10,7 +10,9 @@ from acres_ros.core.console import say
 from acres_ros.core.records import values_of
 from acres_ros.farm.assumed import stretches_on
 from acres_ros.recovery.recovery_history import RecoveryHistory
-from acres_ros.routing.route import LegKind
+from acres_ros.routing.left_out import left_out_by
+from acres_ros.routing.route import LegKind, Route
+from acres_ros.runtime.hills import Hills
 from acres_ros.runtime.judge import JudgedStep
 from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.reporter import Reporter
@@ -21,6 +23,8 @@ from acres_ros.runtime.results import (
     energy_spent,
     energy_unit,
     head_of_result,
+    hill_figures,
+    hill_scores,
     how_it_ended,
     measured,
     reason_scores,
@@ -62,7 +66,16 @@ def _scouted(truth: Truth, state: MissionState, assumed_ground_m: float | None) 
 def driven_scores(settings: Settings, step: int, truth: Truth, tracker: Tracker) -> Result:
     """The part of a scouting result that comes from the drive alone."""
     ended = how_it_ended(step, Status(tracker.state.status), Ending())
-    return ended | energy_spent(settings, truth) | _scouted(truth, tracker.state, float(tracker.assumed_ground_m))
+    scouted = _scouted(truth, tracker.state, float(tracker.assumed_ground_m))
+    return ended | energy_spent(settings, truth) | scouted | hill_figures(tracker.hills)
+
+
+def left_out_of(mission: Mission, route: Route) -> Result:
+    """Only a farm with elevation has the key. A resumed route also lacks what was done, so it cannot tell."""
+    if not mission.farm.has_elevation or mission.arguments.resume:
+        return {}
+    names = [field.id for field in mission.fields]
+    return {"left_out": left_out_by(route, mission.farm, names, mission.settings.coverage)}
 
 
 def make_result(
@@ -72,6 +85,7 @@ def make_result(
     truth: Truth,
     state: MissionState,
     assumed_ground_m: float | None,
+    hills: Hills | None,
     wall_s: float | None,
     ending: Ending = Ending(),  # noqa: B008
 ) -> Result:
@@ -81,6 +95,8 @@ def make_result(
         "trips": 1 + len(route.refills_m),
         "planned_edge_band_m2": swept_band_m2(mission.farm.ground, mission.settings.vehicle, route.path),
         **_scouted(truth, state, assumed_ground_m),
+        **hill_figures(hills),
+        **left_out_of(mission, route),
     }
     return measured(
         result | (history.keys(status in (Status.COMPLETE, Status.PARTIAL)) if mission.arguments.is_shielded else {})
@@ -117,6 +133,7 @@ def scores(result: Result, obstacle_reach_m: float) -> dict[str, str]:
         "Time": f"{result['time_s']:.1f} s (planned {result['planned_time_s']:.1f} s)",
         "Distance": f"{result['distance_m']:.0f} m, {result['reverse_m']:.1f} m of it backwards",
         **assumed_scores(result),
+        **hill_scores(result),
         "Gear changes": str(result["gear_changes"]),
         **({"Trips": str(result["trips"])} if result["trips"] > 1 else {}),
         **energy_scores(result),
@@ -162,7 +179,9 @@ class ScoutingReporter(Reporter):
     def result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
         mission, history, poses = self.mission, self.history, np.array(self._poses).reshape(-1, 4)
         assumed = stretches_on(mission.farm.assumed, mission.settings.vehicle, poses[:, :3], poses[:, 3])
-        result = make_result(mission, history, step, last.truth, last.state, assumed.length_m, wall_s, ending)
+        result = make_result(
+            mission, history, step, last.truth, last.state, assumed.length_m, self.hills, wall_s, ending
+        )
         if self.step >= 0:
             return result
         untold = ("assumed_ground_m", *history.keys(False))  # Only the whole log tells them.

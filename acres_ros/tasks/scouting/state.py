@@ -32,6 +32,7 @@ class Tracker(Watchdog):
     next_look_m: float  # No checkpoint can come into reach before the odometer reads this
     stall_s: float  # Above 0 with recovery, where a mission may also come home with fields left out
     stall_m: float
+    leaves_out: bool  # So it may if its plan does not reach every checkpoint.
     stall_from_m: float  # The odometer and the step at which the vehicle last had gone that far
     stall_from_step: int
     capacity_j: float  # Of the battery or the tank

@@ -87,7 +87,7 @@ class Site:
             for obstacle in self.obstacles.around(shape, 1.0):
                 raster.paint(obstacle, GroundClass.OBSTACLE)
         holes = [Obstacle(ObstacleKind.NO_GO, hole) for hole in self.holes]
-        return make_ground(farm.frame, raster.cells, farm.ground.soil_zones, self._mapped + holes)
+        return make_ground(farm.frame, raster.cells, farm.ground.soil_zones, self._mapped + holes, farm.terrain)
 
     def _named_yard(self, words: list[str]) -> Yard | None:
         for yard in self.farm.yards:
