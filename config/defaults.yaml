@@ -47,6 +47,7 @@ mismatch:  # The simulated Ranger's values over those above. No driver and no re
 
 farm:
   demo_seed: 1
+  demo_hills_seed: 6
   max_extent_km2: 64.0
   margin_m: 40.0  # of map round the fields
   turn_radius_m: 5.0  # Home has room for a vehicle that turns so, whichever drives. The loops suit it, or a wider one.

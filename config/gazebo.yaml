@@ -5,10 +5,12 @@ physics:
   settle_s: 1.0  # The vehicle stands this long on its springs before the clock starts.
   friction: 0.65  # of a tyre on dry grass, along the wheel and across it
   ground_margin_m: 200.0  # of ground beyond the map, so that a vehicle that strays does not fall
-  wall_height_m: 4.0  # of all that stands up, since the map has no heights
+  wall_height_m: 4.0  # of all that stands up, since the map does not say how high
+  facet_m: 2.0  # Hills are flat squares of this size,
+  most_facets: 150000  # or larger ones if the map would take more.
 
 body:
-  centre_height_share: 0.35  # of the vehicle's height, for its centre of mass: 0.7 m on the Ranger
+  centre_height_share: 0.35  # of the vehicle's height, for its centre of mass on a flat farm: 0.7 m on the Ranger
   wheel_mass_share: 0.03  # of the vehicle's mass, for each wheel
   carrier_mass_share: 0.01  # for each hub and each steering knuckle. Lighter links make the solver less exact.
   spring_hz: 2.5  # of the body on its springs and tyres; it leans by about 0.07 rad at 1 g

@@ -70,6 +70,19 @@ harvest:
     twice_shares: [0.04, 0.07]  # goes from one of these to the other,
     opening_m2: 130.0  # with so much for the gate and for each corner.
 
+    headings: 12  # On hills, straight rows are also tried in so many directions.
+    contours: 5  # With `rows:=contour`, rows are tried beside so many contours,
+    contour_smoothings_m: [20.0, 50.0]  # each smoothed over these lengths,
+    contour_weight: 40.0  # and a metre's climb along a row counts as so many metres more.
+  hills:
+    loads: [0.85, 0.7, 0.55, 0.4, 0.3]  # Where a full tank is too heavy for a climb, the plan carries one of these shares.
+    spare_grip: 0.01  # of the weight, that spinning wheels must still have to spare on a way up
+    slowest_mps: 0.9  # that the engine must hold there
+    most_crab_rad: 0.075  # on a row, which leaves the driver 0.7 degrees of C1's limit
+    climb_weight: 6.0  # A metre's climb takes the fuel of about so many level metres.
+    crush_m_per_m2: 10.0  # For the choice of rows: the price of crop that the tail would crush,
+    steep_weight: 30.0  # and of a metre that cannot be cut both ways.
+    listed_m2: 50.0  # A smaller patch of crop that stays is not listed.
   weather:  # Specified, unless a line gives another reason.
     clock: 1.0  # farm seconds in a second of the machine's
     start_water: [0.3, 0.8]
@@ -112,6 +125,7 @@ harvest:
     slack_m: 60.0  # It leaves the shortest way over the grid by no more.
     direct_detour: 1.5  # One curve will do if it costs at most so many times the distance,
     direct_m: 70.0  # and this.
+    strain_weight: 1.0  # A metre up the steepest way that the machine can climb counts so much more.
     max_rut_m: 0.2  # softer ground is closed
 
   opening:  # for ways that cut their own room, at a gate or a corner
@@ -171,6 +185,7 @@ harvest:
     unseen_shares: [0.002, 0.0013, 0.0015]  # that the errors of driving may leave, cut twice and crush in a small field
     cares: [1.0, 2.0, 1.5, 2.5, 1.25, 4.5]  # One draft for each (see `OpeningSettings.with_care`), until one leaves
     safe_strain: 0.9  # and crushes no more than this share of what a plan may.
+    hopeless_strain: 2.0  # On steep ground, a draft that leaves so many times too much stands as it is.
     left_aim: 0.88  # of what a plan may leave: scraps are cut at any cost down to this
     land_rows: 15  # the most in one land
     detour: 1.2  # of a haul against the straight line, for the estimate
@@ -179,6 +194,8 @@ harvest:
     reserve: 0.025  # of the tank, left free in a plan
     trip_s: 1500.0  # A trip is paced for the soil as it will be so long after its start.
     stage_share: 0.4  # of the tank, after which a first round that would not fit in it turns back
+    shorter_stages: [0.3, 0.22]  # On hills these are tried too,
+    hemmed_share: 0.9  # until it can always leave for the pit before it has cut this share of its load.
     bay_m: 30.0  # the length of the swaths that it cuts side by side there, if it needs room to turn
     replan_gain_m: 60.0
     waits_s: [0, 600, 1800, 3600]  # that are weighed, beside one until the rain has ended
@@ -189,6 +206,7 @@ harvest:
   power:  # The route's speed is one that the engine holds in the heaviest crop, with a full tank, on the soil that is forecast.
     reserve: 0.05  # of the engine's power, left unused
     slowest_mps: 0.92  # over the ground. A slower pass draws on the reserve, to keep clear of `driver.crawl_mps`.
+    climbing_slip: 0.35  # is reckoned with at most. Where a full tank would slip more, the plan carries less.
 
   driver:
     settle_m: 2.6  # The length over which an error decays. With less, the steering's rate can make it swing.
@@ -209,6 +227,9 @@ harvest:
     nudge_mps: 0.3  # it asks for this, since the speed that is left there would not move it.
     full_kg: 40.0  # it stops with this room left in the tank
     lock_curvature: 0.004  # the differential is locked while it cuts straighter than this
+    crab_rad_per_g: 0.27  # by which it crabs across a slope: a first guess,
+    crab_learning_m: 20.0  # which follows what it measures over this distance
+    understeer_share: 0.4  # of that angle is steered uphill, or it would turn down
     sight_share: 0.3  # of the visibility, within which it can stop
 
   waypoints:  # The way to a target pose

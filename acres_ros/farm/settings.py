@@ -145,6 +145,7 @@ class TerrainSettings(Section):
 
 class FarmSettings(Section):
     demo_seed: int = Field(ge=0)
+    demo_hills_seed: int = Field(ge=0)
     max_extent_km2: Positive
     turn_radius_m: Positive
     margin_m: float = Field(ge=20, le=500)

@@ -97,6 +97,14 @@ def slicked(footing: Footing, slickness: float, tilt: Tilt) -> Footing:
     return Footing(grip, footing.soil_resistance, footing.slip_resistance, softness, footing.rut_m)
 
 
+@compiled
+def grip_along(grip: float, side_grip: float, tilt: Tilt) -> float:
+    """What is left for driving and braking, while tyres with so much grip hold the side slope."""
+    if tilt.left == 0.0:
+        return grip
+    return grip * math.sqrt(max(1.0 - (tilt.left / (tilt.up * side_grip)) ** 2, 0.01))
+
+
 def surfaces(zones: list[SoilZone], water: float, chassis: Chassis, soil: Soil) -> Rows[Surface]:
     """For a vehicle whose four wheels share its weight, at one level of soil water."""
     tyre = Tyre(chassis.tyre_width_m, chassis.tyre_diameter_m, chassis.tyre_deflection)

@@ -61,7 +61,7 @@ class LaneSearch:
     def leg_costs(self, stops: list[Stop]) -> Floats:
         """From each stop to each, infinite where there is no way or need. Home must be the first."""
         costs, joins = np.full((len(stops),) * 2, math.inf), np.array([stop.joins for stop in stops])
-        several_fields = len({stop.field for stop in stops[1:]}) > 1
+        several_fields = len({stop.part or stop.field for stop in stops[1:]}) > 1
         for row, stop in zip(costs, stops if several_fields else stops[:1], strict=False):
             row[:] = self._tree(stop.leaves)[0][joins]
         costs[:, 0] = self._to_home[[stop.leaves for stop in stops]]

@@ -66,8 +66,8 @@ def write_maps(farm: Farm, folder: Path) -> None:
 
 
 def demo_of(settings: Settings, has_hills: bool) -> Source:
-    source = demo_source(seed := settings.farm.demo_seed)
-    return with_hills(source, map_frame(source, settings.farm), seed) if has_hills else source
+    source, farm = demo_source(settings.farm.demo_seed), settings.farm
+    return with_hills(source, map_frame(source, farm), farm.demo_hills_seed) if has_hills else source
 
 
 def build_and_store(output: Output, source: Source, settings: Settings, more: Mapping[str, Any] | None = None) -> Farm:

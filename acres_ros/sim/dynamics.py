@@ -10,7 +10,16 @@ from acres_ros.core.noise import Stream, uniform_pair
 from acres_ros.core.records import Rows
 from acres_ros.farm.ground import Ground, obstacle_distance_m
 from acres_ros.farm.settings import Soil
-from acres_ros.farm.soil import FLEX_RESISTANCE, GRAVITY_MPS2, MOST_GRIP, Footing, Surface, surface_at, traction
+from acres_ros.farm.soil import (
+    FLEX_RESISTANCE,
+    GRAVITY_MPS2,
+    MOST_GRIP,
+    Footing,
+    Surface,
+    grip_along,
+    surface_at,
+    traction,
+)
 from acres_ros.farm.terrain import attitudes_at, is_hilly, tilt_at
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.poses import Pose, wrap
@@ -18,7 +27,7 @@ from acres_ros.geometry.tilt import Tilt, angles_of
 from acres_ros.sim.drive_by_wire import push_mps2, push_on_grade_mps2, take_gear, take_speed, take_steering, turn_wheel
 from acres_ros.sim.marks import Patch, crush
 from acres_ros.sim.settings import ActorSettings, Condition, DriveByWire, Sensors
-from acres_ros.sim.slopes import Stance, footing_on_slope, free_direction, grip_along, over_slope
+from acres_ros.sim.slopes import Stance, footing_on_slope, free_direction, over_slope
 from acres_ros.sim.state import SUBSTEP_S, SUBSTEPS, Plant
 from acres_ros.vehicle.body import STEP_S, Chassis, Vehicle, body_box, curvature_at, plan_box, wheel_position
 from acres_ros.vehicle.signals import Commands, Gear, gear_direction
@@ -75,7 +84,7 @@ def _roll(
     speed_mps = abs(truth.speed_mps)
     most_n = max(chassis.power_w - burden.work_w, 0.0) * chassis.driveline_efficiency / max(plant.wheel_speed_mps, 1.0)
     demand = min(wanted_mps2 / GRAVITY_MPS2, most_n / weight_n)
-    load, grip = stance.tilt.up, grip_along(footing, stance)
+    load, grip = stance.tilt.up, grip_along(footing.grip, stance.side_grip, stance.tilt)
     pull, slip = traction(grip, max(demand / load, -grip), chassis.max_slip)
     pull, soil = pull * load, (footing.soil_resistance + footing.slip_resistance * slip) * load
     drag = 0.5 * _AIR_KG_M3 * chassis.drag_area_m2 * speed_mps**2 / weight_n

@@ -46,15 +46,6 @@ def footing_on_slope(
 
 
 @compiled
-def grip_along(footing: Footing, stance: Stance) -> float:
-    """What is left for driving and braking, while the tyres hold the side slope."""
-    if stance.tilt.left == 0.0:
-        return footing.grip
-    used = stance.tilt.left / (stance.tilt.up * stance.side_grip)
-    return footing.grip * math.sqrt(max(1.0 - used**2, 0.01))
-
-
-@compiled
 def free_direction(plant: Plant) -> int:
     """The way that a vehicle rolls against its gear or in none, or else 0. It starts to when nothing brakes it."""
     direction = int(plant.truth.speed_mps > 0.0) - int(plant.truth.speed_mps < 0.0)

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from acres_ros.farm.soil import GRAVITY_MPS2
-from acres_ros.ros.gazebo.settings import GazeboSettings
+from acres_ros.ros.gazebo.settings import GazeboSettings, Tyres
 from acres_ros.vehicle.body import Chassis, Vehicle
 
 Triple = tuple[float, float, float]
@@ -45,6 +45,8 @@ class Model(NamedTuple):
     sag_m: float  # The springs are preloaded by this much, so the body rests at its drawn height.
     steering_torque_nm: float
     skids: bool
+    slides: bool  # Its tyres give way at a fixed speed for each force. On a slope it would then creep at rest.
+    slips_rad: dict[str, float]  # Otherwise they slip sideways so much under a force as large as their load.
 
 
 def wheels_of(vehicle: Vehicle) -> list[Wheel]:
@@ -84,13 +86,22 @@ def _spring(sprung_kg: float, unsprung_kg: float, gazebo: GazeboSettings) -> Spr
     return Spring(stiffness * scale, damping * scale)
 
 
-def model_of(vehicle: Vehicle, chassis: Chassis, gazebo: GazeboSettings) -> Model:
+def _slip_rad(vehicle: Vehicle, wheel: Wheel, tyres: Tyres) -> float:
+    if vehicle.skid_steered:
+        return tyres.rolling_slip * tyres.skid_across_mps / tyres.skid_along_mps
+    return tyres.front_slip_rad if wheel.is_front else tyres.rear_slip_rad
+
+
+def model_of(vehicle: Vehicle, chassis: Chassis, gazebo: GazeboSettings, on_hills: bool = False) -> Model:
     """The centre of mass is midway between the axles, so the wheels share the weight equally."""
     body, wheels, radius_m = gazebo.body, wheels_of(vehicle), chassis.tyre_diameter_m / 2
     carrier_kg, tyre_kg = chassis.mass_kg * body.carrier_mass_share, chassis.mass_kg * body.wheel_mass_share
     unsprung_kg = {wheel.name: tyre_kg + carrier_kg * (1 + wheel.steers) for wheel in wheels}
     sprung_kg = chassis.mass_kg - sum(unsprung_kg.values())
-    centre_m = (sum(wheel.ahead_m for wheel in wheels) / 4, 0.0, body.centre_height_share * vehicle.height_m)
+    height_m = body.centre_height_share * vehicle.height_m
+    if on_hills:  # The body's centre lies so that the whole vehicle's is where its file has it.
+        height_m = max(radius_m + (vehicle.cg_height_m - radius_m) * chassis.mass_kg / sprung_kg, radius_m / 2)
+    centre_m = (sum(wheel.ahead_m for wheel in wheels) / 4, 0.0, height_m)
     floor_m, load_n = min(radius_m, vehicle.height_m / 2), chassis.mass_kg * GRAVITY_MPS2 / 4
     return Model(
         wheels=wheels,
@@ -106,4 +117,6 @@ def model_of(vehicle: Vehicle, chassis: Chassis, gazebo: GazeboSettings) -> Mode
         sag_m=GRAVITY_MPS2 / (math.tau * body.spring_hz) ** 2,
         steering_torque_nm=load_n * gazebo.drive.steering_lever_share * chassis.tyre_diameter_m,
         skids=vehicle.skid_steered,
+        slides=vehicle.skid_steered and not on_hills,
+        slips_rad={wheel.name: _slip_rad(vehicle, wheel, gazebo.tyres) for wheel in wheels},
     )

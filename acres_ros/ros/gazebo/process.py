@@ -54,7 +54,7 @@ class Gazebo:
                 "world": str(write_world(Path(folder), farm, model, start, settings)),
                 "wheels": [wheel.name for wheel in model.wheels],
                 "steered": steered,
-                "friction": physics.friction,
+                "friction": None if model.slides else physics.friction,
                 "steering_gain_per_s": settings.drive.steering_gain_per_s,
                 "steps_per_sample": physics.steps_per_sample,
             }

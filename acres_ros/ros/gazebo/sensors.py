@@ -95,7 +95,7 @@ class GazeboSensors:
             status=status(status.STATUS_GBAS_FIX, status.SERVICE_GPS),
             latitude=lat_deg,
             longitude=lon_deg,
-            altitude=z_m,
+            altitude=self._params.ground.terrain.base_m + z_m,
             position_covariance=np.eye(3).ravel() * sensors.position_noise_m**2,
             position_covariance_type=TYPES[topics.FIX.type].COVARIANCE_TYPE_DIAGONAL_KNOWN,
         )
@@ -109,10 +109,11 @@ class GazeboSensors:
             yield self._late_fixes.popleft()[1]
 
     def _scan(self, step: int, state: State) -> bytes:
-        """Gazebo's lidars need a GPU, so our own code casts the rays, level, from the true pose."""
+        """Gazebo's lidars need a GPU, so our own code casts the rays from the true pose: level, on a flat farm."""
         self._plant.step, truth, ranges_m = step, self._plant.truth, np.empty(RAYS, np.float32)
         truth.x_m, truth.y_m, _ = state.position_m
-        truth.yaw_rad = Rotation.from_quat(state.quaternion).as_euler("xyz")[2]
+        body = self._plant.body
+        body.roll_rad, body.pitch_rad, truth.yaw_rad = Rotation.from_quat(state.quaternion).as_euler("xyz")
         scan(self._params, self._things, self._plant, ranges_m)
         return encode_scan(step, ranges_m, self._sensors)
 

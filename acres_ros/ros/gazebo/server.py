@@ -84,7 +84,7 @@ class Vehicle:
 def serve(setup: dict[str, Any], node: Any, answers: TextIO, ecm: Any) -> Iterator[None]:
     """It runs before each physics step, and yields to let Gazebo take that step."""
     vehicle = Vehicle(setup, ecm)
-    if setup["steered"]:
+    if setup["friction"]:
         set_tyre_friction(node, setup["wheels"], setup["friction"])
     yield  # The joints have no positions before the first step.
     for line in sys.stdin:

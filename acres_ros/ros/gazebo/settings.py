@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from acres_ros.core.files import CONFIG
-from acres_ros.core.settings import NonNegative, Positive, Section, Share, checked, read_yaml
+from acres_ros.core.settings import Count, NonNegative, Positive, Section, Share, checked, read_yaml
 from acres_ros.runtime.settings import Settings
 from acres_ros.vehicle.body import STEP_S
 
@@ -19,6 +19,8 @@ class Physics(Section):
     friction: Positive
     ground_margin_m: NonNegative
     wall_height_m: Positive
+    facet_m: Positive
+    most_facets: Count
 
     @property
     def step_s(self) -> float:

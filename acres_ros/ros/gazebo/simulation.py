@@ -18,7 +18,7 @@ class Simulation:
 
     def __init__(self, farm: Farm, settings: Settings, gazebo: GazeboSettings, start: Pose) -> None:
         self._farm, self._settings, self._gazebo_settings = farm, settings, gazebo
-        self._model = model_of(settings.vehicle, settings.chassis, gazebo)
+        self._model = model_of(settings.vehicle, settings.chassis, gazebo, farm.has_elevation)
         self._launch(start)
         self.drive = self._new_drive()
 

@@ -1,21 +1,24 @@
 """The files of a Gazebo world: a farm's ground, fields and standing obstacles, with the vehicle at its start."""
 
+import math
 from pathlib import Path
 
 import jinja2
 import numpy as np
-import shapely
 
 from acres_ros.core.records import Floats
 from acres_ros.farm.model import Farm, Field
-from acres_ros.farm.shapes import edges_of, polygons_of, rings_of
+from acres_ros.farm.shapes import rings_of
 from acres_ros.farm.soil import GRAVITY_MPS2
-from acres_ros.geometry.poses import Pose
+from acres_ros.farm.terrain import gradients_at, height_at
+from acres_ros.geometry.poses import Pose, along_arc, to_body
+from acres_ros.geometry.tilt import angles_of, tilt_on
+from acres_ros.ros.gazebo.meshes import hills_stl, walls_stl
 from acres_ros.ros.gazebo.model import Model
 from acres_ros.ros.gazebo.settings import GazeboSettings
 
 _OUTLINE_M = 0.5  # A field's drawn outline may be this far off, since Gazebo is slow to read each point.
-_STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("unused", "<u2")])
+_DROP_M = 0.05  # Onto hills, whose facets may lie a little above the terrain
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
     autoescape=True,
@@ -25,45 +28,37 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-def _standing_edges(farm: Farm) -> Floats:
-    """Rows of x0, y0, x1, y1, each with its obstacle on the left."""
-    parts = (part for each in farm.obstacles if each.kind.stands_up for part in polygons_of(each.shape))
-    edges = np.vstack([np.empty((0, 4)), *(edges_of(shapely.orient_polygons(part)) for part in parts)])
-    return edges[(edges[:, :2] != edges[:, 2:]).any(axis=1)]
-
-
-def _walls_stl(edges: Floats, height_m: float) -> bytes:
-    """Two triangles for each edge, facing outwards. A step's cost hardly grows with the size of a single mesh."""
-    low_start, low_end, high_start, high_end = (
-        np.column_stack([ends, np.full(len(edges), z_m)]) for z_m in (0, height_m) for ends in np.hsplit(edges, 2)
-    )
-    corners = np.stack([low_start, low_end, high_end, low_start, high_end, high_start], axis=1).reshape(-1, 3, 3)
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    triangles = np.zeros(len(corners), _STL_TRIANGLE)
-    triangles["corners"], triangles["normal"] = corners, normals / np.linalg.norm(normals, axis=1, keepdims=True)
-    return bytes(80) + len(triangles).to_bytes(4, "little") + triangles.tobytes()
-
-
 def _drawn(field: Field) -> tuple[str, list[Floats]]:
     """XML cannot hold control characters, even escaped."""
     name = "".join(letter if letter.isprintable() else " " for letter in field.id)
     return name, [ring.round(2) for ring in rings_of(field.shape.simplify(_OUTLINE_M))]
 
 
+def _placed(farm: Farm, model: Model, start: Pose) -> tuple[float, ...]:
+    """The x, y, z, roll, pitch and yaw at which the vehicle stands on the ground."""
+    x_m, y_m, yaw_rad = start
+    if not farm.has_elevation:
+        return x_m, y_m, 0, 0, 0, yaw_rad
+    middle = along_arc(start, 0.0, model.chassis.centre_m[0])
+    east, north = gradients_at(farm.terrain, np.array([middle[:2]]))[0]
+    tilt = tilt_on(*to_body(east, north, math.cos(yaw_rad), math.sin(yaw_rad)))
+    return x_m, y_m, height_at(farm.terrain, x_m, y_m) + _DROP_M, *angles_of(tilt), yaw_rad
+
+
 def write_world(folder: Path, farm: Farm, model: Model, start: Pose, gazebo: GazeboSettings) -> Path:
-    """Returns the SDF file."""
-    world, walls, edges = folder / "world.sdf", folder / "walls.stl", _standing_edges(farm)
-    if len(edges):
-        walls.write_bytes(_walls_stl(edges, gazebo.physics.wall_height_m))
+    """Returns the SDF file. A field's drawing is level, so hills have none."""
+    meshes = {"hills": hills_stl(farm, gazebo.physics), "walls": walls_stl(farm, gazebo.physics)}
+    for name in filter(meshes.get, meshes):
+        (folder / f"{name}.stl").write_bytes(meshes[name])
     text = _TEMPLATES.get_template("world.sdf.j2").render(
         physics=gazebo.physics,
         tyres=gazebo.tyres,
         gravity_mps2=GRAVITY_MPS2,
         bounds_m=farm.frame.bounds,
-        fields=[_drawn(field) for field in farm.fields],
-        walls=walls.name if len(edges) else "",
+        fields=[_drawn(field) for field in farm.fields if not farm.has_elevation],
         model=model,
-        start=start,
+        start=_placed(farm, model, start),
+        **{name: f"{name}.stl" if mesh else "" for name, mesh in meshes.items()},
     )
-    world.write_text(text, encoding="utf-8")
+    (world := folder / "world.sdf").write_text(text, encoding="utf-8")
     return world

@@ -25,6 +25,7 @@ LEVELS = {
 
 HARVEST, COMBINE = "harvest", "combine"
 PLANNERS = OPTIMAL, BASELINE = "optimal", "baseline"
+ROWS = AUTO, CONTOUR = "auto", "contour"
 
 
 class HarvestArguments(Arguments):
@@ -36,6 +37,7 @@ class HarvestArguments(Arguments):
     seed: int = Field(0, ge=0, lt=2**63, description="Seed of the weather, the yield, the traffic and the sensor noise")
     scenario: str = Field("", description="A file of further workers and traffic")
     level: str = Field("L1", description="L0, L1, L2, L3 or held_out")
+    rows: str = Field(AUTO, description="auto for the farmer's line or else the cheapest, or contour")
 
     @property
     def is_shielded(self) -> bool:
@@ -46,4 +48,5 @@ class HarvestArguments(Arguments):
         return True
 
     def in_result(self) -> dict[str, object]:
-        return {"scenario": self.scenario, "recovery_mode": ""} if self.is_shielded else {}
+        shielded = {"scenario": self.scenario, "recovery_mode": ""} if self.is_shielded else {}
+        return {**shielded, **({"rows": self.rows} if self.rows != AUTO else {})}

@@ -10,14 +10,15 @@ from acres_ros.control.drivers.reference import DriverState, fill_request, speed
 from acres_ros.control.drivers.tracking import pace_past_holds, slowed_mps, tracking_curvature
 from acres_ros.control.settings import DriverSettings
 from acres_ros.core.compiled import compiled, compiled_method
-from acres_ros.core.records import Floats, Record, clear, rows
+from acres_ros.core.records import Floats, Record, clear, copy_of, rows
 from acres_ros.farm.ground import Ground
 from acres_ros.geometry.paths import Path, to_stop_m
 from acres_ros.routing.route import CUTTING, LegKind, Route
+from acres_ros.tasks.harvest.crabbing import Crab, take_crab
 from acres_ros.tasks.harvest.settings import Combine, CombineDriverSettings, HarvestSettings
 from acres_ros.tasks.harvest.signals import WorkState
 from acres_ros.vehicle.body import STEP_S, Vehicle, curvature_at
-from acres_ros.vehicle.signals import Commands, Ranges, Senses, is_usable
+from acres_ros.vehicle.signals import Commands, Ranges, Senses, is_tilted, is_usable
 
 _RUN_UP_M = 1.5  # The least speed of a cut holds so far before and after it.
 
@@ -44,6 +45,7 @@ class CombineDriverState(Record):
     state: WorkState
     must_stop: bool  # For a full tank
     crawling_steps: int  # With the header down
+    crab: Crab
 
 
 def combine_driver_params(settings: HarvestSettings) -> CombineDriverParams:
@@ -88,7 +90,14 @@ def drive_combine(
     direction, speed_mps = path[place.index].direction, abs(odometry.speed_mps)
     stopped, limit = speed_mps < params.driver.stopped_mps, 1.0 / params.vehicle.min_turn_radius_m
     settle_m = max(settings.settle_m, settings.settle_s * speed_mps)
-    curvature = min(max(tracking_curvature(path, place, odometry, settle_m, settings.delay_s), -limit), limit)
+    if is_tilted(odometry):
+        is_on_row = direction > 0 and _cuts_within(work.cuts_m, place.s_m, place.s_m + params.vehicle.length_m)
+        crab_rad = take_crab(settings, driver.crab, odometry, direction, params.vehicle.front_m * is_on_row)
+        curvature = tracking_curvature(path, place, driver.crab.course, settle_m, settings.delay_s)
+        curvature += settings.understeer_share * crab_rad / params.vehicle.wheelbase_m
+    else:
+        curvature = tracking_curvature(path, place, odometry, settle_m, settings.delay_s)
+    curvature = min(max(curvature, -limit), limit)
     steered = curvature_at(params.vehicle, senses.steering.steering_wheel_angle, params.wheel_deg_per_rad)
 
     ahead_m = place.s_m + min(
@@ -149,7 +158,9 @@ class CombineDriver(Driver):
         self.state = self.memory.state
 
     def follow(self, route: Route) -> None:
+        crab = copy_of(self.memory.crab)
         clear(self._memories)
+        self.memory.crab = crab
         self.compiled = CompiledCombineDriver(self._params, work_route(route, self.settings), self.memory)
 
 

@@ -27,7 +27,7 @@ from acres_ros.runtime.mission import Mission, Plan, check_choices, resolve
 from acres_ros.runtime.results import GEOJSON, PICTURE, SUMMARY
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import sim_params
-from acres_ros.tasks.harvest.arguments import LEVELS, OPTIMAL, PLANNERS, HarvestArguments, Level
+from acres_ros.tasks.harvest.arguments import CONTOUR, LEVELS, OPTIMAL, PLANNERS, ROWS, HarvestArguments, Level
 from acres_ros.tasks.harvest.camera import Camera
 from acres_ros.tasks.harvest.combine import HarvestParams
 from acres_ros.tasks.harvest.fields.job import Site
@@ -86,7 +86,7 @@ class HarvestMission(Mission):
     def check(cls, arguments: Any, settings: Settings, policy_file: bytes = b"") -> None:
         if arguments.planner == REHEARSED:
             raise BadInput(f"{REHEARSED} is for scouting alone.")
-        check_choices(arguments, planner=PLANNERS, level=LEVELS)
+        check_choices(arguments, planner=PLANNERS, level=LEVELS, rows=ROWS)
         if not (settings.vehicle.header_m and settings.vehicle.rear_steered):
             raise BadInput(
                 f"The vehicle {arguments.vehicle} cannot harvest, which takes a header and rear steering. "
@@ -121,6 +121,10 @@ class HarvestMission(Mission):
     def completed(self) -> Self:
         if self.scenario.recovery.mode:
             raise BadInput("A harvest has no recovery modes: the machine waits until its way is free.")
+        if self.arguments.rows == CONTOUR and not self.farm.has_elevation:
+            raise BadInput(
+                f"{self.farm.name} has no elevation, so it has no contours. Give a raster of it as a source."
+            )
         if self.level.is_busy and self.scenario.random_seed is None:
             return replace(self, scenario=self.scenario.model_copy(update={"random_seed": self.arguments.seed}))
         return self
@@ -148,7 +152,7 @@ class HarvestMission(Mission):
     @cached_property
     def problem(self) -> HarvestProblem:
         wheels = combine_wheels(self.settings, self.farm.soils)
-        return HarvestProblem(self.settings, self.site, wheels, self.level, self.day)
+        return HarvestProblem(self.settings, self.site, wheels, self.level, self.day, self.arguments.rows == CONTOUR)
 
     def with_seed(self, seed: int) -> Self:
         """The site, which takes a while to make, stays."""
@@ -183,6 +187,8 @@ class HarvestMission(Mission):
         progress("rows (on a new installation this compiles first)")
         plan = self.plan_trips(progress)
         progress.done()
+        if (load := cast(HarvestSupervisor, plan.supervisor).survey.load) < 1:
+            say(f"note: on this soil the steepest rows take {load:.0%} of a tank at most, so it unloads sooner there")
         return plan
 
     def encode_details(self, details: JobSetup) -> str:

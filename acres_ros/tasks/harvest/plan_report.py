@@ -15,7 +15,16 @@ from acres_ros.farm.geojson import Feature, geojson_text
 from acres_ros.farm.shapes import coordinates
 from acres_ros.routing.route import LegKind, Route
 from acres_ros.runtime.figures import assumed_along
-from acres_ros.runtime.results import GEOJSON, PICTURE, PLAN_FORMAT, SUMMARY, assumed_scores, what_ran
+from acres_ros.runtime.results import (
+    GEOJSON,
+    PICTURE,
+    PLAN_FORMAT,
+    SUMMARY,
+    assumed_scores,
+    hill_scores,
+    planned_hills,
+    what_ran,
+)
 from acres_ros.tasks.harvest.fields.job import Job
 from acres_ros.tasks.harvest.mission import PLAN_PAGE, HarvestMission
 from acres_ros.tasks.harvest.plan_figures import PlannedLeg, figures_of, legs_of
@@ -52,6 +61,7 @@ def _figures(summary: Summary) -> TextTable:
         "Without cutting": f"{summary['idle_m']:.0f} m",
         "Backwards": f"{summary['reverse_m']:.0f} m",
         **assumed_scores(summary),
+        **hill_scores(summary),
         "Time": f"{summary['planned_time_s'] / 60:.0f} min",
         "Fuel": f"{summary['fuel_l']:.1f} L, {summary['fuel_l'] / summary['area_ha']:.1f} L/ha",
     }
@@ -98,6 +108,8 @@ def report_harvest_plan(mission: HarvestMission, output: Output) -> str:
         "left_share": supervisor.trips.left_share,
         "twice_share": supervisor.trips.twice_share,
         "assumed_ground_m": sum(each.length_m for each in stretches),
+        **planned_hills(mission, outlook.trips),
+        **({"left_out": list(supervisor.job_setup.left_out)} if mission.farm.has_elevation else {}),
         "planned_time_s": outlook.time_s,
         "fuel_l": outlook.fuel_j / settings.chassis.fuel_j_per_l,
         "legs": [_leg_values(index, leg) for index, leg in enumerate(legs)],

@@ -89,6 +89,7 @@ def harvest_result(
         "area_ha": area_m2 / 1e4,
         **work,
         **hill_figures(hills),
+        **({"left_out": list(setup.left_out)} if mission.farm.has_elevation else {}),
         "coverage": grain["worst_coverage"],
         "grain_kg": {name.removesuffix("_kg"): value for name, value in grain.items() if name.endswith("_kg")},
         "fuel_l_per_ha": measures["fuel_l_per_ha"],

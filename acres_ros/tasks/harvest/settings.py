@@ -12,7 +12,13 @@ from acres_ros.runtime.settings import Settings, defaults, layered, settings_wit
 from acres_ros.sim.settings import Mismatch
 from acres_ros.tasks.harvest.arguments import COMBINE
 from acres_ros.tasks.harvest.fields.settings import GateSettings, RowSettings, SiteSettings
-from acres_ros.tasks.harvest.planning.settings import OpeningSettings, PassSettings, PowerSettings, SearchSettings
+from acres_ros.tasks.harvest.planning.settings import (
+    HillSettings,
+    OpeningSettings,
+    PassSettings,
+    PowerSettings,
+    SearchSettings,
+)
 
 
 class Combine(Section):
@@ -85,6 +91,10 @@ class CropSettings(Section):
     patch_spread: float = Field(ge=0, lt=0.5)
     patch_m: Positive
 
+    @property
+    def heaviest_kg_per_m2(self) -> float:
+        return self.yield_kg_per_m2 * (1 + self.field_spread) * (1 + self.patch_spread)
+
 
 class WeatherSettings(Section):
     clock: Positive
@@ -143,6 +153,9 @@ class CombineDriverSettings(TrackingSettings):
     nudge_mps: Positive = Field(description="The speed that is asked for in such a nudge")
     full_kg: Positive = Field(description="The machine stops with this much room left in the tank")
     lock_curvature: NonNegative = Field(description="The differential is locked while cutting straighter, in 1/m")
+    crab_rad_per_g: NonNegative = Field(description="A first guess of the crab angle, for each g of side force")
+    crab_learning_m: Positive = Field(description="The distance over which the crab angle is learnt")
+    understeer_share: NonNegative = Field(description="The share of the crab angle that is steered uphill")
     sight_share: Positive = Field(description="The machine can stop within this share of the visibility")
 
 
@@ -173,6 +186,7 @@ class HarvestSection(Section):
     opening: OpeningSettings
     passes: PassSettings
     power: PowerSettings
+    hills: HillSettings
     driver: CombineDriverSettings
     waypoints: WaypointSettings
     skills: SkillSettings

@@ -1,7 +1,8 @@
 """Plans a harvest, and then answers the machine's reports with its further routes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +11,23 @@ from acres_ros.core.console import say
 from acres_ros.core.records import new
 from acres_ros.routing.route import NoRoute
 from acres_ros.tasks.harvest.arguments import BASELINE
+from acres_ros.tasks.harvest.fields.crop import CELL_M2, Crop
+from acres_ros.tasks.harvest.fields.job import Site
+from acres_ros.tasks.harvest.planning.scraps import patches_in
 from acres_ros.tasks.harvest.planning.settings import PassSettings
 from acres_ros.tasks.harvest.planning.survey import FieldSurvey, HarvestProblem, JobSetup
 from acres_ros.tasks.harvest.planning.trip_planner import MachineStatus, TripPlanner
 from acres_ros.tasks.harvest.planning.underway import Underway
 from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import pose_in
+
+
+def _patches(site: Site, crop: Crop, least_m2: float) -> Iterator[dict[str, Any]]:
+    """Of standing crop, each with its area and a place in it."""
+    for number, field in enumerate(site.fields):
+        for points in patches_in(crop, number, least_m2):
+            x_m, y_m = points[np.argmin(np.hypot(*(points - points.mean(axis=0)).T))].tolist()
+            yield {"field": field.id, "area_m2": round(len(points) * CELL_M2), **site.farm.datum.place(x_m, y_m)}
 
 
 class HoldLimit(Supervisor):
@@ -72,6 +84,10 @@ class HarvestSupervisor(HoldLimit):
         self.outlook, self.survey = outlook, survey
         climate = day.climate._replace(rain_start_s=rain_s, elapsed_s=self._elapsed_s)
         self.job_setup = JobSetup(survey.job, climate, *(begun[:2] if begun else ()))
+        if crop := self.trips.left_crop:
+            self.job_setup = self.job_setup._replace(
+                left_out=tuple(_patches(problem.site, crop, settings.hills.listed_m2))
+            )
 
     def notice(self, view: View) -> Directive | None:
         """A moving machine is answered at once, since a new route would start where it is now."""

@@ -18,6 +18,7 @@ from acres_ros.farm.raster import Raster
 from acres_ros.farm.shapes import Nearby, coordinates, polygons_of
 from acres_ros.farm.source import Obstacle, ObstacleKind, Yard
 from acres_ros.geometry.poses import Pose, along_arc
+from acres_ros.tasks.harvest.fields.contours import Hillside
 from acres_ros.tasks.harvest.fields.crop import Crop, plant_crop
 from acres_ros.tasks.harvest.fields.gates import FieldGate, GateFinder
 from acres_ros.tasks.harvest.fields.permit import Permit, permit_of
@@ -122,13 +123,17 @@ class Site:
         yaws_rad = yaw_rad + math.pi / 4 * np.array([0, 4, 2, -2, 1, -1, 3, -3])
         return np.column_stack([x_m[order].repeat(8), y_m[order].repeat(8), np.tile(yaws_rad, len(order))]).round(4)
 
-    def planting(self, number: int, vehicle: Vehicle, settings: RowSettings) -> Planting:
+    def planting(
+        self, number: int, vehicle: Vehicle, settings: RowSettings, hillside: Hillside | None = None
+    ) -> Planting:
         field, shape, reach_m = self.fields[number], self.shapes[number], 2 * (vehicle.length_m + vehicle.width_m)
         ways = Nearby([*self.farm.ways, *(yard.shape for yard in self.farm.yards)])
         obstacles, crops, turning = (
             shapely.union_all(each.around(shape, reach_m)) for each in (self.obstacles, Nearby(self.farm.crops), ways)
         )
-        around = Surroundings(obstacles, crops - field.shape.buffer(0.01), turning, self.farm.guidance_of(field.id))
+        around = Surroundings(
+            obstacles, crops - field.shape.buffer(0.01), turning, self.farm.guidance_of(field.id), hillside
+        )
         return lay_rows(number, shape, around, vehicle, settings)
 
     def _gates(self, finder: GateFinder) -> list[FieldGate]:

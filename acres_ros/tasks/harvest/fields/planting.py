@@ -11,7 +11,9 @@ from shapely import Geometry, LineString, Polygon
 from acres_ros.core.records import Floats
 from acres_ros.farm.shapes import coordinates, polygons_of, without_holes
 from acres_ros.farm.source import Guidance
-from acres_ros.geometry.lines import beside_line, curvatures, length_of, smooth
+from acres_ros.farm.terrain import Terrain, heights_at
+from acres_ros.geometry.lines import beside_line, curvatures, length_of, resample, smooth
+from acres_ros.tasks.harvest.fields.contours import Hillside, contour_guides, level_chord
 from acres_ros.tasks.harvest.fields.headlands import Rounds
 from acres_ros.tasks.harvest.fields.settings import RowSettings
 from acres_ros.tasks.harvest.fields.sides import Reach
@@ -44,6 +46,7 @@ class Surroundings(NamedTuple):
     crops: Geometry  # Of other fields
     ways: Geometry  # Mapped ground, on which the machine may turn too
     guidance: Guidance | None
+    hillside: Hillside | None = None
 
 
 class Planting(NamedTuple):
@@ -130,6 +133,9 @@ class _Planter:
             chords = [guide[-1] - guide[0] for guide in guides if len(guide) > 2]
             if not guides:
                 chords = [*np.diff(coordinates(self._area.oriented_envelope), axis=0)[:2]]
+            if self._around.hillside:
+                angles_rad = np.arange(self._settings.headings) * math.pi / max(self._settings.headings, 1)
+                chords += [*np.column_stack([np.cos(angles_rad), np.sin(angles_rad)]).round(6)]
         options = []
         for guide in guides + [guide for chord in chords for guide in _flush_guides(chord, crop, self._width_m)]:
             rows, bends = self._along(guide, crop), curvatures(guide)
@@ -141,11 +147,18 @@ class _Planter:
         return options
 
     def _guided_rows(self, guidance: Guidance, crop: Geometry) -> Ranked:
-        """What they miss inside a tight bend gets rows of its own."""
         line = as_followed(guidance.line)
         if len(line) > 2:
             line = smooth(line, _GUIDANCE_SMOOTHING_M)
-        rows = self._along(beside_line(line, self._width_m / 2) if guidance.is_edge else line, crop)
+        return self._beside(beside_line(line, self._width_m / 2) if guidance.is_edge else line, crop)
+
+    def _contour_rows(self, terrain: Terrain, crop: Geometry) -> list[Ranked]:
+        straight = _flush_guides(level_chord(terrain, crop), crop, self._width_m)
+        return [self._beside(guide, crop) for guide in straight + contour_guides(terrain, crop, self._settings)]
+
+    def _beside(self, guide: Floats, crop: Geometry) -> Ranked:
+        """What they miss inside a tight bend gets rows of its own."""
+        rows = self._along(guide, crop)
         rest = uncovered(crop, rows, self._width_m + self._settings.overlap_m, self._settings.sliver_m)
         if rest.is_empty:
             return rows
@@ -166,6 +179,17 @@ class _Planter:
             + settings.corner_cost_m * len(rounds)
             + np.take(settings.turn_costs_m, lacks_at).sum() / 2
             + _CANNOT_M * np.count_nonzero((lacks_at == 2).all(axis=1))
+            + self._on_hills_m([line for _, line in rounds + rows])
+        )
+
+    def _on_hills_m(self, lines: list[Floats]) -> float:
+        if not (hillside := self._around.hillside):
+            return 0.0
+        climbs_m = (
+            np.abs(np.diff(heights_at(hillside.terrain, resample(line, self._width_m)))).sum() for line in lines
+        )
+        return hillside.cost_m(lines) + (
+            self._settings.contour_weight * sum(climbs_m) if hillside.follows_contours else 0.0
         )
 
     def best(self) -> _Choice:
@@ -175,6 +199,8 @@ class _Planter:
             rounds, crop = self.rounds.laid(count, round_holes)
             if crop.is_empty:
                 choices = [Ranked()]
+            elif (hillside := self._around.hillside) and hillside.follows_contours:
+                choices = self._contour_rows(hillside.terrain, crop)
             elif guidance and self._settings.angle_rad is None:
                 choices = [self._guided_rows(guidance, crop)]
             else:

@@ -27,6 +27,10 @@ class RowSettings(Section):
     risk_share: NonNegative
     twice_shares: tuple[Share, Share]
     opening_m2: NonNegative
+    headings: int = Field(ge=0, le=90)
+    contours: int = Field(ge=1, le=50)
+    contour_smoothings_m: list[Positive] = Field(min_length=1)
+    contour_weight: NonNegative
 
 
 class GateSettings(Section):

@@ -22,13 +22,13 @@ class Draft:
     def __init__(self, skills: Skills, progress: Callable[[str], None], fill: float = 0.0) -> None:
         self.skills, self.fill, self._start, self._progress = skills, fill, skills.fork(), progress
         self.passes, self.hemmed = list[RowPass](), set[RowPass]()
-        self._expected = skills.space.crop.copy()  # As the judge will find it: with hairlines and specks
+        self.expected = skills.space.crop.copy()  # As the judge will find it: with hairlines and specks
         self._failed = dict[RowPass, int]()  # With the count of passes that had come near it by then
         self._dead_ends, self._put_off, self._taken_back = list[RowPass](), set[int](), 0
         self._misses, self.is_stuck, self._is_shut_in = 0, False, False  # Where the machine now is
 
     def area_m2(self, field: int, *stands: Stand) -> float:
-        return sum(self._expected.area_m2(field, stand) for stand in stands)
+        return sum(self.expected.area_m2(field, stand) for stand in stands)
 
     def share(self, fields: list[int], *stands: Stand) -> float:
         shapes = self.skills.job.site.shapes
@@ -73,7 +73,7 @@ class Draft:
 
     def cut(self, each: RowPass) -> None:
         self.skills.note_cut(each)
-        self.skills.cut_in(self._expected, each, 0.0)
+        self.skills.cut_in(self.expected, each, 0.0)
         self.passes.append(each)
         self._misses, self._is_shut_in = 0, False
         self._progress(f"pass {len(self.passes)}")
@@ -125,11 +125,14 @@ class Draft:
             return False
         if not self.is_stuck and self.can_go_home():
             return False
-        *kept, last = self.passes
-        self._note_dead_end(last)
-        self.skills.go_back_to(self._start, kept)
-        self._expected, self.passes, self._failed, self.is_stuck = self._start.space.crop.copy(), [], {}, False
+        self._note_dead_end(self.passes[-1])
+        self.keep(len(self.passes) - 1)
+        return True
+
+    def keep(self, count: int) -> None:
+        """Takes back all but so many passes."""
+        self.skills.go_back_to(self._start, kept := self.passes[:count])
+        self.expected, self.passes, self._failed, self.is_stuck = self._start.space.crop.copy(), [], {}, False
         for each in kept:
             self.cut(each)
         self._misses, self._is_shut_in = 0, False
-        return True

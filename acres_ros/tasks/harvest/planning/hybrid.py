@@ -123,7 +123,7 @@ def _grow(
                 most, left = min(best_cost, queued.get(key, math.inf)), estimate(space, guide, end)
                 if cost >= most or math.isinf(left):
                     continue
-                cost += arc_surcharge(space, pose, curvature, length_m, most - cost)
+                cost += arc_surcharge(space, pose, curvature, length_m, clock, most - cost)
                 if cost < math.inf:
                     child = nodes[count]
                     child.x_m, child.y_m, child.yaw_rad = end

@@ -18,7 +18,17 @@ from acres_ros.geometry.poses import Pose, along_arc, to_body, wrap
 from acres_ros.tasks.harvest.fields.crop import Stand, stand_at
 from acres_ros.tasks.harvest.planning.hybrid import Found
 from acres_ros.tasks.harvest.planning.settings import OpeningSettings
-from acres_ros.tasks.harvest.planning.space import COST, DIRECTION, Space, backed_after, is_open, pose_of, room_m
+from acres_ros.tasks.harvest.planning.slope_table import Gait
+from acres_ros.tasks.harvest.planning.space import (
+    COST,
+    DIRECTION,
+    Space,
+    backed_after,
+    climb_price,
+    is_open,
+    pose_of,
+    room_m,
+)
 
 _BEND, _RUN = 4, 5  # The columns of a goal after its pose and its cost: the arc that its row follows from there
 _FORWARDS = np.array([0.0, 0.06, -0.06, 0.2, -0.2, 0.4, -0.4, 0.65, -0.65, 1.0, -1.0])  # Of the tightest turn
@@ -145,6 +155,7 @@ def _price(space: Space, settings: OpeningSettings, strokes: Floats, count: int,
     if spare_m < -search.snug_m:
         return math.inf
     price = settings.brush_weight * brushed_m - search.snug_weight * spare_m / search.snug_m
+    price += climb_price(space, pose, Gait.CUTTING.value if gear > 0.0 else Gait.BACKING.value)
     if gear > 0.0:
         price += _cutting_price(space, settings, strokes, count - 1, axle, gear > 1.0)
     return price

@@ -35,7 +35,7 @@ def route_of(skills: Skills, routing: RoutingSettings, power: Power) -> Route:
         | route.is_cutting_at(along_m - settings.exit_m)
     )
     limits_mps[is_cutting] = np.minimum(limits_mps[is_cutting], settings.speed_mps)
-    limits_mps = np.minimum(limits_mps, power.limits_mps(space.ground, route.points, is_cutting))
+    limits_mps = np.minimum(limits_mps, power.limits_mps(space.ground, route, is_cutting))
     route = replace(route, speed_limits_mps=limits_mps.astype(np.float32))
     room = Room(space.ground, space.vehicle, space.rules, routing.route_margin_m, routing.route_crop_depth_m)
     for _, blocked in blockages(route, room):

@@ -19,7 +19,8 @@ from acres_ros.routing.route import LegKind, Route
 from acres_ros.tasks.harvest.fields.crop import CELL_M2, Crop, Stand, cut, flatten, stand_in
 from acres_ros.tasks.harvest.fields.planting import Row, RowKind
 from acres_ros.tasks.harvest.planning.settings import PassSettings
-from acres_ros.tasks.harvest.planning.space import Space, fit_mask, is_open
+from acres_ros.tasks.harvest.planning.slope_table import Gait
+from acres_ros.tasks.harvest.planning.space import Space, climb_mask, fit_mask, is_open
 from acres_ros.tasks.harvest.signals import cutter_bar
 from acres_ros.vehicle.body import Vehicle, body_box
 
@@ -179,7 +180,7 @@ class RowCourses:
         settings, space = self._settings, self._space
         header = resample(extended(self.rows[row].line[::sense], settings.run_m, settings.run_m), SPACING_M)
         poses, run = _towed(header, space.vehicle.front_m), int(settings.run_m / SPACING_M)
-        fits = fit_mask(space, poses, -space.search.snug_m, True)
+        fits = fit_mask(space, poses, -space.search.snug_m, True) & climb_mask(space, poses, Gait.CUTTING.value)
         may_cut = _spares_others(space, poses) & fits & np.roll(fits, 1) & np.roll(fits, -1)
         may_cut[:run] = may_cut[-run:] = False
         if row >= self._planted:

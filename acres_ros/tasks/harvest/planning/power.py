@@ -8,7 +8,13 @@ import numpy as np
 from acres_ros.core.compiled import compiled_allocating
 from acres_ros.core.records import Bools, Floats, Ints
 from acres_ros.farm.ground import Ground, surface_index
-from acres_ros.routing.route import NoRoute
+from acres_ros.farm.soil import GRAVITY_MPS2
+from acres_ros.farm.terrain import tilts_at
+from acres_ros.geometry.lines import distances_along
+from acres_ros.geometry.paths import Path, points_of
+from acres_ros.geometry.poses import Pose
+from acres_ros.routing.route import NoRoute, Route
+from acres_ros.tasks.harvest.planning.climbs import Laden, steady_pulls
 from acres_ros.tasks.harvest.planning.settings import PowerSettings
 
 _FULL_PULL_MPS = 1.0  # Below this speed of the wheels, the drive pulls no harder.
@@ -32,6 +38,16 @@ class Power(NamedTuple):
     thresh_j_per_m2: float
     drive_j_per_m: Floats  # That the wheels roll; infinite where they would spin
     slips: Floats
+    laden: Laden
+
+    def _along(self, ground: Ground, path: Path) -> "Power":
+        """With arrays that go by the points of a path on hills."""
+        poses, chassis = np.column_stack([path[name] for name in Pose._fields]), self.laden.wheels.chassis
+        tilts, surfaces = tilts_at(ground.terrain, self.laden.vehicle, poses), surfaces_at(ground, points_of(path))
+        pulls, slips = steady_pulls(self.laden, surfaces, tilts, path["direction"].astype(float)).T
+        weight_n = (chassis.mass_kg + self.laden.tank_kg) * GRAVITY_MPS2
+        drive_j_per_m = np.maximum(pulls * weight_n, 1.0) / chassis.driveline_efficiency
+        return self._replace(drive_j_per_m=drive_j_per_m, slips=np.minimum(slips, self.settings.climbing_slip))
 
     def _wheel_mps(self, surfaces: Ints, is_cutting: Bools) -> Floats:
         spare_w = self.engine_w * (1 - self.settings.reserve) - np.where(is_cutting, self.thresher_w, 0.0)
@@ -41,10 +57,20 @@ class Power(NamedTuple):
             slow_mps = (spare_w - drive_j_per_m * _FULL_PULL_MPS) / crop_j_per_m
         return np.minimum(spare_w / (crop_j_per_m + drive_j_per_m), slow_mps)
 
-    def limits_mps(self, ground: Ground, points: Floats, is_cutting: Bools) -> Floats:
-        """Of the wheels, whose speed the driver commands."""
-        surfaces = surfaces_at(ground, points)
+    def _limits_mps(self, surfaces: Ints, is_cutting: Bools) -> Floats:
         return np.maximum(self._wheel_mps(surfaces, is_cutting), self.settings.slowest_mps / (1 - self.slips[surfaces]))
+
+    def limits_mps(self, ground: Ground, route: Route, is_cutting: Bools) -> Floats:
+        """At each of the route's points: of the wheels, whose speed the driver commands."""
+        if not ground.terrain.heights_m.size:
+            return self._limits_mps(surfaces_at(ground, route.points), is_cutting)
+        nearest = np.minimum(np.searchsorted(route.path["s_m"], distances_along(route.points)), len(route.path) - 1)
+        return self._along(ground, route.path)._limits_mps(nearest, is_cutting)
+
+    def slips_along(self, ground: Ground, path: Path) -> Floats:
+        if ground.terrain.heights_m.size:
+            return self._along(ground, path).slips
+        return self.slips[surfaces_at(ground, points_of(path))]
 
     def require(self, least_mps: float, ground: Ground, fields: dict[str, Floats], body_m: float) -> None:
         """Refuses unless it holds this speed over the ground at each field's points. No header is under `body_m`."""

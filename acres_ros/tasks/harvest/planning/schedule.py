@@ -10,6 +10,7 @@ import shapely
 
 from acres_ros.core.records import Floats
 from acres_ros.farm.ground import surface_index
+from acres_ros.farm.terrain import Terrain, heights_at
 from acres_ros.geometry.paths import SPACING_M
 from acres_ros.routing.solvers import OptionGraph, Solver
 from acres_ros.tasks.harvest.fields.job import Job
@@ -17,6 +18,7 @@ from acres_ros.tasks.harvest.planning.passes import End, RowCourses, RowPass
 from acres_ros.tasks.harvest.planning.settings import PassSettings
 
 _SOIL_SAMPLE_M = 20.0
+_HAUL_SAMPLES = 40
 _SLICES = 6  # Of a field's time, each at its own soil water
 
 
@@ -32,6 +34,7 @@ class Costs(NamedTuple):
     unload_kg_per_s: float
     mass_kg: float
     range_j: float  # The fuel for one trip: the machine fills up whenever it unloads.
+    climb_weight: float  # The level metres that cost as much as climbing one
 
 
 class Forecast(NamedTuple):
@@ -94,17 +97,24 @@ class Scheduler:
         return min(schedules, key=lambda schedule: schedule[:2])
 
 
-def in_pieces(passes: list[RowPass], most_m2: float) -> list[RowPass]:
+def in_pieces(passes: list[RowPass], most_m2: Callable[[RowPass], float]) -> list[RowPass]:
     """So that the machine can also leave a long row part of the way along. The pieces overlap a little."""
     pieces = []
     for each in passes:
-        count = math.ceil(each.area_m2 / most_m2)
+        count = math.ceil(each.area_m2 / most_m2(each))
         ends = np.linspace(each.first, each.last, count + 1).round().astype(int).tolist()
         pieces += [
             RowPass(*each[:2], first, last, each.area_m2 / count, each.opening if first == each.first else None)
             for first, last in pairwise(ends)
         ]
     return pieces
+
+
+def climb_costs(terrain: Terrain, poses: Floats, pit: Floats, weight: float) -> tuple[float, float]:
+    """In level metres: the climbs along a pass, and those on the straight line from its end to the pit."""
+    lines = poses[:, :2], np.linspace(poses[-1, :2], pit, _HAUL_SAMPLES)
+    along, haul = (weight * np.maximum(np.diff(heights_at(terrain, line.copy())), 0.0).sum() for line in lines)
+    return along, haul
 
 
 def unload_costs(
@@ -115,18 +125,20 @@ def unload_costs(
     load: float,
     rates: tuple[float, float, float],
     dues_m: Mapping[End, float],
+    hills: Floats,
 ) -> Floats:
     """The least cost of the rest of the job if the next unload comes after 1, 2, ... of the passes.
 
     Grain and load are shares of the tank, and costs are metres of the empty machine. The rates are those of a metre of
     the straight line to the pit, of carrying a full tank for a metre, and of a stop at the pit. The dues are added
-    for leaving from the end of a pass.
+    for leaving from the end of a pass. `hills` has a row for each: its `climb_costs`, and then `Loads.most`.
     """
     detour, carrying, stop_m = rates
     starts, ends = (np.array([courses.poses_of(each)[end, :2] for each in passes]) for end in (0, -1))
     out_m, back_m = detour * np.hypot(*(ends - pit).T), detour * np.hypot(*(starts - pit).T)
     saved_m = np.append(np.hypot(*(starts[1:] - ends[:-1]).T), 0.0)
     lengths_m = np.array([(each.last - each.first) * SPACING_M for each in passes]) + saved_m
+    lengths_m, laden_m = lengths_m + hills[:, 0], out_m + hills[:, 1]
     breaks_m = (
         stop_m + out_m + np.append(back_m[1:], 0.0) - saved_m + np.array([dues_m.get(each.end, 0.0) for each in passes])
     )
@@ -134,10 +146,12 @@ def unload_costs(
     for first in range(len(passes) - 1, -1, -1):
         loads = np.cumsum(grain[first:]) + load * (first == 0)
         costs = (
-            carrying * (np.cumsum(loads * lengths_m[first:]) + loads * out_m[first:])
+            carrying * (np.cumsum(loads * lengths_m[first:]) + loads * laden_m[first:])
             + breaks_m[first:]
             + onward[first + 1 :]
         )
-        costs[1:][loads[1:] > 1] = math.inf  # If not even one pass fits, the driver stops when the tank is full.
+        # If not even one pass fits, the driver stops when the tank is full.
+        is_over = np.logical_or.accumulate(loads[1:] > hills[first + 1 :, 2]) | (loads[1:] > hills[first + 1 :, 3])
+        costs[1:][is_over] = math.inf
         onward[first] = costs.min()
     return costs

@@ -8,7 +8,7 @@ from shapely import LineString, Point
 
 from acres_ros.core.records import Floats
 from acres_ros.geometry.paths import SPACING_M
-from acres_ros.tasks.harvest.fields.crop import CELL_M2, Stand
+from acres_ros.tasks.harvest.fields.crop import CELL_M2, Crop, Stand
 from acres_ros.tasks.harvest.fields.planting import Row, RowKind
 from acres_ros.tasks.harvest.planning.draft import Draft
 from acres_ros.tasks.harvest.planning.passes import RowPass
@@ -19,12 +19,15 @@ _HEADINGS, _MOST_POINTS, _KEPT = 24, 300, 4
 _SHIFTS_M = (0.0, 0.25, 0.5, 0.8, 1.2, 1.7)  # Of a swath's edge from the scrap's, away from it
 
 
-def scraps_in(skills: Skills, field: int) -> list[Floats]:
-    """The middles of the cells of each."""
-    crop = skills.space.crop
+def patches_in(crop: Crop, field: int, least_m2: float) -> list[Floats]:
+    """Of standing crop: the middles of the cells of each."""
     patches, _ = scipy.ndimage.label(crop.stands(field) == Stand.STANDING.value)
     cells = scipy.ndimage.value_indices(patches, ignore_value=0).values()
-    return [crop.points_at(field, *each) for each in cells if len(each[0]) * CELL_M2 >= skills.settings.min_area_m2]
+    return [crop.points_at(field, *each) for each in cells if len(each[0]) * CELL_M2 >= least_m2]
+
+
+def scraps_in(skills: Skills, field: int) -> list[Floats]:
+    return patches_in(skills.space.crop, field, skills.settings.min_area_m2)
 
 
 def _lines_over(skills: Skills, scrap: Floats, may_open: bool) -> list[tuple[float, Floats]]:

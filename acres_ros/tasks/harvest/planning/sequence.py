@@ -28,6 +28,7 @@ class Aims(NamedTuple):
     most_crushed: float
     tank_m2: float  # The crop that fills the tank
     is_naive: bool  # The rows go side by side.
+    is_steep: bool = False  # Then a plan may leave whatever it cannot reach.
 
 
 def _work(draft: Draft, field: int, aims: Aims) -> bool:
@@ -36,7 +37,7 @@ def _work(draft: Draft, field: int, aims: Aims) -> bool:
     area_m2, aim = draft.skills.job.site.shapes[field].area, draft.skills.settings.left_aim
     stage_m2 = draft.skills.settings.stage_share * aims.tank_m2
     while True:
-        FirstRound(draft, field).cut(stage_m2)
+        FirstRound(draft, field).cut(aims.tank_m2, draft.skills.job.site.farm.has_elevation)
         count = -1
         while len(draft.passes) > count or draft.takes_up():
             count = len(draft.passes)
@@ -107,9 +108,12 @@ def sequence(skills: Skills, order: list[int], aims: Aims, progress: Callable[[s
     drafts, settings = list[Draft](), skills.settings
     for care in settings.cares:
         drafts.append(draft := drafted(skills.opening.with_care(care)))
-        if _strain(draft, order, aims) <= settings.safe_strain or not draft.passes:
+        is_hopeless = aims.is_steep and _strain(draft, order, aims) > settings.hopeless_strain
+        if _strain(draft, order, aims) <= settings.safe_strain or not draft.passes or is_hopeless:
             break
     draft = min(drafts, key=lambda each: _strain(each, order, aims))
+    if aims.is_steep and draft.passes and draft.share(order, *LEFT) > aims.most_left:
+        aims = aims._replace(most_left=1.0, most_twice=1.0)
     if _strain(draft, order, aims) > 1:
         raise _refusal(draft, order, aims)
     if aims.most_twice < draft.share(order, Stand.TWICE) <= settings.thrifty_twice:

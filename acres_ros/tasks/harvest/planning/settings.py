@@ -1,6 +1,6 @@
 """The harvest planner's settings."""
 
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field
 
@@ -26,6 +26,7 @@ class PassSettings(Section):
     backing_m: Positive
     thrifts: tuple[tuple[Share, NonNegative], ...]
     unseen_shares: tuple[Share, Share, Share]
+    hopeless_strain: Positive
     safe_strain: Positive
     left_aim: Share
     cares: list[Positive] = Field(min_length=1)
@@ -44,6 +45,8 @@ class PassSettings(Section):
     hemmed_cost_m: Positive
     reserve: float = Field(ge=0, le=0.4)
     trip_s: NonNegative
+    shorter_stages: list[Positive]
+    hemmed_share: Positive
     stage_share: float = Field(gt=0, le=0.5)
     replan_gain_m: Positive
     waits_s: list[NonNegative] = Field(min_length=1)
@@ -75,6 +78,7 @@ class SearchSettings(Section):
     slack_m: Positive
     direct_detour: Positive
     direct_m: Positive
+    strain_weight: NonNegative
     max_rut_m: Positive
 
 
@@ -114,3 +118,15 @@ class OpeningSettings(Section):
 class PowerSettings(Section):
     reserve: float = Field(ge=0, le=0.5)
     slowest_mps: Positive
+    climbing_slip: float = Field(gt=0, lt=1)
+
+
+class HillSettings(Section):
+    loads: list[Annotated[float, Field(ge=0.1, le=1)]] = Field(min_length=1)
+    spare_grip: NonNegative
+    slowest_mps: Positive
+    most_crab_rad: Positive
+    climb_weight: NonNegative
+    crush_m_per_m2: NonNegative
+    steep_weight: NonNegative
+    listed_m2: Positive

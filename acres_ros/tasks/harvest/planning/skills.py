@@ -20,7 +20,8 @@ from acres_ros.tasks.harvest.fields.planting import RowKind
 from acres_ros.tasks.harvest.planning.hybrid import Found, direct_way, searched_way
 from acres_ros.tasks.harvest.planning.passes import RowCourses, RowPass, brush, cut_along, forget_specks, sweep
 from acres_ros.tasks.harvest.planning.settings import OpeningSettings, PassSettings
-from acres_ros.tasks.harvest.planning.space import COST, Space, fit_mask, fitting_run
+from acres_ros.tasks.harvest.planning.slope_table import Gait
+from acres_ros.tasks.harvest.planning.space import COST, Space, climb_mask, fit_mask, fitting_run
 
 Position = Pose | RowPass  # At rest, or at the end of a pass
 _BODY_CLEAR = 1  # Poses past the first crop that is seen. The tip of a wedge may stand a metre before that.
@@ -105,6 +106,7 @@ class Skills:
         poses, end, rules = self.courses.course(self.at.row, self.at.sense).poses, self.at.last + 1, self.space.rules
         behind = fit_mask(self.space, poses[: end + 1][::-1].copy(), -self.space.search.snug_m, False)
         behind[: max(end - self.at.first, 1)] = True
+        behind &= climb_mask(self.space, poses[: end + 1][::-1].copy(), Gait.BACKING.value)
         on = self._steps(self.room_after(self.at), self.settings.exit_m)
         back = self._steps(
             min(int(np.cumprod(behind).sum()), round(self.settings.backing_m / SPACING_M)), self.settings.run_step_m

@@ -16,6 +16,7 @@ from acres_ros.farm.ground import (
     obstacle_distance_m,
     surface_index,
 )
+from acres_ros.farm.terrain import is_hilly, steepness, tilt_at
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.curves import CURVATURE, DUBINS, LENGTH, MAX_SEGMENTS, REEDS_SHEPP, curves_between
 from acres_ros.geometry.poses import Pose, along_arc
@@ -23,6 +24,7 @@ from acres_ros.routing.settings import RoutingSettings
 from acres_ros.tasks.harvest.fields.crop import Crop, Stand, stand_at
 from acres_ros.tasks.harvest.fields.permit import Permit, Use, is_permitted
 from acres_ros.tasks.harvest.planning.settings import SearchSettings
+from acres_ros.tasks.harvest.planning.slope_table import Gait, strain
 from acres_ros.vehicle.body import Vehicle, plan_box
 
 WORDS = np.concatenate([REEDS_SHEPP, DUBINS[-2:]])  # The last two are the bulb turns.
@@ -40,6 +42,7 @@ class Space(NamedTuple):
     search: SearchSettings
     prices: Floats  # Of a metre, by `surface_index`, against the cheapest ground. Infinity closes it.
     tail_m: float  # So much of the machine behind its front axle must keep off crop.
+    climbs: Floats  # See `slope_table`. It is empty on a flat farm.
 
 
 @compiled
@@ -73,16 +76,48 @@ def _wheels_fit(space: Space, axle: Box, margin_m: float) -> bool:
 
 
 @compiled_apart
+def _climb_price(space: Space, pose: Pose, gait: int) -> float:
+    tilt = tilt_at(
+        space.ground.terrain, space.vehicle, pose.x_m, pose.y_m, math.cos(pose.yaw_rad), math.sin(pose.yaw_rad)
+    )
+    share = strain(space.climbs, surface_index(space.ground, pose.x_m, pose.y_m), gait, tilt)
+    return space.search.strain_weight * share**2 if share <= 1.0 else math.inf
+
+
+@compiled
+def climb_price(space: Space, pose: Pose, gait: int) -> float:
+    """What a way up adds to the price of a metre. Infinite if the laden machine would not get up it."""
+    return _climb_price(space, pose, gait) if is_hilly(space.ground.terrain) else 0.0
+
+
+@compiled
+def gait_of(direction: float) -> int:
+    return Gait.BACKING.value if direction < 0.0 else Gait.DRIVING.value
+
+
+@compiled_allocating
+def climb_mask(space: Space, poses: Floats, gait: int) -> Bools:
+    mask = np.empty(len(poses), np.bool_)
+    for index in range(len(poses)):
+        mask[index] = climb_price(space, Pose(poses[index, 0], poses[index, 1], poses[index, 2]), gait) < math.inf
+    return mask
+
+
+@compiled_apart
 def room_m(space: Space, pose: Pose, least_m: float, most_m: float) -> float:
     """To spare beyond the margins to obstacles and to ground that a wheel may not use: `most_m` if there is that much.
 
-    It is minus infinity if there is under `least_m`.
+    It is minus infinity if there is under `least_m`, and on ground that is too steep.
     """
     vehicle, search = space.vehicle, space.search
     box = plan_box(vehicle, pose.x_m, pose.y_m, pose.yaw_rad)
     axle = Box(pose.x_m, pose.y_m, box.cos_yaw, box.sin_yaw, 0.0, 0.0)
     if inside_map_m(space.ground, box.x_m, box.y_m) < box.half_length_m + box.half_width_m:
         return -math.inf
+    if is_hilly(space.ground.terrain):
+        tilt = tilt_at(space.ground.terrain, vehicle, pose.x_m, pose.y_m, box.cos_yaw, box.sin_yaw)
+        if steepness(vehicle, tilt) > -space.rules.slope_margin_rad:
+            return -math.inf
     spare_m = most_m
     while not _wheels_fit(space, axle, search.wheel_m + spare_m):
         if spare_m == least_m:
@@ -124,16 +159,18 @@ def fit_mask(space: Space, poses: Floats, more_m: float, all_cut: bool) -> Bools
 
 @compiled
 def fitting_run(space: Space, poses: Floats) -> int:
-    """How many of the poses fit, from the first on."""
+    """How many of the poses fit, and can be driven forwards, from the first on."""
     for index in range(len(poses)):
         if not fits(space, pose_of(poses, index), -space.search.snug_m / 2.0, False):
+            return index
+        if math.isinf(climb_price(space, pose_of(poses, index), Gait.DRIVING.value)):
             return index
     return len(poses)
 
 
 @compiled
-def arc_surcharge(space: Space, start: Pose, curvature: float, length_m: float, most: float) -> float:
-    """For dear ground and little room. Infinite if the machine does not fit, or it would be over `most`."""
+def arc_surcharge(space: Space, start: Pose, curvature: float, length_m: float, clock: float, most: float) -> float:
+    """For dear ground, climbs and little room. Infinite if the machine does not fit, or it would be over `most`."""
     steps, total = math.ceil(abs(length_m) / _SAMPLE_M), 0.0
     for step in range(steps, 0, -1):
         pose = along_arc(start, curvature, length_m * step / steps)
@@ -142,6 +179,7 @@ def arc_surcharge(space: Space, start: Pose, curvature: float, length_m: float, 
             if not fits(space, pose, -space.search.snug_m, False):
                 return math.inf
             price *= space.search.tight_weight if fits(space, pose, 0.0, False) else space.search.snug_weight
+        price += climb_price(space, pose, gait_of(length_m * clock))
         total += (price - 1.0) * abs(length_m) / steps
         if total >= most:
             return math.inf
@@ -199,7 +237,7 @@ def best_shot(
         for segment in range(MAX_SEGMENTS):
             curvature, length_m = curves[index, segment, CURVATURE], curves[index, segment, LENGTH]
             if cost < to_beat:
-                cost += arc_surcharge(space, pose, curvature, length_m, to_beat - cost)
+                cost += arc_surcharge(space, pose, curvature, length_m, clock, to_beat - cost)
             pose = along_arc(pose, curvature, length_m)
         if cost < to_beat:
             best, best_cost, to_beat = curves[index], cost, cost

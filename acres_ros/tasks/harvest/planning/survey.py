@@ -7,27 +7,29 @@ import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import shapely
 from shapely import Geometry
 
 from acres_ros.core.records import Floats, new
 from acres_ros.farm.ground import CLASSES, GroundClass
 from acres_ros.farm.shapes import coordinates
 from acres_ros.farm.soil import FLEX_RESISTANCE, GRAVITY_MPS2, traction
+from acres_ros.farm.terrain import samples_in
 from acres_ros.geometry.lines import bearings
-from acres_ros.geometry.paths import points_of
 from acres_ros.geometry.poses import Pose
 from acres_ros.routing.planners import OPTIMAL, make_solver
 from acres_ros.routing.route import NoRoute, Route
 from acres_ros.runtime.stages import time_of
 from acres_ros.tasks.harvest.arguments import Level
 from acres_ros.tasks.harvest.driver import work_route
+from acres_ros.tasks.harvest.fields.contours import Hillside
 from acres_ros.tasks.harvest.fields.crop import Crop
 from acres_ros.tasks.harvest.fields.job import Job, Site
-from acres_ros.tasks.harvest.planning.power import Power, surfaces_at
+from acres_ros.tasks.harvest.planning.climbs import Laden
+from acres_ros.tasks.harvest.planning.hillwork import Hillwork
+from acres_ros.tasks.harvest.planning.power import Power
 from acres_ros.tasks.harvest.planning.schedule import Costs, Forecast
 from acres_ros.tasks.harvest.planning.skills import Skills
 from acres_ros.tasks.harvest.planning.space import Space, fit_mask
@@ -46,6 +48,7 @@ class JobSetup(NamedTuple):
     climate: Climate
     start: Pose | None = None  # If it is not the job's own
     earlier: Harvested | None = None
+    left_out: tuple[dict[str, Any], ...] = ()  # Crop that the slopes keep the plan from
 
     def as_json(self) -> str:
         climate = [value if math.isfinite(value) else None for value in self.climate]
@@ -54,6 +57,8 @@ class JobSetup(NamedTuple):
             stored["stands_at"] = self.start
         if self.earlier:
             stored["earlier"] = [base64.b64encode(zlib.compress(self.earlier.cells.data)).decode(), self.earlier.sums]
+        if self.left_out:
+            stored["left_out"] = self.left_out
         return json.dumps(stored)
 
     @classmethod
@@ -64,7 +69,7 @@ class JobSetup(NamedTuple):
             cells, sums = stored["earlier"]
             earlier = Harvested(np.frombuffer(zlib.decompress(base64.b64decode(cells)), np.uint8), sums)
         start = Pose(*stored["stands_at"]) if "stands_at" in stored else None
-        return cls(Job.from_json(site, stored), climate, start, earlier)
+        return cls(Job.from_json(site, stored), climate, start, earlier, tuple(stored.get("left_out", ())))
 
     def crop(self) -> Crop:
         """As it stands at the start, to be cut."""
@@ -80,6 +85,7 @@ class HarvestProblem(NamedTuple):
     wheels: CombineWheels
     level: Level
     day: Day
+    follows_contours: bool = False
 
     def forecast_start_s(self, rain_start_s: float) -> float:
         return max(rain_start_s + self.day.forecast_late_s / self.settings.harvest.weather.clock, 0.0)
@@ -89,9 +95,9 @@ _ROUNDS = 30  # Slip adds resistance, which adds slip. This many rounds settle t
 _SOIL_SAMPLE_M = 4.0
 
 
-def _steady_pulls(wheels: CombineWheels, water: float, mass_kg: float) -> tuple[Floats, Floats]:
+def _steady_pulls(wheels: CombineWheels, level: int, mass_kg: float) -> tuple[Floats, Floats]:
     """For each surface, the pull over the weight and the slip that it takes. Wheels that spin need an infinite pull."""
-    share, level, most_slip, found = wheels.combine.front_share, water_level(wheels, water), wheels.chassis.max_slip, []
+    share, most_slip, found = wheels.combine.front_share, wheels.chassis.max_slip, []
     for surface in range(len(wheels.covers)):
         front, rear = (wheel_footing(wheels, is_front, mass_kg, level, surface) for is_front in (True, False))
         rolling = FLEX_RESISTANCE + share * front.soil_resistance + (1 - share) * rear.soil_resistance
@@ -103,50 +109,42 @@ def _steady_pulls(wheels: CombineWheels, water: float, mass_kg: float) -> tuple[
     return pulls, slips
 
 
-def _samples(shape: Geometry) -> Floats:
-    west, south, east, north = shape.bounds
-    x_m, y_m = np.meshgrid(np.arange(west, east, _SOIL_SAMPLE_M), np.arange(south, north, _SOIL_SAMPLE_M))
-    inside = shapely.contains_xy(shape, x_m, y_m)
-    return np.vstack([shape.point_on_surface().coords, np.column_stack([x_m[inside], y_m[inside]])])
-
-
 class Engine:
-    """A job that is beyond it with a full tank, after all the rain that is forecast, is refused."""
+    """A job that is beyond it on the level with a full tank, after all the rain that is forecast, is refused."""
 
     def __init__(self, problem: HarvestProblem) -> None:
         self._settings, self._wheels, self._ground = problem.settings, problem.wheels, problem.site.ground
-        chassis, vehicle, harvest = problem.settings.chassis, problem.settings.vehicle, problem.settings.harvest
-        tank_kg, water = harvest.combine.tank_kg if problem.level.has_tank else 0.0, problem.day.climate.start_water
-        self._full_kg, self._powers = chassis.mass_kg + tank_kg, dict[int, Power]()
-        self._usual_slips = _steady_pulls(self._wheels, water, chassis.mass_kg + tank_kg / 2)[1]
-        samples = {
-            field.id: _samples(shape) for field, shape in zip(problem.site.fields, problem.site.shapes, strict=True)
-        }
-        wettest = self.power(water + problem.day.forecast_mm / harvest.weather.layer_mm)
+        vehicle, harvest = problem.settings.vehicle, problem.settings.harvest
+        self._water, self._tank_kg = problem.day.climate.start_water, harvest.combine.tank_kg * problem.level.has_tank
+        self._power = cache(self._power_with)
+        fields = zip(problem.site.fields, problem.site.shapes, strict=True)
+        samples = {field.id: samples_in(shape, _SOIL_SAMPLE_M) for field, shape in fields}
+        wettest = self.power(self._water + problem.day.forecast_mm / harvest.weather.layer_mm)
         body_m = vehicle.width_m - 2 * vehicle.header_overhang_m
         wettest.require(harvest.limits.least_harvest_mps, self._ground, samples, body_m)
 
+    def _power_with(self, level: int, tank_kg: float) -> Power:
+        chassis, harvest, vehicle = self._settings.chassis, self._settings.harvest, self._settings.vehicle
+        pulls, slips = _steady_pulls(self._wheels, level, mass_kg := chassis.mass_kg + tank_kg)
+        return Power(
+            harvest.power,
+            chassis.power_w,
+            vehicle.width_m,
+            harvest.combine.thresher_w,
+            harvest.combine.thresh_j_per_kg * harvest.crop.heaviest_kg_per_m2,
+            pulls * mass_kg * GRAVITY_MPS2 / chassis.driveline_efficiency,
+            slips,
+            Laden(self._wheels, vehicle.packed(), tank_kg, level),
+        )
+
     def power(self, water: float) -> Power:
         """With a full tank, at this soil water."""
-        if (level := water_level(self._wheels, water)) not in self._powers:
-            chassis, harvest = self._settings.chassis, self._settings.harvest
-            (pulls, slips), crop = _steady_pulls(self._wheels, water, self._full_kg), harvest.crop
-            heaviest_kg_per_m2 = crop.yield_kg_per_m2 * (1 + crop.field_spread) * (1 + crop.patch_spread)
-            self._powers[level] = Power(
-                harvest.power,
-                chassis.power_w,
-                self._settings.vehicle.width_m,
-                harvest.combine.thresher_w,
-                harvest.combine.thresh_j_per_kg * heaviest_kg_per_m2,
-                pulls * self._full_kg * GRAVITY_MPS2 / chassis.driveline_efficiency,
-                slips,
-            )
-        return self._powers[level]
+        return self._power(water_level(self._wheels, water), self._tank_kg)
 
     def ground_speeds_mps(self, route: Route) -> Floats:
         """At each point of its path. The driver sets the wheels' speed, and slip takes a share of that."""
-        slips = self._usual_slips[surfaces_at(self._ground, points_of(route.path))]
-        return work_route(route, self._settings).profile_mps * (1 - slips)
+        usual = self._power(water_level(self._wheels, self._water), self._tank_kg / 2)
+        return work_route(route, self._settings).profile_mps * (1 - usual.slips_along(self._ground, route.path))
 
 
 _SPARE_ROOM_M = (3.0, 1.5, 0.5, 0.0)  # Round the machine where it parks: the most that can be had
@@ -158,6 +156,9 @@ class FieldSurvey:
         self._problem, self._settings, self._wheels = problem, problem.settings, problem.wheels
         self.engine = Engine(problem)
         self._per_m = cache(self._per_m_at)
+        site, has_tank = problem.site, problem.level.has_tank
+        self._hills = Hillwork(self._settings, self._wheels, site.ground, self._wettest(), has_tank)
+        self.load, self._is_steep = 1.0, False  # See `PlanningInputs`.
         self.job, self.space = self._job()
 
     def _per_m_at(self, level: int) -> tuple[Floats, Floats]:
@@ -177,19 +178,23 @@ class FieldSurvey:
     def _level(self, water: float) -> int:
         return water_level(self._wheels, water)
 
-    def _space(self, job: Job) -> Space:
-        """Priced for the wettest soil that the forecast allows."""
-        settings, day, search = self._settings, self._problem.day, self._settings.harvest.search
-        wettest = (
-            day.climate.start_water
-            + day.forecast_mm / (1 - settings.harvest.weather.forecast_share + 1e-9) / settings.harvest.weather.layer_mm
+    def _wettest(self) -> int:
+        """The level of the wettest soil that the forecast allows."""
+        weather, day = self._settings.harvest.weather, self._problem.day
+        return self._level(
+            day.climate.start_water + day.forecast_mm / (1 - weather.forecast_share + 1e-9) / weather.layer_mm
         )
-        per_m_j, ruts_m = self._per_m(self._level(wettest))
+
+    def _space(self, job: Job) -> Space:
+        settings, search = self._settings, self._settings.harvest.search
+        per_m_j, ruts_m = self._per_m(self._wettest())
         is_soft = (ruts_m > search.max_rut_m) & (np.arange(len(ruts_m)) % CLASSES != GroundClass.HARVEST)
         prices, vehicle = np.where(is_soft, math.inf, per_m_j / per_m_j.min()).round(1), settings.vehicle
         site, tail_m = self._problem.site, vehicle.length_m - vehicle.front_m
         rules = (vehicle.packed(), settings.routing.packed(), search.packed())
-        return Space(site.ground, site.crop, job.permit_within(_GATEWAY_MARGIN_M), job.headland, *rules, prices, tail_m)
+        climbs = self._hills.table(self.load) if site.farm.has_elevation else np.zeros((0, 0, 0))
+        permit = job.permit_within(_GATEWAY_MARGIN_M)
+        return Space(site.ground, site.crop, permit, job.headland, *rules, prices, tail_m, climbs)
 
     def _spot_in(self, space: Space, yard: Geometry, yaw_rad: float, what: str) -> Pose:
         poses = self._problem.site.poses_in(yard, yaw_rad)
@@ -203,7 +208,15 @@ class FieldSurvey:
 
     def _job(self) -> tuple[Job, Space]:
         site, vehicle, settings = self._problem.site, self._settings.vehicle, self._settings.harvest
-        plantings = [site.planting(field, vehicle, settings.rows) for field in range(len(site.fields))]
+        hillside = (
+            Hillside(site.farm.terrain, self._hills.cost_m, self._problem.follows_contours)
+            if site.farm.has_elevation
+            else None
+        )
+        plantings = [site.planting(field, vehicle, settings.rows, hillside) for field in range(len(site.fields))]
+        if hillside:
+            lines = [row.line for planting in plantings for row in planting.rows]
+            self.load, self._is_steep = self._hills.load_for(lines), self._hills.is_beyond(lines)
         layout, home = site.layout(plantings, vehicle, settings.gates), site.farm.home
         job = Job(site, [row for planting in plantings for row in planting.rows], home, home, layout)
         space, yaw_rad = self._space(job), home.yaw_rad
@@ -240,8 +253,20 @@ class FieldSurvey:
             combine.unload_kg_per_s,
             chassis.mass_kg,
             chassis.range_j if self._problem.level.has_tank else math.inf,
+            settings.harvest.hills.climb_weight,
         )
         of_fields = make_solver(OPTIMAL, len(self._problem.site.fields), settings.planning)
         limits, (left, twice, crushed) = settings.harvest.limits, settings.harvest.passes.unseen_shares
         most = limits.standing - left, limits.twice - twice, limits.crushed - crushed
-        return PlanningInputs(costs, settings.routing, of_fields, self._time_of, most, progress, self.engine.power)
+        return PlanningInputs(
+            costs,
+            settings.routing,
+            of_fields,
+            self._time_of,
+            most,
+            progress,
+            self.engine.power,
+            self._hills if self._problem.site.farm.has_elevation else None,
+            self.load,
+            self._is_steep,
+        )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +17,12 @@ from acres_ros.routing.route import CUTTING, LegKind, NoRoute, Route
 from acres_ros.routing.settings import RoutingSettings
 from acres_ros.routing.solvers import Solver
 from acres_ros.tasks.harvest.fields.crop import Stand
+from acres_ros.tasks.harvest.planning.hillwork import Hillwork
+from acres_ros.tasks.harvest.planning.loads import Loads
 from acres_ros.tasks.harvest.planning.orders import route_of
 from acres_ros.tasks.harvest.planning.passes import End, RowPass, cut_along, sweep
 from acres_ros.tasks.harvest.planning.power import Power
-from acres_ros.tasks.harvest.planning.schedule import Costs, Forecast, Scheduler, in_pieces, unload_costs
+from acres_ros.tasks.harvest.planning.schedule import Costs, Forecast, Scheduler, climb_costs, in_pieces, unload_costs
 from acres_ros.tasks.harvest.planning.sequence import LEFT, Aims, sequence
 from acres_ros.tasks.harvest.planning.skills import Skills
 from acres_ros.tasks.harvest.planning.space import fit_mask
@@ -39,6 +42,9 @@ class PlanningInputs(NamedTuple):
     most: tuple[float, float, float]  # The shares of the crop that a plan may leave, cut twice and crush
     progress: Callable[[str], None]
     power: Callable[[float], Power]  # At this soil water
+    hills: Hillwork | None
+    load: float  # The share of the tank with which the passes and the ways between them can all be driven
+    is_steep: bool  # The slopes may keep the plan from some of the crop.
 
 
 class MachineStatus(NamedTuple):
@@ -75,7 +81,7 @@ class TripPlanner:
         )
         self.limit_s, self.replans, self.is_over = math.inf, 0, False
         self._dues_m: dict[End, float] = {}  # Only a long way backwards leads from there to the pit, or none at all.
-        self._now_s = 0.0
+        self._now_s, self._climbs_m, self._loads = 0.0, cache(self._climbs_of), Loads(inputs.hills, inputs.load)
         self._weighed_kg, self._tank_kg, self._done_m2, self._wait_until_s, self._has_rained = 0.0, 0.0, 0.0, 0.0, False
         fields = list(range(len(skills.job.site.fields)))
         schedule = self._scheduler.best({}, fields, np.array(skills.pose[:2]), 0.0, 0.0, forecast)
@@ -86,10 +92,12 @@ class TripPlanner:
     def _sequence(self, skills: Skills, order: list[int]) -> list[RowPass]:
         inputs, start = self._inputs, skills.at
         tank_m2 = inputs.costs.tank_kg / inputs.costs.yield_kg_per_m2
-        draft = sequence(skills, order, Aims(*inputs.most, tank_m2, self._is_naive), inputs.progress)
+        aims = Aims(*inputs.most, inputs.load * tank_m2, self._is_naive, inputs.is_steep)
+        draft = sequence(skills, order, aims, inputs.progress)
         passes = draft.passes
         self.left_share, self.twice_share = draft.share(order, *LEFT), draft.share(order, Stand.TWICE)
-        pieces = in_pieces(passes, min(_MOST_OF_TANK * tank_m2, 1e12))
+        self.left_crop = draft.expected if self.left_share > aims.most_left else None
+        pieces = in_pieces(passes, lambda each: min(_MOST_OF_TANK * self._loads.on(skills, each) * tank_m2, 1e12))
         whole = {
             piece: each
             for each in passes
@@ -101,6 +109,7 @@ class TripPlanner:
             if key in skills.ways and piece.first == key[1].first:
                 skills.ways[before or start, piece] = skills.ways[key]
         self._dues_m |= {piece.end: skills.settings.hemmed_cost_m for piece in pieces if whole[piece] in draft.hemmed}
+        self._loads.note(skills, pieces)
         return pieces
 
     def expect(self, forecast: Forecast, limit_s: float) -> None:
@@ -138,28 +147,44 @@ class TripPlanner:
     def _field_of(self, each: RowPass) -> int:
         return self._skills.courses.rows[each.row].field
 
+    def _yield_kg_per_m2(self, on_trip_m2: float = 0.0) -> float:
+        trusted_kg = _TRUSTED_M2 * self._inputs.costs.yield_kg_per_m2
+        return (self._weighed_kg + trusted_kg) / (self._done_m2 + on_trip_m2 + _TRUSTED_M2)
+
     def _unload_costs(self, passes: list[RowPass], tank_kg: float, on_trip_m2: float = 0.0) -> Floats:
-        costs, settings = self._inputs.costs, self._skills.settings
-        weighed = (self._weighed_kg + _TRUSTED_M2 * costs.yield_kg_per_m2) / (self._done_m2 + on_trip_m2 + _TRUSTED_M2)
+        costs, settings, weighed = self._inputs.costs, self._skills.settings, self._yield_kg_per_m2(on_trip_m2)
         room_kg = costs.tank_kg * (1 - settings.reserve)
         grain = np.array([each.area_m2 for each in passes]) * weighed / room_kg
         rates = (settings.detour, costs.tank_kg / costs.mass_kg, settings.unload_cost_m)
         pit = np.array(self._skills.job.pit[:2])
-        return unload_costs(self._skills.courses, passes, grain, pit, tank_kg / room_kg, rates, self._dues_m)
+        hills = np.column_stack([[*map(self._climbs_m, passes)], self._loads.most(passes)])
+        return unload_costs(self._skills.courses, passes, grain, pit, tank_kg / room_kg, rates, self._dues_m, hills)
+
+    def _climbs_of(self, each: RowPass) -> tuple[float, float]:
+        skills, farm = self._skills, self._skills.job.site.farm
+        if not farm.has_elevation:
+            return 0.0, 0.0
+        return climb_costs(
+            farm.terrain, skills.courses.poses_of(each), np.array(skills.job.pit[:2]), self._inputs.costs.climb_weight
+        )
 
     def _add_trip(self, skills: Skills, passes: list[RowPass], tank_kg: float) -> tuple[Skills, list[RowPass]]:
         """The skills after the next trip, and its passes. The way back from the pit has been found too."""
         while True:
             trial, count, unloads = skills.fork(), len(passes), math.isfinite(self._inputs.costs.tank_kg)
-            # The naive one too must not fill up where it is hemmed in.
-            if passes and unloads and (not self._is_naive or any(each.end in self._dues_m for each in passes)):
+            # The naive one too must not fill up where it is hemmed in, or beyond what it can carry uphill.
+            is_wary = not self._is_naive or self._inputs.load < 1
+            if passes and unloads and (is_wary or any(each.end in self._dues_m for each in passes)):
                 costs = self._unload_costs(passes, tank_kg)
                 count = int(np.argmin(costs)) + 1 if np.isfinite(costs).any() else count
             for each in passes[:count]:
                 trial.harvest_pass(each)
             try:
                 if unloads and (passes or tank_kg > 0):
-                    trial.unload(backs_far=bool(passes) and passes[count - 1].end in self._dues_m)
+                    grain_kg = tank_kg + self._yield_kg_per_m2() * sum(each.area_m2 for each in passes[:count])
+                    backs_far = bool(passes) and passes[count - 1].end in self._dues_m
+                    if not self._loads.unload(trial, passes[:count], grain_kg / self._inputs.costs.tank_kg, backs_far):
+                        continue
                     if passes[count:] and not trial.way_to(passes[count]):
                         raise NoRoute("No way leads back from the pit.")
                 elif not shapely.contains_xy(trial.job.layout.lot, *trial.pose[:2]) or trial.legs:
@@ -326,7 +351,7 @@ class TripPlanner:
             else:
                 self._halt(status)
             self._after, self._trip, self.replans = self._skills.fork(), [], self.replans + 1
-            self._after.unload(backs_far=True)
+            self._loads.unload(self._after, [], 1.0, backs_far=True)
             self._route = self._route_of(self._after, self._now_s)
             return self._route
         if status.is_done:
