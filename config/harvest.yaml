@@ -75,7 +75,8 @@ harvest:
     contour_smoothings_m: [20.0, 50.0]  # each smoothed over these lengths,
     contour_weight: 40.0  # and a metre's climb along a row counts as so many metres more.
   hills:
-    loads: [0.85, 0.7, 0.55, 0.4, 0.3]  # Where a full tank is too heavy for a climb, the plan carries one of these shares.
+    loads: [0.85, 0.7, 0.55, 0.4, 0.3, 0.2, 0.15, 0.1, 0.05]  # The shares of the tank for climbs that take no full one
+    least_haul: 0.15  # Ground from which this share cannot be hauled to the pit is left out.
     spare_grip: 0.01  # of the weight, that spinning wheels must still have to spare on a way up
     slowest_mps: 0.9  # that the engine must hold there
     most_crab_rad: 0.075  # on a row, which leaves the driver 0.7 degrees of C1's limit
@@ -185,7 +186,7 @@ harvest:
     unseen_shares: [0.002, 0.0013, 0.0015]  # that the errors of driving may leave, cut twice and crush in a small field
     cares: [1.0, 2.0, 1.5, 2.5, 1.25, 4.5]  # One draft for each (see `OpeningSettings.with_care`), until one leaves
     safe_strain: 0.9  # and crushes no more than this share of what a plan may.
-    hopeless_strain: 2.0  # On steep ground, a draft that leaves so many times too much stands as it is.
+    hopeless_strain: 2.0  # On hills, other care does not help a draft that leaves so many times too much.
     left_aim: 0.88  # of what a plan may leave: scraps are cut at any cost down to this
     land_rows: 15  # the most in one land
     detour: 1.2  # of a haul against the straight line, for the estimate
@@ -194,8 +195,9 @@ harvest:
     reserve: 0.025  # of the tank, left free in a plan
     trip_s: 1500.0  # A trip is paced for the soil as it will be so long after its start.
     stage_share: 0.4  # of the tank, after which a first round that would not fit in it turns back
-    shorter_stages: [0.3, 0.22]  # On hills these are tried too,
-    hemmed_share: 0.9  # until it can always leave for the pit before it has cut this share of its load.
+    staged_load: 0.7  # On hills, stages need a load of at least this share of the tank,
+    hemmed_share: 0.9  # and a way to the pit before this share of that load is cut.
+    abreast_m: 110.0  # Otherwise all rounds are cut abreast, so far at a time.
     bay_m: 30.0  # the length of the swaths that it cuts side by side there, if it needs room to turn
     replan_gain_m: 60.0
     waits_s: [0, 600, 1800, 3600]  # that are weighed, beside one until the rain has ended

@@ -86,16 +86,27 @@ class Draft:
         """The machine cannot leave the field from the end of the last pass."""
         self.hemmed.add(self.passes[-1])
 
+    def most_hemmed_m2(self) -> float:
+        """The most that is cut before the machine can leave for the pit."""
+        most_m2 = run_m2 = 0.0
+        for each in self.passes:
+            most_m2 = max(most_m2, run_m2 := run_m2 + each.area_m2)
+            run_m2 *= each in self.hemmed
+        return most_m2
+
     def try_afresh(self) -> None:
         """Passes of another kind are sought from here, however many of the last kind were not found."""
         self._misses = min(self._misses, self.skills.settings.misses[0])
+
+    def _approach(self, each: RowPass, most: float, others: Sequence[RowPass]) -> RowPass | None:
+        return approach(self.skills, each, most, others)
 
     def take(self, each: RowPass, most: float = math.inf, others: Sequence[RowPass] = ()) -> bool:
         """Cuts it, if a way leads there that costs no more than this. Few ways are sought from one place."""
         early, late = self.skills.settings.misses
         if self.is_stuck or self._misses >= late or not (self.may_try(each) and is_within_reach(self.skills, each)):
             return False
-        if found := approach(self.skills, each, most, others):
+        if found := self._approach(each, most, others):
             self.cut(found)
         elif math.isinf(most):
             self._failed[each], self._misses = self._cut_near(each), self._misses + 1
@@ -125,14 +136,11 @@ class Draft:
             return False
         if not self.is_stuck and self.can_go_home():
             return False
-        self._note_dead_end(self.passes[-1])
-        self.keep(len(self.passes) - 1)
-        return True
-
-    def keep(self, count: int) -> None:
-        """Takes back all but so many passes."""
-        self.skills.go_back_to(self._start, kept := self.passes[:count])
+        *kept, last = self.passes
+        self._note_dead_end(last)
+        self.skills.go_back_to(self._start, kept)
         self.expected, self.passes, self._failed, self.is_stuck = self._start.space.crop.copy(), [], {}, False
         for each in kept:
             self.cut(each)
         self._misses, self._is_shut_in = 0, False
+        return True

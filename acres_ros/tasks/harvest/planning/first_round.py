@@ -80,30 +80,10 @@ class FirstRound:
             if not self._rounds.cut_one([each for each in sides if self._skills.away_m(each) < self._settings.next_m]):
                 return
 
-    def _most_hemmed_m2(self, count: int) -> float:
-        """The most that is cut since that pass before the machine can leave for the pit."""
-        most_m2 = run_m2 = 0.0
-        for each in self._draft.passes[count:]:
-            most_m2 = max(most_m2, run_m2 := run_m2 + each.area_m2)
-            run_m2 *= each in self._draft.hemmed
-        return most_m2
-
-    def cut(self, tank_m2: float, on_hills: bool) -> None:
-        """All else depends on its ways, so each gets the longest search.
-
-        On hills the machine may not get backwards out of a swath, so stages that could overfill it are made shorter.
-        """
-        draft, settings, count, tried = self._draft, self._settings, len(self._draft.passes), dict[float, float]()
-        hemmed, is_wary = set(draft.hemmed), on_hills and tank_m2 < math.inf and self._field not in self._skills.begun
+    def cut(self, stage_m2: float) -> None:
+        """All else depends on its ways, so each gets the longest search."""
         with self._skills.searching_long():
-            for share in (settings.stage_share, *settings.shorter_stages) if is_wary else ():
-                self._cut_in_stages(share * tank_m2)
-                tried[share] = self._most_hemmed_m2(count) if draft.passes[count:] and draft.can_go_home() else math.inf
-                if tried[share] <= settings.hemmed_share * tank_m2:
-                    return
-                draft.keep(count)
-                draft.hemmed = set(hemmed)
-            self._cut_in_stages(min(tried, key=tried.__getitem__, default=settings.stage_share) * tank_m2)
+            self._cut_in_stages(stage_m2)
 
     def _cut_in_stages(self, stage_m2: float) -> None:
         draft, whole = self._draft, entrances(self._skills, self._field)

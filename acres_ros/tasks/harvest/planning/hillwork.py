@@ -104,11 +104,17 @@ class Hillwork:
         return next(load for load in self.loads if hard_m(load) <= least_m)
 
     def load_for(self, rows: list[Floats]) -> float:
-        """The greatest with which it can cut as much of these rows, either way, as with the least."""
-        return self._most_load(self._uphill(rows))
+        """The greatest with which it can cut as much of these rows, either way, as with the least. It is hauled."""
+        return max(self._most_load(self._uphill(rows)), self._own.least_haul)
+
+    def table_for(self, load: float) -> Floats:
+        """For a draft that hauls this load. Where a row takes less, the machine comes to it with less."""
+        table = self.table(load).copy()
+        table[:, Gait.CUTTING] = self.table(self.loads[-1] if load <= self._own.least_haul else load)[:, Gait.CUTTING]
+        return table
 
     def load_along(self, legs: list[DraftLeg]) -> float:
-        """Likewise, as these legs are driven."""
+        """The greatest with which it can drive as much of these legs as with the least."""
         return self._most_load(
             self._sampled(
                 (points, Gait.BACKING if direction < 0 else Gait.CUTTING if leg.kind in CUTTING else Gait.DRIVING)

@@ -1,5 +1,6 @@
 """How full the tank may be on each pass of a job on hills, and on the way from there to the pit."""
 
+import copy
 from contextlib import suppress
 
 import numpy as np
@@ -14,14 +15,14 @@ from acres_ros.tasks.harvest.planning.skills import Skills
 
 
 class Loads:
-    """They are shares of the tank. The passes and the ways between them were drafted for `least`."""
+    """They are shares of the tank. If the `least` that any pass or way takes is a full one, there is nothing to do."""
 
     def __init__(self, hills: Hillwork | None, least: float) -> None:
-        self._hills, self._least = hills if least < 1 else None, least
+        self._hills = hills if least < 1 else None
         self._on_pass, self._to_pit = dict[End, float](), dict[End, float]()
 
     def _along(self, legs: list[DraftLeg]) -> float:
-        return max(self._hills.load_along(legs), self._least) if self._hills else 1.0
+        return self._hills.load_along(legs) if self._hills else 1.0
 
     def on(self, skills: Skills, each: RowPass) -> float:
         return self._along([DraftLeg(LegKind.CUT, "", [Stretch(skills.courses.poses_of(each)[:, :2], 1)])])
@@ -61,3 +62,10 @@ class Loads:
             return True
         self._to_pit |= {each.end: min(most, self._to_pit.get(each.end, 1.0)) for each in trip}
         return False
+
+    def comes_back(self, skills: Skills, each: RowPass) -> bool:
+        """Whether a way leads the empty machine from the pit to this pass."""
+        empty = copy.copy(skills)
+        if self._hills:
+            empty.space = skills.space._replace(climbs=self._hills.table(0.0))
+        return bool(empty.way_to(each))

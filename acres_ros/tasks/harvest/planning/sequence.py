@@ -8,9 +8,11 @@ from acres_ros.routing.route import NoRoute
 from acres_ros.tasks.harvest.fields.crop import Stand
 from acres_ros.tasks.harvest.fields.planting import RowKind
 from acres_ros.tasks.harvest.planning.approach import gate_of
+from acres_ros.tasks.harvest.planning.careful import CarefulDraft
 from acres_ros.tasks.harvest.planning.draft import Draft
 from acres_ros.tasks.harvest.planning.first_round import FirstRound
 from acres_ros.tasks.harvest.planning.lands import cut_lands
+from acres_ros.tasks.harvest.planning.passes import RowPass
 from acres_ros.tasks.harvest.planning.rounds import RoundCutter
 from acres_ros.tasks.harvest.planning.scraps import cut_scraps, scraps_in
 from acres_ros.tasks.harvest.planning.settings import OpeningSettings
@@ -18,6 +20,12 @@ from acres_ros.tasks.harvest.planning.skills import Skills
 
 LEFT = Stand.STANDING, Stand.CRUSHED
 _LEAST_SHARE = 1e-9
+
+
+class HillAims(NamedTuple):
+    load: float  # The share of the tank with which the machine can drive wherever a draft sends it
+    load_on: Callable[[RowPass], float]
+    is_steep: bool  # The slopes may keep it from some of the crop, so a plan may leave whatever it cannot reach.
 
 
 class Aims(NamedTuple):
@@ -28,20 +36,28 @@ class Aims(NamedTuple):
     most_crushed: float
     tank_m2: float  # The crop that fills the tank
     is_naive: bool  # The rows go side by side.
-    is_steep: bool = False  # Then a plan may leave whatever it cannot reach.
+    hills: HillAims | None = None
+
+    @property
+    def laden_m2(self) -> float:
+        return self.tank_m2 * (self.hills.load if self.hills else 1.0)
 
 
 def _work(draft: Draft, field: int, aims: Aims) -> bool:
     """Its rounds, its lands and its scraps. What cannot be reached yet is tried again when more has been cut."""
     begun_at, rounds = len(draft.passes), RoundCutter(draft, field)
     area_m2, aim = draft.skills.job.site.shapes[field].area, draft.skills.settings.left_aim
-    stage_m2 = draft.skills.settings.stage_share * aims.tank_m2
+    stage_m2 = draft.skills.settings.stage_share * aims.laden_m2
     while True:
-        FirstRound(draft, field).cut(aims.tank_m2, draft.skills.job.site.farm.has_elevation)
+        if not isinstance(draft, CarefulDraft):
+            FirstRound(draft, field).cut(stage_m2)
         count = -1
         while len(draft.passes) > count or draft.takes_up():
             count = len(draft.passes)
-            rounds.cut_all(stage_m2)
+            if isinstance(draft, CarefulDraft):
+                draft.cut_rounds(field)
+            else:
+                rounds.cut_all(stage_m2)
             draft.try_afresh()
             cut_lands(draft, field, stage_m2, aims.is_naive)
         cut_scraps(draft, field, aim * aims.most_left * area_m2, aims.most_twice * area_m2)
@@ -92,35 +108,60 @@ def _refusal(draft: Draft, order: list[int], aims: Aims) -> NoRoute:
     return NoRoute(f"Field {skills.job.site.fields[field].id!r} cannot be harvested: {reason}.")
 
 
-def sequence(skills: Skills, order: list[int], aims: Aims, progress: Callable[[str], None]) -> Draft:
-    """`skills` stays where it is, and learns the ways of the passes. Raises `NoRoute`.
+def _fork(skills: Skills, opening: OpeningSettings) -> Skills:
+    trial = skills.fork()
+    trial.ways, trial.opening = dict(skills.ways), opening
+    return trial
 
-    A draft that would leave or crush nearly too much is made again with other care in its openings, and the best
-    is kept. All that is worth the way is cut, unless that breaks C3 and a thriftier draft, which leaves more,
-    meets both C2 and C3.
+
+def _best_draft(skills: Skills, order: list[int], aims: Aims, progress: Callable[[str], None]) -> Draft:
+    """A draft that would leave or crush nearly too much is made again with other care in its openings.
+
+    All that is worth the way is cut, unless that breaks C3 and a thriftier draft, which leaves more, meets both C2
+    and C3.
     """
 
     def drafted(opening: OpeningSettings, fill: float = 0.0) -> Draft:
-        trial = skills.fork()
-        trial.ways, trial.opening = dict(skills.ways), opening
-        return _drafted(Draft(trial, progress, fill), order, aims)
+        return _drafted(Draft(_fork(skills, opening), progress, fill), order, aims)
 
     drafts, settings = list[Draft](), skills.settings
     for care in settings.cares:
         drafts.append(draft := drafted(skills.opening.with_care(care)))
-        is_hopeless = aims.is_steep and _strain(draft, order, aims) > settings.hopeless_strain
+        is_hopeless = aims.hills and _strain(draft, order, aims) > settings.hopeless_strain
         if _strain(draft, order, aims) <= settings.safe_strain or not draft.passes or is_hopeless:
             break
     draft = min(drafts, key=lambda each: _strain(each, order, aims))
-    if aims.is_steep and draft.passes and draft.share(order, *LEFT) > aims.most_left:
-        aims = aims._replace(most_left=1.0, most_twice=1.0)
+    is_thrift_worth = aims.most_twice < draft.share(order, Stand.TWICE) <= settings.thrifty_twice
+    for fill, twice_weight in settings.thrifts if is_thrift_worth and _strain(draft, order, aims) <= 1 else ():
+        thrifty = drafted(draft.skills.opening.model_copy(update={"twice_weight": twice_weight}), fill)
+        if _strain(thrifty, order, aims) <= 1 and thrifty.share(order, Stand.TWICE) <= aims.most_twice:
+            return thrifty
+    return draft
+
+
+def _on_hills(skills: Skills, order: list[int], aims: Aims, progress: Callable[[str], None]) -> Draft:
+    """A careful draft takes longer to drive, so it stands in only where the usual one would not do."""
+    hills, settings, drafts = aims.hills, skills.settings, list[Draft]()
+    assert hills
+    if hills.load >= settings.staged_load:
+        draft = _best_draft(skills, order, aims, progress)
+        if draft.most_hemmed_m2() <= settings.hemmed_share * aims.laden_m2 and draft.can_go_home():
+            drafts.append(draft)
+
+    def most_m2(each: RowPass) -> float:
+        return settings.hemmed_share * min(hills.load, hills.load_on(each)) * aims.tank_m2
+
+    if not drafts or _strain(drafts[0], order, aims) > 1:
+        drafts.append(_drafted(CarefulDraft(_fork(skills, skills.opening), progress, most_m2), order, aims))
+    return min(drafts, key=lambda each: _strain(each, order, aims))
+
+
+def sequence(skills: Skills, order: list[int], aims: Aims, progress: Callable[[str], None]) -> Draft:
+    """`skills` stays where it is, and learns the ways of the passes. Raises `NoRoute`."""
+    draft = (_on_hills if aims.hills else _best_draft)(skills, order, aims, progress)
+    if aims.hills and aims.hills.is_steep and draft.passes:
+        aims = aims._replace(most_left=1.0)
     if _strain(draft, order, aims) > 1:
         raise _refusal(draft, order, aims)
-    if aims.most_twice < draft.share(order, Stand.TWICE) <= settings.thrifty_twice:
-        for fill, twice_weight in settings.thrifts:
-            thrifty = drafted(draft.skills.opening.model_copy(update={"twice_weight": twice_weight}), fill)
-            if _strain(thrifty, order, aims) <= 1 and thrifty.share(order, Stand.TWICE) <= aims.most_twice:
-                draft = thrifty
-                break
     skills.ways.update(draft.skills.ways)
     return draft

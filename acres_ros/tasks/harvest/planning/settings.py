@@ -45,7 +45,8 @@ class PassSettings(Section):
     hemmed_cost_m: Positive
     reserve: float = Field(ge=0, le=0.4)
     trip_s: NonNegative
-    shorter_stages: list[Positive]
+    staged_load: Positive
+    abreast_m: Positive
     hemmed_share: Positive
     stage_share: float = Field(gt=0, le=0.5)
     replan_gain_m: Positive
@@ -122,7 +123,8 @@ class PowerSettings(Section):
 
 
 class HillSettings(Section):
-    loads: list[Annotated[float, Field(ge=0.1, le=1)]] = Field(min_length=1)
+    loads: list[Annotated[float, Field(ge=0.02, le=1)]] = Field(min_length=1)
+    least_haul: float = Field(ge=0.1, le=1)
     spare_grip: NonNegative
     slowest_mps: Positive
     most_crab_rad: Positive

@@ -286,6 +286,11 @@ class Skills:
         """From now on, for a machine that has stopped where it cannot turn."""
         self._set_search("longest_backing_m", math.inf)
 
+    def let_back_along(self, swath_m: float) -> None:
+        """From now on, out of a swath of this length."""
+        self.settings = self.settings.model_copy(update={"backing_m": swath_m})
+        self._set_search("longest_backing_m", swath_m + self.space.search.backing_m)
+
     @contextmanager
     def searching_long(self) -> Iterator[None]:
         with self._for_now():

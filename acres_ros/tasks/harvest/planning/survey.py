@@ -192,7 +192,7 @@ class FieldSurvey:
         prices, vehicle = np.where(is_soft, math.inf, per_m_j / per_m_j.min()).round(1), settings.vehicle
         site, tail_m = self._problem.site, vehicle.length_m - vehicle.front_m
         rules = (vehicle.packed(), settings.routing.packed(), search.packed())
-        climbs = self._hills.table(self.load) if site.farm.has_elevation else np.zeros((0, 0, 0))
+        climbs = self._hills.table_for(self.load) if site.farm.has_elevation else np.zeros((0, 0, 0))
         permit = job.permit_within(_GATEWAY_MARGIN_M)
         return Space(site.ground, site.crop, permit, job.headland, *rules, prices, tail_m, climbs)
 

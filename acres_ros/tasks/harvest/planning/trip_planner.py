@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +17,14 @@ from acres_ros.routing.route import CUTTING, LegKind, NoRoute, Route
 from acres_ros.routing.settings import RoutingSettings
 from acres_ros.routing.solvers import Solver
 from acres_ros.tasks.harvest.fields.crop import Stand
+from acres_ros.tasks.harvest.planning.careful import CarefulDraft
 from acres_ros.tasks.harvest.planning.hillwork import Hillwork
 from acres_ros.tasks.harvest.planning.loads import Loads
 from acres_ros.tasks.harvest.planning.orders import route_of
 from acres_ros.tasks.harvest.planning.passes import End, RowPass, cut_along, sweep
 from acres_ros.tasks.harvest.planning.power import Power
 from acres_ros.tasks.harvest.planning.schedule import Costs, Forecast, Scheduler, climb_costs, in_pieces, unload_costs
-from acres_ros.tasks.harvest.planning.sequence import LEFT, Aims, sequence
+from acres_ros.tasks.harvest.planning.sequence import LEFT, Aims, HillAims, sequence
 from acres_ros.tasks.harvest.planning.skills import Skills
 from acres_ros.tasks.harvest.planning.space import fit_mask
 from acres_ros.tasks.harvest.planning.underway import Underway, passes_left
@@ -92,12 +93,17 @@ class TripPlanner:
     def _sequence(self, skills: Skills, order: list[int]) -> list[RowPass]:
         inputs, start = self._inputs, skills.at
         tank_m2 = inputs.costs.tank_kg / inputs.costs.yield_kg_per_m2
-        aims = Aims(*inputs.most, inputs.load * tank_m2, self._is_naive, inputs.is_steep)
+        hills = HillAims(inputs.load, partial(self._loads.on, skills), inputs.is_steep) if inputs.hills else None
+        aims = Aims(*inputs.most, tank_m2, self._is_naive, hills)
         draft = sequence(skills, order, aims, inputs.progress)
         passes = draft.passes
+        for own in (skills, self._skills):  # The trips leave a swath as the draft does.
+            own.settings, own.space = draft.skills.settings, own.space._replace(search=draft.skills.space.search)
         self.left_share, self.twice_share = draft.share(order, *LEFT), draft.share(order, Stand.TWICE)
         self.left_crop = draft.expected if self.left_share > aims.most_left else None
-        pieces = in_pieces(passes, lambda each: min(_MOST_OF_TANK * self._loads.on(skills, each) * tank_m2, 1e12))
+        pieces = passes
+        if not isinstance(draft, CarefulDraft):
+            pieces = in_pieces(passes, lambda each: min(_MOST_OF_TANK * self._loads.on(skills, each) * tank_m2, 1e12))
         whole = {
             piece: each
             for each in passes
@@ -185,7 +191,7 @@ class TripPlanner:
                     backs_far = bool(passes) and passes[count - 1].end in self._dues_m
                     if not self._loads.unload(trial, passes[:count], grain_kg / self._inputs.costs.tank_kg, backs_far):
                         continue
-                    if passes[count:] and not trial.way_to(passes[count]):
+                    if passes[count:] and not self._loads.comes_back(trial, passes[count]):
                         raise NoRoute("No way leads back from the pit.")
                 elif not shapely.contains_xy(trial.job.layout.lot, *trial.pose[:2]) or trial.legs:
                     trial.drive_to(trial.job.start, "the lot")

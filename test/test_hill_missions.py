@@ -1,0 +1,209 @@
+"""Plans, drivers and the shield on hills."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+from graph_support import decoded, launched, messages_in
+from harvest_support import PLOT, harvested, mission_of
+from hill_support import incline, knoll, on_hills, write_raster
+from shapely import box
+from support import acres, episode_with, in_release, needs_ros, plain, result_in, route_along
+
+from acres_ros.control.drivers.precise import PreciseDriver
+from acres_ros.control.drivers.reference import ReferenceDriver
+from acres_ros.core.errors import BadInput
+from acres_ros.farm.ground import GroundClass
+from acres_ros.farm.terrain import heights_at
+from acres_ros.geometry.poses import Pose
+from acres_ros.routing.route import LegKind
+from acres_ros.routing.slopes import slope_speeds_mps
+from acres_ros.runtime.mission import resolve
+from acres_ros.runtime.settings import settings_with
+from acres_ros.sim.placing import place_things
+from acres_ros.sim.scenario import ThingSpec
+from acres_ros.tasks.scouting.arguments import ScoutingArguments
+from acres_ros.tasks.scouting.cost_tables import prices_of
+from acres_ros.tasks.scouting.probes import Start
+
+ROUTE = route_along(([(0, 0), (200, 0)], 1))
+BANK = knoll(-85, -26, 14, 13)  # Beside the western edge of the field 3
+
+
+def along_the_route(settings, farm, driver=ReferenceDriver, *things, condition="dry", is_shielded=False):
+    specs = [ThingSpec.model_validate(thing) for thing in things]
+    placed = place_things(specs, farm, ROUTE, settings.scenarios, settings.vehicle)
+    start = Start(ROUTE, condition, 1, Pose(0.0, 0.0, 0.0))
+    return episode_with(driver(settings, farm.ground), farm, settings, start, placed, is_shielded)
+
+
+@pytest.mark.parametrize(("vehicle", "condition"), [("ranger", "dry"), ("ranger", "wet"), ("tractor", "wet")])
+def test_the_precise_driver_holds_its_line_across_a_slope(vehicle, condition):
+    settings, farm = settings_with({}, vehicle), on_hills(incline(0, 12), plain(GroundClass.VERGE))
+    precise, reference = (
+        along_the_route(settings, farm, driver, condition=condition).traced(400)["truth"]["y_m"][150:]
+        for driver in (PreciseDriver, ReferenceDriver)
+    )
+    assert np.sqrt(np.mean(precise**2)) < 0.03
+    assert reference.mean() < -0.1
+
+
+def test_a_route_is_slower_downhill_and_in_a_turn_across_the_slope(settings):
+    terrain, arc_rad = on_hills(incline(-15)).terrain, np.linspace(-0.3, 0.3, 30)
+    down, up, across, turn = (
+        np.median(slope_speeds_mps(terrain, route_along((points, 1)).path, settings.routing))
+        for points in (
+            [(0, 0), (50, 0)],
+            [(50, 0), (0, 0)],
+            [(0, 0), (0, 50)],
+            8 * np.c_[np.cos(arc_rad), np.sin(arc_rad)],
+        )
+    )
+    assert (down, turn) == pytest.approx((2.5, math.sqrt(0.5 * 8)), rel=0.05)
+    assert min(up, across) > 20
+
+
+def dip(x_m, y_m):
+    return -knoll(100, 0, 25, 12)(x_m, 0 * y_m) + incline(0, 6)(x_m, y_m)
+
+
+def crest(x_m, y_m):
+    return knoll(100, 0, 18, 15)(x_m, 0 * y_m)
+
+
+@pytest.mark.parametrize("vehicle", ["ranger", in_release("small_robot"), in_release("tractor")])
+@pytest.mark.parametrize("height", [dip, crest])
+def test_the_shield_does_not_stop_for_a_hillside(vehicle, height):
+    episode, most_hits = along_the_route(settings_with({}, vehicle), on_hills(height), is_shielded=True), 0
+    while episode.truth.x_m < 180 and episode.step < 3000:
+        episode.run(5)
+        most_hits = max(most_hits, np.isfinite(episode.ranges()).sum())
+        assert episode.shield.state.held_steps == 0
+    assert (episode.truth.x_m > 180, most_hits > 30) == (True, True)
+
+
+@pytest.mark.parametrize("condition", ["dry", "wet"])
+@pytest.mark.parametrize(("height", "x_m"), [(crest, 103), (crest, 108), (crest, 114), (crest, 125), (dip, 112)])
+def test_it_stops_short_of_a_person_whom_the_ground_hides(settings, condition, height, x_m):
+    worker = {"kind": "worker", "at": {"x_m": x_m, "y_m": 0.0}}
+    episode = along_the_route(
+        settings, on_hills(height), ReferenceDriver, worker, condition=condition, is_shielded=True
+    )
+    truth = episode.traced(700)["truth"]
+    assert 1.9 < truth["worker_distance_m"].min() < 8
+    assert truth["speed_mps"].max() > 3.5
+
+
+@pytest.fixture(scope="module")
+def banked(small_file, tmp_path_factory):
+    """The `farm` argument of the small farm, on a gentle slope with a bank."""
+    path = tmp_path_factory.mktemp("hills") / "dem.tif"
+    return f"{small_file},{write_raster(path, lambda *at: 300 + BANK(*at) + incline(0, 3)(*at), cell=2.0)}"
+
+
+@pytest.fixture(scope="module")
+def hill_run(banked, tmp_path_factory):
+    out = tmp_path_factory.mktemp("run")
+    done = acres("run", "scouting", "--farm", banked, "--fields=3", "--out", out)
+    assert done.returncode == 0, done.stderr
+    return out
+
+
+def test_a_result_and_its_log_tell_of_the_hills(hill_run):
+    result, poses = result_in(hill_run), [message.pose.pose for message in decoded(hill_run, "/vehicle/odom")]
+    assert 11 < math.degrees(result["max_roll_rad"]) < 15
+    assert result["left_out"] == []
+    heights_m = np.array([pose.position.z for pose in poses])
+    assert result["climb_m"] == pytest.approx(np.maximum(np.diff(heights_m[::20]), 0).sum(), rel=0.1)
+    assert 297 < min(fix.altitude for fix in decoded(hill_run, "/vehicle/fix")) < 300
+    assert max(abs(imu.linear_acceleration.y) for imu in decoded(hill_run, "/vehicle/imu")) > 1.9
+    assert "Height and slopes" in (hill_run / "report.html").read_text("utf-8")
+    assert acres("verify", hill_run).returncode == 0
+
+
+def test_a_lower_limit_changes_the_plan_and_names_what_it_leaves_out(banked, tmp_path):
+    (config := tmp_path / "limit.yaml").write_text(f"vehicle: {{max_side_slope_rad: {math.radians(8)}}}")
+    done = acres("run", "scouting", "--farm", banked, "--fields=3", "--config", config, "--out", tmp_path / "out")
+    result = json.loads((tmp_path / "out" / "result.json").read_bytes())
+    assert (done.returncode, result["status"], "Left out" in done.stdout) == (1, "partial", True), done.stderr
+    assert math.degrees(result["max_roll_rad"]) < 8
+    ((part,), to_m) = result["left_out"], 111_200 * math.cos(math.radians(48))
+    assert (part["field"], (part["lon_deg"] - 11) * to_m) == ("3", pytest.approx(-70, abs=3))
+    assert 10 <= part["length_m"] <= 70
+
+
+def test_the_way_up_costs_the_fuel_that_lifts_the_vehicle(banked):
+    mission = resolve(ScoutingArguments.parse({"farm": banked}))
+
+    prices = prices_of(mission.plans.table, mission.farm, mission.settings).lanes
+    rises_m = np.array(
+        [np.diff(heights_at(mission.farm.terrain, lane.line[[0, -1]]))[0] for lane in mission.farm.lanes]
+    )
+    is_told = np.isfinite(prices).all(axis=1) & (np.abs(rises_m) > 1)
+    per_m_j = (prices[is_told, 0] - prices[is_told, 1]) / (2 * rises_m[is_told])
+    assert np.median(per_m_j) == pytest.approx(1100 * 9.81 / (0.7 * 0.33), rel=0.2)
+
+
+@needs_ros
+@pytest.mark.release
+@pytest.mark.parametrize("composed", [True, False])
+def test_the_graph_agrees_with_the_batch_to_the_bit(hill_run, banked, tmp_path, composed):
+    with launched(farm=banked, fields="3", out=tmp_path, composed=composed) as graph:
+        assert graph.wait(300) == 0
+    assert result_in(tmp_path) == result_in(hill_run)
+    assert messages_in(tmp_path) == messages_in(hill_run)
+
+
+@pytest.mark.release
+@pytest.mark.parametrize("vehicle", ["tractor", "small_robot", "skid_robot"])
+def test_each_vehicle_scouts_behind_the_shield_within_its_limits(banked, tmp_path, vehicle):
+    given = "--driver=precise", "--recovery-mode=classical", "--fields=22E5", f"--vehicle={vehicle}"
+    done = acres("run", "scouting", "--farm", banked, *given, "--out", tmp_path)
+    assert (done.returncode, result_in(tmp_path)["recoveries"]) == (0, 0), done.stdout + done.stderr
+
+
+def hilly_harvest(height, shape=PLOT, **options):
+    ground = on_hills(height, mission_of(shape).farm).ground
+    return mission_of(shape, farm={"ground": ground, "open_ground": [box(-200, -200, 200, 200)]}, **options)
+
+
+def eastward_share(mission):
+    rows = [row.line for row in mission.plan_trips().details.job.rows if row.kind.name == "STRAIGHT"]
+    return sum(abs(line[-1, 0] - line[0, 0]) for line in rows) / sum(math.dist(line[0], line[-1]) for line in rows)
+
+
+def test_a_combine_holds_its_rows_across_a_slope():
+    harvest = harvested(hilly_harvest(incline(0, 10)))
+    assert (harvest.result["status"], harvest.broken) == ("complete", [])
+    assert math.degrees(harvest.result["max_roll_rad"]) == pytest.approx(10, abs=0.2)
+
+
+def test_contour_rows_lie_level_and_need_elevation():
+    field = box(0, 0, 110, 70)
+    assert eastward_share(hilly_harvest(incline(4), field)) > 0.99
+    assert eastward_share(hilly_harvest(incline(4), field, rows="contour")) < 0.01
+    with pytest.raises(BadInput, match="has no elevation"):
+        mission_of(PLOT, rows="contour")
+
+
+@pytest.mark.release
+def test_a_harvest_keeps_off_a_steep_knoll_and_lists_it():
+    config, field = {"vehicle": {"max_side_slope_rad": 0.14, "max_grade_rad": 0.14}}, box(0, 0, 130, 70)
+    result = harvested(hilly_harvest(knoll(130, 70, 14, 16), field, config=config)).result
+    assert result["status"] == "partial"
+    assert max(result["max_roll_rad"], result["max_pitch_rad"]) < 0.14
+    listed_m2 = sum(part["area_m2"] for part in result["left_out"])
+    assert listed_m2 == pytest.approx((1 - result["coverage"]) * field.area, rel=0.2)
+    assert 300 < listed_m2 < 1800
+
+
+@pytest.mark.release
+def test_on_a_wet_slope_the_combine_climbs_with_no_more_than_it_can():
+    """With a full tank it would not get up 8 degrees, and the pit lies at the top."""
+    mission = hilly_harvest(
+        lambda x_m, y_m: incline(-8)(np.maximum(x_m, 0), y_m), box(0, 0, 120, 50), level="L1", condition="wet"
+    )
+    harvest = harvested(mission)
+    assert (harvest.result["status"], harvest.result["unloads"] > 1) == ("complete", True)
+    assert all(trip.legs[-1].kind == LegKind.UNLOAD for trip in harvest.supervisor.outlook.trips[:-1])
