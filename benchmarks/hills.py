@@ -101,8 +101,9 @@ def in_words(result: Result) -> str:
 
 def scout(given: dict[str, str]) -> str:
     with tempfile.TemporaryDirectory() as out:
-        words = [f"{name}:={value}" for name, value in (given | {"out": out, "fields": "all"}).items() if value]
-        subprocess.run([ACRES, "launch" if "sim" in given else "run", "scouting", *words], capture_output=True)
+        command, form = ("launch", "{}:={}") if "sim" in given else ("run", "--{}={}")
+        words = [form.format(*pair) for pair in (given | {"out": out, "fields": "all"}).items() if pair[1]]
+        subprocess.run([ACRES, command, "scouting", *words], capture_output=True)
         result = json.loads(Path(out, "result.json").read_bytes())
     return f"{in_words(result)}, {result['cross_track_rms_m']:.3f} m RMS, {result['cross_track_max_m']:.2f} m at most"
 

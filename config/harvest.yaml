@@ -197,7 +197,8 @@ harvest:
     stage_share: 0.4  # of the tank, after which a first round that would not fit in it turns back
     staged_load: 0.7  # On hills, stages need a load of at least this share of the tank,
     hemmed_share: 0.9  # and a way to the pit before this share of that load is cut.
-    abreast_m: 110.0  # Otherwise all rounds are cut abreast, so far at a time.
+    abreast_m: 110.0  # Otherwise all rounds are cut abreast, so far at a time,
+    careful_backing_m: 320.0  # and the machine may back so far out of a swath.
     bay_m: 30.0  # the length of the swaths that it cuts side by side there, if it needs room to turn
     replan_gain_m: 60.0
     waits_s: [0, 600, 1800, 3600]  # that are weighed, beside one until the rain has ended
@@ -231,7 +232,10 @@ harvest:
     lock_curvature: 0.004  # the differential is locked while it cuts straighter than this
     crab_rad_per_g: 0.27  # by which it crabs across a slope: a first guess,
     crab_learning_m: 20.0  # which follows what it measures over this distance
-    understeer_share: 0.4  # of that angle is steered uphill, or it would turn down
+    slip_learning_m: 2.0  # and likewise for its wheels' slip
+    fast_mps: 2.05  # On hills it brakes a faster cut,
+    overspeed_gain: 3.0  # by asking for so many times the excess less.
+    understeer_share: 0.4  # of the crab angle is steered uphill, or it would turn down
     sight_share: 0.3  # of the visibility, within which it can stop
 
   waypoints:  # The way to a target pose

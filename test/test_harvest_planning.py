@@ -129,25 +129,32 @@ def test_a_heavier_crop_than_expected_moves_the_unloads():
     assert (result["unloads"] > 2, plan.supervisor.trips.replans > 0) == (True, True)
 
 
-def test_the_unloads_are_those_that_brute_force_finds():
+@pytest.mark.parametrize("on_hills", [False, True])
+def test_the_unloads_are_those_that_brute_force_finds(on_hills):
     supervisor = mission_of(box(0, 0, 80, 42)).plan_trips().supervisor
     courses, passes, pit = supervisor.trips._skills.courses, supervisor.trips.passes[:10], np.array([-50.0, 10.0])
     grain = np.random.default_rng(0).uniform(0.15, 0.4, len(passes))
     starts, ends = (np.array([courses.poses_of(each)[end, :2] for each in passes]) for end in (0, -1))
+
+    hills = np.tile([0.0, 0.0, 1.0, 1.0], (len(passes), 1))
+    if on_hills:
+        hills = np.random.default_rng(1).uniform([0, 0, 0.55, 0.55], [60, 60, 1, 1], hills.shape)
 
     def cost(breaks):
         total, load = 0.0, 0.1
         for n, each in enumerate(passes):
             onward_m = math.dist(ends[n], starts[n + 1]) if n + 1 < len(passes) else 0.0
             load += grain[n]
-            total += math.inf if load > 1 else 0.5 * load * ((each.last - each.first) / 2 + onward_m)
+            climb_m, haul_m, most, most_hauled = hills[n]
+            total += math.inf if load > most else 0.5 * load * ((each.last - each.first) / 2 + onward_m + climb_m)
             if n + 1 == len(passes) or breaks[n]:
                 back_m = math.dist(pit, starts[n + 1]) if n + 1 < len(passes) else 0.0
+                total += math.inf if load > most_hauled else 0.5 * load * haul_m
                 total, load = total + 30 + (1 + 0.5 * load) * math.dist(ends[n], pit) + back_m - onward_m, 0.0
         return total
 
     least = min(map(cost, itertools.product((0, 1), repeat=len(passes) - 1)))
-    assert unload_costs(courses, passes, grain, pit, 0.1, (1.0, 0.5, 30.0), {}).min() == pytest.approx(least)
+    assert unload_costs(courses, passes, grain, pit, 0.1, (1.0, 0.5, 30.0), {}, hills).min() == pytest.approx(least)
 
 
 def schedule(mission, soil_water):

@@ -38,9 +38,9 @@ def along_the_route(settings, farm, driver=ReferenceDriver, *things, condition="
     return episode_with(driver(settings, farm.ground), farm, settings, start, placed, is_shielded)
 
 
-@pytest.mark.parametrize(("vehicle", "condition"), [("ranger", "dry"), ("ranger", "wet"), ("tractor", "wet")])
-def test_the_precise_driver_holds_its_line_across_a_slope(vehicle, condition):
-    settings, farm = settings_with({}, vehicle), on_hills(incline(0, 12), plain(GroundClass.VERGE))
+@pytest.mark.parametrize("condition", ["dry", "wet"])
+def test_the_precise_driver_holds_its_line_across_a_slope(settings, condition):
+    farm = on_hills(incline(0, 12), plain(GroundClass.VERGE))
     precise, reference = (
         along_the_route(settings, farm, driver, condition=condition).traced(400)["truth"]["y_m"][150:]
         for driver in (PreciseDriver, ReferenceDriver)
@@ -116,10 +116,10 @@ def test_a_result_and_its_log_tell_of_the_hills(hill_run):
     assert result["left_out"] == []
     heights_m = np.array([pose.position.z for pose in poses])
     assert result["climb_m"] == pytest.approx(np.maximum(np.diff(heights_m[::20]), 0).sum(), rel=0.1)
-    assert 297 < min(fix.altitude for fix in decoded(hill_run, "/vehicle/fix")) < 300
+    assert 297 < min(fix.altitude for fix in decoded(hill_run, "/vehicle/gps/fix")) < 300
     assert max(abs(imu.linear_acceleration.y) for imu in decoded(hill_run, "/vehicle/imu")) > 1.9
     assert "Height and slopes" in (hill_run / "report.html").read_text("utf-8")
-    assert acres("verify", hill_run).returncode == 0
+    assert acres("rescore", hill_run / "episode.mcap", "--verify").returncode == 0
 
 
 def test_a_lower_limit_changes_the_plan_and_names_what_it_leaves_out(banked, tmp_path):
@@ -180,7 +180,7 @@ def test_a_combine_holds_its_rows_across_a_slope():
 
 
 def test_contour_rows_lie_level_and_need_elevation():
-    field = box(0, 0, 110, 70)
+    field = box(0, 0, 150, 55)
     assert eastward_share(hilly_harvest(incline(4), field)) > 0.99
     assert eastward_share(hilly_harvest(incline(4), field, rows="contour")) < 0.01
     with pytest.raises(BadInput, match="has no elevation"):

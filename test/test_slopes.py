@@ -86,7 +86,7 @@ def test_a_turn_uphill_tips_it_where_the_slope_alone_would_not():
     episode = settled(on_hills(incline(0, 14)), 0.0, settings=settings)
     commanded(episode, 5.0).run(60)
     assert episode.running
-    commanded(episode, 5.0, 0.2, 20.0).run(100)
+    commanded(episode, 5.0, 0.2, 60.0).run(100)
     roll_rad, turning_g = episode.judge.tracker.hills.max_roll_rad, episode.truth.speed_mps / G
     assert episode.judge.state.status == Status.TIPPED
     assert roll_rad == pytest.approx(side_rad, abs=0.02)

@@ -191,8 +191,9 @@ def _read(paths: list[Path], options: ReadOptions, settings: FarmSettings, part:
             return Source(name, Datum(0, 0)), True
         if options.around:
             raise BadInput(f"No field of {name} comes within the circle of --around. It takes the longitude first.")
+        lack = "no polygons of fields (in OpenStreetMap, landuse=farmland)" if any(files) else "only elevation"
         raise BadInput(
-            f"{' and '.join(path.name for path in paths)}: no polygons of fields (in OpenStreetMap, landuse=farmland). "
+            f"{' and '.join(path.name for path in paths)}: {lack}. "
             "Give the field boundaries as a source too: `acres farm build FIELDS OTHERS...`. "
             + " ".join(notes[:_NOTES_IN_ERROR])
         )

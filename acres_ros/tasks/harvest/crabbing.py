@@ -1,4 +1,4 @@
-"""Across a slope the combine crabs: it faces uphill of its way. Its driver learns by how much, from the poses."""
+"""Across a slope the combine crabs, facing uphill of its way, and up one it slips. Its driver learns how much."""
 
 import math
 
@@ -7,14 +7,17 @@ from acres_ros.core.records import Record
 from acres_ros.farm.soil import GRAVITY_MPS2
 from acres_ros.geometry.poses import Pose, to_body, wrap
 from acres_ros.tasks.harvest.settings import CombineDriverSettings
+from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import Odometry, put_pose, tilt_of, yaw_of
 
 _LEAST_SIDE, _MOST_RAD_PER_G = 0.05, 1.0  # Less side force than the first teaches little.
+_MOST_SLIP = 0.5
 _LONGEST_STEP_M = 2.0  # A longer one is a jump of the pose.
 
 
 class Crab(Record):
     more_rad_per_g: float  # Than the first guess
+    slip: float  # The share of the measured speed that is lost
     x_m: float  # At the last step
     y_m: float
     yaw_rad: float
@@ -33,6 +36,8 @@ def _learn(settings: CombineDriverSettings, crab: Crab, odometry: Odometry, yaw_
         error_m = -left_m - rad_per_g * side * math.copysign(1.0, odometry.speed_mps) * ahead_m
         rad_per_g += side * error_m / (settings.crab_learning_m * (side**2 + _LEAST_SIDE**2))
         crab.more_rad_per_g = min(max(rad_per_g, 0.0), _MOST_RAD_PER_G) - settings.crab_rad_per_g
+        lost_m = abs(odometry.speed_mps) * STEP_S * (1.0 - crab.slip) - math.copysign(1.0, odometry.speed_mps) * ahead_m
+        crab.slip = min(max(crab.slip + lost_m / settings.slip_learning_m, 0.0), _MOST_SLIP)
     crab.x_m, crab.y_m, crab.yaw_rad = odometry.x_m, odometry.y_m, yaw_rad
 
 

@@ -107,7 +107,9 @@ def drive_combine(
     lowers = goes_on and _cuts_within(work.cuts_m, ahead_m - settings.early_m, ahead_m + settings.early_m)
     driver.must_stop |= lowers and report.tank_kg >= params.combine.tank_kg - settings.full_kg
     state.is_full, state.progress_m = driver.must_stop and stopped, place.s_m
-    crawl_mps = settings.stroke_mps if to_stop_m(path, place) < settings.stroke_m else settings.crawl_mps
+    crawl_mps = settings.crawl_mps
+    if to_stop_m(path, place) < settings.stroke_m:
+        crawl_mps = max(settings.stroke_mps, settings.crawl_mps / (1.0 - driver.crab.slip) * is_tilted(odometry))
     is_crawling = report.header_down and 0.0 < speed_mps < crawl_mps
     driver.crawling_steps = driver.crawling_steps + 1 if is_crawling else 0
     implement.header_down = lowers and not state.is_full and driver.crawling_steps * STEP_S < settings.crawl_s
@@ -126,6 +128,8 @@ def drive_combine(
             paced_mps, min(settings.start_mps, math.sqrt(params.driver.braking_mps2 * to_stop_m(path, place)))
         )
     wanted_mps = 0.0 if driver.must_stop or is_waiting else min(paced_mps, sighted_mps)
+    if is_tilted(odometry) and report.header_down:  # The speed loop learns late that a climb has ended.
+        wanted_mps = max(wanted_mps - settings.overspeed_gain * max(speed_mps - settings.fast_mps, 0.0), 0.0)
     if not (lowers or stopped):
         wanted_mps = slowed_mps(params.driver, settings, wanted_mps, abs(curvature - steered))
     fill_request(params.driver, params.vehicle, curvature, direction * wanted_mps, request)

@@ -155,6 +155,9 @@ class CombineDriverSettings(TrackingSettings):
     lock_curvature: NonNegative = Field(description="The differential is locked while cutting straighter, in 1/m")
     crab_rad_per_g: NonNegative = Field(description="A first guess of the crab angle, for each g of side force")
     crab_learning_m: Positive = Field(description="The distance over which the crab angle is learnt")
+    slip_learning_m: Positive = Field(description="The distance over which the wheels' slip is learnt")
+    fast_mps: Positive = Field(description="On hills, a faster cut is braked")
+    overspeed_gain: NonNegative = Field(description="So many times the excess is taken off the speed that it asks for")
     understeer_share: NonNegative = Field(description="The share of the crab angle that is steered uphill")
     sight_share: Positive = Field(description="The machine can stop within this share of the visibility")
 

@@ -4,10 +4,12 @@ It can leave for the pit after any pass. So it cuts all rounds abreast, a stage 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import takewhile
 
 from acres_ros.geometry.paths import SPACING_M
-from acres_ros.tasks.harvest.planning.approach import entrances, way_in
+from acres_ros.tasks.harvest.planning.approach import approach, entrances, way_in
 from acres_ros.tasks.harvest.planning.draft import Draft
 from acres_ros.tasks.harvest.planning.passes import RowPass
 from acres_ros.tasks.harvest.planning.rounds import RoundCutter
@@ -24,12 +26,17 @@ class CarefulDraft(Draft):
     """`most_m2` is the most that the machine may cut of a pass in one go."""
 
     def __init__(self, skills: Skills, progress: Callable[[str], None], most_m2: Callable[[RowPass], float]) -> None:
-        skills.let_back_along(skills.settings.abreast_m + skills.settings.bay_m)
+        skills.let_back_along(skills.settings.careful_backing_m)
         super().__init__(skills, progress)
-        self._most_m2 = most_m2
+        self._most_m2, self._is_bold = most_m2, False
+        self._from_home_at = -1  # The count of passes at which it last began to seek from there
+        self._one_way = set[tuple[int, int]]()  # The rows, each with a sense, that could be entered but not left
 
     def _with_way_home(self, each: RowPass | None) -> RowPass | None:
-        """This pass, to which a way is known, or as much of it as can be left again."""
+        """This pass, to which a way is known, or as much of it as can be left again.
+
+        A bold draft also takes a short part that cannot, as long as the machine can carry it: the next may make room.
+        """
         if not each:
             return None
         skills, way = self.skills, self.skills.way_to(each)
@@ -38,12 +45,40 @@ class CarefulDraft(Draft):
             part = each.between(each.first, each.first + round(share * (each.last - each.first)))
             (trial := skills.fork()).note_cut(part)
             if trial.can_go_home():
-                skills.ways[skills.at, part] = way
-                return part
-        return None
+                break
+        else:
+            hemmed_m2 = sum(other.area_m2 for other in takewhile(self.hemmed.__contains__, self.passes[::-1]))
+            part = each.between(each.first, each.first + round(skills.settings.bay_m / SPACING_M))
+            if not (self._is_bold and hemmed_m2 + 2 * part.area_m2 < self._most_m2(part)):
+                return None
+            self.hemmed.add(part)
+        skills.ways[skills.at, part] = way
+        return part
+
+    def _by_way_of_home(self, each: RowPass) -> RowPass | None:
+        skills, home = self.skills, self.skills.fork()
+        home.drive_to(skills.job.start, "")
+        if not ((found := approach(home, each)) and (way := home.way_to(found))):
+            return None
+        skills.ways[skills.at, found] = way._replace(stretches=[*home.legs[0].stretches, *way.stretches])
+        self.by_way_of_home.add(self.passes[-1])
+        return found
 
     def _approach(self, each: RowPass, most: float, others: Sequence[RowPass]) -> RowPass | None:
-        return self._with_way_home(super()._approach(each, most, others))
+        is_from_home = self._from_home_at == len(self.passes) and math.isinf(most)
+        found = self._by_way_of_home(each) if is_from_home else super()._approach(each, most, others)
+        if found and not (found := self._with_way_home(found)):
+            self._one_way.add((each.row, each.sense))
+        return found
+
+    def takes_up(self) -> bool:
+        """If nothing more is found from where the machine stands, it seeks its next pass from the lot."""
+        if super().takes_up():
+            return True
+        if not self.passes or self._from_home_at == len(self.passes) or not self.can_go_home():
+            return False
+        self._from_home_at, self._failed, self._misses = len(self.passes), {}, 0
+        return True
 
     def take(self, each: RowPass, most: float = math.inf, others: Sequence[RowPass] = ()) -> bool:
         count, rest = len(self.passes), each
@@ -69,6 +104,25 @@ class CarefulDraft(Draft):
                 return
             ranks.add(rounds.rank(self.passes[-1]))
 
+    @contextmanager
+    def _boldly(self) -> Iterator[None]:
+        self._is_bold = True
+        yield
+        self._is_bold = False
+
+    def _makes_room(self, rounds: RoundCutter, stages: list[RowPass]) -> bool:
+        """Cuts a bay where a single swath could not be left. It is taken back if the bay cannot be left either."""
+        count, stages = len(self.passes), [each for each in stages if each[:2] in self._one_way]
+        self._failed = {each: near for each, near in self._failed.items() if each[:2] not in self._one_way}
+        self._one_way.clear()
+        self.try_afresh()
+        with self._boldly():
+            if rounds.cut_one(stages):
+                self._widen(rounds)
+        if not self.can_go_home() and count < len(self.passes):
+            self.keep(count)
+        return len(self.passes) > count
+
     def cut_rounds(self, field: int) -> None:
         skills, rounds = self.skills, RoundCutter(self, field)
 
@@ -78,10 +132,12 @@ class CarefulDraft(Draft):
 
         if targets := stages(entrances(skills, field)):
             targets = [_first_part(each, each.area_m2 / self._most_m2(each)) for each in targets]
-            with skills.searching_long():
-                first = self._with_way_home(way_in(skills, targets))
-            if first:
-                self.cut(first)
+            with skills.searching_long(), self._boldly():
+                if first := self._with_way_home(way_in(skills, targets)):
+                    self.cut(first)
+                    self._widen(rounds)
+        while field in skills.begun:
+            if rounds.cut_one(stages(rounds.sides(1, -1))):
                 self._widen(rounds)
-        while field in skills.begun and rounds.cut_one(stages(rounds.sides(1, -1))):
-            self._widen(rounds)
+            elif not self._makes_room(rounds, stages(rounds.sides(1, -1))):
+                return

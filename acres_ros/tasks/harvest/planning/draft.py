@@ -22,6 +22,7 @@ class Draft:
     def __init__(self, skills: Skills, progress: Callable[[str], None], fill: float = 0.0) -> None:
         self.skills, self.fill, self._start, self._progress = skills, fill, skills.fork(), progress
         self.passes, self.hemmed = list[RowPass](), set[RowPass]()
+        self.by_way_of_home = set[RowPass]()  # The way on from each of these leads past the lot.
         self.expected = skills.space.crop.copy()  # As the judge will find it: with hairlines and specks
         self._failed = dict[RowPass, int]()  # With the count of passes that had come near it by then
         self._dead_ends, self._put_off, self._taken_back = list[RowPass](), set[int](), 0
@@ -136,11 +137,14 @@ class Draft:
             return False
         if not self.is_stuck and self.can_go_home():
             return False
-        *kept, last = self.passes
-        self._note_dead_end(last)
-        self.skills.go_back_to(self._start, kept)
+        self._note_dead_end(self.passes[-1])
+        self.keep(len(self.passes) - 1)
+        return True
+
+    def keep(self, count: int) -> None:
+        """Takes back all but so many passes."""
+        self.skills.go_back_to(self._start, kept := self.passes[:count])
         self.expected, self.passes, self._failed, self.is_stuck = self._start.space.crop.copy(), [], {}, False
         for each in kept:
             self.cut(each)
         self._misses, self._is_shut_in = 0, False
-        return True

@@ -46,6 +46,7 @@ class PassSettings(Section):
     reserve: float = Field(ge=0, le=0.4)
     trip_s: NonNegative
     staged_load: Positive
+    careful_backing_m: Positive
     abreast_m: Positive
     hemmed_share: Positive
     stage_share: float = Field(gt=0, le=0.5)

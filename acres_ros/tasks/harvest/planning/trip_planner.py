@@ -115,6 +115,7 @@ class TripPlanner:
             if key in skills.ways and piece.first == key[1].first:
                 skills.ways[before or start, piece] = skills.ways[key]
         self._dues_m |= {piece.end: skills.settings.hemmed_cost_m for piece in pieces if whole[piece] in draft.hemmed}
+        self._dues_m |= {each.end: -skills.settings.hemmed_cost_m for each in draft.by_way_of_home}
         self._loads.note(skills, pieces)
         return pieces
 
