@@ -119,7 +119,7 @@ def test_a_result_and_its_log_tell_of_the_hills(hill_run):
     assert 297 < min(fix.altitude for fix in decoded(hill_run, "/vehicle/gps/fix")) < 300
     assert max(abs(imu.linear_acceleration.y) for imu in decoded(hill_run, "/vehicle/imu")) > 1.9
     assert "Height and slopes" in (hill_run / "report.html").read_text("utf-8")
-    assert acres("rescore", hill_run / "episode.mcap", "--verify").returncode == 0
+    assert acres("replay", hill_run / "episode.mcap", "--verify").returncode == 0
 
 
 def test_a_lower_limit_changes_the_plan_and_names_what_it_leaves_out(banked, tmp_path):
