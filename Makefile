@@ -55,6 +55,7 @@ bench:
 	$(BIN)/python benchmarks/estimator.py $(DRIVE)
 	$(BIN)/python benchmarks/resume.py
 	$(BIN)/python benchmarks/vehicles.py $(or $(FARM),demo)
+	$(BIN)/python benchmarks/hills.py plans $(if $(SHARED),scout harvest build --shared $(SHARED))
 	$(if $(wildcard .gazebo),$(BIN)/python benchmarks/gazebo.py)
 	$(if $(FIELDS),$(BIN)/python benchmarks/harvest_fields.py $(FIELDS) harvest_fields.png)
 	$(if $(OPERATORS),$(BIN)/python benchmarks/operators.py $(OPERATORS))

@@ -104,6 +104,7 @@ setup(
     python_requires=">=3.11",
     # `make test-oldest` tries these bounds. Those of compiled libraries work with NumPy 1 and 2 alike.
     install_requires=[
+        "contourpy>=1.2.1",
         "jinja2>=3.1.2",
         "matplotlib>=3.8.4",
         "mcap>=1.5",

@@ -257,7 +257,8 @@ routing:  # Specified, unless a line gives another reason.
   home_speed_mps: 2.0
   open_speed_mps: 5.0  # on lane and verge
   field_speed_mps: 3.0  # on the edge band, and in crop
-  slope_margin_rad: 0.012  # ours, as are the next two: lanes and turns keep this far within the vehicle's slope limits.
+  slope_margin_rad: 0.012  # ours, as are the next three: lanes and turns keep this far within the vehicle's slope limits,
+  driven_margin_rad: 0.003  # and a lap this far when it is driven for the cost table.
   steep_rad: 0.2618  # 15 degrees
   slope_turn_mps2: 0.5  # The most sideways acceleration across so steep a slope. Half as steep a one allows twice that.
   corner_rad: 0.45  # ours: the Gaussian alone leaves a sharper corner tighter than the vehicle turns, so it gets a manoeuvre

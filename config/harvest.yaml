@@ -69,11 +69,11 @@ harvest:
     risk_share: 0.2  # The harvest counts up to so much longer as the share that is cut twice
     twice_shares: [0.04, 0.07]  # goes from one of these to the other,
     opening_m2: 130.0  # with so much for the gate and for each corner.
-
     headings: 12  # On hills, straight rows are also tried in so many directions.
     contours: 5  # With `rows:=contour`, rows are tried beside so many contours,
     contour_smoothings_m: [20.0, 50.0]  # each smoothed over these lengths,
     contour_weight: 40.0  # and a metre's climb along a row counts as so many metres more.
+
   hills:
     loads: [0.85, 0.7, 0.55, 0.4, 0.3, 0.2, 0.15, 0.1, 0.05]  # The shares of the tank for climbs that take no full one
     least_haul: 0.15  # Ground from which this share cannot be hauled to the pit is left out.
@@ -84,6 +84,7 @@ harvest:
     crush_m_per_m2: 10.0  # For the choice of rows: the price of crop that the tail would crush,
     steep_weight: 30.0  # and of a metre that cannot be cut both ways.
     listed_m2: 50.0  # A smaller patch of crop that stays is not listed.
+
   weather:  # Specified, unless a line gives another reason.
     clock: 1.0  # farm seconds in a second of the machine's
     start_water: [0.3, 0.8]

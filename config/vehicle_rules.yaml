@@ -17,10 +17,10 @@ vehicle:
   header_m: 0.0  # of the front is a header, which may overhang crop,
   header_overhang_m: 0.0  # and is so much wider than the body on each side
   spin_radps: min(1.0, 2 * min(max_speed_mps, 1.0) / length_m) if skid else 0.0  # on the spot
-
   cg_height_m: 0.38 * height_m  # of the centre of gravity, which lies midway between the axles
   max_grade_rad: min(atan(wheelbase_m / (2 * cg_height_m)) / 2, 0.3491)  # Half the tipping angle, or the 20 degrees that tyres climb
   max_side_slope_rad: atan(track_m / (2 * cg_height_m)) / 2
+
 chassis:  # Four driven wheels share the mass equally.
   tyre_diameter_m: min(0.1 * mass_kg ** 0.28, 0.9 * wheelbase_m)
   tyre_width_m: 0.37 * tyre_diameter_m

@@ -35,6 +35,7 @@ class LanePrices(NamedTuple):
     per_m: float  # Of a typical lane: prices links and U-turns
     surcharges: Floats = np.empty(0)  # If any, the part of each lane's price that only makes plans avoid assumed ground
     climb_weight: float = 0.0  # The level metres that cost as much as climbing one
+    driven: frozenset[str] = frozenset()  # On hills, the fields whose laps are known to keep within the limits
 
 
 def length_prices(farm: Farm) -> LanePrices:

@@ -48,6 +48,7 @@ class RoutingSettings(Section):
     open_speed_mps: Positive
     field_speed_mps: Positive
     slope_margin_rad: NonNegative
+    driven_margin_rad: NonNegative
     steep_rad: float = Field(gt=0, lt=1)
     downhill_mps: Positive
     slope_turn_mps2: Positive

@@ -94,11 +94,8 @@ class TourPlanner:
         self._either_home_heading = either_home_heading
         margins = routing.obstacle_margin_m, routing.crop_depth_m, routing.slope_margin_rad
         self.room = room = Room(farm.ground, vehicle.packed(), routing.packed(), *margins)
-        self._shaper, self._part_laps, self._parts = (
-            self._shaper_in(room),
-            dict[Stop, list[Stretch]](),
-            dict[str, list[str]](),
-        )
+        self._shaper = self._shaper_in(room)
+        self._part_laps, self._parts = dict[Stop, list[Stretch]](), dict[str, list[str]]()
         self.search = LaneSearch(self._graph_on_hills() if farm.has_elevation else LaneGraph(farm, prices, routing, {}))
         self._start, self._rerouter = self.search.graph.home, Rerouter(self.search.graph)
         self._route_room = room._replace(
@@ -108,14 +105,15 @@ class TourPlanner:
 
     def _graph_on_hills(self) -> LaneGraph:
         """Without the lanes that are too steep, and with the gentle parts of such loops as fields of their own."""
-        farm, prices, limits = (
-            self._farm,
-            self._prices,
-            (self._farm.terrain, self.room.vehicle, self._routing.slope_margin_rad),
-        )
+        farm, prices = self._farm, self._prices
+        limits = farm.terrain, self.room.vehicle, self._routing.slope_margin_rad
         is_closed = np.array([[is_too_steep(*limits, lane.line)] for lane in farm.lanes])
         fields = [farm.field(name) for name in dict.fromkeys(name for name, _ in prices.loops)]
-        gentle = {field.id: gentle_spans(*limits, field.loop) for field in fields if is_too_steep(*limits, field.loop)}
+        gentle = {
+            field.id: gentle_spans(*limits, field.loop)
+            for field in fields
+            if field.id not in prices.driven and is_too_steep(*limits, field.loop)
+        }
         graph = LaneGraph(
             farm, prices._replace(lanes=np.where(is_closed, math.inf, prices.lanes)), self._routing, gentle
         )

@@ -22,6 +22,7 @@ from acres_ros.routing.lane_graph import length_prices
 from acres_ros.routing.left_out import left_out_by
 from acres_ros.routing.planners import OPTIMAL, make_solver
 from acres_ros.routing.route import NoRoute, Route
+from acres_ros.routing.slopes import is_too_steep
 from acres_ros.routing.tour_planner import TourPlanner
 from acres_ros.runtime.settings import Settings
 
@@ -35,7 +36,9 @@ def _route_to(planner: TourPlanner, field: Field, settings: Settings) -> Route |
 
 def _with_routes_checked(farm: Farm, settings: Settings, progress: Progress) -> Farm:
     """Lanes may lead to a field and still have no room for the turns. This is geometry alone: nothing is driven."""
-    planner = TourPlanner(farm, length_prices(farm), *settings.of_tours())
+    limits = farm.terrain, settings.vehicle.packed(), settings.routing.driven_margin_rad
+    whole = frozenset(field.id for field in farm.fields if field.scoutable and not is_too_steep(*limits, field.loop))
+    planner = TourPlanner(farm, length_prices(farm)._replace(driven=whole), *settings.of_tours())
     fields, notes, vehicle = list(farm.fields), list(farm.notes), settings.vehicle.name
 
     @cache
@@ -49,9 +52,8 @@ def _with_routes_checked(farm: Farm, settings: Settings, progress: Progress) -> 
         if not field.scoutable:
             continue
         if isinstance(route := _route_to(planner, field, settings), NoRoute):
-            is_steep = farm.has_elevation and not isinstance(
-                route := _route_to(on_the_level(), field, settings), NoRoute
-            )
+            route = _route_to(on_the_level(), field, settings) if farm.has_elevation else route
+            is_steep = not isinstance(route, NoRoute)
             fields[index] = replace(field, reason=TOO_STEEP if is_steep else NO_WAY)
             notes += [] if is_steep else [str(route)]
         elif farm.has_elevation and (parts := left_out_by(route, farm, [field.id], settings.coverage)):

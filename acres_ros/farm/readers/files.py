@@ -123,9 +123,7 @@ def _read_folder(folder: Path, part: Part, readers: dict[str, Reader] = _IN_FOLD
     if len(pictures) < len(chosen):
         chosen = {path: reader for path, reader in chosen.items() if path not in pictures}
     tables = [path for path, reader in chosen.items() if reader is read_table]
-    if any(
-        reader not in (read_table, _read_raster) for reader in chosen.values()
-    ):  # Beside a map, a table holds records such as soil samples.
+    if set(chosen.values()) - {read_table, _read_raster}:  # Beside a map, a table holds records such as soil samples.
         chosen = {path: reader for path, reader in chosen.items() if reader is not read_table}
     # An AgOpenGPS field's folder holds the same boundary again, in its exports.
     native = {path.parent for path, reader in chosen.items() if reader is read_boundary}

@@ -16,9 +16,10 @@ from acres_ros.core.records import Floats
 from acres_ros.farm.assumed import stretches_on
 from acres_ros.farm.model import Farm
 from acres_ros.geometry.lines import even_steps, headings_at, length_of, points_at
+from acres_ros.geometry.poses import Pose
 from acres_ros.routing.lane_graph import LanePrices, lane_headings, turn_size
 from acres_ros.routing.settings import RoutingSettings
-from acres_ros.routing.slopes import climb_j_per_m, effort_m, is_too_steep
+from acres_ros.routing.slopes import are_steep, climb_j_per_m, effort_m, is_too_steep
 from acres_ros.runtime.judge import objective_j
 from acres_ros.runtime.settings import MODEL, Settings
 from acres_ros.runtime.status import Status
@@ -100,12 +101,11 @@ def drive_of(driven: Probe, settings: Settings, lanes: list[int], field: str = "
 
 
 def measure_table(farm: Farm, settings: Settings, condition: str, probe_driver: ProbeDriver = SPECIFIED) -> Table:
-    """What is too steep is not driven, and has no row."""
-    is_steep = partial(is_too_steep, farm.terrain, settings.vehicle.packed(), settings.routing.slope_margin_rad)
-    edges = directed_edges(
-        farm, settings.routing, {number for number, lane in enumerate(farm.lanes) if is_steep(lane.line)}
-    )
-    fields = [field for field in farm.fields if field.may_be_tried and not is_steep(field.loop)]
+    """What is too steep has no row. A lap that comes near a slope limit has one if the drive stays within that."""
+    routing, limits = settings.routing, (farm.terrain, settings.vehicle.packed())
+    closed = {n for n, lane in enumerate(farm.lanes) if is_too_steep(*limits, routing.slope_margin_rad, lane.line)}
+    edges = directed_edges(farm, routing, closed)
+    fields = [field for field in farm.fields if field.may_be_tried and not is_too_steep(*limits, 0.0, field.loop)]
     progress, table = Progress(f"cost table, {condition}"), Table()
     drive = partial(probe, farm, settings, condition, probe_driver=probe_driver)
     for number, edge in enumerate(edges, start=1):
@@ -116,7 +116,10 @@ def measure_table(farm: Farm, settings: Settings, condition: str, probe_driver: 
     for number, field in enumerate(fields, start=1):
         progress(f"loop {number} of {len(fields)}")
         for sense in (1, -1):
-            table.append(drive_of(drive(field.loop[::sense], field.id), settings, [], field.id, sense))
+            lap = drive(field.loop[::sense], field.id)
+            poses = np.column_stack([lap.truth[name] for name in Pose._fields])
+            if not (farm.has_elevation and are_steep(*limits, routing.driven_margin_rad, poses).any()):
+                table.append(drive_of(lap, settings, [], field.id, sense))
     progress.done()
     return table
 
@@ -191,12 +194,12 @@ def _on_hills(prices: LanePrices, table: Table, farm: Farm, settings: Settings) 
     )
     for drive in (drive for drive in table if drive.lanes):
         lanes[drive.lanes] = lanes[drive.lanes].sum() * efforts_m[drive.lanes] / efforts_m[drive.lanes].sum()
-    driven = {drive.field for drive in table}
+    driven = frozenset(drive.field for drive in table)
     for field in (field for field in farm.fields if field.may_be_tried and field.id not in driven):
         loops |= {
             (field.id, sense): prices.per_m * effort_m(farm.terrain, field.loop[::sense], weight) for sense in (1, -1)
         }
-    return prices._replace(lanes=lanes.reshape(-1, 2), loops=loops, climb_weight=weight)
+    return prices._replace(lanes=lanes.reshape(-1, 2), loops=loops, climb_weight=weight, driven=driven)
 
 
 def prices_of(table: Table, farm: Farm, settings: Settings, crop_j_per_m2: float = 0.0) -> LanePrices:

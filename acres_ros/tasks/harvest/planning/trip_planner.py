@@ -100,7 +100,7 @@ class TripPlanner:
         for own in (skills, self._skills):  # The trips leave a swath as the draft does.
             own.settings, own.space = draft.skills.settings, own.space._replace(search=draft.skills.space.search)
         self.left_share, self.twice_share = draft.share(order, *LEFT), draft.share(order, Stand.TWICE)
-        self.left_crop = draft.expected if self.left_share > aims.most_left else None
+        self.left_crop = draft.expected if inputs.is_steep else None
         pieces = passes
         if not isinstance(draft, CarefulDraft):
             pieces = in_pieces(passes, lambda each: min(_MOST_OF_TANK * self._loads.on(skills, each) * tank_m2, 1e12))
