@@ -50,10 +50,10 @@ def test_a_record_has_the_bytes_that_rosbags_gives_it(topic, frame):
 def test_odometry_is_read_in_either_byte_order_and_gives_its_transform(settings):
     odometry, by_fields, quickly = filled(Odometry), new(Odometry), new(Odometry)
     message = decode(topics.ODOMETRY, data := encode_odometry(7, odometry, settings.sensors))
-    fill_odometry(by_fields, message)
+    fill_odometry(by_fields, message, keeps_tilt=True)
     big = get_typestore(Stores.ROS2_JAZZY).serialize_cdr(message, topics.ODOMETRY.type, little_endian=False)
     Codec({topics.ODOMETRY: quickly}).take(topics.ODOMETRY, bytes(big))
     assert values_of(by_fields) == values_of(quickly) == values_of(odometry)
     (moved,) = decode(topics.TF, encode_transform(data)).transforms
     assert (moved.header, moved.transform.rotation) == (message.header, message.pose.pose.orientation)
-    assert (moved.transform.translation.x, moved.transform.translation.y) == (odometry.x_m, odometry.y_m)
+    assert [getattr(moved.transform.translation, axis) for axis in "xyz"] == [odometry[f"{axis}_m"] for axis in "xyz"]

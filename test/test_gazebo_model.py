@@ -8,12 +8,14 @@ from xml.etree import ElementTree
 import numpy as np
 import psutil
 import pytest
+from hill_support import incline, on_hills
 from scipy.spatial.transform import Rotation
 from shapely import box
 from support import plain
 
 from acres_ros.core.errors import BadInput
 from acres_ros.farm.source import Obstacle, ObstacleKind
+from acres_ros.farm.terrain import height_at
 from acres_ros.geometry.poses import Pose
 from acres_ros.logs.cdr import decode, step_of
 from acres_ros.ros.gazebo.drives import SkidBase
@@ -184,3 +186,20 @@ def test_a_crash_is_reported(simulate):
     gazebo_process().kill()
     with pytest.raises(BadInput, match="Gazebo has ended with the code -9"):
         simulation.step()
+
+
+@pytest.mark.release
+@pytest.mark.parametrize("name", ["ranger", "skid_robot"])
+def test_on_hills_it_stands_on_the_ground_holds_still_and_climbs(gazebo, name):
+    farm, normal = (
+        on_hills(incline(8, 6), plain(half_m=60)),
+        [-math.tan(math.radians(8)), -math.tan(math.radians(6)), 1],
+    )
+    with closing(Simulation(farm, settings_with({}, name), GAZEBO, Pose(-20.0, 5.0, 0.3))) as simulation:
+        first, *_, last = drive(simulation, 5, 0.0)
+        assert math.dist(first.position_m, last.position_m) < 0.02
+        assert Rotation.from_quat(last.quaternion).apply([0, 0, 1]) == pytest.approx(
+            normal / np.linalg.norm(normal), abs=0.02
+        )
+        x_m, y_m, z_m = drive(simulation, 12, 1.4)[-1].position_m
+    assert (x_m > -8, z_m) == (True, pytest.approx(height_at(farm.terrain, x_m, y_m), abs=0.03))

@@ -171,7 +171,8 @@ def test_the_mount_comes_from_a_tree_of_transforms_and_turns_the_scan():
     tree = link("base_link", "base_footprint", -1, 0) | link("base_link", "arm", 2, 0.5, (0, 0, half, half))
     tree |= link("arm", "laser", 0.25, 0, (1, 0, 0, 0))  # The arm points left, and the lidar is upside down on it.
     mount = ScanMount.at(pose_between(tree, "base_footprint", "laser"))
-    assert dict(mount) == pytest.approx({"ahead_m": 3, "left_m": 0.75, "yaw_rad": math.pi / 2, "upside_down": True})
+    place = {"ahead_m": 3, "left_m": 0.75, "height_m": 0.5}
+    assert dict(mount) == pytest.approx({**place, "yaw_rad": math.pi / 2, "upside_down": True})
     assert pose_between(tree, "base_footprint", "other") is None
     assert ScanMount.at(pose_between({}, "a", "a")) == ScanMount(ahead_m=0)
     rays = rays_of(upright(laser_scan(0, 1, [np.inf] * 30 + [7.0]), mount))

@@ -31,11 +31,8 @@ from acres_ros.vehicle.signals import (
 @compiled
 def _pass_through(readings: Readings, odometry: Odometry) -> None:
     copy_pose(readings, odometry)
-    odometry.speed_mps, odometry.yaw_rate_radps, odometry.side_speed_mps = (
-        readings.speed_mps,
-        readings.yaw_rate_radps,
-        0.0,
-    )
+    odometry.speed_mps, odometry.yaw_rate_radps = readings.speed_mps, readings.yaw_rate_radps
+    odometry.side_speed_mps = 0.0
 
 
 @compiled_apart

@@ -117,10 +117,8 @@ def _reckon(settings: EstimatorSettings, estimate: PoseEstimate, readings: Readi
     rolled_m, turn_rad = readings.rolled_m, _turn_rad(settings, estimate, readings)
     slid_m = -abs(rolled_m) * turn_rad * rolled_m * (mean[SCALE] / readings.period_s) ** 2
     if tilt.up < 1.0:
-        turn_rad, slid_m = (
-            _yaw_rad(estimate, readings, tilt, turn_rad),
-            slid_m - abs(rolled_m) * GRAVITY_MPS2 * tilt.left,
-        )
+        turn_rad = _yaw_rad(estimate, readings, tilt, turn_rad)
+        slid_m -= abs(rolled_m) * GRAVITY_MPS2 * tilt.left
         rolled_m *= math.hypot(tilt.left, tilt.up)
     cos_yaw, sin_yaw = math.cos(mean[YAW] + turn_rad / 2.0), math.sin(mean[YAW] + turn_rad / 2.0)
     east_m, north_m = to_body(mean[SCALE] * rolled_m, mean[SLIP] * slid_m, cos_yaw, -sin_yaw)

@@ -33,10 +33,8 @@ def _note(hills: Hills, terrain: Terrain, vehicle: Vehicle, balance: Balance, tr
     if hills.is_begun:
         hills.climb_m += max(z_m - hills.z_m, 0.0)
         turning_g = truth.speed_mps * wrap(truth.yaw_rad - hills.yaw_rad) * tilt.up / (STEP_S * GRAVITY_MPS2)
-    hills.max_roll_rad, hills.max_pitch_rad = (
-        max(hills.max_roll_rad, abs(roll_rad)),
-        max(hills.max_pitch_rad, abs(pitch_rad)),
-    )
+    hills.max_roll_rad = max(hills.max_roll_rad, abs(roll_rad))
+    hills.max_pitch_rad = max(hills.max_pitch_rad, abs(pitch_rad))
     hills.is_begun, hills.z_m, hills.yaw_rad = True, z_m, truth.yaw_rad
     return is_tipped(vehicle, balance, tilt, turning_g)
 

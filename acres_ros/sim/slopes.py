@@ -31,10 +31,8 @@ def footing_on_slope(
     grip = soil_resistance = slip_resistance = softness = rut_m = 0.0
     for wheel in range(4):
         x_m, y_m = wheel_position(vehicle, wheel, at.x_m, at.y_m, at.cos_yaw, at.sin_yaw)
-        surface, share = (
-            surface_at(ground, surfaces, x_m, y_m),
-            load_share(vehicle, usual_balance(vehicle), tilt, wheel),
-        )
+        surface = surface_at(ground, surfaces, x_m, y_m)
+        share = load_share(vehicle, usual_balance(vehicle), tilt, wheel)
         own = footing_at(soil, chassis.tyre_diameter_m, surface.numeric / (4.0 * share * tilt.up), surface.cover)
         own = slicked(own, surface.slickness, tilt)
         grip += share * own.grip

@@ -184,11 +184,8 @@ def with_surcharges(prices: LanePrices, farm: Farm, settings: Settings) -> LaneP
 
 def _on_hills(prices: LanePrices, table: Table, farm: Farm, settings: Settings) -> LanePrices:
     """An edge's lanes share its price by their climbs too. A loop that could not be driven gets an estimate."""
-    weight, lanes, loops = (
-        climb_j_per_m(settings.chassis) / prices.per_m,
-        prices.lanes.ravel().copy(),
-        dict(prices.loops),
-    )
+    weight = climb_j_per_m(settings.chassis) / prices.per_m
+    lanes, loops = prices.lanes.ravel().copy(), dict(prices.loops)
     efforts_m = np.array(
         [effort_m(farm.terrain, lane.line[::sense], weight) for lane in farm.lanes for sense in (1, -1)]
     )
