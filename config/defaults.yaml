@@ -202,7 +202,11 @@ farm:
     void_m: 50.0  # A field may reach this far from measured ground, or two cells if that is more.
     level_out_m: 100.0  # A slope goes on into a void, and levels out over this length.
     seam_m: 30.0  # Likewise for the difference between a fine raster and a coarse one round it
-    home_slope_rad: 0.07  # 4 degrees. A home that is not given lies on gentler ground, if there is any.
+    clipped_m: 10.0  # Where all other ground is higher than this, 0 stands for a void.
+    tile_gap_m: 10.0  # Tiles of one grid may differ so much where they overlap,
+    datum_gap_m: 120.0  # and other rasters so much, as the geoid and the ellipsoid do.
+    doubtful_rad: [0.26, 0.7]  # A median slope of 15 degrees gets a note on the heights' unit, and one of 40 is refused.
+    home_slope_rad: 0.07  # 4 degrees. A home that is not given lies on gentler ground, even if it has less room there.
   lanes:
     width_m: 3.5  # where the source gives none
     shoulder_m: 2.0  # kept open beside a mapped lane through a wood or over water,

@@ -1,5 +1,6 @@
 """Rasters of known ground, in the formats, systems and units that users have."""
 
+import gzip
 import json
 import math
 import tracemalloc
@@ -96,6 +97,8 @@ def test_srtm_tiles_meet_at_the_farm_and_only_a_window_is_read(tmp_path, read):
         heights[near] = np.rint(412 + incline(3, -5)(x_m, y_m))
         paths.append(tmp_path / f"N{lat}E0{lon}.hgt")
         heights.tofile(paths[-1])
+    paths.append(tmp_path / "N48E011.hgt.gz")
+    paths[-1].write_bytes(gzip.compress(paths.pop(-2).read_bytes()))
     read(*paths)
     tracemalloc.start()
     elevations_m, _, _ = read(*paths)
@@ -105,7 +108,7 @@ def test_srtm_tiles_meet_at_the_farm_and_only_a_window_is_read(tmp_path, read):
     assert peak_bytes < 1201**2 * 2
 
 
-@pytest.mark.parametrize("void", [math.nan, -32768.0])
+@pytest.mark.parametrize("void", [math.nan, -32768.0, 0.0])
 def test_a_small_void_and_the_rim_are_filled(tmp_path, read, void):
     def holed(x_m, y_m):
         return np.where(np.hypot(x_m + 30, y_m - 20) < 15, void, ground(x_m, y_m))
@@ -127,12 +130,36 @@ def test_whole_metres_make_no_cliffs(tmp_path, read):
         ({"bounds_m": (3000, 0, 3200, 200)}, r"misses the fields: .*dem\.tif \(its middle is 3\.1 km"),
         ({"bounds_m": (-160, -140, -20, 140)}, r"dem\.tif misses field '22E5'"),
         ({"count": 3, "dtype": "uint8", "nodata": None}, r"dem\.tif has 3 bands"),
+        ({"dtype": "uint8", "nodata": None}, r"dem\.tif holds bytes"),
         ({"named": False}, r"dem\.tif has coordinates .* names no coordinate system"),
     ],
 )
 def test_a_raster_that_cannot_serve_is_refused_by_name(tmp_path, read, profile, words):
     with pytest.raises(BadInput, match=words):
         read(write_raster(tmp_path / "dem.tif", lambda *at: ground(*at) - 300, **profile))
+
+
+def test_a_raster_that_was_made_from_the_elevation_never_replaces_it(tmp_path, read):
+    (folder := tmp_path / "dem").mkdir()
+    write_raster(folder / "ground.tif", ground)
+    for cell in (4.0, 2.0):
+        slope = write_raster(folder / "dem_slope.tif", lambda x_m, y_m: 6.5 + 0 * x_m, cell=cell)
+        assert is_the_ground(read(folder)[0])
+        with pytest.raises(BadInput, match=r"differ by 4\d\d m where they overlap"):
+            read(folder / "ground.tif", slope)
+
+
+def test_the_given_system_is_for_a_raster_that_names_none_and_not_for_the_fields(tmp_path, read):
+    path = write_raster(tmp_path / "bare.asc", ground, driver="AAIGrid", named=False)
+    assert is_the_ground(read(path, crs="EPSG:32632")[0])
+
+
+def test_heights_in_another_unit_are_doubted(tmp_path, read):
+    assert "--heights" in read(write_raster(tmp_path / "ft.tif", lambda *at: ground(*at) / FOOT_M))[2]
+    path = write_raster(tmp_path / "cm.tif", lambda *at: 100 * (ground(*at) - 380))
+    with pytest.raises(BadInput, match="--heights"):
+        read(path)
+    assert is_the_ground(read(path, heights="centimetres")[0] + 380)
 
 
 def test_a_file_that_is_cut_short_or_comes_alone_is_refused(tmp_path, read, settings):

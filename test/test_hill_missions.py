@@ -9,7 +9,7 @@ from graph_support import decoded, launched, messages_in
 from harvest_support import PLOT, harvested, mission_of
 from hill_support import incline, knoll, on_hills, write_raster
 from shapely import box
-from support import acres, episode_with, in_release, needs_ros, plain, result_in, route_along
+from support import acres, episode_with, in_release, needs_ros, plain, result_in, route_along, write_geojson
 
 from acres_ros.control.drivers.precise import PreciseDriver
 from acres_ros.control.drivers.reference import ReferenceDriver
@@ -119,6 +119,9 @@ def test_a_result_and_its_log_tell_of_the_hills(hill_run):
     assert 297 < min(fix.altitude for fix in decoded(hill_run, "/vehicle/gps/fix")) < 300
     assert max(abs(imu.linear_acceleration.y) for imu in decoded(hill_run, "/vehicle/imu")) > 1.9
     assert "Height and slopes" in (hill_run / "report.html").read_text("utf-8")
+    assert acres("export", hill_run / "episode.mcap", "--out", hill_run / "export").returncode == 0
+    steps = np.genfromtxt(hill_run / "export" / "steps.csv", delimiter=",", names=True)
+    assert np.abs(steps["roll_rad"]).max() == pytest.approx(result["max_roll_rad"])
     assert acres("replay", hill_run / "episode.mcap", "--verify").returncode == 0
 
 
@@ -131,6 +134,24 @@ def test_a_lower_limit_changes_the_plan_and_names_what_it_leaves_out(banked, tmp
     ((part,), to_m) = result["left_out"], 111_200 * math.cos(math.radians(48))
     assert (part["field"], (part["lon_deg"] - 11) * to_m) == ("3", pytest.approx(-70, abs=3))
     assert 10 <= part["length_m"] <= 70
+
+
+def test_home_keeps_off_a_bank_and_each_vehicle_is_judged_by_its_own_limits(tmp_path):
+    fields = write_geojson(
+        tmp_path / "f.geojson", [(box(x, -20, x + 50, 20), {"name": n}) for n, x in (("Low", -90), ("Bank", 30))]
+    )
+    dem = write_raster(tmp_path / "dem.tif", lambda x_m, y_m: 300 + incline(18)(np.maximum(x_m, -20), y_m))
+    farm = tmp_path / "farm"
+    assert acres("farm", "build", fields, dem, "--out", farm).returncode == 0
+    (config := tmp_path / "bold.yaml").write_text("vehicle: {max_side_slope_rad: 0.4, max_grade_rad: 0.4}")
+
+    def chosen(**given):
+        return resolve(ScoutingArguments.parse({"farm": str(farm), "fields": "all", **given}))
+
+    assert [field.id for field in chosen().fields] == ["Low"]
+    assert [field.id for field in chosen(config=str(config)).fields] == ["Low", "Bank"]
+    with pytest.raises(BadInput, match="The slope reaches 18 degrees there and is 0 at home"):
+        chosen(fields="Bank").plan()
 
 
 def test_the_way_up_costs_the_fuel_that_lifts_the_vehicle(banked):
@@ -188,9 +209,10 @@ def test_contour_rows_lie_level_and_need_elevation():
 
 
 @pytest.mark.release
-def test_a_harvest_keeps_off_a_steep_knoll_and_lists_it():
+@pytest.mark.parametrize("day", [{}, {"level": "L1", "condition": "wet"}])
+def test_a_harvest_keeps_off_a_steep_knoll_and_lists_it(day):
     config, field = {"vehicle": {"max_side_slope_rad": 0.14, "max_grade_rad": 0.14}}, box(0, 0, 130, 70)
-    result = harvested(hilly_harvest(knoll(130, 70, 14, 16), field, config=config)).result
+    result = harvested(hilly_harvest(knoll(130, 70, 14, 16), field, config=config, **day)).result
     assert result["status"] == "partial"
     assert max(result["max_roll_rad"], result["max_pitch_rad"]) < 0.14
     listed_m2 = sum(part["area_m2"] for part in result["left_out"])

@@ -40,6 +40,8 @@ class Unmapped(StrEnum):
 class Heights(StrEnum):
     METRES = "metres"
     FEET = "feet"
+    DECIMETRES = "decimetres"
+    CENTIMETRES = "centimetres"
 
 
 @farm_app.command()

@@ -70,6 +70,7 @@ def plan(
     fields: str = option("fields"),
     vehicle: Annotated[str | None, typer.Option(help="A name or a file; by default the task's own")] = None,
     level: Annotated[str | None, typer.Option(help="Of a harvest: L0, L1 (the default), L2, L3 or held_out")] = None,
+    rows: Annotated[str | None, typer.Option(help="Of a harvest: auto (the default) or contour")] = None,
     planner: Annotated[str, typer.Option(help="As for `acres run scouting` or `acres run harvest`")] = "optimal",
     driver: Annotated[str, typer.Option(help="With which the planner rehearsed drives")] = "reference",
     condition: str = option("condition"),

@@ -127,8 +127,8 @@ def choose_home(
     else:
         spots.sort(key=lambda spot: (not spot.straight, spot.remoteness_m))
     if source.terrain.heights_m.size and not yard:
-        slopes_rad = slopes_at(source.terrain, np.array([spot.pose[:2] for spot in spots]))
-        spots = [spots[index] for index in np.argsort(slopes_rad // slope_rad, kind="stable")]
+        ranks = slopes_at(source.terrain, np.array([spot.pose[:2] for spot in spots])) // slope_rad
+        spots = [spots[index] for index in np.argsort(ranks, kind="stable") if ranks[index] <= ranks.min() + 1]
     in_the_way = Nearby(source.crops + [obstacle.shape for obstacle in source.obstacles])
     home = next((spot.pose for spot in spots if _room_to_turn(spot.pose, in_the_way, room_m)), spots[0].pose)
     nearest = "yard" if yard else "other lanes"

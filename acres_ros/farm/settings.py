@@ -140,6 +140,10 @@ class TerrainSettings(Section):
     void_m: Positive
     level_out_m: Positive
     seam_m: Positive
+    clipped_m: Positive
+    tile_gap_m: Positive
+    datum_gap_m: Positive
+    doubtful_rad: tuple[Positive, Positive]
     home_slope_rad: Positive
 
 

@@ -14,6 +14,7 @@ from acres_ros.farm.demo import demo_source, with_hills
 from acres_ros.farm.geojson import geojson_text, map_features
 from acres_ros.farm.model import TOO_STEEP, Farm, Field
 from acres_ros.farm.picture import save_map
+from acres_ros.farm.relief import steepness_in_words
 from acres_ros.farm.source import Source
 from acres_ros.farm.store import MAP_GEOJSON, MAP_PICTURE, write_farm
 from acres_ros.farm.terrain import FLAT
@@ -34,11 +35,27 @@ def _route_to(planner: TourPlanner, field: Field, settings: Settings) -> Route |
         return refusal
 
 
+def _planner_of(farm: Farm, settings: Settings) -> TourPlanner:
+    limits = farm.terrain, settings.vehicle.packed(), settings.routing.driven_margin_rad
+    whole = frozenset(field.id for field in farm.fields if field.may_be_tried and not is_too_steep(*limits, field.loop))
+    return TourPlanner(farm, length_prices(farm)._replace(driven=whole), *settings.of_tours())
+
+
+def with_own_limits(farm: Farm, settings: Settings) -> Farm:
+    """A field that was too steep for the vehicle that the farm was built for may not be for this one."""
+    planner = _planner_of(farm, settings)
+    fields = [
+        replace(field, reason=None)
+        if field.reason == TOO_STEEP and isinstance(_route_to(planner, field, settings), Route)
+        else field
+        for field in farm.fields
+    ]
+    return replace(farm, fields=fields)
+
+
 def _with_routes_checked(farm: Farm, settings: Settings, progress: Progress) -> Farm:
     """Lanes may lead to a field and still have no room for the turns. This is geometry alone: nothing is driven."""
-    limits = farm.terrain, settings.vehicle.packed(), settings.routing.driven_margin_rad
-    whole = frozenset(field.id for field in farm.fields if field.scoutable and not is_too_steep(*limits, field.loop))
-    planner = TourPlanner(farm, length_prices(farm)._replace(driven=whole), *settings.of_tours())
+    planner = _planner_of(farm, settings)
     fields, notes, vehicle = list(farm.fields), list(farm.notes), settings.vehicle.name
 
     @cache
@@ -59,6 +76,9 @@ def _with_routes_checked(farm: Farm, settings: Settings, progress: Progress) -> 
         elif farm.has_elevation and (parts := left_out_by(route, farm, [field.id], settings.coverage)):
             length_m = sum(part["length_m"] for part in parts)
             notes.append(f"Field {field.id}: the slope limits of the {vehicle} leave out {length_m} m of its boundary.")
+    if steep := [field.shape for field in fields if field.reason == TOO_STEEP]:
+        slopes = steepness_in_words(farm, steep, settings.vehicle)
+        notes.append(f"No drivable way is gentle enough for some fields. {slopes}".strip())
     return replace(farm, fields=fields, notes=notes, hash=digest(farm.hash, *(str(field.reason) for field in fields)))
 
 

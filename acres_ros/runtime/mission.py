@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -27,9 +28,10 @@ from acres_ros.core.plugins import has_users_methods, users_code
 from acres_ros.core.records import Rows
 from acres_ros.estimation.estimator import Estimator
 from acres_ros.farm.ground import Ground
-from acres_ros.farm.model import Farm, Field
+from acres_ros.farm.model import TOO_STEEP, Farm, Field
+from acres_ros.farm.relief import steepness_in_words
 from acres_ros.geometry.poses import Pose
-from acres_ros.routing.route import LegKind, Route
+from acres_ros.routing.route import LegKind, NoRoute, Route
 from acres_ros.runtime.arguments import ALL, Arguments, listed
 from acres_ros.runtime.episode import Episode
 from acres_ros.runtime.farms import open_farm
@@ -95,6 +97,10 @@ class Mission:
 
     @classmethod
     def choose_fields(cls, farm: Farm, settings: Settings, arguments: Arguments) -> list[Field]:
+        if any(field.reason == TOO_STEEP for field in farm.fields) and arguments.field_names() in ([], [ALL]):
+            from acres_ros.runtime.building import with_own_limits
+
+            farm = with_own_limits(farm, settings)
         return _chosen_fields(farm, arguments.field_names())
 
     @classmethod
@@ -108,6 +114,16 @@ class Mission:
         if mission.start:
             require_room(mission.ground, settings.vehicle, mission.start)
         return mission
+
+    @contextmanager
+    def naming_slopes(self) -> Iterator[None]:
+        """Round a planner, whose refusal then says how steep the ground is."""
+        try:
+            yield
+        except NoRoute as refusal:
+            if words := steepness_in_words(self.farm, [field.shape for field in self.fields], self.settings.vehicle):
+                raise NoRoute(f"{refusal} {words}") from None
+            raise
 
     def completed(self) -> Self:
         """With the defaults of the task's own arguments filled in."""

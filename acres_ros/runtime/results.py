@@ -154,10 +154,10 @@ def assumed_scores(result: Result) -> dict[str, str]:
 def hill_scores(result: Result) -> dict[str, str]:
     """With what the plan leaves out, since it is too steep."""
     climb_m, roll_rad, pitch_rad = (result[name] for name in HILL_FIGURES)
-    if not (roll_rad or pitch_rad):
-        return {}
-    slopes = f"{math.degrees(roll_rad):.1f} degrees of side slope and {math.degrees(pitch_rad):.1f} of grade at most"
     left_out = {"Left out": left_out_in_words(result["left_out"])} if result.get("left_out") else {}
+    if not (roll_rad or pitch_rad):
+        return left_out
+    slopes = f"{math.degrees(roll_rad):.1f} degrees of side slope and {math.degrees(pitch_rad):.1f} of grade at most"
     return {"Hills": f"{climb_m:.0f} m climbed; {slopes}", **left_out}
 
 

@@ -77,8 +77,11 @@ def _in_wgs84(layer: Layer, given: str) -> Layer:
     return replace(layer, shapes=shapes, crs=WGS84, notes=notes)
 
 
-def in_wgs84(sources: list[list[Layer]], given: str) -> list[Layer]:
-    """The given system is for the layers in doubt; else for those that state none; else for the first source."""
+def in_wgs84(sources: list[list[Layer]], given: str, is_taken: bool = False) -> list[Layer]:
+    """The given system is for the layers in doubt; else for those that state none; else for the first source.
+
+    If a raster `is_taken` to be in it, it is for those in doubt alone.
+    """
     layers = [layer for source in sources for layer in source if len(coordinates(layer.shapes))]
     if broken := [layer.origin for layer in layers if not np.isfinite(coordinates(layer.shapes)).all()]:
         raise BadInput(f"{broken[0]} has a coordinate that is not a number.")
@@ -87,6 +90,7 @@ def in_wgs84(sources: list[list[Layer]], given: str) -> list[Layer]:
         if doubts and not given:
             raise BadInput(" ".join(next(iter(doubts.items()))))
         meant = list(doubts) or [each.origin for each in layers if not each.crs] or [each.origin for each in sources[0]]
+        meant = list(doubts) if is_taken else meant
         return [_in_wgs84(layer, given if layer.origin in meant else "") for layer in layers]
     except ProjError as error:
         raise BadInput(f"The coordinate system cannot be used ({error}). Name another with --crs.") from error

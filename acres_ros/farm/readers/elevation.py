@@ -26,10 +26,15 @@ from acres_ros.farm.readers.options import LAT_LON, ReadOptions
 from acres_ros.farm.settings import TerrainSettings
 from acres_ros.farm.shapes import coordinates
 from acres_ros.farm.source import Source
-from acres_ros.farm.terrain import Terrain, nodes_over, samples_in, terrain_over
+from acres_ros.farm.terrain import Terrain, nodes_over, samples_in, slopes_at, terrain_over
 
 _FOOT_M = 0.3048
-_UNITS_M = {r"f(ee|oo)?t|.*survey.*|us.?ft|ft.?us": _FOOT_M, r"m|met(er|re)s?": 1.0, r"cm|centimet\w+": 0.01}
+_UNITS_M = {
+    r"f(ee|oo)?t|.*survey.*|us.?ft|ft.?us": _FOOT_M,
+    r"m|met(er|re)s?": 1.0,
+    r"cm|centimet\w+": 0.01,
+    r"dm|decimet\w+": 0.1,
+}
 _LAND_M = (-450.0, 8900.0)  # Any other value is a void that the file does not declare.
 _RIM_CELLS = 4  # Of a raster, round the map
 _ANY_CRS = "EPSG:3857"  # For GDAL, which cuts a window by a warp from a system to itself
@@ -112,6 +117,8 @@ def _unit_m(origin: str, dataset: Any, crs: CRS, given: str, notes: list[str]) -
 def _tile(layer: Layer, dataset: Any, source: Source, options: ReadOptions, fields_crs: Any) -> _Tile:
     if dataset.count != 1 and (dataset.count == 0 or "uint8" in dataset.dtypes or dataset.count > 2):
         raise BadInput(f"{layer.origin} has {dataset.count} bands, as a picture does. Elevation has one.")
+    if dataset.dtypes[0] == "uint8" and not (options.heights or dataset.units[0]):
+        raise BadInput(f"{layer.origin} holds bytes, as a hillshade does. If they are heights, give --heights.")
     if dataset.transform.is_identity:
         raise BadInput(f"{layer.origin} does not say where it lies. Keep its world file (such as .tfw) beside it.")
     crs = _crs(layer, dataset, options.crs, fields_crs, source.notes)
@@ -127,6 +134,18 @@ def _reaches(tile: _Tile, outline: Floats) -> bool:
     cells = _cells_at(tile.to_raster, tile.dataset.transform, outline).T
     whole = shapely.box(0, 0, tile.dataset.width, tile.dataset.height)
     return bool(np.isfinite(cells).all() and Polygon(cells).intersects(whole))
+
+
+def _names(tiles: list[_Tile]) -> str:
+    return " and ".join(tile.origin for tile in tiles)
+
+
+def _require_agreement(tiles: list[_Tile], differences_m: Floats, most_m: float) -> None:
+    """Where these rasters do not overlap, the difference is NaN."""
+    if len(known_m := np.abs(differences_m[~np.isnan(differences_m)])) and (usual_m := np.median(known_m)) > most_m:
+        raise BadInput(
+            f"{_names(tiles)} differ by {usual_m:.0f} m where they overlap. Give only the elevation, in one unit."
+        )
 
 
 def _window(tiles: list[_Tile], outline: Floats, settings: TerrainSettings) -> tuple[Any, int, Floats]:
@@ -147,6 +166,9 @@ def _window(tiles: list[_Tile], outline: Floats, settings: TerrainSettings) -> t
         with _reading(tile.origin), WarpedVRT(tile.dataset, src_crs=_ANY_CRS, crs=_ANY_CRS, **grid) as view:
             own = view.read(1) * tile.dataset.scales[0] + tile.dataset.offsets[0]
         is_land = (own * tile.unit_m > _LAND_M[0]) & (own * tile.unit_m < _LAND_M[1]) & (own != -999)
+        if (own[is_land & (own != 0)] * tile.unit_m).min(initial=np.inf) > settings.clipped_m and own[is_land].any():
+            is_land &= own != 0  # A clip leaves zeros.
+        _require_agreement(tiles[: tiles.index(tile) + 1], (own - values)[is_land] * tile.unit_m, settings.tile_gap_m)
         values = np.where(np.isnan(values) & is_land, own, values)
     return transform, stride, values
 
@@ -162,7 +184,7 @@ def _patch(tiles: list[_Tile], outline: Floats, settings: TerrainSettings, notes
     heights_m = blurred(heights_m, (settings.rounded_smoothing_m if is_rounded else settings.smoothing_m) / cells_m)
     sizes = " by ".join(dict.fromkeys(f"{size_m:.2g}" for size_m in sorted(tiles[0].cells_m)))
     steps = f", whose steps of {unit_m:.2g} m are smoothed" * is_rounded
-    notes.append(f"{', '.join(tile.origin for tile in tiles)}: elevation in cells of {sizes} m{steps}.")
+    notes.append(f"{_names(tiles)}: elevation in cells of {sizes} m{steps}.")
     return _Patch(tiles, transform, cells_m, heights_m, scipy.ndimage.distance_transform_edt(~is_measured, cells_m))
 
 
@@ -183,7 +205,7 @@ def _require_cover(source: Source, patches: list[_Patch], settings: TerrainSetti
         if beyond_m.max() > 0:
             lon_deg, lat_deg = source.datum.to_wgs84().transform(*points[np.argmax(beyond_m)])
             raise BadInput(
-                f"The elevation of {', '.join(tile.origin for patch in patches for tile in patch.tiles)} misses "
+                f"The elevation of {_names([tile for patch in patches for tile in patch.tiles])} misses "
                 f"{f'field {boundary.name!r}' if boundary.name else 'a field'} round {lon_deg:.5f},{lat_deg:.5f}, by "
                 f"more than the {settings.void_m:g} m that are filled in. Add the tile that covers it."
             )
@@ -206,12 +228,35 @@ def _laid(patches: list[_Patch], frame: Polygon, settings: TerrainSettings) -> T
             patch.at(grid, nodes, order).reshape(x_m.shape) for grid, order in ((patch.heights_m, 3), (patch.gaps_m, 0))
         )
         is_own = (own_gaps_m == 0) | (own_gaps_m < gaps_m)
+        overlap_m = (own_m - elevations_m)[(own_gaps_m == 0) & (gaps_m == 0)]
+        _require_agreement([tile for each in patches for tile in each.tiles], overlap_m, settings.datum_gap_m)
         if is_own.any():
             elevations_m = elevations_m + filled(
                 np.where(is_own, own_m - elevations_m, np.nan), settings.seam_m / cell_m
             )
         gaps_m = np.minimum(gaps_m, own_gaps_m)
     return terrain_over(frame, cell_m, elevations_m)
+
+
+def _check_slopes(source: Source, terrain: Terrain, names: str, settings: TerrainSettings) -> None:
+    """Heights in a smaller unit than they are taken for make fields too steep to be true."""
+    fields = shapely.union_all(shapely.make_valid([boundary.shape for boundary in source.boundaries]))
+    slope_rad = float(np.median(slopes_at(terrain, samples_in(fields, max(math.sqrt(fields.area / 2000), 1.0)))))
+    doubt = (
+        f"By {names}, half of the fields' ground is steeper than {math.degrees(slope_rad):.0f} degrees. If the heights "
+        "are in another unit, name it with --heights: feet, decimetres or centimetres."
+    )
+    if slope_rad > settings.doubtful_rad[1]:
+        raise BadInput(doubt)
+    source.notes += [doubt] if slope_rad > settings.doubtful_rad[0] else []
+
+
+def lacks_system(layers: list[Layer]) -> bool:
+    for layer in layers:
+        with _reading(layer.origin), rasterio.open(layer.raster) as dataset:
+            if not dataset.crs:
+                return True
+    return False
 
 
 def read_terrain(
@@ -243,4 +288,6 @@ def read_terrain(
     if missing:
         source.notes.append(f"Elevation that misses the map is left out: {missing}.")
     _require_cover(source, patches, settings)
-    return _laid(sorted(patches, key=lambda patch: -patch.cells_m.max()), frame, settings)
+    terrain = _laid(sorted(patches, key=lambda patch: -patch.cells_m.max()), frame, settings)
+    _check_slopes(source, terrain, _names([tile for patch in patches for tile in patch.tiles]), settings)
+    return terrain

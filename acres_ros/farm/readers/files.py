@@ -36,13 +36,14 @@ _ELEVATION = re.compile(
     r"(?<![a-z])(dem|dtm|dgm|dsm|mnt|ahn|ned)(?![a-z])|elev|height|altitud|terrain|relief|srtm|lidar|\.hgt|\.dt\d",
     re.IGNORECASE,
 )
+_DERIVED = re.compile(r"(?i)shade|slope|aspect|curvature|roughness|mask|colou?r|(?<![a-z])(hs|tri|tpi|twi)(?![a-z])")
 
 Reader = Callable[[Path, Part], list[Layer]]
 
 
 def _read_raster(path: Path, part: Part) -> list[Layer]:
     """It is opened later, when the fields show which window is needed."""
-    return [Layer(str(path.resolve()), None, [], [], raster=str(path))]
+    return [Layer(str(path.resolve()), None, [], [], raster=f"/vsigzip/{path}" if path.suffix == ".gz" else str(path))]
 
 
 def is_raster(name: str) -> bool:
@@ -102,6 +103,8 @@ _NAMED_ALONE = _IN_FOLDERS | {".json": read_geojson, ".xml": _read_xml}  # In a 
 
 
 def _reader(path: Path, readers: dict[str, Reader]) -> Reader | None:
+    if path.name.lower().endswith(".hgt.gz") and readers is not _IN_ARCHIVES:
+        return _read_raster
     return readers.get(path.name.lower()) or readers.get(path.suffix.lower())
 
 
@@ -119,8 +122,9 @@ def _read_folder(folder: Path, part: Part, readers: dict[str, Reader] = _IN_FOLD
     files = _files_under(folder)
     chosen = {path: reader for path in files if (reader := _reader(path, readers))}
     rasters = [path for path, reader in chosen.items() if reader is _read_raster]
-    pictures = [path for path in rasters if not _ELEVATION.search(str(path.relative_to(folder)))]
-    if len(pictures) < len(chosen):
+    pictures = [path for path in rasters if _DERIVED.search(path.stem)]
+    unnamed = [path for path in rasters if path in pictures or not _ELEVATION.search(str(path.relative_to(folder)))]
+    if len(pictures := unnamed if len(unnamed) < len(chosen) else pictures) < len(chosen):
         chosen = {path: reader for path, reader in chosen.items() if path not in pictures}
     tables = [path for path, reader in chosen.items() if reader is read_table]
     if set(chosen.values()) - {read_table, _read_raster}:  # Beside a map, a table holds records such as soil samples.
@@ -136,6 +140,7 @@ def _read_folder(folder: Path, part: Part, readers: dict[str, Reader] = _IN_FOLD
     for what, paths in (("tables", tables), ("rasters", pictures)):
         if layers and (skipped := [path.name for path in paths if path not in chosen]):
             note = f"{len(skipped)} {what} beside it, such as {skipped[0]}, are read only if you name them"
+            note = note if skipped[1:] or what == "tables" else f"{skipped[0]} beside it is read only if you name it"
             min(layers, key=lambda layer: bool(layer.raster)).notes.append(note)
     return with_drainage(layers, files)
 

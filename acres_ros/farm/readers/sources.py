@@ -16,7 +16,7 @@ from acres_ros.farm.readers.coordinates import in_wgs84, transformed
 from acres_ros.farm.readers.features import Feature, features_of
 from acres_ros.farm.readers.files import is_raster, read_paths
 from acres_ros.farm.readers.layer import SWATH_EDGE, WGS84, Part, Properties
-from acres_ros.farm.readers.options import ReadOptions
+from acres_ros.farm.readers.options import LAT_LON, ReadOptions
 from acres_ros.farm.settings import FarmSettings
 from acres_ros.farm.shapes import Nearby, coordinates, lines_of
 from acres_ros.farm.source import (
@@ -185,7 +185,10 @@ def _read(paths: list[Path], options: ReadOptions, settings: FarmSettings, part:
     rasters = [layer for layers in files for layer in layers if layer.raster]
     files = [*filter(None, ([layer for layer in layers if not layer.raster] for layers in files))] or [[]]
     is_cut = any(len(layer.shapes) >= (part.at_most or math.inf) for layers in files for layer in layers)
-    features, notes = features_of(in_wgs84(files, options.crs), options, settings)
+    if rasters:
+        from acres_ros.farm.readers.elevation import lacks_system, read_terrain  # A flat farm need not wait for it.
+    is_taken = bool(rasters) and options.crs.lower() not in ("", LAT_LON) and lacks_system(rasters)
+    features, notes = features_of(in_wgs84(files, options.crs, is_taken), options, settings)
     if not (fields := _own_fields(features, options, notes)):
         if is_cut:
             return Source(name, Datum(0, 0)), True
@@ -220,8 +223,6 @@ def _read(paths: list[Path], options: ReadOptions, settings: FarmSettings, part:
             raise BadInput(f"Feature {feature.number} of {feature.origin}: {error}") from error
     source.notes += [str(count).join(text.rsplit("{}", 1)) for text, count in unused.items()]
     if rasters and not is_cut:
-        from acres_ros.farm.readers.elevation import read_terrain  # A flat farm need not wait for rasterio.
-
         fields_crs = next((layer.crs for layers in files for layer in layers if layer.crs), None)
         source.notes += [f"{layer.origin}: {note}." for layer in rasters for note in layer.notes]
         source.terrain = read_terrain(rasters, source, frame, options, fields_crs, settings.terrain)

@@ -173,7 +173,8 @@ class HarvestMission(Mission):
         begun = Underway(self.start) if self.start else None
         if self.arguments.resume:
             begun = underway(self, self.settings, self.site.crop)
-        supervisor = HarvestSupervisor(self.problem, self.arguments.planner, progress, begun)
+        with self.naming_slopes():
+            supervisor = HarvestSupervisor(self.problem, self.arguments.planner, progress, begun)
         return Plan(supervisor.route, supervisor.job_setup, supervisor)
 
     def plan(self) -> Plan:

@@ -79,7 +79,11 @@ def _turns(legs: list[PlannedLeg]) -> int:
 
 
 def figures_of(
-    job: Job, trips: list[Route], settings: HarvestSettings, ground_speeds_mps: Callable[[Route], Floats]
+    job: Job,
+    trips: list[Route],
+    settings: HarvestSettings,
+    ground_speeds_mps: Callable[[Route], Floats],
+    left_ha: float = 0.0,
 ) -> dict[str, Any]:
     of_trips = (_steps(route, job, settings, ground_speeds_mps(route)) for route in trips)
     steps = _Steps._make(map(np.concatenate, zip(*of_trips, strict=True)))
@@ -88,7 +92,7 @@ def figures_of(
     cutting_s = float(steps.times_s[steps.is_in_field & steps.is_cutting].sum())
     return {
         "area_ha": area_ha,
-        "ha_per_h": area_ha / (field_s / 3600) if field_s else None,
+        "ha_per_h": (area_ha - left_ha) / (field_s / 3600) if field_s else None,
         "field_efficiency": cutting_s / field_s if field_s else None,
         "passes": sum(leg.kind == LegKind.CUT for leg in legs),
         "headland_turns": _turns(legs),

@@ -16,11 +16,13 @@ from acres_ros.farm.shapes import coordinates, rings_of
 from acres_ros.farm.source import ObstacleKind
 from acres_ros.geometry.lines import points_at
 from acres_ros.routing.route import LegKind, Route
-from acres_ros.runtime.figures import BACKWARDS
+from acres_ros.runtime.figures import BACKWARDS, MOST_PIXELS
+from acres_ros.tasks.harvest.fields.crop import Crop, Stand
 from acres_ros.tasks.harvest.fields.job import Job
 from acres_ros.tasks.harvest.plan_figures import PlannedLeg, legs_of
 
 _PASS, _OPENING, _TRAVEL, _UNLOAD, _GUIDANCE = "#14532d", "#f08c00", "#8b97a3", "#1f6fc4", "#6a1b9a"
+_LEFT = "#e8a0a8"
 _MARGIN_M, _MARGIN_SHARE = 8.0, 0.03
 _WIDTH_IN = 12.0
 _CHARACTER_EMS, _LINE_EMS = 0.64, 1.25  # The room that a number takes
@@ -182,8 +184,23 @@ def draw_plan(
         labels.write(str(leg.number), points_at(leg.points, np.array(_SHARES) * leg.length_m), size_pt, _PASS)
 
 
+def _draw_left(axes: Axes, crop: Crop) -> None:
+    """What stays standing."""
+    for field in range(len(crop.windows)):
+        stride = math.ceil(max(crop.stands(field).shape) / MOST_PIXELS)
+        is_left = crop.stands(field)[::stride, ::stride] == Stand.STANDING.value
+        points = crop.points_at(field, *stride * np.indices(is_left.shape).reshape(2, -1))
+        axes.contourf(*points.T.reshape(2, *is_left.shape), is_left, [0.5, 1.5], colors=_LEFT, zorder=1.7)
+    axes.fill([], [], color=_LEFT, label="left out")
+
+
 def plan_figure(
-    job: Job, trips: list[Route], title: str, view: tuple[float, ...] | None = None, assumed: Sequence[Floats] = ()
+    job: Job,
+    trips: list[Route],
+    title: str,
+    view: tuple[float, ...] | None = None,
+    assumed: Sequence[Floats] = (),
+    left: Crop | None = None,
 ) -> Figure:
     west, south, east, north = view = view or whole_view(job, trips)
     shape = np.array([east - west, north - south])
@@ -193,6 +210,8 @@ def plan_figure(
     axes = figure.add_axes((0.85 / width_in, 1.25 / height_in, map_in[0] / width_in, map_in[1] / height_in))
     middle, half = np.array([west + east, south + north]) / 2, map_in * (shape / map_in).max() / 2
     draw_plan(axes, job, trips, (*(middle - half), *(middle + half)), assumed)
+    if left:
+        _draw_left(axes, left)
     axes.set_title(title, size=11, parse_math=False)
     figure.legend(loc="lower center", ncols=6, frameon=False, fontsize=8)
     return figure

@@ -25,6 +25,7 @@ from acres_ros.runtime.results import (
     planned_hills,
     what_ran,
 )
+from acres_ros.tasks.harvest.fields.crop import Crop
 from acres_ros.tasks.harvest.fields.job import Job
 from acres_ros.tasks.harvest.mission import PLAN_PAGE, HarvestMission
 from acres_ros.tasks.harvest.plan_figures import PlannedLeg, figures_of, legs_of
@@ -47,6 +48,14 @@ def _features(job: Job, legs: list[PlannedLeg]) -> Iterator[Feature]:
     yield from ((Point(pose[:2]), {"kind": kind}) for pose, kind in ((job.start, "lot"), (job.pit, "pit")))
 
 
+def _left_ha(left_out: list[dict[str, Any]]) -> float:
+    return sum(part["area_m2"] for part in left_out) / 1e4
+
+
+def _cut_ha(summary: Summary) -> float:
+    return summary["area_ha"] - _left_ha(summary.get("left_out", []))
+
+
 def _figures(summary: Summary) -> TextTable:
     work = "no time in a field"
     if summary["ha_per_h"] is not None:
@@ -63,7 +72,7 @@ def _figures(summary: Summary) -> TextTable:
         **assumed_scores(summary),
         **hill_scores(summary),
         "Time": f"{summary['planned_time_s'] / 60:.0f} min",
-        "Fuel": f"{summary['fuel_l']:.1f} L, {summary['fuel_l'] / summary['area_ha']:.1f} L/ha",
+        "Fuel": f"{summary['fuel_l']:.1f} L, {summary['fuel_l'] / _cut_ha(summary):.1f} L/ha",
     }
     title = f"Harvest plan for {', '.join(summary['order'])} on {summary['farm']}, {summary['level']}"
     return TextTable(title, ["Area", f"{summary['area_ha']:.2f} ha"], [list(row) for row in rows.items()])
@@ -81,13 +90,13 @@ def _trips(legs: list[PlannedLeg]) -> TextTable:
     return TextTable("Trips", ["Trip", "Fields", "Passes", "Length (m)", "Ends at"], rows)
 
 
-def _close_ups(job: Job, trips: list[Route], assumed: list[Floats]) -> Iterator[str]:
+def _close_ups(job: Job, trips: list[Route], assumed: list[Floats], left: Crop | None) -> Iterator[str]:
     def side_m(view: tuple[float, ...]) -> float:
         return max(view[2] - view[0], view[3] - view[1])
 
     for field, shape in zip(job.site.fields, job.site.shapes, strict=True):
         if _CLOSE_UP * side_m(view := view_of(coordinates(shape))) < side_m(whole_view(job, trips)):
-            yield data_url(plan_figure(job, trips, f"Field {field.id}", view, assumed))
+            yield data_url(plan_figure(job, trips, f"Field {field.id}", view, assumed, left))
 
 
 def report_harvest_plan(mission: HarvestMission, output: Output) -> str:
@@ -96,7 +105,7 @@ def report_harvest_plan(mission: HarvestMission, output: Output) -> str:
         raise BadInput(f"The driver {mission.policy.name!r} finds its own way, so it has no plan.")
     supervisor, settings = cast(HarvestSupervisor, mission.plan().supervisor), mission.settings
     job, outlook = supervisor.job_setup.job, supervisor.outlook
-    legs = list(legs_of(outlook.trips))
+    legs, left_out, left = list(legs_of(outlook.trips)), list(supervisor.job_setup.left_out), supervisor.trips.left_crop
     stretches = [assumed_along(mission, route) for route in outlook.trips]
     assumed = [line for each in stretches for line in each.lines]
     summary: Summary = {
@@ -104,28 +113,28 @@ def report_harvest_plan(mission: HarvestMission, output: Output) -> str:
         **what_ran(mission),
         "level": mission.arguments.level,
         "order": list(dict.fromkeys(leg.field for leg in legs if leg.kind == LegKind.CUT)),
-        **figures_of(job, outlook.trips, settings, supervisor.survey.engine.ground_speeds_mps),
+        **figures_of(job, outlook.trips, settings, supervisor.survey.engine.ground_speeds_mps, _left_ha(left_out)),
         "left_share": supervisor.trips.left_share,
         "twice_share": supervisor.trips.twice_share,
         "assumed_ground_m": sum(each.length_m for each in stretches),
         **planned_hills(mission, outlook.trips),
-        **({"left_out": list(supervisor.job_setup.left_out)} if mission.farm.has_elevation else {}),
+        **({"left_out": left_out} if mission.farm.has_elevation else {}),
         "planned_time_s": outlook.time_s,
         "fuel_l": outlook.fuel_j / settings.chassis.fuel_j_per_l,
         "legs": [_leg_values(index, leg) for index, leg in enumerate(legs)],
     }
     figures, trips = _figures(summary), _trips(legs)
     title = (
-        f"{mission.farm.name}: {summary['area_ha']:.1f} ha in {summary['passes']} passes, "
+        f"{mission.farm.name}: {_cut_ha(summary):.1f} ha in {summary['passes']} passes, "
         f"{settings.vehicle.width_m:g} m header, {summary['distance_m'] / 1e3:.1f} km, {outlook.time_s / 60:.0f} min"
     )
-    whole = data_url(plan_figure(job, outlook.trips, title, assumed=assumed), output.draft / PICTURE)
+    whole = data_url(plan_figure(job, outlook.trips, title, assumed=assumed, left=left), output.draft / PICTURE)
     page = render_page(
         "tasks/harvest/plan.html.j2",
         plan=summary,
         figures=figures,
         trips=trips,
-        pictures=[whole, *_close_ups(job, outlook.trips, assumed)],
+        pictures=[whole, *_close_ups(job, outlook.trips, assumed, left)],
         command=mission.arguments.command(),
     )
     (output.draft / PLAN_PAGE).write_text(page, "utf-8")

@@ -89,9 +89,9 @@ class ScoutMission(Mission):
 
     def _planned(self, names: list[str], start: Pose | None, used_j: float = 0.0) -> TourPlan:
         arguments = self.arguments
-        return self.plans.plan(
-            names, arguments.planner, arguments.t_ref_s, stand_in_for(arguments.driver), start, used_j
-        )
+        with self.naming_slopes():
+            driver = stand_in_for(arguments.driver)
+            return self.plans.plan(names, arguments.planner, arguments.t_ref_s, driver, start, used_j)
 
     def _with_time_to_recover(self, route: Route) -> Route:
         recovery, t_ref_s = self.settings.recovery, self.arguments.t_ref_s or route.planned_time_s

@@ -55,7 +55,7 @@ def _legs(plan: TourPlan) -> list[Feature]:
 
 def _figure(mission: ScoutMission, plan: TourPlan, legs: list[Feature]) -> Figure:
     route = plan.route
-    figure, axes = map_round(mission.farm, route.points)
+    figure, axes = map_round(mission.farm, np.vstack([route.points, *(field.checkpoints for field in mission.fields)]))
     for kinds, colour, label in (
         ((LegKind.SCOUT,), "#e8710a", "scout"),
         ((LegKind.GOTO, LegKind.RETURN), "#1f6fc4", "transit"),

@@ -40,9 +40,8 @@ def draw_left_out(axes: Axes, mission: Mission, route: Route) -> None:
 def track_figure(mission: Mission, history: RecoveryHistory, track: Floats, success: bool) -> Figure:
     """`track` has a row for each step: x, y, speed, cross-track error, the number of the field being scouted, yaw."""
     route = history.routes[0]
-    points = np.vstack([route.points, track[:, :2]])
-    figure, axes = map_round(mission.farm, points)
     checkpoints = np.vstack([field.checkpoints for field in mission.fields])
+    figure, axes = map_round(mission.farm, np.vstack([route.points, track[:, :2], checkpoints]))
     axes.plot(*checkpoints.T, ".", color="#e8710a", markersize=2.5, label="checkpoint")
     draw_left_out(axes, mission, route)
     draw_track(axes, mission, route, track[:, [0, 1, 5]], track[:, 2])

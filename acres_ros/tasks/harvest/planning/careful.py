@@ -11,6 +11,7 @@ from itertools import takewhile
 from acres_ros.geometry.paths import SPACING_M
 from acres_ros.tasks.harvest.planning.approach import approach, entrances, way_in
 from acres_ros.tasks.harvest.planning.draft import Draft
+from acres_ros.tasks.harvest.planning.loads import Loads
 from acres_ros.tasks.harvest.planning.passes import RowPass
 from acres_ros.tasks.harvest.planning.rounds import RoundCutter
 from acres_ros.tasks.harvest.planning.skills import Skills
@@ -23,36 +24,40 @@ def _first_part(each: RowPass, parts: float) -> RowPass:
 
 
 class CarefulDraft(Draft):
-    """`most_m2` is the most that the machine may cut of a pass in one go."""
-
-    def __init__(self, skills: Skills, progress: Callable[[str], None], most_m2: Callable[[RowPass], float]) -> None:
+    def __init__(self, skills: Skills, progress: Callable[[str], None], loads: Loads, tank_m2: float) -> None:
         skills.let_back_along(skills.settings.careful_backing_m)
         super().__init__(skills, progress)
-        self._most_m2, self._is_bold = most_m2, False
+        self._loads, self._tank_m2, self._is_bold = loads, tank_m2, False
         self._from_home_at = -1  # The count of passes at which it last began to seek from there
         self._one_way = set[tuple[int, int]]()  # The rows, each with a sense, that could be entered but not left
 
-    def _with_way_home(self, each: RowPass | None) -> RowPass | None:
-        """This pass, to which a way is known, or as much of it as can be left again.
+    def _most_m2(self, each: RowPass) -> float:
+        """That it may cut of a pass in one go."""
+        load = min(self._loads.least, self._loads.on(self.skills, each))
+        return self.skills.settings.hemmed_share * load * self._tank_m2
 
-        A bold draft also takes a short part that cannot, as long as the machine can carry it: the next may make room.
+    def _with_way_home(self, each: RowPass | None) -> RowPass | None:
+        """This pass, to which a way is known, or as much of it as can be carried and left again.
+
+        A bold draft also takes a short part that cannot be left, since the next pass may make room.
         """
         if not each:
             return None
         skills, way = self.skills, self.skills.way_to(each)
+        hemmed_m2 = sum(other.area_m2 for other in takewhile(self.hemmed.__contains__, self.passes[::-1]))
         assert way
         for share in _SHARES:
             part = each.between(each.first, each.first + round(share * (each.last - each.first)))
-            (trial := skills.fork()).note_cut(part)
-            if trial.can_go_home():
-                break
-        else:
-            hemmed_m2 = sum(other.area_m2 for other in takewhile(self.hemmed.__contains__, self.passes[::-1]))
-            part = each.between(each.first, each.first + round(skills.settings.bay_m / SPACING_M))
-            if not (self._is_bold and hemmed_m2 + 2 * part.area_m2 < self._most_m2(part)):
-                return None
-            self.hemmed.add(part)
+            skills.ways[skills.at, part] = way
+            (trial := skills.fork()).harvest_pass(part)
+            is_carried = not hemmed_m2 or hemmed_m2 + part.area_m2 <= self._loads.along(trial.legs) * self._tank_m2
+            if is_carried and trial.can_go_home():
+                return part
+        part = each.between(each.first, each.first + round(skills.settings.bay_m / SPACING_M))
+        if not (self._is_bold and is_carried and hemmed_m2 + 2 * part.area_m2 < self._most_m2(part)):
+            return None
         skills.ways[skills.at, part] = way
+        self.hemmed.add(part)
         return part
 
     def _by_way_of_home(self, each: RowPass) -> RowPass | None:

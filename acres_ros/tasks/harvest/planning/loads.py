@@ -15,17 +15,17 @@ from acres_ros.tasks.harvest.planning.skills import Skills
 
 
 class Loads:
-    """They are shares of the tank. If the `least` that any pass or way takes is a full one, there is nothing to do."""
+    """They are shares of the tank. A draft sends the machine only where it can haul the `least`."""
 
     def __init__(self, hills: Hillwork | None, least: float) -> None:
-        self._hills = hills if least < 1 else None
+        self._hills, self.least = hills if least < 1 else None, least
         self._on_pass, self._to_pit = dict[End, float](), dict[End, float]()
 
-    def _along(self, legs: list[DraftLeg]) -> float:
+    def along(self, legs: list[DraftLeg]) -> float:
         return self._hills.load_along(legs) if self._hills else 1.0
 
     def on(self, skills: Skills, each: RowPass) -> float:
-        return self._along([DraftLeg(LegKind.CUT, "", [Stretch(skills.courses.poses_of(each)[:, :2], 1)])])
+        return self.along([DraftLeg(LegKind.CUT, "", [Stretch(skills.courses.poses_of(each)[:, :2], 1)])])
 
     def note(self, skills: Skills, passes: list[RowPass]) -> None:
         """Of passes that follow each other from here, with the way to each."""
@@ -33,7 +33,7 @@ class Loads:
         for each in passes if self._hills else ():
             trial.legs = []
             trial.harvest_pass(each)
-            self._on_pass[each.end] = self._along(trial.legs)
+            self._on_pass[each.end] = self.along(trial.legs)
 
     def most(self, passes: list[RowPass]) -> Floats:
         """A row for each: at its end, and to leave for the pit from there."""
@@ -43,7 +43,7 @@ class Loads:
         """Finds the way to the pit, and another if that is too steep for this load. Returns what the way takes."""
         trial, key = skills.fork(), (skills.at, skills.job.pit)
         trial.unload(backs_far)
-        if not self._hills or (most := self._along(trial.legs)) >= load:
+        if not self._hills or (most := self.along(trial.legs)) >= load:
             return 1.0
         trial, way = skills.fork(), skills.ways.pop(key)
         heavier = min((each for each in self._hills.loads if each >= load), default=1.0)

@@ -12,7 +12,7 @@ from acres_ros.tasks.harvest.planning.careful import CarefulDraft
 from acres_ros.tasks.harvest.planning.draft import Draft
 from acres_ros.tasks.harvest.planning.first_round import FirstRound
 from acres_ros.tasks.harvest.planning.lands import cut_lands
-from acres_ros.tasks.harvest.planning.passes import RowPass
+from acres_ros.tasks.harvest.planning.loads import Loads
 from acres_ros.tasks.harvest.planning.rounds import RoundCutter
 from acres_ros.tasks.harvest.planning.scraps import cut_scraps, scraps_in
 from acres_ros.tasks.harvest.planning.settings import OpeningSettings
@@ -23,8 +23,7 @@ _LEAST_SHARE = 1e-9
 
 
 class HillAims(NamedTuple):
-    load: float  # The share of the tank with which the machine can drive wherever a draft sends it
-    load_on: Callable[[RowPass], float]
+    loads: Loads
     is_steep: bool  # The slopes may keep it from some of the crop, so a plan may leave whatever it cannot reach.
 
 
@@ -40,7 +39,7 @@ class Aims(NamedTuple):
 
     @property
     def laden_m2(self) -> float:
-        return self.tank_m2 * (self.hills.load if self.hills else 1.0)
+        return self.tank_m2 * (self.hills.loads.least if self.hills else 1.0)
 
 
 def _work(draft: Draft, field: int, aims: Aims) -> bool:
@@ -143,16 +142,13 @@ def _on_hills(skills: Skills, order: list[int], aims: Aims, progress: Callable[[
     """A careful draft takes longer to drive, so it stands in only where the usual one would not do."""
     hills, settings, drafts = aims.hills, skills.settings, list[Draft]()
     assert hills
-    if hills.load >= settings.staged_load:
+    if hills.loads.least >= settings.staged_load:
         draft = _best_draft(skills, order, aims, progress)
         if draft.most_hemmed_m2() <= settings.hemmed_share * aims.laden_m2 and draft.can_go_home():
             drafts.append(draft)
-
-    def most_m2(each: RowPass) -> float:
-        return settings.hemmed_share * min(hills.load, hills.load_on(each)) * aims.tank_m2
-
     if not drafts or _strain(drafts[0], order, aims) > 1:
-        drafts.append(_drafted(CarefulDraft(_fork(skills, skills.opening), progress, most_m2), order, aims))
+        careful = CarefulDraft(_fork(skills, skills.opening), progress, hills.loads, aims.tank_m2)
+        drafts.append(_drafted(careful, order, aims))
     return min(drafts, key=lambda each: _strain(each, order, aims))
 
 

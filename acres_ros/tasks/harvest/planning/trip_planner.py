@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -93,7 +93,7 @@ class TripPlanner:
     def _sequence(self, skills: Skills, order: list[int]) -> list[RowPass]:
         inputs, start = self._inputs, skills.at
         tank_m2 = inputs.costs.tank_kg / inputs.costs.yield_kg_per_m2
-        hills = HillAims(inputs.load, partial(self._loads.on, skills), inputs.is_steep) if inputs.hills else None
+        hills = HillAims(self._loads, inputs.is_steep) if inputs.hills else None
         aims = Aims(*inputs.most, tank_m2, self._is_naive, hills)
         draft = sequence(skills, order, aims, inputs.progress)
         passes = draft.passes
