@@ -138,7 +138,8 @@ def test_a_lower_limit_changes_the_plan_and_names_what_it_leaves_out(banked, tmp
 
 def test_home_keeps_off_a_bank_and_each_vehicle_is_judged_by_its_own_limits(tmp_path):
     fields = write_geojson(
-        tmp_path / "f.geojson", [(box(x, -20, x + 50, 20), {"name": n}) for n, x in (("Low", -90), ("Bank", 30))]
+        tmp_path / "f.geojson",
+        [(box(x, -20, x + 50 + 10 * (x > 0), 20), {"name": n}) for n, x in (("Low", -90), ("Bank", 30))],
     )
     dem = write_raster(tmp_path / "dem.tif", lambda x_m, y_m: 300 + incline(18)(np.maximum(x_m, -20), y_m))
     farm = tmp_path / "farm"

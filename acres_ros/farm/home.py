@@ -13,7 +13,7 @@ from acres_ros.farm.network import Network
 from acres_ros.farm.settings import FarmSettings
 from acres_ros.farm.shapes import Nearby, coordinates, without_holes
 from acres_ros.farm.source import ObstacleKind, Source
-from acres_ros.farm.terrain import slopes_at
+from acres_ros.farm.terrain import Terrain, slopes_at
 from acres_ros.farm.unmapped import split_obstacles
 from acres_ros.geometry.lines import bearings, even_steps, headings_at, length_of, points_at
 from acres_ros.geometry.poses import Pose, turn_between
@@ -36,10 +36,12 @@ class _Spot(NamedTuple):
     remoteness_m: float  # The mean drive to the lanes' junctions
 
 
-def _spots(network: Network, straight_m: float) -> list[_Spot]:
-    """Places along the longest connected part of the network."""
-    parts, lengths_m = network.parts(), shapely.length(network.shapes)
-    main = np.argmax(np.bincount(parts[network.ends[:, 0]], lengths_m))
+def _spots(network: Network, straight_m: float, terrain: Terrain, slope_rad: float) -> list[_Spot]:
+    """Places along the longest connected part of the network. On hills, a lane counts less the steeper it lies."""
+    parts, lengths_m, ranks = network.parts(), shapely.length(network.shapes), np.zeros(len(network.lines))
+    if terrain.heights_m.size:
+        ranks = np.array([slopes_at(terrain, line).mean() for line in network.lines]) // (2 * slope_rad)
+    main = np.argmax(np.bincount(parts[network.ends[:, 0]], lengths_m / (1 + ranks) ** 2))
     nodes = np.flatnonzero(parts == main)
     remoteness_m = network.drives_m(nodes[:: len(nodes) // _SAMPLED_NODES + 1]).mean(axis=0)
     spots = []
@@ -117,7 +119,7 @@ def choose_home(
         return Pose(given.x_m, given.y_m, given.yaw_rad), None
     if not network.lines:
         raise BadInput(f"{source.name} has no open ground round its fields for a lane or a home.")
-    spots = _spots(network, straight_m)
+    spots = _spots(network, straight_m, source.terrain, slope_rad)
     if given:
         lane = min(spots, key=lambda spot: Point(given[:2]).distance(Point(spot.pose[:2]))).pose
         return Pose(given.x_m, given.y_m, lane.yaw_rad), "Home has no heading, and takes that of the nearest lane."
