@@ -200,6 +200,8 @@ harvest:
     hemmed_share: 0.9  # and a way to the pit before this share of that load is cut.
     abreast_m: 110.0  # Otherwise all rounds are cut abreast, so far at a time,
     careful_backing_m: 320.0  # and the machine may back so far out of a swath.
+    joining_m: 120.0  # Its way home from a pass joins the last one after this distance,
+    joined_ways: 10  # so many times before it is sought afresh.
     bay_m: 30.0  # the length of the swaths that it cuts side by side there, if it needs room to turn
     replan_gain_m: 60.0
     waits_s: [0, 600, 1800, 3600]  # that are weighed, beside one until the rain has ended

@@ -15,6 +15,7 @@ from acres_ros.tasks.harvest.planning.loads import Loads
 from acres_ros.tasks.harvest.planning.passes import RowPass
 from acres_ros.tasks.harvest.planning.rounds import RoundCutter
 from acres_ros.tasks.harvest.planning.skills import Skills
+from acres_ros.tasks.harvest.planning.ways_home import WaysHome
 
 _SHARES = (1.0, 0.6, 0.25)  # Of a pass, that are tried until a way leads home from its end
 
@@ -28,6 +29,7 @@ class CarefulDraft(Draft):
         skills.let_back_along(skills.settings.careful_backing_m)
         super().__init__(skills, progress)
         self._loads, self._tank_m2, self._is_bold = loads, tank_m2, False
+        self._home = WaysHome()
         self._from_home_at = -1  # The count of passes at which it last began to seek from there
         self._one_way = set[tuple[int, int]]()  # The rows, each with a sense, that could be entered but not left
 
@@ -51,7 +53,7 @@ class CarefulDraft(Draft):
             skills.ways[skills.at, part] = way
             (trial := skills.fork()).harvest_pass(part)
             is_carried = not hemmed_m2 or hemmed_m2 + part.area_m2 <= self._loads.along(trial.legs) * self._tank_m2
-            if is_carried and trial.can_go_home():
+            if is_carried and self._home.find(trial):
                 return part
         part = each.between(each.first, each.first + round(skills.settings.bay_m / SPACING_M))
         if not (self._is_bold and is_carried and hemmed_m2 + 2 * part.area_m2 < self._most_m2(part)):
@@ -75,6 +77,10 @@ class CarefulDraft(Draft):
         if found and not (found := self._with_way_home(found)):
             self._one_way.add((each.row, each.sense))
         return found
+
+    def keep(self, count: int) -> None:
+        self._home.forget()
+        super().keep(count)
 
     def takes_up(self) -> bool:
         """If nothing more is found from where the machine stands, it seeks its next pass from the lot."""

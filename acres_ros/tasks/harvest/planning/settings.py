@@ -47,6 +47,8 @@ class PassSettings(Section):
     trip_s: NonNegative
     staged_load: Positive
     careful_backing_m: Positive
+    joining_m: Positive
+    joined_ways: int = Field(ge=0)
     abreast_m: Positive
     hemmed_share: Positive
     stage_share: float = Field(gt=0, le=0.5)

@@ -262,6 +262,13 @@ class Skills:
         way = self.ways[self.at, spot]
         self.at, self.legs = way.end, [*self.legs, DraftLeg(kind, "", way.stretches)]
 
+    def way_onto(self, poses: Floats, most_poses: int) -> tuple[int, HarvestWay] | None:
+        """To pass one of these forwards. The search tries so many poses."""
+        goals = Ends(np.column_stack([poses, np.zeros(len(poses)), np.ones(len(poses))]), [])
+        most = self.longest_way(poses[0], is_near=True)
+        way = self._way(goals, lambda starts: searched_way(self.space, starts, goals.table, False, most_poses, most))
+        return (int(np.argmax((poses == way.end).all(axis=1))), way) if way else None
+
     def can_go_home(self) -> bool:
         try:
             copy.copy(self).drive_to(self.job.start, "")
