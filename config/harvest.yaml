@@ -197,7 +197,7 @@ harvest:
     trip_s: 1500.0  # A trip is paced for the soil as it will be so long after its start.
     stage_share: 0.4  # of the tank, after which a first round that would not fit in it turns back
     staged_load: 0.7  # On hills, stages need a load of at least this share of the tank,
-    hemmed_share: 0.9  # and a way to the pit before this share of that load is cut.
+    hemmed_share: 0.9  # and a way to the pit before this share of the tank is cut.
     abreast_m: 110.0  # Otherwise all rounds are cut abreast, so far at a time,
     careful_backing_m: 320.0  # and the machine may back so far out of a swath.
     joining_m: 120.0  # Its way home from a pass joins the last one after this distance,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from acres_ros.tasks.harvest.fields.job import Site
 from acres_ros.tasks.harvest.planning.scraps import patches_in
 from acres_ros.tasks.harvest.planning.settings import PassSettings
 from acres_ros.tasks.harvest.planning.survey import FieldSurvey, HarvestProblem, JobSetup
-from acres_ros.tasks.harvest.planning.trip_planner import MachineStatus, TripPlanner
+from acres_ros.tasks.harvest.planning.trip_planner import MachineStatus, Outlook, PlanningInputs, TripPlanner
 from acres_ros.tasks.harvest.planning.underway import Underway
 from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import pose_in
@@ -28,6 +29,18 @@ def _patches(site: Site, crop: Crop, least_m2: float) -> Iterator[dict[str, Any]
         for points in patches_in(crop, number, least_m2):
             x_m, y_m = points[np.argmin(np.hypot(*(points - points.mean(axis=0)).T))].tolist()
             yield {"field": field.id, "area_m2": round(len(points) * CELL_M2), **site.farm.datum.place(x_m, y_m)}
+
+
+def _reference(survey: FieldSurvey, inputs: PlanningInputs) -> tuple[PlanningInputs, TripPlanner, Outlook]:
+    """In the dry. On hills the machine may not get backwards out of a swath, so a tight plan gets a careful one."""
+    trips = TripPlanner(survey.skills(), inputs, survey.forecast(math.inf), is_naive=False)
+    if not inputs.hills or inputs.is_careful:
+        return inputs, trips, trips.outlook()
+    with suppress(NoRoute):
+        outlook = trips.outlook()
+        if not trips.may_fill_hemmed_in():
+            return inputs, trips, outlook
+    return _reference(survey, inputs._replace(is_careful=True))
 
 
 class HoldLimit(Supervisor):
@@ -58,9 +71,8 @@ class HarvestSupervisor(HoldLimit):
     ) -> None:
         settings, day, rains, survey = problem.settings.harvest, problem.day, problem.level.rains, FieldSurvey(problem)
         super().__init__(settings.passes)
-        inputs, dry, rain_s = survey.inputs(progress), survey.forecast(math.inf), math.inf
-        self.trips = TripPlanner(survey.skills(), inputs, dry, is_naive=False)
-        outlook = self.trips.outlook()
+        dry, rain_s = survey.forecast(math.inf), math.inf
+        inputs, self.trips, outlook = _reference(survey, survey.inputs(progress))
         limit_s = settings.limits.time_limit_factor * outlook.time_s
         if rains:
             rain_s = float(np.interp(day.rain_at_share, [0, *outlook.shares], [0, *outlook.times_s]))

@@ -87,14 +87,6 @@ class Draft:
         """The machine cannot leave the field from the end of the last pass."""
         self.hemmed.add(self.passes[-1])
 
-    def most_hemmed_m2(self) -> float:
-        """The most that is cut before the machine can leave for the pit."""
-        most_m2 = run_m2 = 0.0
-        for each in self.passes:
-            most_m2 = max(most_m2, run_m2 := run_m2 + each.area_m2)
-            run_m2 *= each in self.hemmed
-        return most_m2
-
     def try_afresh(self) -> None:
         """Passes of another kind are sought from here, however many of the last kind were not found."""
         self._misses = min(self._misses, self.skills.settings.misses[0])

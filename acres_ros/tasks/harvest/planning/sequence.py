@@ -24,6 +24,7 @@ _LEAST_SHARE = 1e-9
 
 class HillAims(NamedTuple):
     loads: Loads
+    is_careful: bool  # The usual draft is not tried.
     is_steep: bool  # The slopes may keep it from some of the crop, so a plan may leave whatever it cannot reach.
 
 
@@ -140,12 +141,10 @@ def _best_draft(skills: Skills, order: list[int], aims: Aims, progress: Callable
 
 def _on_hills(skills: Skills, order: list[int], aims: Aims, progress: Callable[[str], None]) -> Draft:
     """A careful draft takes longer to drive, so it stands in only where the usual one would not do."""
-    hills, settings, drafts = aims.hills, skills.settings, list[Draft]()
+    hills, drafts = aims.hills, list[Draft]()
     assert hills
-    if hills.loads.least >= settings.staged_load:
-        draft = _best_draft(skills, order, aims, progress)
-        if draft.most_hemmed_m2() <= settings.hemmed_share * aims.laden_m2 and draft.can_go_home():
-            drafts.append(draft)
+    if not hills.is_careful and (draft := _best_draft(skills, order, aims, progress)).can_go_home():
+        drafts.append(draft)
     if not drafts or _strain(drafts[0], order, aims) > 1:
         careful = CarefulDraft(_fork(skills, skills.opening), progress, hills.loads, aims.tank_m2)
         drafts.append(_drafted(careful, order, aims))

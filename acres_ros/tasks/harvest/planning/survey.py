@@ -268,5 +268,6 @@ class FieldSurvey:
             self.engine.power,
             self._hills if self._problem.site.farm.has_elevation else None,
             self.load,
+            self.load < settings.harvest.passes.staged_load,
             self._is_steep,
         )

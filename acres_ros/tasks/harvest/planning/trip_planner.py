@@ -45,6 +45,7 @@ class PlanningInputs(NamedTuple):
     power: Callable[[float], Power]  # At this soil water
     hills: Hillwork | None
     load: float  # The share of the tank with which the passes and the ways between them can all be driven
+    is_careful: bool
     is_steep: bool  # The slopes may keep the plan from some of the crop.
 
 
@@ -93,7 +94,7 @@ class TripPlanner:
     def _sequence(self, skills: Skills, order: list[int]) -> list[RowPass]:
         inputs, start = self._inputs, skills.at
         tank_m2 = inputs.costs.tank_kg / inputs.costs.yield_kg_per_m2
-        hills = HillAims(self._loads, inputs.is_steep) if inputs.hills else None
+        hills = HillAims(self._loads, inputs.is_careful, inputs.is_steep) if inputs.hills else None
         aims = Aims(*inputs.most, tank_m2, self._is_naive, hills)
         draft = sequence(skills, order, aims, inputs.progress)
         passes = draft.passes
@@ -118,6 +119,15 @@ class TripPlanner:
         self._dues_m |= {each.end: -skills.settings.hemmed_cost_m for each in draft.by_way_of_home}
         self._loads.note(skills, pieces)
         return pieces
+
+    def may_fill_hemmed_in(self) -> bool:
+        """Whether a heavy crop could be too much before the next way out. Call after `outlook`, which finds those."""
+        most_m2 = run_m2 = 0.0
+        for each in self.passes:
+            most_m2 = max(most_m2, run_m2 := run_m2 + each.area_m2)
+            run_m2 *= self._dues_m.get(each.end, 0.0) > 0
+        costs = self._inputs.costs
+        return most_m2 * costs.yield_kg_per_m2 > self._skills.settings.hemmed_share * costs.tank_kg
 
     def expect(self, forecast: Forecast, limit_s: float) -> None:
         """Call before the first trip."""
