@@ -198,6 +198,7 @@ harvest:
     stage_share: 0.4  # of the tank, after which a first round that would not fit in it turns back
     staged_load: 0.7  # On hills, stages need a load of at least this share of the tank,
     hemmed_share: 0.9  # and a way to the pit before this share of the tank is cut.
+    stage_scales: [1.0, 0.75]  # They are tried at these shares of their length.
     abreast_m: 110.0  # Otherwise all rounds are cut abreast, so far at a time,
     careful_backing_m: 320.0  # and the machine may back so far out of a swath.
     joining_m: 120.0  # Its way home from a pass joins the last one after this distance,

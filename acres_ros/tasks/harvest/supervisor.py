@@ -31,16 +31,24 @@ def _patches(site: Site, crop: Crop, least_m2: float) -> Iterator[dict[str, Any]
             yield {"field": field.id, "area_m2": round(len(points) * CELL_M2), **site.farm.datum.place(x_m, y_m)}
 
 
-def _reference(survey: FieldSurvey, inputs: PlanningInputs) -> tuple[PlanningInputs, TripPlanner, Outlook]:
-    """In the dry. On hills the machine may not get backwards out of a swath, so a tight plan gets a careful one."""
-    trips = TripPlanner(survey.skills(), inputs, survey.forecast(math.inf), is_naive=False)
-    if not inputs.hills or inputs.is_careful:
-        return inputs, trips, trips.outlook()
-    with suppress(NoRoute):
-        outlook = trips.outlook()
-        if not trips.may_fill_hemmed_in():
-            return inputs, trips, outlook
-    return _reference(survey, inputs._replace(is_careful=True))
+def _reference(
+    survey: FieldSurvey, inputs: PlanningInputs, settings: PassSettings
+) -> tuple[PlanningInputs, TripPlanner, Outlook]:
+    """In the dry. On hills the machine may not get backwards out of a swath, so its tank must never fill in one.
+
+    A plan in which it could is made again with shorter stages, and then carefully.
+    """
+    dry = survey.forecast(math.inf)
+    if inputs.hills and not inputs.is_careful:
+        for own in (inputs._replace(stage_scale=scale) for scale in settings.stage_scales):
+            trips = TripPlanner(survey.skills(), own, dry, is_naive=False)
+            with suppress(NoRoute):
+                outlook = trips.outlook()
+                if not trips.may_fill_hemmed_in():
+                    return own, trips, outlook
+        inputs = inputs._replace(is_careful=True)
+    trips = TripPlanner(survey.skills(), inputs, dry, is_naive=False)
+    return inputs, trips, trips.outlook()
 
 
 class HoldLimit(Supervisor):
@@ -72,7 +80,7 @@ class HarvestSupervisor(HoldLimit):
         settings, day, rains, survey = problem.settings.harvest, problem.day, problem.level.rains, FieldSurvey(problem)
         super().__init__(settings.passes)
         dry, rain_s = survey.forecast(math.inf), math.inf
-        inputs, self.trips, outlook = _reference(survey, survey.inputs(progress))
+        inputs, self.trips, outlook = _reference(survey, survey.inputs(progress), settings.passes)
         limit_s = settings.limits.time_limit_factor * outlook.time_s
         if rains:
             rain_s = float(np.interp(day.rain_at_share, [0, *outlook.shares], [0, *outlook.times_s]))

@@ -24,6 +24,7 @@ _LEAST_SHARE = 1e-9
 
 class HillAims(NamedTuple):
     loads: Loads
+    stage_scale: float
     is_careful: bool  # The usual draft is not tried.
     is_steep: bool  # The slopes may keep it from some of the crop, so a plan may leave whatever it cannot reach.
 
@@ -39,15 +40,16 @@ class Aims(NamedTuple):
     hills: HillAims | None = None
 
     @property
-    def laden_m2(self) -> float:
-        return self.tank_m2 * (self.hills.loads.least if self.hills else 1.0)
+    def staged_m2(self) -> float:
+        """Of which a stage of the first round is a share."""
+        return self.tank_m2 * (self.hills.loads.least * self.hills.stage_scale if self.hills else 1.0)
 
 
 def _work(draft: Draft, field: int, aims: Aims) -> bool:
     """Its rounds, its lands and its scraps. What cannot be reached yet is tried again when more has been cut."""
     begun_at, rounds = len(draft.passes), RoundCutter(draft, field)
     area_m2, aim = draft.skills.job.site.shapes[field].area, draft.skills.settings.left_aim
-    stage_m2 = draft.skills.settings.stage_share * aims.laden_m2
+    stage_m2 = draft.skills.settings.stage_share * aims.staged_m2
     while True:
         if not isinstance(draft, CarefulDraft):
             FirstRound(draft, field).cut(stage_m2)

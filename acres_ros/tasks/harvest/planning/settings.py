@@ -49,6 +49,7 @@ class PassSettings(Section):
     careful_backing_m: Positive
     joining_m: Positive
     joined_ways: int = Field(ge=0)
+    stage_scales: list[Positive]
     abreast_m: Positive
     hemmed_share: Positive
     stage_share: float = Field(gt=0, le=0.5)

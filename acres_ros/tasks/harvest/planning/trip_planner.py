@@ -47,6 +47,7 @@ class PlanningInputs(NamedTuple):
     load: float  # The share of the tank with which the passes and the ways between them can all be driven
     is_careful: bool
     is_steep: bool  # The slopes may keep the plan from some of the crop.
+    stage_scale: float = 1.0
 
 
 class MachineStatus(NamedTuple):
@@ -94,8 +95,8 @@ class TripPlanner:
     def _sequence(self, skills: Skills, order: list[int]) -> list[RowPass]:
         inputs, start = self._inputs, skills.at
         tank_m2 = inputs.costs.tank_kg / inputs.costs.yield_kg_per_m2
-        hills = HillAims(self._loads, inputs.is_careful, inputs.is_steep) if inputs.hills else None
-        aims = Aims(*inputs.most, tank_m2, self._is_naive, hills)
+        hills = HillAims(self._loads, inputs.stage_scale, inputs.is_careful, inputs.is_steep)
+        aims = Aims(*inputs.most, tank_m2, self._is_naive, hills if inputs.hills else None)
         draft = sequence(skills, order, aims, inputs.progress)
         passes = draft.passes
         for own in (skills, self._skills):  # The trips leave a swath as the draft does.
