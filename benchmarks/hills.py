@@ -134,15 +134,17 @@ def on_the_palouse(part: str, terrain: Path, limit: Path) -> None:
         ],
         "gazebo": [{"sim": "gazebo", "driver": "precise", "vehicle": name} for name in ("ranger", "skid_robot")],
         "harvest": [
-            {"fields": field, **more}
-            for more in (
-                {"level": "L1"},
-                {"level": "L1", "rows": "contour"},
-                {"level": "L0", "condition": "wet"},
-                {"level": "L1", "condition": "wet"},
-                {"level": "L1", "config": str(limit)},
-            )
-            for field in "ABC"
+            *(
+                {"fields": field, **more}
+                for more in (
+                    {"level": "L1"},
+                    {"level": "L0", "condition": "wet"},
+                    {"level": "L1", "config": str(limit)},
+                )
+                for field in "ABC"
+            ),
+            {"fields": "B", "level": "L1", "rows": "contour"},
+            {"fields": "A,B,C", "level": "L1", "condition": "wet"},
         ],
     }[part]
     with ProcessPoolExecutor() as pool:
