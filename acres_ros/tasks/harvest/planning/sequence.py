@@ -129,8 +129,9 @@ def _best_draft(skills: Skills, order: list[int], aims: Aims, progress: Callable
     drafts, settings = list[Draft](), skills.settings
     for care in settings.cares:
         drafts.append(draft := drafted(skills.opening.with_care(care)))
-        is_hopeless = aims.hills and _strain(draft, order, aims) > settings.hopeless_strain
-        if _strain(draft, order, aims) <= settings.safe_strain or not draft.passes or is_hopeless:
+        strain = _strain(draft, order, aims)
+        is_hopeless = aims.hills and strain > settings.hopeless_strain
+        if strain <= settings.safe_strain or not draft.passes or is_hopeless:
             break
     draft = min(drafts, key=lambda each: _strain(each, order, aims))
     is_thrift_worth = aims.most_twice < draft.share(order, Stand.TWICE) <= settings.thrifty_twice
