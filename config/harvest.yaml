@@ -127,7 +127,8 @@ harvest:
     slack_m: 60.0  # It leaves the shortest way over the grid by no more.
     direct_detour: 1.5  # One curve will do if it costs at most so many times the distance,
     direct_m: 70.0  # and this.
-    strain_weight: 1.0  # A metre up the steepest way that the machine can climb counts so much more.
+    strain_weight: 1.0  # A metre up the steepest way that the machine can climb counts so much more,
+    steep_weight: 3.0  # and in the estimate a steeper one so much.
     max_rut_m: 0.2  # softer ground is closed
 
   opening:  # for ways that cut their own room, at a gate or a corner

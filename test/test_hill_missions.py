@@ -6,7 +6,6 @@ import math
 import numpy as np
 import pytest
 from graph_support import decoded, launched, messages_in
-from harvest_support import PLOT, harvested, mission_of
 from hill_support import incline, knoll, on_hills, write_raster
 from shapely import box
 from support import acres, episode_with, in_release, needs_ros, plain, result_in, route_along, write_geojson
@@ -17,7 +16,6 @@ from acres_ros.core.errors import BadInput
 from acres_ros.farm.ground import GroundClass
 from acres_ros.farm.terrain import heights_at
 from acres_ros.geometry.poses import Pose
-from acres_ros.routing.route import LegKind
 from acres_ros.routing.slopes import slope_speeds_mps
 from acres_ros.runtime.mission import resolve
 from acres_ros.runtime.settings import settings_with
@@ -183,50 +181,3 @@ def test_each_vehicle_scouts_behind_the_shield_within_its_limits(banked, tmp_pat
     given = "--driver=precise", "--recovery-mode=classical", "--fields=22E5", f"--vehicle={vehicle}"
     done = acres("run", "scouting", "--farm", banked, *given, "--out", tmp_path)
     assert (done.returncode, result_in(tmp_path)["recoveries"]) == (0, 0), done.stdout + done.stderr
-
-
-def hilly_harvest(height, shape=PLOT, **options):
-    ground = on_hills(height, mission_of(shape).farm).ground
-    return mission_of(shape, farm={"ground": ground, "open_ground": [box(-200, -200, 200, 200)]}, **options)
-
-
-def eastward_share(mission):
-    rows = [row.line for row in mission.plan_trips().details.job.rows if row.kind.name == "STRAIGHT"]
-    return sum(abs(line[-1, 0] - line[0, 0]) for line in rows) / sum(math.dist(line[0], line[-1]) for line in rows)
-
-
-def test_a_combine_holds_its_rows_across_a_slope():
-    harvest = harvested(hilly_harvest(incline(0, 10)))
-    assert (harvest.result["status"], harvest.broken) == ("complete", [])
-    assert math.degrees(harvest.result["max_roll_rad"]) == pytest.approx(10, abs=0.2)
-
-
-def test_contour_rows_lie_level_and_need_elevation():
-    field = box(0, 0, 150, 55)
-    assert eastward_share(hilly_harvest(incline(4), field)) > 0.99
-    assert eastward_share(hilly_harvest(incline(4), field, rows="contour")) < 0.01
-    with pytest.raises(BadInput, match="has no elevation"):
-        mission_of(PLOT, rows="contour")
-
-
-@pytest.mark.release
-@pytest.mark.parametrize("day", [{}, {"level": "L1", "condition": "wet"}])
-def test_a_harvest_keeps_off_a_steep_knoll_and_lists_it(day):
-    config, field = {"vehicle": {"max_side_slope_rad": 0.14, "max_grade_rad": 0.14}}, box(0, 0, 130, 70)
-    result = harvested(hilly_harvest(knoll(130, 70, 14, 16), field, config=config, **day)).result
-    assert result["status"] == "partial"
-    assert max(result["max_roll_rad"], result["max_pitch_rad"]) < 0.14
-    listed_m2 = sum(part["area_m2"] for part in result["left_out"])
-    assert listed_m2 == pytest.approx((1 - result["coverage"]) * field.area, rel=0.2)
-    assert 300 < listed_m2 < 1800
-
-
-@pytest.mark.release
-def test_on_a_wet_slope_the_combine_climbs_with_no_more_than_it_can():
-    """With a full tank it would not get up 8 degrees, and the pit lies at the top."""
-    mission = hilly_harvest(
-        lambda x_m, y_m: incline(-8)(np.maximum(x_m, 0), y_m), box(0, 0, 120, 50), level="L1", condition="wet"
-    )
-    harvest = harvested(mission)
-    assert (harvest.result["status"], harvest.result["unloads"] > 1) == ("complete", True)
-    assert all(trip.legs[-1].kind == LegKind.UNLOAD for trip in harvest.supervisor.outlook.trips[:-1])

@@ -13,7 +13,7 @@ from acres_ros.farm.network import Network
 from acres_ros.farm.settings import FarmSettings
 from acres_ros.farm.shapes import Nearby, coordinates, without_holes
 from acres_ros.farm.source import ObstacleKind, Source
-from acres_ros.farm.terrain import Terrain, slopes_at
+from acres_ros.farm.terrain import Terrain, is_hilly, slopes_at
 from acres_ros.farm.unmapped import split_obstacles
 from acres_ros.geometry.lines import bearings, even_steps, headings_at, length_of, points_at
 from acres_ros.geometry.poses import Pose, turn_between
@@ -39,7 +39,7 @@ class _Spot(NamedTuple):
 def _spots(network: Network, straight_m: float, terrain: Terrain, slope_rad: float) -> list[_Spot]:
     """Places along the longest connected part of the network. On hills, a lane counts less the steeper it lies."""
     parts, lengths_m, ranks = network.parts(), shapely.length(network.shapes), np.zeros(len(network.lines))
-    if terrain.heights_m.size:
+    if is_hilly(terrain):
         ranks = np.array([slopes_at(terrain, line).mean() for line in network.lines]) // (2 * slope_rad)
     main = np.argmax(np.bincount(parts[network.ends[:, 0]], lengths_m / (1 + ranks) ** 2))
     nodes = np.flatnonzero(parts == main)
@@ -128,7 +128,7 @@ def choose_home(
         spots.sort(key=lambda spot: (not spot.straight, yard.centroid.distance(Point(spot.pose[:2]))))
     else:
         spots.sort(key=lambda spot: (not spot.straight, spot.remoteness_m))
-    if source.terrain.heights_m.size and not yard:
+    if is_hilly(source.terrain) and not yard:
         ranks = slopes_at(source.terrain, np.array([spot.pose[:2] for spot in spots])) // slope_rad
         spots = [spots[index] for index in np.argsort(ranks, kind="stable") if ranks[index] <= ranks.min() + 1]
     in_the_way = Nearby(source.crops + [obstacle.shape for obstacle in source.obstacles])

@@ -16,7 +16,7 @@ from acres_ros.farm.assumed import Assumed, assumed_ground
 from acres_ros.farm.ground import Ground
 from acres_ros.farm.shapes import coordinates, polygons_of
 from acres_ros.farm.source import Datum, Guidance, Obstacle, SoilZone, Yard
-from acres_ros.farm.terrain import Terrain
+from acres_ros.farm.terrain import Terrain, is_hilly
 from acres_ros.geometry.poses import Pose
 
 TOO_STEEP = "too steep"
@@ -101,7 +101,7 @@ class Farm:
 
     @property
     def has_elevation(self) -> bool:
-        return bool(self.terrain.heights_m.size)
+        return is_hilly(self.terrain)
 
     @cached_property
     def ways(self) -> list[Geometry]:

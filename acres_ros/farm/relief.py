@@ -10,7 +10,7 @@ from shapely import Geometry
 
 from acres_ros.core.records import Floats
 from acres_ros.farm.model import Farm
-from acres_ros.farm.terrain import Terrain, heights_at, samples_in, slopes_at
+from acres_ros.farm.terrain import Terrain, heights_at, is_hilly, samples_in, slopes_at
 from acres_ros.vehicle.body import Vehicle
 
 _MOST_CONTOURS, _GRID_POINTS = 24, 300
@@ -21,7 +21,7 @@ _FLAT_M = 0.002  # A contour lies this much too high, or it would trace the mill
 
 def contours_of(terrain: Terrain, bounds: tuple[float, ...]) -> dict[float, list[Floats]]:
     """The lines of each round elevation within (west, south, east, north). A flat farm has none."""
-    if not terrain.heights_m.size:
+    if not is_hilly(terrain):
         return {}
     x_m, y_m = np.meshgrid(*np.linspace(bounds[:2], bounds[2:], _GRID_POINTS).T)
     grid_m = terrain.base_m + heights_at(terrain, np.column_stack([x_m.ravel(), y_m.ravel()])).reshape(x_m.shape)

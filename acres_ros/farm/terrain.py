@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from shapely import Geometry
 
-from acres_ros.core.compiled import compiled, compiled_allocating, compiled_apart
+from acres_ros.core.compiled import compiled, compiled_allocating, compiled_apart, generic
 from acres_ros.core.records import Floats
 from acres_ros.geometry.tilt import LEVEL, Tilt, angles_of, tilt_on
 from acres_ros.vehicle.body import Vehicle, wheel_position
@@ -46,7 +46,7 @@ def terrain_over(frame: Geometry, cell_m: float, elevations_m: Floats) -> Terrai
     return Terrain(west - _RIM * cell_m, south - _RIM * cell_m, float(cell_m), base_m, heights_m)
 
 
-@compiled
+@generic
 def is_hilly(terrain: Terrain) -> bool:
     return terrain.heights_m.shape[0] > 0
 

@@ -15,7 +15,7 @@ from acres_ros.core.console import Progress
 from acres_ros.core.outputs import Output
 from acres_ros.core.records import dtype_of
 from acres_ros.farm.geojson import geojson_text
-from acres_ros.farm.terrain import height_at, tilt_at
+from acres_ros.farm.terrain import height_at, is_hilly, tilt_at
 from acres_ros.geometry.tilt import angles_of
 from acres_ros.logs.cdr import decode
 from acres_ros.logs.mission_log import LoggedMission
@@ -54,7 +54,7 @@ def _rows(logged: LoggedMission, routes: list[Route]) -> Iterator[dict[str, Any]
         lon_deg, lat_deg = to_wgs84.transform(own[topics.TRUTH].x_m, own[topics.TRUTH].y_m)
         row = {"step": step, "time_s": round(step * STEP_S, 6), "lon_deg": lon_deg, "lat_deg": lat_deg}
         row |= {name: getattr(message, name) for topic, message in own.items() for name in columns.get(topic, ())}
-        if terrain.heights_m.size:
+        if is_hilly(terrain):
             x_m, y_m, yaw_rad = row["x_m"], row["y_m"], row["yaw_rad"]
             angles_rad = angles_of(tilt_at(terrain, vehicle, x_m, y_m, math.cos(yaw_rad), math.sin(yaw_rad)))
             row |= dict(zip(_ON_HILLS, (terrain.base_m + height_at(terrain, x_m, y_m), *angles_rad), strict=True))

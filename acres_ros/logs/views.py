@@ -12,7 +12,7 @@ from acres_ros.core.records import Floats
 from acres_ros.farm.ground import CELL_M, Ground
 from acres_ros.farm.model import Farm, Field
 from acres_ros.farm.shapes import rings_of
-from acres_ros.farm.terrain import Terrain, height_at, heights_at
+from acres_ros.farm.terrain import Terrain, height_at, heights_at, is_hilly
 from acres_ros.logs.cdr import TYPES, encode, header, stamp
 from acres_ros.logs.cdr_template import STAMP, CdrTemplate
 from acres_ros.logs.messages import POSE_NAMES, encode_pose, geometry, pose_of, values_in
@@ -72,7 +72,7 @@ def _points(terrain: Terrain, points: Floats) -> list[Any]:
 
 
 def _lines(terrain: Terrain, name: str, lines: Iterable[Floats], colour: _Colour) -> Any:
-    if terrain.heights_m.size:
+    if is_hilly(terrain):
         lines = (shapely.get_coordinates(shapely.linestrings(line).segmentize(_DRAPE_M)) for line in lines)
     ends = np.vstack([np.empty((0, 2)), *(line.repeat(2, axis=0)[1:-1] for line in lines)])
     return _marker(name, _MARKER.LINE_LIST, (0.4, 0, 0), colour, points=_points(terrain, ends))

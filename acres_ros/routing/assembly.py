@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from acres_ros.farm.ground import Ground, GroundClass, classes_at
+from acres_ros.farm.terrain import is_hilly
 from acres_ros.geometry.lines import distances_along, even_steps, length_of, points_at, smooth
 from acres_ros.geometry.paths import SPACING_M, Stretch, join, points_of
 from acres_ros.routing.checks import CAUSES, Misfit, Room, first_misfit
@@ -44,7 +45,7 @@ def assemble(legs: list[DraftLeg], ground: Ground, settings: RoutingSettings, en
         speed_limits_mps=limits.astype(np.float32),
         legs=[Leg(leg.kind, leg.field, float(end_m)) for leg, end_m in zip(legs, ends_m, strict=True)],
     )
-    if not ground.terrain.heights_m.size:
+    if not is_hilly(ground.terrain):
         return route
     on_slopes_mps = np.minimum(slope_speeds_mps(ground.terrain, route.path, settings), settings.open_speed_mps)
     limits = np.minimum(limits, np.interp(along_m, route.path["s_m"], on_slopes_mps))

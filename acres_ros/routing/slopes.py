@@ -7,7 +7,7 @@ import numpy as np
 
 from acres_ros.core.records import Bools, Floats
 from acres_ros.farm.soil import GRAVITY_MPS2
-from acres_ros.farm.terrain import Terrain, gradients_at, heights_at, steepnesses
+from acres_ros.farm.terrain import Terrain, gradients_at, heights_at, is_hilly, steepnesses
 from acres_ros.geometry.lines import even_steps, headings_at, length_of, points_at
 from acres_ros.geometry.paths import Path, points_of
 from acres_ros.routing.settings import RoutingSettings
@@ -38,7 +38,7 @@ def _steep_along(terrain: Terrain, vehicle: Vehicle, margin_rad: float, line: Fl
 
 
 def is_too_steep(terrain: Terrain, vehicle: Vehicle, margin_rad: float, line: Floats) -> bool:
-    if not terrain.heights_m.size:
+    if not is_hilly(terrain):
         return False
     return bool(_steep_along(terrain, vehicle, margin_rad, line, even_steps(length_of(line), _SAMPLE_M)).any())
 
@@ -60,7 +60,7 @@ def climb_j_per_m(chassis: Chassis) -> float:
 def effort_m(terrain: Terrain, line: Floats, climb_weight: float) -> float:
     """The level way that costs as much as this one, if a metre's climb costs so many level ones."""
     length_m = length_of(line)
-    if not (terrain.heights_m.size and length_m):
+    if not (is_hilly(terrain) and length_m):
         return length_m
     at_m = even_steps(length_m, 2 * _SAMPLE_M)
     rises_m = np.maximum(np.diff(heights_at(terrain, points_at(line, at_m))), -_ROLLING * np.diff(at_m))

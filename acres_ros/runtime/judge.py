@@ -9,7 +9,7 @@ from acres_ros.core.errors import BadInput
 from acres_ros.core.plugins import users_code
 from acres_ros.core.records import Record, new
 from acres_ros.farm.ground import Ground, inside_map_m
-from acres_ros.farm.terrain import Terrain
+from acres_ros.farm.terrain import Terrain, is_hilly
 from acres_ros.geometry.paths import Following
 from acres_ros.geometry.poses import Pose, wrap
 from acres_ros.runtime.hills import Hills, note_hills
@@ -106,7 +106,7 @@ class UsersJudge(Judge):
             judge.watchdog = new(Watchdog, time_limit_s=time_limit_s)
         self._who, self._judge, self._steps = who, judge, 0
         self._hills = new(Hills), terrain, vehicle.packed(), usual_balance(vehicle.packed())
-        self._is_hilly = bool(terrain.heights_m.size)
+        self._is_hilly = is_hilly(terrain)
         self.state, self.watchdog = judge.state, judge.watchdog
 
     def step(self, truth: Truth, work: Any) -> None:

@@ -19,6 +19,7 @@ from acres_ros.core.ownership import file_hash, is_own_output
 from acres_ros.core.settings import overlay
 from acres_ros.farm.source import Source
 from acres_ros.farm.store import SUMMARY
+from acres_ros.farm.terrain import is_hilly
 from acres_ros.runtime.settings import load_settings
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def _content(source: Source) -> str:
         *(name for name in _OPTIONAL if not getattr(source, name)),
     ]
     parts = {name: value for name, value in vars(source).items() if name not in left_out}
-    if source.terrain.heights_m.size:
+    if is_hilly(source.terrain):
         parts["terrain"] = [*source.terrain[:-1], digest(source.terrain.heights_m.tobytes())]
     return digest(json.dumps(parts, default=lambda value: value.wkb_hex if isinstance(value, Geometry) else str(value)))
 

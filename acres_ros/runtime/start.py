@@ -8,7 +8,7 @@ from acres_ros.core.errors import BadInput
 from acres_ros.farm.ground import Ground, inside_map_m, obstacle_distance_m
 from acres_ros.farm.readers.options import parse_place
 from acres_ros.farm.source import Datum
-from acres_ros.farm.terrain import steepnesses
+from acres_ros.farm.terrain import is_hilly, steepnesses
 from acres_ros.geometry.poses import Pose, wrap
 from acres_ros.runtime.arguments import EXTERNAL, HERE, Arguments
 from acres_ros.vehicle.body import Vehicle, plan_box
@@ -43,7 +43,7 @@ def require_room(ground: Ground, vehicle: Vehicle, start: Pose) -> None:
             f"At the start, ({start.x_m:.0f}, {start.y_m:.0f}) m, the vehicle touches an obstacle or unmapped ground."
         )
     if (
-        ground.terrain.heights_m.size
+        is_hilly(ground.terrain)
         and (excess_rad := steepnesses(ground.terrain, vehicle.packed(), np.array([start]))[0]) > 0
     ):
         raise BadInput(f"At the start, the ground is {math.degrees(excess_rad):.1f} degrees too steep for the vehicle.")

@@ -257,7 +257,7 @@ def place_plant(
     plant.truth.x_m, plant.truth.y_m, plant.truth.yaw_rad = pose
     plant.truth.gear = plant.gearbox.gear = Gear.PARK
     plant.speed_loop.ripple_rad = math.tau * uniform_pair(seed, Stream.RIPPLE.value, 0)[0]
-    if params.ground.terrain.heights_m.size:
+    if is_hilly(params.ground.terrain):
         (roll_rad,), (pitch_rad,) = attitudes_at(params.ground.terrain, params.vehicle, np.array([pose]))
         plant.body.roll_rad, plant.body.pitch_rad, plant.ground_pitch_rad = roll_rad, pitch_rad, pitch_rad
         plant.speed_loop.grade_mps2 = -GRAVITY_MPS2 * math.sin(pitch_rad)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,24 +31,37 @@ def _patches(site: Site, crop: Crop, least_m2: float) -> Iterator[dict[str, Any]
             yield {"field": field.id, "area_m2": round(len(points) * CELL_M2), **site.farm.datum.place(x_m, y_m)}
 
 
-def _reference(
-    survey: FieldSurvey, inputs: PlanningInputs, settings: PassSettings
-) -> tuple[PlanningInputs, TripPlanner, Outlook]:
+class _Reference(NamedTuple):
+    inputs: PlanningInputs
+    trips: TripPlanner
+    outlook: Outlook
+
+
+def _reference(survey: FieldSurvey, inputs: PlanningInputs, settings: PassSettings) -> _Reference:
     """In the dry. On hills the machine may not get backwards out of a swath, so its tank must never fill in one.
 
-    A plan in which it could is made again with shorter stages, and then carefully.
+    A plan in which it could is made again with shorter stages. A careful plan takes longer to drive, so it stands in
+    only where those will not do, or leave too much.
     """
-    dry = survey.forecast(math.inf)
-    if inputs.hills and not inputs.is_careful:
-        for own in (inputs._replace(stage_scale=scale) for scale in settings.stage_scales):
-            trips = TripPlanner(survey.skills(), own, dry, is_naive=False)
-            with suppress(NoRoute):
-                outlook = trips.outlook()
-                if not trips.may_fill_hemmed_in():
-                    return own, trips, outlook
-        inputs = inputs._replace(is_careful=True)
-    trips = TripPlanner(survey.skills(), inputs, dry, is_naive=False)
-    return inputs, trips, trips.outlook()
+
+    def planned(own: PlanningInputs) -> _Reference:
+        trips = TripPlanner(survey.skills(), own, survey.forecast(math.inf), is_naive=False)
+        return _Reference(own, trips, trips.outlook())
+
+    if not inputs.hills or inputs.is_careful:
+        return planned(inputs)
+    usual, careful = None, inputs._replace(is_careful=True)
+    for scale in settings.stage_scales:
+        with suppress(NoRoute):
+            if not (plan := planned(inputs._replace(stage_scale=scale))).trips.may_fill_hemmed_in():
+                usual = plan
+                break
+    if not usual:
+        return planned(careful)
+    if usual.trips.left_share > inputs.most[0]:
+        with suppress(NoRoute):
+            return min(usual, planned(careful), key=lambda plan: plan.trips.left_share)
+    return usual
 
 
 class HoldLimit(Supervisor):

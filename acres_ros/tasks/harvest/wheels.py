@@ -73,15 +73,17 @@ def combine_footing(
     """With the grip of all four wheels. With an open differential, the worse front wheel sets what both pull."""
     balance, mass_kg = balance_of(vehicle, wheels.combine, tank_kg), wheels.chassis.mass_kg + tank_kg
     grip = side_grip = resistance = slip_resistance = softness = rut_m = 0.0
+    own = Footing(0.0, 0.0, 0.0, 0.0, 0.0)
     for wheel in range(4):
         share = usual = (balance.front_share if wheel < 2 else 1.0 - balance.front_share) / 2.0
         as_if_kg = mass_kg
         if tilt.up < 1.0:
             share = load_share(vehicle, balance, tilt, wheel)
             as_if_kg = mass_kg * tilt.up * share / usual
-        own = slicked(
-            wheel_footing(wheels, wheel < 2, as_if_kg, level, surfaces[wheel]), wheels.slicknesses[level], tilt
-        )
+        # On level ground, an axle's wheels on the same surface fare alike.
+        if wheel % 2 == 0 or tilt.up < 1.0 or surfaces[wheel] != surfaces[wheel - 1]:
+            own = wheel_footing(wheels, wheel < 2, as_if_kg, level, surfaces[wheel])
+            own = slicked(own, wheels.slicknesses[level], tilt)
         side_grip += share * own.grip
         resistance += share * own.soil_resistance
         softness += share * own.softness

@@ -11,11 +11,11 @@ from itertools import takewhile
 from acres_ros.geometry.paths import SPACING_M
 from acres_ros.tasks.harvest.planning.approach import approach, entrances, way_in
 from acres_ros.tasks.harvest.planning.draft import Draft
+from acres_ros.tasks.harvest.planning.known_ways import WaysHome
 from acres_ros.tasks.harvest.planning.loads import Loads
 from acres_ros.tasks.harvest.planning.passes import RowPass
 from acres_ros.tasks.harvest.planning.rounds import RoundCutter
 from acres_ros.tasks.harvest.planning.skills import Skills
-from acres_ros.tasks.harvest.planning.ways_home import WaysHome
 
 _SHARES = (1.0, 0.6, 0.25)  # Of a pass, that are tried until a way leads home from its end
 
@@ -134,21 +134,25 @@ class CarefulDraft(Draft):
             self.keep(count)
         return len(self.passes) > count
 
-    def cut_rounds(self, field: int) -> None:
-        skills, rounds = self.skills, RoundCutter(self, field)
+    def _stages(self, passes: list[RowPass]) -> list[RowPass]:
+        count = self.skills.settings.abreast_m / SPACING_M
+        return [_first_part(each, (each.last - each.first) / count) for each in passes]
 
-        def stages(passes: list[RowPass]) -> list[RowPass]:
-            count = skills.settings.abreast_m / SPACING_M
-            return [_first_part(each, (each.last - each.first) / count) for each in passes]
-
-        if targets := stages(entrances(skills, field)):
+    def open_field(self, field: int, stage_m2: float) -> None:
+        if targets := self._stages(entrances(self.skills, field)):
             targets = [_first_part(each, each.area_m2 / self._most_m2(each)) for each in targets]
-            with skills.searching_long(), self._boldly():
-                if first := self._with_way_home(way_in(skills, targets)):
+            with self.skills.searching_long(), self._boldly():
+                if first := self._with_way_home(way_in(self.skills, targets)):
                     self.cut(first)
-                    self._widen(rounds)
-        while field in skills.begun:
-            if rounds.cut_one(stages(rounds.sides(1, -1))):
+                    self._widen(RoundCutter(self, field))
+
+    def cut_rounds(self, field: int, stage_m2: float) -> None:
+        rounds = RoundCutter(self, field)
+        while field in self.skills.begun:
+            if rounds.cut_one(self._stages(rounds.sides(1, -1))):
                 self._widen(rounds)
-            elif not self._makes_room(rounds, stages(rounds.sides(1, -1))):
+            elif not self._makes_room(rounds, self._stages(rounds.sides(1, -1))):
                 return
+
+    def pieces(self, most_m2: Callable[[RowPass], float]) -> list[RowPass]:
+        return self.passes

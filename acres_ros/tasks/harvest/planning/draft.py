@@ -1,6 +1,7 @@
 """An order of passes while it is being made: each is found a way, and then taken to be cut."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -16,7 +17,7 @@ from acres_ros.tasks.harvest.planning.skills import Skills
 _STRIDE = 8  # Poses of a pass, in telling whether it came near a place
 
 
-class Draft:
+class Draft(ABC):
     """With a `fill`, it leaves the thin ends of passes, where less than that share of the header would meet crop."""
 
     def __init__(self, skills: Skills, progress: Callable[[str], None], fill: float = 0.0) -> None:
@@ -27,6 +28,18 @@ class Draft:
         self._failed = dict[RowPass, int]()  # With the count of passes that had come near it by then
         self._dead_ends, self._put_off, self._taken_back = list[RowPass](), set[int](), 0
         self._misses, self.is_stuck, self._is_shut_in = 0, False, False  # Where the machine now is
+
+    @abstractmethod
+    def open_field(self, field: int, stage_m2: float) -> None:
+        """Gets in at its gate. A stage is the crop that it may cut with no stubble beside it."""
+
+    @abstractmethod
+    def cut_rounds(self, field: int, stage_m2: float) -> None:
+        """As much of the headland as can be reached."""
+
+    @abstractmethod
+    def pieces(self, most_m2: Callable[[RowPass], float]) -> list[RowPass]:
+        """The passes, split where the machine may leave for the pit."""
 
     def area_m2(self, field: int, *stands: Stand) -> float:
         return sum(self.expected.area_m2(field, stand) for stand in stands)

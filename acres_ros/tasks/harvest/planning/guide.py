@@ -9,10 +9,21 @@ from numpy.typing import NDArray
 from acres_ros.core.compiled import compiled, compiled_allocating, compiled_apart
 from acres_ros.core.records import Floats
 from acres_ros.farm.ground import CELL_M, inside_map_m, obstacle_distance_m
+from acres_ros.farm.terrain import is_hilly
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.poses import Pose
 from acres_ros.tasks.harvest.fields.permit import Use
-from acres_ros.tasks.harvest.planning.space import COST, Space, is_open, pose_of, price_at, use_at
+from acres_ros.tasks.harvest.planning.slope_table import Gait
+from acres_ros.tasks.harvest.planning.space import (
+    COST,
+    Space,
+    climb_price,
+    is_open,
+    is_too_steep,
+    pose_of,
+    price_at,
+    use_at,
+)
 
 Guide = NDArray[np.float32]  # 0 where it has not been, and else the cost and 1. Untouched pages take no memory.
 _SLIM_M = 0.15  # Off the body's half width, so that a cell's centre is found along any way that the machine fits
@@ -50,6 +61,14 @@ def _price(space: Space, row: int, column: int) -> float:
     return price * space.search.tight_weight if is_tight else price
 
 
+@compiled_apart
+def _climb_surcharge(space: Space, row: int, column: int, yaw_rad: float) -> float:
+    """For a metre this way. What it cannot climb straight it may still climb at a slant, so no cell is closed."""
+    pose = Pose(space.ground.west_m + column + 0.5, space.ground.south_m + row + 0.5, yaw_rad)
+    price = climb_price(space, pose, Gait.DRIVING.value)
+    return price if price < math.inf and not is_too_steep(space, pose) else space.search.steep_weight
+
+
 @compiled
 def estimate(space: Space, guide: Guide, pose: Pose) -> float:
     row, column = _cell(space, pose)
@@ -66,8 +85,11 @@ def blank_guide(space: Space) -> Guide:
 
 
 @compiled_allocating
-def fill_guide(space: Space, guide: Guide, gates: Floats, towards: Pose, most: float) -> bool:
-    """A* from the gates, which goes on a little when it has reached `towards`. False if that costs over `most`."""
+def fill_guide(space: Space, guide: Guide, gates: Floats, towards: Pose, most: float, clock: float) -> bool:
+    """A* from the gates, which goes on a little when it has reached `towards`. False if that costs over `most`.
+
+    With a `clock` of 1 the machine drives to the gates, and with -1 from them.
+    """
     goal_row, goal_column = _cell(space, towards)
     heap, is_reached = [(0.0, 0.0, 0, 0)][:0], False
     for index in range(len(gates)):
@@ -87,7 +109,11 @@ def fill_guide(space: Space, guide: Guide, gates: Floats, towards: Pose, most: f
             for near_column in range(column - 1, column + 2):
                 known, step_m = guide[near_row, near_column], math.hypot(near_row - row, near_column - column)
                 if known == 0.0 or known > cost + step_m:
-                    onward = cost + step_m * _price(space, near_row, near_column)
+                    price = _price(space, near_row, near_column)
+                    if is_hilly(space.ground.terrain) and price < math.inf:
+                        yaw_rad = math.atan2(clock * (row - near_row), clock * (column - near_column))
+                        price += _climb_surcharge(space, near_row, near_column, yaw_rad)
+                    onward = cost + step_m * price
                     if math.isinf(onward):
                         guide[near_row, near_column] = -1.0
                     elif known == 0.0 or np.float32(onward) < known:

@@ -194,7 +194,7 @@ def searched_way(
     """
     for from_goals in (goals_first, not goals_first):
         roots, targets, clock = (goals, starts, -1.0) if from_goals else (starts, goals, 1.0)
-        if not fill_guide(space, guide := blank_guide(space), targets, Pose(*roots[0, :3]), most):
+        if not fill_guide(space, guide := blank_guide(space), targets, Pose(*roots[0, :3]), most, clock):
             return None
         nodes = rows(_HybridNode, 6 * poses + len(roots))
         cost, last, target, shot = _grow(space, guide, roots, targets, clock, nodes)

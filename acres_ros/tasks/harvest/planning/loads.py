@@ -10,6 +10,7 @@ from acres_ros.geometry.paths import Stretch
 from acres_ros.routing.assembly import DraftLeg
 from acres_ros.routing.route import LegKind, NoRoute
 from acres_ros.tasks.harvest.planning.hillwork import Hillwork
+from acres_ros.tasks.harvest.planning.known_ways import hauls_by_way_of_home, retraces_trip
 from acres_ros.tasks.harvest.planning.passes import End, RowPass
 from acres_ros.tasks.harvest.planning.skills import Skills
 
@@ -18,7 +19,7 @@ class Loads:
     """They are shares of the tank. A draft sends the machine only where it can haul the `least`."""
 
     def __init__(self, hills: Hillwork | None, least: float) -> None:
-        self._hills, self.least = hills if least < 1 else None, least
+        self._hills, self.least, self._is_hilly = hills if least < 1 else None, least, bool(hills)
         self._on_pass, self._to_pit = dict[End, float](), dict[End, float]()
 
     def along(self, legs: list[DraftLeg]) -> float:
@@ -42,7 +43,12 @@ class Loads:
     def _haul(self, skills: Skills, load: float, backs_far: bool) -> float:
         """Finds the way to the pit, and another if that is too steep for this load. Returns what the way takes."""
         trial, key = skills.fork(), (skills.at, skills.job.pit)
-        trial.unload(backs_far)
+        try:
+            trial.unload(backs_far)
+        except NoRoute:
+            if not hauls_by_way_of_home(skills):
+                raise
+            trial.unload()
         if not self._hills or (most := self.along(trial.legs)) >= load:
             return 1.0
         trial, way = skills.fork(), skills.ways.pop(key)
@@ -56,16 +62,16 @@ class Loads:
 
     def unload(self, skills: Skills, trip: list[RowPass], load: float, backs_far: bool) -> bool:
         """Adds the way to the pit. False if the load is too much for it, which then holds for all of this trip."""
-        most = self._haul(skills, load, backs_far) if self._hills else 1.0
+        most = self._haul(skills, load, backs_far) if self._is_hilly else 1.0
         skills.unload(backs_far)
         if most == 1.0 or len(trip) < 2 or self._to_pit.get(trip[-1].end, 1.0) <= most:
             return True
         self._to_pit |= {each.end: min(most, self._to_pit.get(each.end, 1.0)) for each in trip}
         return False
 
-    def comes_back(self, skills: Skills, each: RowPass) -> bool:
-        """Whether a way leads the empty machine from the pit to this pass."""
+    def comes_back(self, skills: Skills, last: RowPass, each: RowPass) -> bool:
+        """Whether a way leads the empty machine from the pit to the pass that follows the last."""
         empty = copy.copy(skills)
         if self._hills:
             empty.space = skills.space._replace(climbs=self._hills.table(0.0))
-        return bool(empty.way_to(each))
+        return bool(empty.way_to(each)) or (self._is_hilly and retraces_trip(empty, last, each))

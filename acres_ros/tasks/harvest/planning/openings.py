@@ -155,7 +155,7 @@ class Opener:
             return np.empty((0, DIRECTION + 1))
         offsets = poses[:, :2] - exits[0, :2]
         fill_guide(
-            space, guide := blank_guide(space), exits, pose_of(poses, int(np.argmin(np.hypot(*offsets.T)))), most
+            space, guide := blank_guide(space), exits, pose_of(poses, int(np.argmin(np.hypot(*offsets.T)))), most, -1.0
         )
         costs = np.array([estimate(space, guide, pose_of(poses, index)) for index in range(len(poses))])
         costs += _ASKEW_M_PER_RAD * turn_between(np.arctan2(offsets[:, 1], offsets[:, 0]), poses[:, 2])

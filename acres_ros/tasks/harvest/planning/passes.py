@@ -57,6 +57,9 @@ class RowPass(NamedTuple):
         area_m2 = self.area_m2 * (last - first + 1) / (self.last - self.first + 1)
         return RowPass(self.row, self.sense, first, last, area_m2, self.opening if first == self.first else None)
 
+    def goes_on_from(self, other: "RowPass") -> bool:
+        return self[:2] == other[:2] and other.first < self.first <= other.last + 2 < self.last + 2
+
     @property
     def end(self) -> End:
         return self.row, self.sense, self.last

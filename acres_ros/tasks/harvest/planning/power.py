@@ -9,7 +9,7 @@ from acres_ros.core.compiled import compiled_allocating
 from acres_ros.core.records import Bools, Floats, Ints
 from acres_ros.farm.ground import Ground, surface_index
 from acres_ros.farm.soil import GRAVITY_MPS2
-from acres_ros.farm.terrain import tilts_at
+from acres_ros.farm.terrain import is_hilly, tilts_at
 from acres_ros.geometry.lines import distances_along
 from acres_ros.geometry.paths import Path, points_of
 from acres_ros.geometry.poses import Pose
@@ -62,13 +62,13 @@ class Power(NamedTuple):
 
     def limits_mps(self, ground: Ground, route: Route, is_cutting: Bools) -> Floats:
         """At each of the route's points: of the wheels, whose speed the driver commands."""
-        if not ground.terrain.heights_m.size:
+        if not is_hilly(ground.terrain):
             return self._limits_mps(surfaces_at(ground, route.points), is_cutting)
         nearest = np.minimum(np.searchsorted(route.path["s_m"], distances_along(route.points)), len(route.path) - 1)
         return self._along(ground, route.path)._limits_mps(nearest, is_cutting)
 
     def slips_along(self, ground: Ground, path: Path) -> Floats:
-        if ground.terrain.heights_m.size:
+        if is_hilly(ground.terrain):
             return self._along(ground, path).slips
         return self.slips[surfaces_at(ground, points_of(path))]
 

@@ -19,6 +19,7 @@ from acres_ros.tasks.harvest.planning.settings import PassSettings
 
 _SOIL_SAMPLE_M = 20.0
 _HAUL_SAMPLES = 40
+_OVERLOAD_M = 1e8  # More than any due, so a climb is overloaded only where no way leads to the pit before it.
 _SLICES = 6  # Of a field's time, each at its own soil water
 
 
@@ -151,7 +152,7 @@ def unload_costs(
             + onward[first + 1 :]
         )
         # If not even one pass fits, the driver stops when the tank is full.
-        is_over = np.logical_or.accumulate(loads[1:] > hills[first + 1 :, 2]) | (loads[1:] > hills[first + 1 :, 3])
-        costs[1:][is_over] = math.inf
+        over = np.maximum(np.maximum.accumulate(loads[1:] - hills[first + 1 :, 2]), loads[1:] - hills[first + 1 :, 3])
+        costs[1:] += np.where(loads[1:] > 1, math.inf, _OVERLOAD_M * (over > 0) * (1 + over))
         onward[first] = costs.min()
     return costs

@@ -10,13 +10,12 @@ from acres_ros.tasks.harvest.fields.planting import RowKind
 from acres_ros.tasks.harvest.planning.approach import gate_of
 from acres_ros.tasks.harvest.planning.careful import CarefulDraft
 from acres_ros.tasks.harvest.planning.draft import Draft
-from acres_ros.tasks.harvest.planning.first_round import FirstRound
 from acres_ros.tasks.harvest.planning.lands import cut_lands
 from acres_ros.tasks.harvest.planning.loads import Loads
-from acres_ros.tasks.harvest.planning.rounds import RoundCutter
 from acres_ros.tasks.harvest.planning.scraps import cut_scraps, scraps_in
 from acres_ros.tasks.harvest.planning.settings import OpeningSettings
 from acres_ros.tasks.harvest.planning.skills import Skills
+from acres_ros.tasks.harvest.planning.staged import StagedDraft
 
 LEFT = Stand.STANDING, Stand.CRUSHED
 _LEAST_SHARE = 1e-9
@@ -25,8 +24,8 @@ _LEAST_SHARE = 1e-9
 class HillAims(NamedTuple):
     loads: Loads
     stage_scale: float
-    is_careful: bool  # The usual draft is not tried.
-    is_steep: bool  # The slopes may keep it from some of the crop, so a plan may leave whatever it cannot reach.
+    is_careful: bool
+    steep_fields: frozenset[int]  # The slopes keep it from some of their crop, so it may leave what it cannot reach.
 
 
 class Aims(NamedTuple):
@@ -47,19 +46,15 @@ class Aims(NamedTuple):
 
 def _work(draft: Draft, field: int, aims: Aims) -> bool:
     """Its rounds, its lands and its scraps. What cannot be reached yet is tried again when more has been cut."""
-    begun_at, rounds = len(draft.passes), RoundCutter(draft, field)
+    begun_at = len(draft.passes)
     area_m2, aim = draft.skills.job.site.shapes[field].area, draft.skills.settings.left_aim
     stage_m2 = draft.skills.settings.stage_share * aims.staged_m2
     while True:
-        if not isinstance(draft, CarefulDraft):
-            FirstRound(draft, field).cut(stage_m2)
+        draft.open_field(field, stage_m2)
         count = -1
         while len(draft.passes) > count or draft.takes_up():
             count = len(draft.passes)
-            if isinstance(draft, CarefulDraft):
-                draft.cut_rounds(field)
-            else:
-                rounds.cut_all(stage_m2)
+            draft.cut_rounds(field, stage_m2)
             draft.try_afresh()
             cut_lands(draft, field, stage_m2, aims.is_naive)
         cut_scraps(draft, field, aim * aims.most_left * area_m2, aims.most_twice * area_m2)
@@ -124,7 +119,7 @@ def _best_draft(skills: Skills, order: list[int], aims: Aims, progress: Callable
     """
 
     def drafted(opening: OpeningSettings, fill: float = 0.0) -> Draft:
-        return _drafted(Draft(_fork(skills, opening), progress, fill), order, aims)
+        return _drafted(StagedDraft(_fork(skills, opening), progress, fill), order, aims)
 
     drafts, settings = list[Draft](), skills.settings
     for care in settings.cares:
@@ -142,24 +137,16 @@ def _best_draft(skills: Skills, order: list[int], aims: Aims, progress: Callable
     return draft
 
 
-def _on_hills(skills: Skills, order: list[int], aims: Aims, progress: Callable[[str], None]) -> Draft:
-    """A careful draft takes longer to drive, so it stands in only where the usual one would not do."""
-    hills, drafts = aims.hills, list[Draft]()
-    assert hills
-    if not hills.is_careful and (draft := _best_draft(skills, order, aims, progress)).can_go_home():
-        drafts.append(draft)
-    if not drafts or _strain(drafts[0], order, aims) > 1:
-        careful = CarefulDraft(_fork(skills, skills.opening), progress, hills.loads, aims.tank_m2)
-        drafts.append(_drafted(careful, order, aims))
-    return min(drafts, key=lambda each: _strain(each, order, aims))
-
-
 def sequence(skills: Skills, order: list[int], aims: Aims, progress: Callable[[str], None]) -> Draft:
     """`skills` stays where it is, and learns the ways of the passes. Raises `NoRoute`."""
-    draft = (_on_hills if aims.hills else _best_draft)(skills, order, aims, progress)
-    if aims.hills and aims.hills.is_steep and draft.passes:
-        aims = aims._replace(most_left=1.0)
-    if _strain(draft, order, aims) > 1:
-        raise _refusal(draft, order, aims)
+    if (hills := aims.hills) and hills.is_careful:
+        draft = _drafted(CarefulDraft(_fork(skills, skills.opening), progress, hills.loads, aims.tank_m2), order, aims)
+    else:
+        draft = _best_draft(skills, order, aims, progress)
+    steep = [field for field in order if hills and field in hills.steep_fields and draft.passes]
+    gentle = [field for field in order if field not in steep]
+    for fields, own in ((gentle, aims), (steep, aims._replace(most_left=1.0))):
+        if fields and _strain(draft, fields, own) > 1:
+            raise _refusal(draft, fields, own)
     skills.ways.update(draft.skills.ways)
     return draft

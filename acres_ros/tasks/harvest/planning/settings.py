@@ -84,6 +84,7 @@ class SearchSettings(Section):
     direct_detour: Positive
     direct_m: Positive
     strain_weight: NonNegative
+    steep_weight: NonNegative
     max_rut_m: Positive
 
 

@@ -172,8 +172,7 @@ class Skills:
         return find
 
     def goes_on_with(self, each: RowPass) -> bool:
-        at = self.at
-        return isinstance(at, RowPass) and at[:2] == each[:2] and at.first < each.first <= at.last + 2 < each.last + 2
+        return isinstance(self.at, RowPass) and each.goes_on_from(self.at)
 
     def way_to(self, each: RowPass, searches: bool = True) -> HarvestWay | None:
         """Up to where the header goes down."""
@@ -262,11 +261,11 @@ class Skills:
         way = self.ways[self.at, spot]
         self.at, self.legs = way.end, [*self.legs, DraftLeg(kind, "", way.stretches)]
 
-    def way_onto(self, poses: Floats, most_poses: int) -> tuple[int, HarvestWay] | None:
-        """To pass one of these forwards. The search tries so many poses."""
-        goals = Ends(np.column_stack([poses, np.zeros(len(poses)), np.ones(len(poses))]), [])
-        most = self.longest_way(poses[0], is_near=True)
-        way = self._way(goals, lambda starts: searched_way(self.space, starts, goals.table, False, most_poses, most))
+    def way_onto(self, poses: Floats, dues: Floats, is_near: bool) -> tuple[int, HarvestWay] | None:
+        """To pass one of these forwards, each at its own further cost."""
+        goals, search = Ends(np.column_stack([poses, dues, np.ones(len(poses))]), []), self.space.search
+        count, most = 2 * search.near_nodes if is_near else search.far_nodes, self.longest_way(poses[0], is_near)
+        way = self._way(goals, lambda starts: searched_way(self.space, starts, goals.table, False, count, most))
         return (int(np.argmax((poses == way.end).all(axis=1))), way) if way else None
 
     def can_go_home(self) -> bool:

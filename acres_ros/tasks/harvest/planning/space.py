@@ -104,6 +104,13 @@ def climb_mask(space: Space, poses: Floats, gait: int) -> Bools:
 
 
 @compiled_apart
+def is_too_steep(space: Space, pose: Pose) -> bool:
+    cos_yaw, sin_yaw = math.cos(pose.yaw_rad), math.sin(pose.yaw_rad)
+    tilt = tilt_at(space.ground.terrain, space.vehicle, pose.x_m, pose.y_m, cos_yaw, sin_yaw)
+    return steepness(space.vehicle, tilt) > -space.rules.slope_margin_rad
+
+
+@compiled_apart
 def room_m(space: Space, pose: Pose, least_m: float, most_m: float) -> float:
     """To spare beyond the margins to obstacles and to ground that a wheel may not use: `most_m` if there is that much.
 
@@ -114,10 +121,8 @@ def room_m(space: Space, pose: Pose, least_m: float, most_m: float) -> float:
     axle = Box(pose.x_m, pose.y_m, box.cos_yaw, box.sin_yaw, 0.0, 0.0)
     if inside_map_m(space.ground, box.x_m, box.y_m) < box.half_length_m + box.half_width_m:
         return -math.inf
-    if is_hilly(space.ground.terrain):
-        tilt = tilt_at(space.ground.terrain, vehicle, pose.x_m, pose.y_m, box.cos_yaw, box.sin_yaw)
-        if steepness(vehicle, tilt) > -space.rules.slope_margin_rad:
-            return -math.inf
+    if is_hilly(space.ground.terrain) and is_too_steep(space, pose):
+        return -math.inf
     spare_m = most_m
     while not _wheels_fit(space, axle, search.wheel_m + spare_m):
         if spare_m == least_m:

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -158,7 +159,7 @@ class FieldSurvey:
         self._per_m = cache(self._per_m_at)
         site, has_tank = problem.site, problem.level.has_tank
         self._hills = Hillwork(self._settings, self._wheels, site.ground, self._wettest(), has_tank)
-        self.load, self._is_steep = 1.0, False  # See `PlanningInputs`.
+        self.load, self._steep_fields = 1.0, frozenset[int]()  # See `PlanningInputs`.
         self.job, self.space = self._job()
 
     def _per_m_at(self, level: int) -> tuple[Floats, Floats]:
@@ -215,8 +216,9 @@ class FieldSurvey:
         )
         plantings = [site.planting(field, vehicle, settings.rows, hillside) for field in range(len(site.fields))]
         if hillside:
-            lines = [row.line for planting in plantings for row in planting.rows]
-            self.load, self._is_steep = self._hills.load_for(lines), self._hills.is_beyond(lines)
+            lines = [[row.line for row in planting.rows] for planting in plantings]
+            self.load = self._hills.load_for([*chain(*lines)])
+            self._steep_fields = frozenset(field for field, own in enumerate(lines) if self._hills.is_beyond(own))
         layout, home = site.layout(plantings, vehicle, settings.gates), site.farm.home
         job = Job(site, [row for planting in plantings for row in planting.rows], home, home, layout)
         space, yaw_rad = self._space(job), home.yaw_rad
@@ -269,5 +271,5 @@ class FieldSurvey:
             self._hills if self._problem.site.farm.has_elevation else None,
             self.load,
             self.load < settings.harvest.passes.staged_load,
-            self._is_steep,
+            self._steep_fields,
         )

@@ -17,13 +17,12 @@ from acres_ros.routing.route import CUTTING, LegKind, NoRoute, Route
 from acres_ros.routing.settings import RoutingSettings
 from acres_ros.routing.solvers import Solver
 from acres_ros.tasks.harvest.fields.crop import Stand
-from acres_ros.tasks.harvest.planning.careful import CarefulDraft
 from acres_ros.tasks.harvest.planning.hillwork import Hillwork
 from acres_ros.tasks.harvest.planning.loads import Loads
 from acres_ros.tasks.harvest.planning.orders import route_of
 from acres_ros.tasks.harvest.planning.passes import End, RowPass, cut_along, sweep
 from acres_ros.tasks.harvest.planning.power import Power
-from acres_ros.tasks.harvest.planning.schedule import Costs, Forecast, Scheduler, climb_costs, in_pieces, unload_costs
+from acres_ros.tasks.harvest.planning.schedule import Costs, Forecast, Scheduler, climb_costs, unload_costs
 from acres_ros.tasks.harvest.planning.sequence import LEFT, Aims, HillAims, sequence
 from acres_ros.tasks.harvest.planning.skills import Skills
 from acres_ros.tasks.harvest.planning.space import fit_mask
@@ -46,7 +45,7 @@ class PlanningInputs(NamedTuple):
     hills: Hillwork | None
     load: float  # The share of the tank with which the passes and the ways between them can all be driven
     is_careful: bool
-    is_steep: bool  # The slopes may keep the plan from some of the crop.
+    steep_fields: frozenset[int]  # In which the slopes may keep the plan from some of the crop
     stage_scale: float = 1.0
 
 
@@ -95,17 +94,15 @@ class TripPlanner:
     def _sequence(self, skills: Skills, order: list[int]) -> list[RowPass]:
         inputs, start = self._inputs, skills.at
         tank_m2 = inputs.costs.tank_kg / inputs.costs.yield_kg_per_m2
-        hills = HillAims(self._loads, inputs.stage_scale, inputs.is_careful, inputs.is_steep)
+        hills = HillAims(self._loads, inputs.stage_scale, inputs.is_careful, inputs.steep_fields)
         aims = Aims(*inputs.most, tank_m2, self._is_naive, hills if inputs.hills else None)
         draft = sequence(skills, order, aims, inputs.progress)
         passes = draft.passes
         for own in (skills, self._skills):  # The trips leave a swath as the draft does.
             own.settings, own.space = draft.skills.settings, own.space._replace(search=draft.skills.space.search)
         self.left_share, self.twice_share = draft.share(order, *LEFT), draft.share(order, Stand.TWICE)
-        self.left_crop = draft.expected if inputs.is_steep else None
-        pieces = passes
-        if not isinstance(draft, CarefulDraft):
-            pieces = in_pieces(passes, lambda each: min(_MOST_OF_TANK * self._loads.on(skills, each) * tank_m2, 1e12))
+        self.left_crop = draft.expected if inputs.steep_fields else None
+        pieces = draft.pieces(lambda each: min(_MOST_OF_TANK * self._loads.on(skills, each) * tank_m2, 1e12))
         whole = {
             piece: each
             for each in passes
@@ -203,7 +200,7 @@ class TripPlanner:
                     backs_far = bool(passes) and passes[count - 1].end in self._dues_m
                     if not self._loads.unload(trial, passes[:count], grain_kg / self._inputs.costs.tank_kg, backs_far):
                         continue
-                    if passes[count:] and not self._loads.comes_back(trial, passes[count]):
+                    if passes[count:] and not self._loads.comes_back(trial, *passes[count - 1 : count + 1]):
                         raise NoRoute("No way leads back from the pit.")
                 elif not shapely.contains_xy(trial.job.layout.lot, *trial.pose[:2]) or trial.legs:
                     trial.drive_to(trial.job.start, "the lot")
