@@ -73,21 +73,22 @@ def passes_a_limit(result: Result) -> bool:
 
 
 def compare_plans() -> None:
-    """A plan that leaves something out, or ends early, uses less. So J counts where both are complete."""
+    """A plan that leaves something out, or ends early, uses less. So J is also summed where the work is equal."""
     demo_hills()
     with ProcessPoolExecutor() as pool:
         pairs = list(pool.map(both_ways, range(MISSIONS)))
+    for name, results in zip(("With the slopes", "Flat plans"), zip(*pairs, strict=True), strict=True):
+        statuses = dict(Counter(result["status"] for result in results))
+        print(f"{name}: {statuses}; {sum(map(passes_a_limit, results))} pass a limit")
+    at_home = [pair for pair in pairs if all(result["status"] in ("complete", "partial") for result in pair)]
     complete = [pair for pair in pairs if all(result["status"] == "complete" for result in pair)]
-    totals_j = [sum(pair[side]["objective_j"] for pair in complete) for side in (0, 1)]
-    for side, name in enumerate(("With the slopes", "Flat plans")):
-        results = [pair[side] for pair in pairs]
+    safe = [pair for pair in complete if not any(map(passes_a_limit, pair))]
+    for name, own in (("All", pairs), ("Both get home", at_home), ("Both complete", complete), ("And safe", safe)):
+        aware_j, flat_j = (sum(pair[side].get("objective_j", 0) for pair in own) for side in (0, 1))
         print(
-            f"{name}: {dict(Counter(result['status'] for result in results))}; {sum(map(passes_a_limit, results))} "
-            f"pass a limit; J is {totals_j[side] / 1e6:.1f} MJ in the {len(complete)} that both complete, and "
-            f"{sum(result.get('objective_j', 0) for result in results) / 1e6:.1f} MJ in all"
+            f"{name}, {len(own)} missions: J is {aware_j / 1e6:.0f} MJ with the slopes and {flat_j / 1e6:.0f} MJ "
+            f"without, a saving of {1 - aware_j / flat_j:.2%}"
         )
-    wins = sum(aware["objective_j"] < flat["objective_j"] for aware, flat in complete)
-    print(f"The slopes save {1 - totals_j[0] / totals_j[1]:.2%} there, and use less in {wins} of them.")
 
 
 def in_words(result: Result) -> str:
@@ -109,7 +110,8 @@ def scout(given: dict[str, str]) -> str:
 
 
 def harvest(given: dict[str, str]) -> str:
-    started_s, mission = time.process_time(), resolve_harvest(HarvestArguments.parse(given))
+    arguments = HarvestArguments.parse({name: value for name, value in given.items() if value})
+    started_s, mission = time.process_time(), resolve_harvest(arguments)
     try:
         plan = mission.plan_trips()
     except BadInput as refusal:
@@ -134,17 +136,18 @@ def on_the_palouse(part: str, terrain: Path, limit: Path) -> None:
         ],
         "gazebo": [{"sim": "gazebo", "driver": "precise", "vehicle": name} for name in ("ranger", "skid_robot")],
         "harvest": [
+            {"fields": "A,B,C", "level": "L1", "condition": "wet"},
             *(
-                {"fields": field, **more}
-                for more in (
-                    {"level": "L1"},
-                    {"level": "L0", "condition": "wet"},
-                    {"level": "L1", "config": str(limit)},
+                {"fields": field, "level": level, "condition": condition, "config": config}
+                for level, condition, config in (
+                    ("L1", "", ""),
+                    ("L1", "wet", ""),
+                    ("L0", "wet", ""),
+                    ("L1", "", str(limit)),
                 )
                 for field in "ABC"
             ),
             {"fields": "B", "level": "L1", "rows": "contour"},
-            {"fields": "A,B,C", "level": "L1", "condition": "wet"},
         ],
     }[part]
     with ProcessPoolExecutor() as pool:

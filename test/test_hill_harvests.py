@@ -122,3 +122,10 @@ def test_a_climb_is_overloaded_only_where_no_way_leads_to_the_pit_before_it(trip
         return np.argmin(costs) + 1 if np.isfinite(costs).any() else None
 
     assert [first_trip({passes[0].end: due_m}) for due_m in (0.0, 1e5, math.inf)] == [1, 1, 2]
+
+
+def test_an_unload_in_the_lot_does_not_end_a_job_that_has_passes_left():
+    config = {"harvest": {"combine": {"tank_kg": 900}, "limits": {"standing": 0.4}}}
+    harvest = harvested(hilly_harvest(incline(3), box(0, 0, 60, 40), level="L1", config=config))
+    assert (harvest.result["status"], "C7" in harvest.broken) == ("complete", False)
+    assert harvest.result["coverage"] > 0.99

@@ -32,6 +32,8 @@ _MOST_OF_TANK = 0.45  # In one piece of a pass
 _WITHIN_PASS = 8  # Poses from either end of a pass, between which a route may be replaced on the move
 _TRUSTED_M2 = 100.0  # Of the expected yield, against what has been weighed
 _SOIL_STRIDE = 20
+_LAST_WAKES = 1.5  # Before the tank would be empty. The auger runs on a little.
+_SPARED = 1.25  # What C2 spares, with room for errors of area, against what a plan may leave
 
 
 class PlanningInputs(NamedTuple):
@@ -89,6 +91,7 @@ class TripPlanner:
         schedule = self._scheduler.best({}, fields, np.array(skills.pose[:2]), 0.0, 0.0, forecast)
         self.passes = self._sequence(skills.fork(), fields if is_naive else list(schedule.order))
         self._trip, self._checked = list[RowPass](), -1
+        self._route: Route | None = None
         self._inherited: Route | None = None  # The rest of an earlier mission's trip, while that is driven
 
     def _sequence(self, skills: Skills, order: list[int]) -> list[RowPass]:
@@ -348,9 +351,23 @@ class TripPlanner:
             self._reorder(order, 1)
         return self.next_trip(self.passes[:1] if wait_s else None)
 
+    def _leaves_pit_early(self, status: MachineStatus) -> bool:
+        """A job ends once C2 is met and the machine stands empty in the lot, where the pit often is.
+
+        On hills several trips may be left by then, so the machine sets off on those with a little grain.
+        """
+        skills, inputs = self._skills, self._inputs
+        last_kg = _LAST_WAKES * skills.settings.wake_s * inputs.costs.unload_kg_per_s
+        if not (inputs.hills and status.tank_kg < min(self._tank_kg, last_kg)) or self._inherited or not self._route:
+            return False
+        if status.progress_m < self._route.legs[-1].end_m - skills.settings.lead_m:
+            return False
+        spared_m2 = _SPARED * inputs.most[0] * sum(shape.area for shape in skills.job.site.shapes)
+        return 0 < sum(each.area_m2 for each in self.passes[len(self._trip) :]) < spared_m2
+
     def wake(self, status: MachineStatus) -> Route | None:
         """Call about once a second. Returns a new route, if there is one."""
-        self._now_s = status.time_s
+        self._now_s, leaves_early = status.time_s, self._leaves_pit_early(status)
         if not self._inherited:  # The area of such a trip is not known, so its grain says nothing of the yield.
             self._weighed_kg += max(status.tank_kg - self._tank_kg, 0.0)
         self._tank_kg = status.tank_kg
@@ -369,7 +386,7 @@ class TripPlanner:
             self._loads.unload(self._after, [], 1.0, backs_far=True)
             self._route = self._route_of(self._after, self._now_s)
             return self._route
-        if status.is_done:
+        if status.is_done or leaves_early:
             self._done_m2 += sum(each.area_m2 for each in self._trip)
             self._skills, self.passes = self._after, self.passes[len(self._trip) :]
             return self.next_trip()
