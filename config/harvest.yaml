@@ -129,6 +129,7 @@ harvest:
     direct_m: 70.0  # and this.
     strain_weight: 1.0  # A metre up the steepest way that the machine can climb counts so much more,
     steep_weight: 3.0  # and in the estimate a steeper one so much.
+    steep_cusps: 2  # in a way, on such ground. With more it would shunt its way up, and slide back in each stroke.
     max_rut_m: 0.2  # softer ground is closed
 
   opening:  # for ways that cut their own room, at a gate or a corner

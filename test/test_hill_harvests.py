@@ -10,8 +10,10 @@ from shapely import box
 
 from acres_ros.core.errors import BadInput
 from acres_ros.routing.route import LegKind
+from acres_ros.tasks.harvest.planning.hybrid import searched_way
 from acres_ros.tasks.harvest.planning.known_ways import hauls_by_way_of_home, retraces_trip
 from acres_ros.tasks.harvest.planning.schedule import in_pieces, unload_costs
+from acres_ros.tasks.harvest.planning.survey import FieldSurvey
 
 GENTLE = {"vehicle": {"max_side_slope_rad": 0.14, "max_grade_rad": 0.14}}
 
@@ -129,3 +131,14 @@ def test_an_unload_in_the_lot_does_not_end_a_job_that_has_passes_left():
     harvest = harvested(hilly_harvest(incline(3), box(0, 0, 60, 40), level="L1", config=config))
     assert (harvest.result["status"], "C7" in harvest.broken) == ("complete", False)
     assert harvest.result["coverage"] > 0.99
+
+
+@pytest.mark.parametrize("most_cusps", [None, 99])
+def test_no_way_shunts_up_a_slope_that_the_combine_cannot_climb(most_cusps):
+    """The slope is too narrow to cross at a slant."""
+    config = {"harvest": {"search": {"steep_cusps": most_cusps} if most_cusps else {}}}
+    walls = box(-170, -50, -110, 60) - box(-150, -30, -130, 40)
+    space = FieldSurvey(hilly_harvest(incline(0, 10), others=walls, config=config).problem).space
+    space.climbs[:] = math.sin(math.radians(4))
+    start, goal = (np.array([[-138.0, y_m, 0.0, 0.0, 0.0]]) for y_m in (0.0, 12.0))
+    assert bool(searched_way(space, start, goal, False, 20000, 3000.0)) == bool(most_cusps)

@@ -11,6 +11,7 @@ import numpy as np
 
 from acres_ros.core.compiled import compiled, compiled_allocating
 from acres_ros.core.records import Floats, Ints, Record, Rows, rows
+from acres_ros.farm.terrain import is_hilly
 from acres_ros.geometry.curves import MAX_SEGMENTS
 from acres_ros.geometry.poses import Pose, along_arc, to_body
 from acres_ros.tasks.harvest.planning.guide import Guide, blank_guide, estimate, fill_guide
@@ -23,6 +24,7 @@ from acres_ros.tasks.harvest.planning.space import (
     best_direct,
     best_shot,
     fits,
+    is_too_steep_to_face,
     pose_of,
 )
 
@@ -49,6 +51,7 @@ class _HybridNode(Record):
     curvature: float  # Of the arc that led here
     direction: float
     backed_m: float
+    steep_cusps: int
     key: int
     parent: int  # Or, for a root, -1 less its gate
 
@@ -108,7 +111,11 @@ def _grow(
             cost, curve = best_shot(space, pose, pose_of(goals, goal), node.direction, after, clock, best_cost - dues)
             if cost < math.inf:
                 best_cost, best_node, best_goal, best = cost + dues, index, goal, curve
+        is_steep = is_hilly(space.ground.terrain) and is_too_steep_to_face(space, pose)
         for direction in (1.0, -1.0):
+            steep_cusps = node.steep_cusps + (is_steep and direction * node.direction < 0.0)
+            if steep_cusps > search.steep_cusps:
+                continue
             for steer in _STEERS:
                 curvature, length_m = steer / radius_m, direction * search.step_m
                 end = along_arc(pose, curvature, length_m)
@@ -127,7 +134,7 @@ def _grow(
                 if cost < math.inf:
                     child = nodes[count]
                     child.x_m, child.y_m, child.yaw_rad = end
-                    child.key, child.backed_m, queued[key] = key, backed_m, cost
+                    child.key, child.backed_m, child.steep_cusps, queued[key] = key, backed_m, steep_cusps, cost
                     child.cost, child.curvature, child.direction, child.parent = cost, curvature, direction, index
                     heapq.heappush(heap, (cost + search.greed * left, count))
                     count += 1

@@ -85,6 +85,7 @@ class SearchSettings(Section):
     direct_m: Positive
     strain_weight: NonNegative
     steep_weight: NonNegative
+    steep_cusps: int = Field(ge=0)
     max_rut_m: Positive
 
 

@@ -20,6 +20,7 @@ from acres_ros.farm.terrain import is_hilly, steepness, tilt_at
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.curves import CURVATURE, DUBINS, LENGTH, MAX_SEGMENTS, REEDS_SHEPP, curves_between
 from acres_ros.geometry.poses import Pose, along_arc
+from acres_ros.geometry.tilt import Tilt
 from acres_ros.routing.settings import RoutingSettings
 from acres_ros.tasks.harvest.fields.crop import Crop, Stand, stand_at
 from acres_ros.tasks.harvest.fields.permit import Permit, Use, is_permitted
@@ -88,6 +89,14 @@ def _climb_price(space: Space, pose: Pose, gait: int) -> float:
 def climb_price(space: Space, pose: Pose, gait: int) -> float:
     """What a way up adds to the price of a metre. Infinite if the laden machine would not get up it."""
     return _climb_price(space, pose, gait) if is_hilly(space.ground.terrain) else 0.0
+
+
+@compiled_apart
+def is_too_steep_to_face(space: Space, pose: Pose) -> bool:
+    """Whether the laden machine would not get straight up the slope there."""
+    tilt = tilt_at(space.ground.terrain, space.vehicle, pose.x_m, pose.y_m, 1.0, 0.0)
+    uphill = Tilt(math.hypot(tilt.ahead, tilt.left), 0.0, tilt.up)
+    return strain(space.climbs, surface_index(space.ground, pose.x_m, pose.y_m), Gait.DRIVING.value, uphill) > 1.0
 
 
 @compiled
