@@ -23,6 +23,9 @@ tyres:  # Each is the slip under a force as large as the wheel's load.
   # A skidding tyre slides at a speed that is proportional to the force, until friction gives way.
   skid_along_mps: 0.22  # the rolling slip above, at 1.5 m/s
   skid_across_mps: 0.48  # With equal track and wheelbase, the yaw rate is then 0.69 of the ideal one.
+  # On hills it slides in proportion to the wheel's speed, so that it holds at rest. In a turn on the spot it gives way
+  # this many times more. Otherwise the turn would take all its grip, and the robot would slide down the gentlest slope.
+  spin_softness: 6
 
 drive:
   push_g: 0.8  # The motors and brakes are a little stronger than the tyres' grip.

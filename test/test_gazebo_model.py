@@ -203,3 +203,17 @@ def test_on_hills_it_stands_on_the_ground_holds_still_and_climbs(gazebo, name):
         )
         x_m, y_m, z_m = drive(simulation, 12, 1.4)[-1].position_m
     assert (x_m > -8, z_m) == (True, pytest.approx(height_at(farm.terrain, x_m, y_m), abs=0.03))
+
+
+@pytest.mark.release
+@pytest.mark.parametrize(("slope_deg", "most_drift_m"), [(1, 0.06), (10, 0.45)])
+def test_on_hills_a_skid_robot_turns_on_the_spot_as_fast_as_on_the_flat(gazebo, slope_deg, most_drift_m):
+    farm = on_hills(incline(slope_deg, 0), plain(half_m=60))
+    with closing(Simulation(farm, settings_with({}, "skid_robot"), GAZEBO, ORIGIN)) as simulation:
+        start_m = simulation.state.position_m
+        simulation.drive.command(0.0, 0.5)
+        state = [simulation.step() for _ in range(60)][-1][-1]
+        first, *_, last = drive(simulation, 5, 0.0)[50:]
+    assert state.angular_radps[2] == pytest.approx(0.5, rel=0.12)
+    assert math.dist(start_m, state.position_m) < most_drift_m
+    assert math.dist(first.position_m, last.position_m) < 0.02

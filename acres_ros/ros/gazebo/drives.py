@@ -84,7 +84,15 @@ class SkidBase(Drive):
             self._reference_radps = _towards(self._reference_radps, wanted_radps, change_radps)
             rims_mps = (speed_mps - self._reference_radps / share * wheel.left_m for wheel in model.wheels)
             targets.append(Targets([mps / model.radius_m for mps in rims_mps], []))
-        return Actuation(self._torque_nm(self._gazebo.drive.push_g), targets)
+        return Actuation(self._torque_nm(self._gazebo.drive.push_g), targets, self._softness(targets[-1]))
+
+    def _softness(self, targets: Targets) -> int:
+        """It grows with the share of the wheels' speed that turns the robot. Whole numbers seldom change."""
+        left_radps, right_radps = targets.wheels_radps[:2]
+        if self._model.slides or left_radps == right_radps:
+            return 1
+        turning_share = abs(left_radps - right_radps) / (abs(left_radps) + abs(right_radps))
+        return math.ceil(self._gazebo.tyres.spin_softness * turning_share)
 
     def wheel_twist(self, state: State) -> tuple[float, float]:
         rims_mps = self._rims_mps(state)

@@ -42,6 +42,7 @@ class Targets(NamedTuple):
 class Actuation(NamedTuple):
     torque_nm: float  # The most that each wheel gets
     targets: list[Targets]
+    softness: int = 1  # The tyres slip this many times as much as the model's.
 
 
 class Gazebo:
@@ -55,6 +56,8 @@ class Gazebo:
                 "wheels": [wheel.name for wheel in model.wheels],
                 "steered": steered,
                 "friction": None if model.slides else physics.friction,
+                "slips_rad": model.slips_rad,
+                "rolling_slip": settings.tyres.rolling_slip,
                 "steering_gain_per_s": settings.drive.steering_gain_per_s,
                 "steps_per_sample": physics.steps_per_sample,
             }

@@ -25,18 +25,24 @@ def confine_to_loopback() -> None:
                         each.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
 
 
-def set_tyre_friction(node: Any, wheels: list[str], friction: float) -> None:
+def set_tyre(node: Any, wheel: str, **parameters: float) -> None:
     """The WheelSlip system replaces the world's friction with its own parameters, which only a service can set."""
     from gz.msgs.double_pb2 import Double
     from gz.msgs.parameter_error_pb2 import ParameterError
     from gz.msgs.parameter_pb2 import Parameter
 
-    for name in (f"{wheel}_wheel.friction_coefficient_{way}" for wheel in wheels for way in ("primary", "secondary")):
-        request = Parameter(name=f"WheelSlip.farm.vehicle.{name}")
-        request.value.Pack(Double(data=friction), "gz_msgs")
+    for name, value in parameters.items():
+        request = Parameter(name=f"WheelSlip.farm.vehicle.{wheel}_wheel.{name}")
+        request.value.Pack(Double(data=value), "gz_msgs")
         is_answered, answer = node.request("/world/farm/set_parameter", request, Parameter, ParameterError, 1000)
         if not is_answered or answer.data != ParameterError.SUCCESS:
             raise RuntimeError(f"WheelSlip has refused the parameter {request.name}.")
+
+
+def soften_tyres(node: Any, setup: dict[str, Any], softness: int) -> None:
+    for wheel, slip_rad in setup["slips_rad"].items():
+        across, along = softness * slip_rad, softness * setup["rolling_slip"]
+        set_tyre(node, wheel, slip_compliance_lateral=across, slip_compliance_longitudinal=along)
 
 
 class Vehicle:
@@ -83,12 +89,15 @@ class Vehicle:
 
 def serve(setup: dict[str, Any], node: Any, answers: TextIO, ecm: Any) -> Iterator[None]:
     """It runs before each physics step, and yields to let Gazebo take that step."""
-    vehicle = Vehicle(setup, ecm)
-    if setup["friction"]:
-        set_tyre_friction(node, setup["wheels"], setup["friction"])
+    vehicle, last_softness = Vehicle(setup, ecm), 1
+    if friction := setup["friction"]:
+        for wheel in setup["wheels"]:
+            set_tyre(node, wheel, friction_coefficient_primary=friction, friction_coefficient_secondary=friction)
     yield  # The joints have no positions before the first step.
     for line in sys.stdin:
-        torque_nm, targets = json.loads(line)
+        torque_nm, targets, softness = json.loads(line)
+        if softness != last_softness:
+            soften_tyres(node, setup, last_softness := softness)
         vehicle.limit_torque(ecm, torque_nm)
         states = []
         for step, (wheels_radps, knuckles_rad) in enumerate(targets, 1):

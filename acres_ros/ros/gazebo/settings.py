@@ -48,6 +48,7 @@ class Tyres(Section):
     rear_slip_rad: NonNegative
     skid_along_mps: Positive
     skid_across_mps: Positive
+    spin_softness: float = Field(ge=1)
 
 
 class Drive(Section):
