@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,6 +17,8 @@ from acres_ros.core.errors import BadInput
 from acres_ros.farm.ground import GroundClass
 from acres_ros.farm.terrain import heights_at
 from acres_ros.geometry.poses import Pose
+from acres_ros.routing.left_out import left_out_by
+from acres_ros.routing.route import LegKind
 from acres_ros.routing.slopes import slope_speeds_mps
 from acres_ros.runtime.mission import resolve
 from acres_ros.runtime.settings import settings_with
@@ -132,6 +135,15 @@ def test_a_lower_limit_changes_the_plan_and_names_what_it_leaves_out(banked, tmp
     ((part,), to_m) = result["left_out"], 111_200 * math.cos(math.radians(48))
     assert (part["field"], (part["lon_deg"] - 11) * to_m) == ("3", pytest.approx(-70, abs=3))
     assert 10 <= part["length_m"] <= 70
+
+
+def test_a_corner_that_the_loop_itself_misses_is_not_blamed_on_the_slope(small, settings):
+    field = small.fields[0]
+    corner = replace(field, checkpoints=np.vstack([field.checkpoints, field.loop.max(axis=0) + 30]))
+    for last, parts in ((-13, 0), (len(field.loop) // 2, 1)):
+        route = route_along((field.loop[:last], 1))
+        lap = replace(route, legs=[route.legs[0]._replace(kind=LegKind.SCOUT, field=field.id)])
+        assert len(left_out_by(lap, replace(small, fields=[corner]), [field.id], settings.coverage)) == parts
 
 
 def test_home_keeps_off_a_bank_and_each_vehicle_is_judged_by_its_own_limits(tmp_path):

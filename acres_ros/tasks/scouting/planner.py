@@ -166,6 +166,8 @@ class Plans:
         except OutOfRange:
             raise
         except NoRoute as refusal:
+            if not any(why_removed(drive, settings) for drive in self.table):
+                raise
             raise NoRoute(
                 f"{refusal} The condition {self._condition} removes {removals(self.table, settings)}."
             ) from None
