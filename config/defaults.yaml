@@ -203,7 +203,7 @@ farm:
     level_out_m: 100.0  # A slope goes on into a void, and levels out over this length.
     seam_m: 30.0  # Likewise for the difference between a fine raster and a coarse one round it
     clipped_m: 10.0  # Where all other ground is higher than this, 0 stands for a void.
-    tile_gap_m: 10.0  # Tiles of one grid may differ so much where they overlap,
+    tile_gap_m: 10.0  # Tiles of one grid may differ so much where they overlap, and a cell's size more where they touch,
     datum_gap_m: 120.0  # and other rasters so much, as the geoid and the ellipsoid do.
     doubtful_rad: [0.26, 0.7]  # A median slope of 15 degrees gets a note on the heights' unit, and one of 40 is refused.
     home_slope_rad: 0.07  # 4 degrees. A home that is not given lies on gentler ground, even if it has less room there.

@@ -18,6 +18,7 @@ from acres_ros.farm.readers.options import ReadOptions
 from acres_ros.farm.readers.sources import read_source
 from acres_ros.farm.store import read_farm
 from acres_ros.farm.terrain import heights_at, slopes_at
+from acres_ros.runtime.farms import open_farm
 
 FOOT_M = 0.3048
 PLACES_M = np.array([(x_m, y_m) for x_m in range(-70, 71, 10) for y_m in range(-50, 51, 10)], float)
@@ -145,7 +146,7 @@ def test_a_raster_that_was_made_from_the_elevation_never_replaces_it(tmp_path, r
     for cell in (4.0, 2.0):
         slope = write_raster(folder / "dem_slope.tif", lambda x_m, y_m: 6.5 + 0 * x_m, cell=cell)
         assert is_the_ground(read(folder)[0])
-        with pytest.raises(BadInput, match=r"differ by 4\d\d m where they overlap"):
+        with pytest.raises(BadInput, match=r"differ by 4\d\d m where they meet"):
             read(folder / "ground.tif", slope)
 
 
@@ -160,6 +161,24 @@ def test_heights_in_another_unit_are_doubted(tmp_path, read):
     with pytest.raises(BadInput, match="--heights"):
         read(path)
     assert is_the_ground(read(path, heights="centimetres")[0] + 380)
+
+
+def test_a_mission_repeats_a_doubt_about_the_unit_until_the_user_names_it(tmp_path, small_file, read, settings, capsys):
+    plane = "+proj=tmerc +lon_0=10 +lat_0=47 +datum=WGS84 +units=ft"
+    path = write_raster(tmp_path / "plane.tif", ground, plane, cell=10.0)
+    for _ in ("built", "from the cache"):
+        open_farm(f"{small_file},{path}", settings)
+        assert "plane.tif are taken as feet" in capsys.readouterr().err
+    assert "--heights" not in read(write_raster(tmp_path / "steep.tif", incline(20)), heights="metres")[2]
+
+
+@pytest.mark.parametrize("cell", [4.0, 2.0])
+def test_tiles_that_only_touch_must_agree_too(tmp_path, read, cell):
+    west = write_raster(tmp_path / "west.tif", ground, bounds_m=(-160, -140, -4, 140))
+    east = {"cell": cell, "bounds_m": (4, -140, 160, 140)}
+    assert is_the_ground(read(west, write_raster(tmp_path / "east.tif", ground, **east))[0], 0.25)
+    with pytest.raises(BadInput, match=r"differ by 9\d\d m where they meet"):
+        read(west, write_raster(tmp_path / "feet.tif", lambda *at: ground(*at) / FOOT_M, **east))
 
 
 def test_a_file_that_is_cut_short_or_comes_alone_is_refused(tmp_path, read, settings):

@@ -9,6 +9,9 @@ from shapely import Geometry, LineString
 
 from acres_ros.farm.terrain import FLAT, Terrain
 
+# The end of each note that doubts the heights. Every mission repeats these notes, since its slope limits rest on them.
+UNIT_ADVICE = "Name the heights' unit with `acres farm build --heights`: metres, feet, decimetres or centimetres."
+
 
 class Datum(NamedTuple):
     """The origin of the map frame, in WGS84."""

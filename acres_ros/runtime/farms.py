@@ -4,11 +4,13 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.files import cache_folder, code_digest, digest
 from acres_ros.core.outputs import Output
 from acres_ros.core.ownership import file_hash
 from acres_ros.farm.model import Farm
+from acres_ros.farm.source import UNIT_ADVICE
 from acres_ros.farm.store import FILES, SUMMARY, read_farm
 from acres_ros.runtime.arguments import DEMO_HILLS, DEMOS
 from acres_ros.runtime.settings import Settings, load_settings
@@ -121,4 +123,7 @@ def open_farm(name: str, settings: Settings, built: str = "") -> Farm:
             f"The loops of {name} turn as tightly as {farm.loop_radius_m:g} m, which this vehicle cannot. "
             "Build the farm again with the same --vehicle and --config."
         )
+    if not built:
+        for note in (note for note in farm.notes if note.endswith(UNIT_ADVICE)):
+            say(f"note: {note}")
     return farm

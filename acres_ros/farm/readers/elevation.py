@@ -25,7 +25,7 @@ from acres_ros.farm.readers.layer import WGS84, Layer
 from acres_ros.farm.readers.options import LAT_LON, ReadOptions
 from acres_ros.farm.settings import TerrainSettings
 from acres_ros.farm.shapes import coordinates
-from acres_ros.farm.source import Source
+from acres_ros.farm.source import UNIT_ADVICE, Source
 from acres_ros.farm.terrain import Terrain, nodes_over, samples_in, slopes_at, terrain_over
 
 _FOOT_M = 0.3048
@@ -109,7 +109,7 @@ def _unit_m(origin: str, dataset: Any, crs: CRS, given: str, notes: list[str]) -
     if vertical := [axis for axis in crs.axis_info if axis.direction == "up"]:
         return vertical[0].unit_conversion_factor
     if crs.is_projected and math.isclose(crs.axis_info[0].unit_conversion_factor, _FOOT_M, rel_tol=1e-4):
-        notes.append(f"The heights of {origin} are taken as feet, as its coordinates are. Else give --heights metres.")
+        notes.append(f"The heights of {origin} are taken as feet, as its coordinates are. {UNIT_ADVICE}")
         return _FOOT_M
     return 1.0
 
@@ -141,11 +141,17 @@ def _names(tiles: list[_Tile]) -> str:
 
 
 def _require_agreement(tiles: list[_Tile], differences_m: Floats, most_m: float) -> None:
-    """Where these rasters do not overlap, the difference is NaN."""
+    """Where these rasters do not meet, the difference is NaN."""
     if len(known_m := np.abs(differences_m[~np.isnan(differences_m)])) and (usual_m := np.median(known_m)) > most_m:
         raise BadInput(
-            f"{_names(tiles)} differ by {usual_m:.0f} m where they overlap. Give only the elevation, in one unit."
+            f"{_names(tiles)} differ by {usual_m:.0f} m where they meet. Give only the elevation, in one unit."
         )
+
+
+def _beside(values: Floats) -> Floats:
+    """For each cell that has no value, the greatest of its neighbours'. The rest are NaN."""
+    greatest = scipy.ndimage.maximum_filter(np.nan_to_num(values, nan=-np.inf), 3)
+    return np.where(np.isnan(values) & np.isfinite(greatest), greatest, np.nan)
 
 
 def _window(tiles: list[_Tile], outline: Floats, settings: TerrainSettings) -> tuple[Any, int, Floats]:
@@ -168,7 +174,9 @@ def _window(tiles: list[_Tile], outline: Floats, settings: TerrainSettings) -> t
         is_land = (own * tile.unit_m > _LAND_M[0]) & (own * tile.unit_m < _LAND_M[1]) & (own != -999)
         if (own[is_land & (own != 0)] * tile.unit_m).min(initial=np.inf) > settings.clipped_m and own[is_land].any():
             is_land &= own != 0  # A clip leaves zeros.
-        _require_agreement(tiles[: tiles.index(tile) + 1], (own - values)[is_land] * tile.unit_m, settings.tile_gap_m)
+        so_far, steep_step_m = tiles[: tiles.index(tile) + 1], stride * first.cells_m.max()
+        for others, step_m in ((values, 0.0), (_beside(values), steep_step_m)):
+            _require_agreement(so_far, (own - others)[is_land] * tile.unit_m, settings.tile_gap_m + step_m)
         values = np.where(np.isnan(values) & is_land, own, values)
     return transform, stride, values
 
@@ -228,8 +236,8 @@ def _laid(patches: list[_Patch], frame: Polygon, settings: TerrainSettings) -> T
             patch.at(grid, nodes, order).reshape(x_m.shape) for grid, order in ((patch.heights_m, 3), (patch.gaps_m, 0))
         )
         is_own = (own_gaps_m == 0) | (own_gaps_m < gaps_m)
-        overlap_m = (own_m - elevations_m)[(own_gaps_m == 0) & (gaps_m == 0)]
-        _require_agreement([tile for each in patches for tile in each.tiles], overlap_m, settings.datum_gap_m)
+        meeting_m = (own_m - elevations_m)[(own_gaps_m == 0) & (gaps_m <= 2 * patches[0].cells_m.max())]
+        _require_agreement([tile for each in patches for tile in each.tiles], meeting_m, settings.datum_gap_m)
         if is_own.any():
             elevations_m = elevations_m + filled(
                 np.where(is_own, own_m - elevations_m, np.nan), settings.seam_m / cell_m
@@ -238,17 +246,15 @@ def _laid(patches: list[_Patch], frame: Polygon, settings: TerrainSettings) -> T
     return terrain_over(frame, cell_m, elevations_m)
 
 
-def _check_slopes(source: Source, terrain: Terrain, names: str, settings: TerrainSettings) -> None:
+def _check_slopes(source: Source, terrain: Terrain, names: str, given_unit: str, settings: TerrainSettings) -> None:
     """Heights in a smaller unit than they are taken for make fields too steep to be true."""
     fields = shapely.union_all(shapely.make_valid([boundary.shape for boundary in source.boundaries]))
     slope_rad = float(np.median(slopes_at(terrain, samples_in(fields, max(math.sqrt(fields.area / 2000), 1.0)))))
-    doubt = (
-        f"By {names}, half of the fields' ground is steeper than {math.degrees(slope_rad):.0f} degrees. If the heights "
-        "are in another unit, name it with --heights: feet, decimetres or centimetres."
-    )
+    slope_deg = math.degrees(slope_rad)
+    doubt = f"By {names}, half of the fields' ground is steeper than {slope_deg:.0f} degrees. {UNIT_ADVICE}"
     if slope_rad > settings.doubtful_rad[1]:
         raise BadInput(doubt)
-    source.notes += [doubt] if slope_rad > settings.doubtful_rad[0] else []
+    source.notes += [doubt] if slope_rad > settings.doubtful_rad[0] and not given_unit else []
 
 
 def lacks_system(layers: list[Layer]) -> bool:
@@ -289,5 +295,6 @@ def read_terrain(
         source.notes.append(f"Elevation that misses the map is left out: {missing}.")
     _require_cover(source, patches, settings)
     terrain = _laid(sorted(patches, key=lambda patch: -patch.cells_m.max()), frame, settings)
-    _check_slopes(source, terrain, _names([tile for patch in patches for tile in patch.tiles]), settings)
+    names = _names([tile for patch in patches for tile in patch.tiles])
+    _check_slopes(source, terrain, names, options.heights, settings)
     return terrain
