@@ -31,7 +31,8 @@ def missed_checkpoints(route: Route, farm: Farm, names: Sequence[str], coverage:
         if sum(map(length_of, own)) > length_of(field.loop) - _WHOLE_LAP_M:
             continue
         is_missed = _passes(field, [field.loop], coverage) & ~_passes(field, own, coverage)
-        points, is_missed = (np.roll(each, -np.argmin(is_missed), axis=0) for each in (field.checkpoints, is_missed))
+        shift = -np.argmin(is_missed)
+        points, is_missed = np.roll(field.checkpoints, shift, axis=0), np.roll(is_missed, shift)
         ends = np.flatnonzero(np.diff(is_missed, prepend=False, append=False)).reshape(-1, 2)
         runs += [(field.id, points[first:end]) for first, end in ends]
     return runs
