@@ -2,7 +2,7 @@
 
     python benchmarks/side_by_side.py OTHER_CHECKOUT [BEGINNING_OF_A_NAME ...]
 
-Both checkouts need their `make setup`. The work uses documented names only, so any release can be the other one.
+Both checkouts need their `make setup-test`. The work uses documented names only, so any release can be the other one.
 """
 
 import json
@@ -60,7 +60,7 @@ def seconds(name: str, checkout: Path) -> float:
         words, started_s = shlex.split(COMMANDS[name]), time.perf_counter()
         is_graph = words[0] == "launch"
         command = [str(programs / "acres"), *words, f"out:={out}" if is_graph else f"--out={out}"]
-        subprocess.run(command, env=environment, check=True, capture_output=True)
+        subprocess.run(command, cwd=checkout, env=environment, check=True, capture_output=True)
         if is_graph:
             return float(json.loads(Path(out, "result.json").read_bytes())["wall_s"])
         return time.perf_counter() - started_s
