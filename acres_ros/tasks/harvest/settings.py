@@ -11,6 +11,7 @@ from acres_ros.core.settings import Count, NonNegative, Positive, Section, Share
 from acres_ros.runtime.settings import Settings, defaults, layered, settings_with
 from acres_ros.sim.settings import Mismatch
 from acres_ros.tasks.harvest.arguments import COMBINE
+from acres_ros.tasks.harvest.carts.settings import CartSettings
 from acres_ros.tasks.harvest.fields.settings import GateSettings, RowSettings, SiteSettings
 from acres_ros.tasks.harvest.planning.settings import (
     HillSettings,
@@ -198,6 +199,7 @@ class HarvestSection(Section):
     prices: HarvestPrices
     score: ScoreSettings
     seeds: Count
+    carts: CartSettings
 
 
 class HarvestSettings(Settings):
@@ -217,6 +219,7 @@ class HarvestSettings(Settings):
 @cache
 def _harvest_defaults() -> dict[str, Any]:
     own = read_yaml(CONFIG / "harvest.yaml")
+    own["harvest"]["carts"] = read_yaml(CONFIG / "carts.yaml")
     return overlay(defaults() | {"harvest": own["harvest"]}, own)
 
 

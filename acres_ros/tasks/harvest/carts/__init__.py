@@ -1,0 +1,1 @@
+"""Grain carts: their physics, their judge, their ways, and their meetings with the combine."""
