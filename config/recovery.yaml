@@ -6,6 +6,7 @@ perception:
   view_spacing_m: 2.0  # between the scans that are kept, as the memory of free ground
   mapped_reach_m: 0.3  # a return this near a mapped outline is the map's,
   mapped_reach_per_m: 0.02  # and so much more for each metre of range: six times the heading's noise
+  machine_reach_m: 0.5  # Likewise, a return this near where the planner has another machine is that machine's.
   motion_range_m: 20.0  # further off, a worker can pass between two rays
   see_through_m: 0.3  # a ray must end this far behind a place to prove it empty,
   see_beside_m: 0.15  # and so must all that pass this near it, or the pose's noise would look like motion

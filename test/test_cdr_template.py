@@ -54,6 +54,6 @@ def test_odometry_is_read_in_either_byte_order_and_gives_its_transform(settings)
     big = get_typestore(Stores.ROS2_JAZZY).serialize_cdr(message, topics.ODOMETRY.type, little_endian=False)
     Codec({topics.ODOMETRY: quickly}).take(topics.ODOMETRY, bytes(big))
     assert values_of(by_fields) == values_of(quickly) == values_of(odometry)
-    (moved,) = decode(topics.TF, encode_transform(data)).transforms
+    (moved,) = decode(topics.TF, encode_transform({"": data})).transforms
     assert (moved.header, moved.transform.rotation) == (message.header, message.pose.pose.orientation)
     assert [getattr(moved.transform.translation, axis) for axis in "xyz"] == [odometry[f"{axis}_m"] for axis in "xyz"]

@@ -97,7 +97,7 @@ def test_two_other_readers_decode_every_channel(batch_run, log):
 
 
 def test_the_viewers_configs_name_topics_that_exist():
-    names = {topic.name for topic in logged_topics()}
+    names = {topic.name for topic in logged_topics({})}
     rviz, foxglove = ((ROOT / "config" / "viewers" / name).read_text() for name in ("scouting.rviz", "foxglove.json"))
     shown = {display["Topic"]["Value"] for display in YAML().load(rviz)["Visualization Manager"]["Displays"]}
     panels = json.loads(foxglove)["configById"].values()

@@ -49,7 +49,7 @@ def test_package_xml_names_the_ros_packages_and_libraries_that_are_used(declared
     keys = {element.text for element in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
     imported = {name for path in (ROOT / "acres_ros" / "ros").rglob("*.py") for name in imports_of(path)}
     of_ros = {name for name in imported if name.startswith("rcl") or name.endswith("_msgs")}
-    assert {"rcl_interfaces"} < of_ros <= keys and {topic.type.split("/")[0] for topic in logged_topics()} <= keys
+    assert {"rcl_interfaces"} < of_ros <= keys and {topic.type.split("/")[0] for topic in logged_topics({})} <= keys
     other_keys = {"pillow": "pil", "rosbags": "rosbags-pip"}
     lacking = {each.name for each in declared[""] if f"python3-{other_keys.get(each.name, each.name)}" not in keys}
     assert lacking == {"contourpy", "mcap", "ortools", "pyogrio", "zstandard"}  # They have no key in rosdistro.

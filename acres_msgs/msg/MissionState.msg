@@ -12,6 +12,7 @@ uint8 LIMIT_STALLED=9
 uint8 PARTIAL=10
 uint8 EMPTY=11
 uint8 TIPPED=12
+uint8 FAILED=13  # Of one machine of a team, which the planner has given up
 
 std_msgs/Header header
 uint8 status

@@ -6,6 +6,7 @@ uint8 MOVING_PERSON=4
 uint8 MAPPED=5
 uint8 UNSEEN=6  # The lidar has not looked at the way
 uint8 NO_POSE=7
+uint8 MACHINE=8  # Another of its team
 
 std_msgs/Header header
 bool blocked       # Motion is asked for and refused

@@ -133,3 +133,13 @@ class ControlSettings(Protocol):
     def perception(self) -> PerceptionSettings: ...
     @property
     def shield(self) -> ShieldSettings: ...
+
+
+class TrafficSettings(Section):
+    gap_m: Positive
+    wake_s: Positive
+    ahead_m: Positive
+    renew_m: Positive
+    braking_mps2: Positive
+    standing_mps: Positive
+    there_m: Positive

@@ -4,6 +4,8 @@ Two checks run. The hard one sweeps the box along the arcs of the present and th
 last step from which the vehicle still stops short. It holds for any driver. The gentle one follows the route, and
 brings the vehicle to rest well before anything unmapped on it. Both need the lidar to have looked at the way, so the
 speed is also held to what can stop within its view.
+
+In a team it also holds the machine to its clearance from the planner, whoever drives it.
 """
 
 import math
@@ -11,9 +13,20 @@ from typing import NamedTuple
 
 from acres_ros.control.settings import ControlSettings, ShieldSettings
 from acres_ros.control.supervisor import Directive
-from acres_ros.control.sweeps import Hit, ShieldParams, lidar_works, margin_for, on_arc, on_route, on_spot, stopping_m
+from acres_ros.control.sweeps import (
+    Hit,
+    ShieldParams,
+    behind_on_arc,
+    lidar_works,
+    margin_for,
+    on_arc,
+    on_route,
+    on_spot,
+    stopping_m,
+)
 from acres_ros.core.compiled import Stage, compiled, compiled_apart, compiled_method, pinned
 from acres_ros.core.records import Record, new
+from acres_ros.estimation.machines import note_neighbours
 from acres_ros.estimation.perception import PerceptionParams, PerceptionState, Seen, look
 from acres_ros.estimation.visibility import in_view_m, over_ground_m, was_seen_free
 from acres_ros.farm.ground import Ground
@@ -32,6 +45,7 @@ from acres_ros.geometry.paths import (
 from acres_ros.geometry.poses import Pose
 from acres_ros.routing.route import Route
 from acres_ros.vehicle.body import STEP_S, curvature_at, plan_box
+from acres_ros.vehicle.outline import Outline
 from acres_ros.vehicle.signals import (
     Commands,
     Ranges,
@@ -44,6 +58,7 @@ from acres_ros.vehicle.signals import (
     stop_spinning,
     tilt_of,
 )
+from acres_ros.vehicle.traffic import Clearance, Traffic, traffic_of
 
 
 class ShieldMemory(Record):
@@ -53,6 +68,9 @@ class ShieldMemory(Record):
     free_steps: int
     refused_mps: float  # Signed, until that way has been free for a moment; else 0
     clear_steps: int
+    is_in_team: bool
+    clearance: Clearance
+    outline: Outline
 
 
 @compiled
@@ -63,7 +81,8 @@ def _gentle_limit(
     hit, now = Hit(math.inf, Seen.NOTHING.value, 0.0, 0.0), plan_box(params.vehicle, pose.x_m, pose.y_m, pose.yaw_rad)
     for index in range(sight.count):
         margin_m = margin_for(settings, sight.seen[index], settings.route_margin_m, settings.wary_speed_mps)
-        if distance_to_point(now, sight.x_m[index], sight.y_m[index]) < margin_m + settings.wary_reach_m:
+        is_near = distance_to_point(now, sight.x_m[index], sight.y_m[index]) < margin_m + settings.wary_reach_m
+        if is_near and sight.seen[index] != Seen.MACHINE:
             limit_mps = settings.wary_speed_mps
     if (
         sight.count > 0
@@ -79,6 +98,17 @@ def _gentle_limit(
         )
         limit_mps = min(limit_mps, math.sqrt(2.0 * settings.gentle_braking_mps2 * max(room_m, 0.0)))
     return (limit_mps if limit_mps >= settings.creep_mps else 0.0), hit
+
+
+@compiled
+def _cleared_mps(settings: ShieldSettings, shield: ShieldMemory, speed_mps: float) -> float:
+    """What the supervisor and the clearance allow."""
+    if shield.hold or not shield.is_in_team:
+        return 0.0 if shield.hold else math.inf
+    room_m = shield.clearance.until_m - shield.place.s_m - settings.reaction_s * speed_mps
+    room_m -= settings.resume_m * (speed_mps < settings.standstill_mps)
+    limit_mps = min(shield.clearance.speed_mps, math.sqrt(2.0 * settings.gentle_braking_mps2 * max(room_m, 0.0)))
+    return limit_mps if limit_mps >= settings.creep_mps else 0.0
 
 
 @compiled
@@ -166,6 +196,7 @@ def protect(
     settings, state, odometry = params.settings, shield.state, senses.odometry
     last_mps = float(allowed.ulc.cmd)
     allowed.gear, allowed.ulc, allowed.implement = request.gear, request.ulc, request.implement
+    allowed.implement.auger_on |= shield.clearance.auger_on
     is_placed = has_pose(odometry) and math.isfinite(senses.steering.steering_wheel_angle)
     if not is_placed:
         state.blocked, state.cause = True, Seen.NO_POSE.value
@@ -211,6 +242,9 @@ def protect(
     steered = min(max(steered, -min(most, lock)), min(most, lock))
     on_present = on_arc(params, sight, pose, present, direction * coming_mps * stretch)
     on_steered = on_arc(params, sight, pose, steered, direction * coming_mps * stretch)
+    if shield.outline.drawbar_m > 0.0 and math.isinf(on_present.free_m):
+        rig, arc = (pose, shield.clearance.cart_yaw_rad), (present, direction * coming_mps * stretch)
+        on_present = behind_on_arc(settings, sight, shield.outline, rig, arc)
     if min(on_present.free_m, on_steered.free_m) < math.inf:
         limit_mps, hit = 0.0, on_present if on_present.free_m < on_steered.free_m else on_steered
         if is_moving and on_steered.free_m < on_present.free_m:
@@ -222,7 +256,12 @@ def protect(
     turns_on_spot = params.vehicle.skid_steered and is_spinning(request.steering) and not is_moving
     if steers and not turns_on_spot:
         allowed.steering.cmd, allowed.steering.cmd_type = steered, SteeringMode.CURVATURE.value
-    state.blocked, state.limit_mps = wanted_mps > 0.0 and limit_mps == 0.0, 0.0 if shield.hold else limit_mps
+    cleared_mps = _cleared_mps(settings, shield, speed_mps)
+    is_waiting = cleared_mps == 0.0 and not shield.hold  # For its clearance, so nothing else counts as in its way.
+    state.blocked, state.limit_mps = (
+        wanted_mps > 0.0 and limit_mps == 0.0 and not is_waiting,
+        min(limit_mps, cleared_mps),
+    )
     if not is_moving and 0.0 < state.limit_mps < direction * last_mps < state.limit_mps + settings.gain_mps:
         state.limit_mps = direction * last_mps  # The ULC reads a falling command at standstill as a stop.
     if wanted_mps > state.limit_mps or shield.hold:
@@ -231,7 +270,7 @@ def protect(
         turn = on_spot(params, sight, pose, request.steering.cmd)
         if turn.free_m < math.inf:
             state.blocked, state.limit_mps, allowed.ulc.cmd, hit = True, 0.0, 0.0, turn
-        if state.blocked or shield.hold:
+        if state.blocked or cleared_mps == 0.0:
             stop_spinning(allowed.steering)
     if state.blocked:
         state.cause, state.x_m, state.y_m = hit.cause, hit.x_m, hit.y_m
@@ -243,14 +282,25 @@ def shield_params(settings: ControlSettings, ground: Ground) -> ShieldParams:
     return ShieldParams(perception, perception.vehicle, settings.shield.packed(), settings.wheel_deg_per_rad)
 
 
+@compiled
+def heed(params: ShieldParams, traffic: Traffic, shield: ShieldMemory, sight: PerceptionState) -> None:
+    """Takes the planner's latest word. Call before the scan is looked at."""
+    if len(traffic.clearances):
+        own = traffic.number
+        shield.is_in_team, shield.clearance, shield.outline = True, traffic.clearances[own], traffic.outlines[own]
+        note_neighbours(traffic, params.perception.settings.range_m, sight.neighbours)
+
+
 class CompiledShield(NamedTuple):
     params: ShieldParams
     path: Path
     memory: ShieldMemory
     sight: PerceptionState
+    traffic: Traffic
 
     @compiled_method
     def step(self, senses: Senses, ranges_m: Ranges, request: Commands, allowed: Commands) -> int:
+        heed(self.params, self.traffic, self.memory, self.sight)
         look(self.params.perception, self.sight, senses.odometry, ranges_m)
         protect(self.params, self.sight, self.path, self.memory, senses, request, allowed)
         return self.memory.state.held_steps
@@ -259,10 +309,13 @@ class CompiledShield(NamedTuple):
 class Shield(Stage):
     compiled: CompiledShield
 
-    def __init__(self, params: ShieldParams, route: Route, sight: PerceptionState | None = None) -> None:
+    def __init__(
+        self, params: ShieldParams, route: Route, sight: PerceptionState | None = None, traffic: Traffic | None = None
+    ) -> None:
         self.sight = new(PerceptionState) if sight is None else sight
-        self.compiled = CompiledShield(params, route.path, new(ShieldMemory), self.sight)
+        self.compiled = CompiledShield(params, route.path, new(ShieldMemory), self.sight, traffic or traffic_of([]))
         self.state, self._look, self._protect = self.compiled.memory.state, pinned(look), pinned(protect)
+        self._heed = pinned(heed)
 
     def obey(self, directive: Directive) -> None:
         memory = self.compiled.memory
@@ -272,13 +325,19 @@ class Shield(Stage):
             self.state.held_steps, self.state.blocked = 0, False
             self.compiled = self.compiled._replace(path=directive.route.path)
 
+    def heed(self) -> None:
+        params, _, memory, sight, traffic = self.compiled
+        if len(traffic.clearances):
+            self._heed(params, traffic, memory, sight)
+
     def protect(self, senses: Senses, request: Commands, allowed: Commands) -> None:
         """From what `sight` holds now."""
-        params, path, memory, sight = self.compiled
+        params, path, memory, sight, _ = self.compiled
         self._protect(params, sight, path, memory, senses, request, allowed)
 
     def step(self, senses: Senses, ranges_m: Ranges, request: Commands, allowed: Commands) -> int:
         """Returns for how many steps it has held the vehicle."""
+        self.heed()
         self._look(self.compiled.params.perception, self.sight, senses.odometry, ranges_m)
         self.protect(senses, request, allowed)
         return int(self.state.held_steps)

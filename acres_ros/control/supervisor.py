@@ -1,11 +1,13 @@
 """A supervisor watches a mission and changes its course: it recovers from a blocked way, or plans the next trip."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from acres_ros.core.compiled import generic
 from acres_ros.core.records import Record
 from acres_ros.routing.route import Route
 from acres_ros.vehicle.signals import Senses, ShieldState
+from acres_ros.vehicle.traffic import Traffic
 
 if TYPE_CHECKING:
     from acres_ros.estimation.perception import PerceptionState
@@ -27,13 +29,14 @@ class Directive(NamedTuple):
     ends: bool = False
     route: Route | None = None
     decision: dict[str, Any] | None = None
+    machines: tuple["Directive", ...] = ()  # For a team. Each travels in its own machine's namespace.
 
 
 class View(NamedTuple):
     """All that a supervisor knows of one step.
 
-    Of the senses it may read the odometry and the task's own reports. Without a shield, `shield` is zeros. Only a
-    supervisor that recovers has `sight`.
+    Of the senses it may read the odometry and the task's own reports. Without a shield, `shield` is zeros. It then has
+    no `sight` either.
     """
 
     senses: Senses
@@ -64,6 +67,16 @@ class Supervisor:
 
     def announce(self, report: dict[str, Any], menu: dict[str, Any]) -> None:
         """`decide` may call this to show what it is choosing from. A node replaces it, to publish both."""
+
+
+class TeamSupervisor(Supervisor):
+    """It answers every step, for all machines at once, and leaves their clearances in `traffic`."""
+
+    traffic: Traffic
+
+    def answer_all(self, views: Sequence[View]) -> dict[int, Directive]:
+        """By the number of the machine. One that gets none goes on as it was told last."""
+        raise NotImplementedError
 
 
 @generic

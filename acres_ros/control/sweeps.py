@@ -15,6 +15,7 @@ from acres_ros.geometry.paths import (
 )
 from acres_ros.geometry.poses import Pose, along_arc
 from acres_ros.vehicle.body import Vehicle, plan_box
+from acres_ros.vehicle.outline import Outline, cart_box, towed_yaw_rad
 
 _SWEEP_M = 0.25
 _NEARER_M = 1e-3
@@ -62,17 +63,24 @@ def _has_come_up(settings: ShieldSettings, sight: PerceptionState, now: Box, x_m
 
 @compiled_apart
 def _touched(
-    settings: ShieldSettings, sight: PerceptionState, now: Box, box: Box, still_m: float, speed_mps: float
+    settings: ShieldSettings,
+    sight: PerceptionState,
+    now: Box,
+    box: Box,
+    still_m: float,
+    speed_mps: float,
+    is_route: bool,
 ) -> int:
     """The first return within its margin of the box, or -1. The speed is signed.
 
     The vehicle may always draw away from one that is still, and may back out past one that it already stands beside.
-    It may also leave a person who has come up to it and stands, or each would wait for the other.
+    It may also leave a person who has come up to it and stands, or each would wait for the other. The planner
+    keeps the route clear of the team's other machines.
     """
     for index in range(sight.count):
         x_m, y_m, seen = sight.x_m[index], sight.y_m[index], sight.seen[index]
         distance_m = distance_to_point(box, x_m, y_m)
-        if distance_m >= margin_for(settings, seen, still_m, abs(speed_mps)):
+        if distance_m >= margin_for(settings, seen, still_m, abs(speed_mps)) or (is_route and seen == Seen.MACHINE):
             continue
         now_m = distance_to_point(now, x_m, y_m)
         least_m = now_m - _NEARER_M
@@ -80,7 +88,7 @@ def _touched(
             least_m = min(least_m, settings.backing_margin_m)
         if seen == Seen.PERSON and _has_come_up(settings, sight, now, x_m, y_m):
             least_m = min(least_m, settings.person_beside_m)
-        if seen >= Seen.MOVING_THING or distance_m < least_m:
+        if Seen.MOVING_THING <= seen <= Seen.MOVING_PERSON or distance_m < least_m:
             return index
     return -1
 
@@ -99,12 +107,34 @@ def on_arc(params: ShieldParams, sight: PerceptionState, pose: Pose, curvature: 
         free_m = reach_m * (step - 1) / steps
         at = along_arc(pose, curvature, math.copysign(reach_m * step / steps, speed_mps))
         box = plan_box(params.vehicle, at.x_m, at.y_m, at.yaw_rad)
-        index = _touched(settings, sight, now, box, settings.thing_margin_m, speed_mps)
+        index = _touched(settings, sight, now, box, settings.thing_margin_m, speed_mps, False)
         if index >= 0:
             return Hit(free_m, sight.seen[index], sight.x_m[index], sight.y_m[index])
         if near_map and obstacle_distance_m(ground, box, settings.mapped_margin_m) < max(least_m, _NEARER_M):
             ahead_m = math.copysign(box.half_length_m, speed_mps)
             return Hit(free_m, Seen.MAPPED.value, box.x_m + ahead_m * box.cos_yaw, box.y_m + ahead_m * box.sin_yaw)
+    return Hit(math.inf, Seen.NOTHING.value, 0.0, 0.0)
+
+
+@compiled_apart
+def behind_on_arc(
+    settings: ShieldSettings,
+    sight: PerceptionState,
+    outline: Outline,
+    rig: tuple[Pose, float],
+    arc: tuple[float, float],
+) -> Hit:
+    """As `on_arc`, for a cart. `rig` has the tractor's pose and the cart's yaw, and `arc` a curvature and a speed."""
+    (pose, cart_yaw_rad), (curvature, speed_mps) = rig, arc
+    now, reach_m, before = cart_box(outline, pose, cart_yaw_rad), stopping_m(settings, abs(speed_mps)), pose
+    steps = math.ceil(reach_m / _SWEEP_M) if sight.count > 0 else 0
+    for step in range(1, steps + 1):
+        at = along_arc(pose, curvature, math.copysign(reach_m * step / steps, speed_mps))
+        cart_yaw_rad, before = towed_yaw_rad(outline, cart_yaw_rad, before, at), at
+        box = cart_box(outline, at, cart_yaw_rad)
+        index = _touched(settings, sight, now, box, settings.thing_margin_m, speed_mps, False)
+        if index >= 0:
+            return Hit(reach_m * (step - 1) / steps, sight.seen[index], sight.x_m[index], sight.y_m[index])
     return Hit(math.inf, Seen.NOTHING.value, 0.0, 0.0)
 
 
@@ -125,7 +155,7 @@ def on_spot(params: ShieldParams, sight: PerceptionState, pose: Pose, rate_radps
     for step in range(1, steps + 1):
         yaw_rad = pose.yaw_rad + math.copysign(settings.spin_ahead_rad * step / steps, rate_radps)
         box = plan_box(params.vehicle, pose.x_m, pose.y_m, yaw_rad)
-        index = _touched(settings, sight, now, box, settings.thing_margin_m, 0.0)
+        index = _touched(settings, sight, now, box, settings.thing_margin_m, 0.0, False)
         if index >= 0:
             return Hit(0.0, sight.seen[index], sight.x_m[index], sight.y_m[index])
         if obstacle_distance_m(ground, box, settings.mapped_margin_m) < max(least_m - _NEARER_M, _NEARER_M):
@@ -147,7 +177,7 @@ def on_route(params: ShieldParams, sight: PerceptionState, path: Path, place: Pl
         if point.s_m - place.s_m > reach_m:
             break
         box = plan_box(params.vehicle, point.x_m, point.y_m, point.yaw_rad)
-        found = _touched(settings, sight, now, box, settings.route_margin_m, point.direction * settings.creep_mps)
+        found = _touched(settings, sight, now, box, settings.route_margin_m, point.direction * settings.creep_mps, True)
         if found >= 0:
             return Hit(point.s_m - place.s_m, sight.seen[found], sight.x_m[found], sight.y_m[found])
     return Hit(math.inf, Seen.NOTHING.value, 0.0, 0.0)

@@ -9,6 +9,7 @@ import numpy as np
 from acres_ros.core.compiled import compiled, compiled_apart
 from acres_ros.core.records import Float32, Floats, Ints, Record, fixed
 from acres_ros.estimation.ground_returns import is_on_ground, level_scan, would_show
+from acres_ros.estimation.machines import Neighbours, is_on_neighbour
 from acres_ros.estimation.settings import PerceptionSettings
 from acres_ros.farm.ground import Ground, buckets_around
 from acres_ros.farm.scan_plane import ScanPlane, scan_plane
@@ -54,6 +55,7 @@ class Seen(IntEnum):
     MAPPED = 5
     UNSEEN = 6
     NO_POSE = 7
+    MACHINE = 8
 
 
 class PerceptionState(Record):
@@ -90,6 +92,7 @@ class PerceptionState(Record):
     trail_x_m: Annotated[Floats, fixed(TRAIL)]
     trail_y_m: Annotated[Floats, fixed(TRAIL)]
     trail_yaw_rad: Annotated[Floats, fixed(TRAIL)]
+    neighbours: Neighbours
 
 
 @compiled
@@ -211,6 +214,8 @@ def _is_small(settings: PerceptionSettings, sight: PerceptionState, index: int) 
         most_m2 = 0.0
         for other in range(sight.count + sight.remembered):
             kept = other - sight.count
+            if kept < 0 and sight.seen[other] == Seen.MACHINE:
+                continue
             other_x_m = sight.x_m[other] if kept < 0 else sight.kept_x_m[kept]
             other_y_m = sight.y_m[other] if kept < 0 else sight.kept_y_m[kept]
             apart_m2 = (other_x_m - end_x_m) ** 2 + (other_y_m - end_y_m) ** 2
@@ -246,7 +251,7 @@ def _extend_trail(sight: PerceptionState, odometry: Odometry, cos_yaw: float, si
 
 @compiled
 def _add_return(sight: PerceptionState, x_m: float, y_m: float) -> None:
-    sight.x_m[sight.count], sight.y_m[sight.count] = x_m, y_m
+    sight.x_m[sight.count], sight.y_m[sight.count], sight.seen[sight.count] = x_m, y_m, Seen.NOTHING.value
     sight.count += 1
 
 
@@ -331,7 +336,10 @@ def look(perception: PerceptionParams, sight: PerceptionState, odometry: Odometr
         found, x_m, y_m = unmapped_return(perception, sight, slot, ray)
         if found:
             _add_return(sight, x_m, y_m)
-            if sight.scans >= SCANS and is_empty(perception, sight, oldest, x_m, y_m):
+            reach_m = settings.machine_reach_m + settings.mapped_reach_per_m * range_along(sight, slot, ray)
+            if is_on_neighbour(sight.neighbours, x_m, y_m, reach_m):
+                sight.seen[sight.count - 1] = Seen.MACHINE.value
+            elif sight.scans >= SCANS and is_empty(perception, sight, oldest, x_m, y_m):
                 _note_motion(sight, x_m, y_m)
     for kept in range(sight.remembered - 1, -1, -1):
         if is_empty(perception, sight, slot, sight.kept_x_m[kept], sight.kept_y_m[kept]):
@@ -342,6 +350,8 @@ def look(perception: PerceptionParams, sight: PerceptionState, odometry: Odometr
     if sight.gaps > 0 or is_hilly(perception.ground.terrain):
         _add_the_unmeasured(perception, sight, slot)
     for index in range(sight.count):
+        if sight.seen[index] == Seen.MACHINE:
+            continue
         x_m, y_m = sight.x_m[index], sight.y_m[index]
         is_moving = still_for_s(settings, sight, x_m, y_m, settings.moving_for_s) < math.inf
         sight.seen[index] = Seen.THING.value + _is_small(settings, sight, index) + 2 * is_moving

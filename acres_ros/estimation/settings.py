@@ -11,6 +11,7 @@ class PerceptionSettings(Section):
     view_spacing_m: Positive
     mapped_reach_m: Positive
     mapped_reach_per_m: Positive
+    machine_reach_m: Positive
     motion_range_m: Positive
     see_through_m: Positive
     see_beside_m: Positive

@@ -53,8 +53,8 @@ class _Walk:
                 for index in range(count if kind == Nodetype.ARRAY else 0):
                     yield f"{path}.{index}", (start + size * index, _CODES[inner[1][0]])
             else:
-                for _ in range(count):
-                    yield from self.places(path, inner)
+                for index in range(count):
+                    yield from self.places(f"{path}.{index}", inner)
 
 
 class CdrTemplate:

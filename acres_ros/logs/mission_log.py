@@ -11,8 +11,9 @@ from acres_ros.farm.store import read_farm, unpack_farm
 from acres_ros.logs.cdr import decode, encode, header
 from acres_ros.logs.messages import values_in
 from acres_ros.logs.reader import LogReader
-from acres_ros.logs.routes import decode_route, directive_in, encode_documents, encode_route
+from acres_ros.logs.routes import decode_route, encode_documents, encode_route
 from acres_ros.logs.scans import lidar_in
+from acres_ros.logs.team_steps import directive_of
 from acres_ros.logs.views import encode_scenery, encode_transform
 from acres_ros.logs.writer import ENDING, FARM, FORMAT, LogWriter
 from acres_ros.runtime import topics
@@ -22,7 +23,7 @@ from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.settings import MODEL
 from acres_ros.runtime.status import Ending, Status
 from acres_ros.runtime.task import arguments_for, load_task, task_of_log
-from acres_ros.runtime.topics import MAP_FRAME, Messages
+from acres_ros.runtime.topics import MAP_FRAME, Messages, Topic, Topics, named
 from acres_ros.sim.scenario import Scenario
 
 
@@ -43,51 +44,68 @@ def encode_setup(mission: Mission, details: str = "") -> Messages:
 
 
 def encode_plan(mission: Mission, plan: Plan) -> Messages:
-    return encode_setup(mission, mission.encode_details(plan.details)) | encode_route(
-        plan.route, 0, mission.farm.terrain
-    )
+    messages = encode_setup(mission, mission.encode_details(plan.details))
+    for member in mission.members:
+        messages |= named(member.machine, encode_route(plan.of(member.number).route, 0, mission.farm.terrain))
+    return messages
 
 
 def decode_plan(mission: Mission, planned: Messages) -> Plan:
     details = mission.decode_details(decode(topics.SETUP, planned[topics.SETUP]).job)
-    return Plan(decode_route(planned[topics.ROUTE]), details)
+    if not mission.team:
+        return Plan(decode_route(planned[topics.ROUTE]), details)
+    routes = tuple(decode_route(planned[topics.ROUTE.of(name)]) for name in mission.team.names)
+    return Plan(routes[0], details, routes=routes)
 
 
 def ending_record(ending: Ending, wall_s: float | None) -> dict[str, str]:
     return {**ending._asdict(), "wall_s": json.dumps(wall_s)}
 
 
+def _of_machine(member: Mission) -> list[Topic]:
+    arguments, wiring = member.arguments, member.wiring
+    logged = [*wiring.observed, *wiring.answers, *member.imu_topics]
+    if member.is_estimated:
+        logged.append(topics.READINGS)
+    if arguments.is_shielded:
+        logged += [*wiring.shielded, *topics.RECOVERING]
+    elif arguments.is_supervised:
+        logged.append(topics.DIRECTIVE)
+    return [*logged, *(wiring.applied if arguments.is_real_time else ())]
+
+
+def topics_of(mission: Mission) -> Topics:
+    """Those of its log, in the order in which a step is written."""
+    planned, own = mission.of_each(lambda _: topics.PLANNED), mission.of_each(_of_machine)
+    return (*planned, *topics.SCENERY, topics.TF, *own, *reversed(mission.team_topics))
+
+
 class MissionLog:
     def __init__(self, path: Path, mission: Mission, planned: Messages) -> None:
-        settings, arguments, wiring = mission.settings, mission.arguments, mission.task.wiring
-        logged = [*topics.PLANNED, *topics.SCENERY, topics.TF, *wiring.observed, *wiring.answers, *mission.imu_topics]
-        if mission.is_estimated:
-            logged.append(topics.READINGS)
-        if arguments.is_shielded:
-            logged += [*wiring.shielded, *topics.RECOVERING]
-        elif arguments.is_supervised:
-            logged.append(topics.DIRECTIVE)
-        if arguments.is_real_time:
-            logged += wiring.applied
-        self._wiring, self._writer = wiring, LogWriter(path, logged, mission.farm.packed)
-        lidar = lidar_in(planned, settings.sensors)
-        self.scenery = encode_scenery(mission.farm, mission.fields, settings.vehicle, lidar)
+        self._mission, self._writer = mission, LogWriter(path, topics_of(mission), mission.farm.packed)
+        self._state, self._names = mission.state_topic, [member.machine for member in mission.members]
+        self._answers = mission.of_each(lambda own: (*own.wiring.answers, *own.wiring.shielded, topics.DIRECTIVE))
+        bodies = {
+            own.machine: (own.settings.vehicle, lidar_in(planned, own.settings.sensors)) for own in mission.members
+        }
+        self.scenery = encode_scenery(mission.farm, mission.fields, bodies)
         self._writer.write(0, planned | self.scenery)
         self.step, self._terrain = -1, mission.farm.terrain
 
     def add(self, messages: Messages) -> tuple[bool, Directive]:
         """Logs the next step, with the messages for viewers. Returns whether it is the last, and its directive."""
         self.step += 1
-        messages[topics.TF] = encode_transform(messages[topics.ODOMETRY])
-        is_last = values_in(self._wiring.state, messages[self._wiring.state], ("status",))[0] != Status.RUNNING
+        messages[topics.TF] = encode_transform({name: messages[topics.ODOMETRY.of(name)] for name in self._names})
+        is_last = values_in(self._state, messages[self._state], ("status",))[0] != Status.RUNNING
         if is_last:  # What answers the last step was never carried out.
-            for topic in (*self._wiring.answers, *self._wiring.shielded, topics.DIRECTIVE):
+            for topic in (*self._answers, topics.TRAFFIC):
                 messages.pop(topic, None)
-        directive = directive_in(messages)
-        if directive.decision:
-            messages |= encode_documents(self.step, directive.decision["report"], directive.decision["menu"])
-        if directive.route:
-            messages |= encode_route(directive.route, self.step + 1, self._terrain)
+        directive = directive_of(self._mission, messages)
+        for name, own in zip(self._names, directive.machines or [directive], strict=True):
+            if own.decision:
+                messages |= named(name, encode_documents(self.step, own.decision["report"], own.decision["menu"]))
+            if own.route:
+                messages |= named(name, encode_route(own.route, self.step + 1, self._terrain))
         self._writer.write(self.step, messages)
         return is_last, directive
 
@@ -114,8 +132,10 @@ class LoggedMission:
         self.setup = setup = decode(topics.SETUP, self.log.setup)
         if setup.format != FORMAT:
             raise BadInput(f"The log {path} has the format {setup.format!r}. This version reads {FORMAT!r}.")
-        route, stored = decode_route(self.log.first(topics.ROUTE)), json.loads(setup.arguments)
+        stored = json.loads(setup.arguments)
         arguments = arguments_for(task_of_log(stored, bool(setup.job), task), stored)
+        firsts = [topics.ROUTE.of(name) for name in arguments.machine_names() or [""]]
+        planned = {topics.SETUP: self.log.setup} | {topic: self.log.first(topic) for topic in firsts}
         settings = load_task(arguments.task).stored_settings(_with_present_keys(json.loads(setup.settings)))
         if FARM in self.log.attachments and not farm:
             built = unpack_farm(self.log.attachments[FARM], path)
@@ -135,7 +155,7 @@ class LoggedMission:
             [built.any_field(name) for name in arguments.field_names()],
             Scenario.model_validate_json(setup.scenario),
         )
-        self.plan = Plan(route, self.mission.decode_details(setup.job))
+        self.plan = decode_plan(self.mission, planned)
 
     def writing_to(self, out: Path) -> Mission:
         return replace(self.mission, arguments=self.mission.arguments.model_copy(update={"out": str(out)}))

@@ -16,12 +16,14 @@ from acres_ros.core.files import write_json
 from acres_ros.core.outputs import CannotWrite, Output, cannot_write, writing_to
 from acres_ros.core.stopping import Exit, if_still_running, stop_requests
 from acres_ros.logs.mission_log import MissionLog, decode_plan, encode_plan, encode_setup
-from acres_ros.logs.steps import EpisodeMessages, JudgedMessages
+from acres_ros.logs.steps import EpisodeMessages
+from acres_ros.logs.team_steps import TeamEpisodeMessages, judged_messages
 from acres_ros.runtime.episode import Episode, ScriptedSupervisor
 from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.reporter import Reporter
 from acres_ros.runtime.results import LOG, REPORT, RESULT, Result, result_without_drive
 from acres_ros.runtime.status import DRIVER_FAILED, ERROR, Ending
+from acres_ros.runtime.team import TeamEpisode
 from acres_ros.runtime.topics import Messages
 
 FILES = (LOG, REPORT, RESULT)
@@ -71,8 +73,8 @@ class Recording:
         self.log_path = path
 
     def start(self, planned: Messages) -> None:
-        self.reporter = self._mission.make_reporter(decode_plan(self._mission, planned))
-        self._judged = JudgedMessages(self._mission.task.wiring)
+        self.reporter = self._mission.reporter(decode_plan(self._mission, planned))
+        self._judged = judged_messages(self._mission)
         with self._writing():
             self._open_log(planned)
         self._started_s = time.perf_counter()
@@ -99,7 +101,7 @@ class Recording:
             if not self._last:
                 return self._finish_without_drive(ending)
             wall_s = self._last_s - self._started_s
-            result = self.reporter.result(self.reporter.step, self._judged.step, wall_s, ending)
+            result = self.reporter.whole_result(self.reporter.step, self._judged.step, wall_s, ending)
             self.log.close(Ending(result["status"], result.get("reason", "")), wall_s)
             publish(self.reporter, result, self._output, keep_earlier=bool(self._mission.arguments.resume))
             return result
@@ -155,15 +157,16 @@ def _record(mission: Mission, prepare: Callable[[], tuple[Messages, Iterator[Mes
             return recording.finish(ending)
 
 
-def messages_of(mission: Mission, episode: Episode) -> Iterator[Messages]:
+def messages_of(mission: Mission, episode: Episode | TeamEpisode) -> Iterator[Messages]:
     """Drives an episode to its end, and gives what the graph would publish at each stamp."""
-    messages, running = EpisodeMessages(mission, episode), True
+    messages = TeamEpisodeMessages(episode) if isinstance(episode, TeamEpisode) else EpisodeMessages(mission, episode)
+    running = True
     while running:
         episode.answer_next()
         yield messages.encode()
         running = episode.running
-    if episode.driver.is_over and episode.driver.fault:
-        raise DriverFault(episode.driver.fault)
+    if fault := episode.ending.reason:
+        raise DriverFault(fault)
 
 
 def run_mission(mission: Mission) -> Result:
@@ -171,7 +174,8 @@ def run_mission(mission: Mission) -> Result:
 
     def prepare() -> tuple[Messages, Iterator[Messages]]:
         plan = mission.checked_plan()
-        return encode_plan(mission, plan), messages_of(mission, mission.episode(plan))
+        planned = encode_plan(mission, plan)
+        return planned, messages_of(mission, TeamEpisode(mission.team, plan) if mission.team else mission.episode(plan))
 
     return _record(mission, prepare)
 

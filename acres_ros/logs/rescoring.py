@@ -16,13 +16,12 @@ from acres_ros.logs.cdr import step_of
 from acres_ros.logs.mission_log import LoggedMission, ending_record
 from acres_ros.logs.recording import FILES, Recording, publish
 from acres_ros.logs.repair import close_cut_log
-from acres_ros.logs.routes import directive_in
-from acres_ros.logs.steps import JudgedMessages, MessageJudge
+from acres_ros.logs.team_steps import directive_of, judged_messages, message_judge
 from acres_ros.runtime import topics
 from acres_ros.runtime.mission import Mission
 from acres_ros.runtime.results import LOG, REPORT, RESULT, Result, result_without_drive
 from acres_ros.runtime.status import Ending
-from acres_ros.runtime.topics import Messages, Topic
+from acres_ros.runtime.topics import Messages, Topics
 
 
 def rescore(logged: LoggedMission, out: Path) -> None:
@@ -33,22 +32,23 @@ def rescore(logged: LoggedMission, out: Path) -> None:
 
 def _rescore(logged: LoggedMission, output: Output) -> None:
     mission, directive = logged.writing_to(output.folder), Directive()
-    judging, reporter = MessageJudge(mission, logged.plan), mission.make_reporter(logged.plan)
+    judging, reporter = message_judge(mission, logged.plan), mission.reporter(logged.plan)
     reporter.progress = Progress("rescoring")
-    for messages in (steps := logged.log.steps(topics.TRUTH, [*mission.task.wiring.truths, topics.DIRECTIVE])):
+    wanted = mission.of_each(lambda member: (*member.wiring.truths, topics.DIRECTIVE))
+    for messages in (steps := logged.log.steps(mission.step_topic, wanted)):
         judging.take(messages, directive)
-        directive = Directive() if judging.judge.has_ended else directive_in(messages)
+        directive = directive_of(mission, {} if judging.judge.has_ended else messages)
         reporter.add(judging.step, directive)
         if judging.judge.has_ended:
             break
     deque(steps, 0)
     ending, wall_s = logged.ending()
-    result = reporter.result(reporter.step, judging.step, wall_s, ending)
+    result = reporter.whole_result(reporter.step, judging.step, wall_s, ending)
     stored = {"config_hash": logged.setup.config_hash, "model": logged.setup.model}
     publish(reporter, result | stored, output, keep_earlier=bool(logged.log.shortfall()))
 
 
-def _last_step(path: Path, wanted: list[Topic]) -> Messages:
+def _last_step(path: Path, wanted: Topics) -> Messages:
     found: Messages = {}
     names = {f"/{topic.name}": topic for topic in wanted}
     with path.open("rb") as file:
@@ -62,9 +62,9 @@ def _last_step(path: Path, wanted: list[Topic]) -> Messages:
 def _last_verdict(path: Path, task: str, ending: Ending) -> Result:
     close_cut_log(path, ending_record(ending, None))
     logged = LoggedMission(path, task=task)
-    wiring, reporter = logged.mission.task.wiring, logged.mission.make_reporter(logged.plan)
-    last = _last_step(path, [*wiring.truths, wiring.state])
-    return reporter.result(step_of(last[topics.TRUTH]), JudgedMessages(wiring).decode(last), None, ending)
+    judged, reporter = judged_messages(logged.mission), logged.mission.reporter(logged.plan)
+    last = _last_step(path, judged.topics)
+    return reporter.whole_result(step_of(last[logged.mission.step_topic]), judged.decode(last), None, ending)
 
 
 def salvage(mission: Mission, ending: Ending, log: Path | None) -> None:

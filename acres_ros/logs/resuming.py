@@ -29,6 +29,8 @@ _NOT_TAKEN = ("start", "resume", "out", "t_ref_s", "scenario")
 @lru_cache(1)
 def _opened(path: Path, task: str, _changed_ns: int) -> LoggedMission:
     logged = LoggedMission(path, task=task)
+    if logged.mission.team:
+        raise BadInput("It had several machines. Run its remaining fields as a new mission.")
     logged.log.first(topics.TRUTH)
     return logged
 

@@ -17,10 +17,10 @@ from acres_ros.vehicle.signals import RAY_RAD, RAYS, Lidar, Ranges
 
 
 @cache
-def _scan_writer(sensors: Sensors) -> CdrTemplate:
+def _scan_writer(sensors: Sensors, machine: str) -> CdrTemplate:
     example = encode(
         topics.SCAN,
-        header=header(0, LIDAR_FRAME),
+        header=header(0, topics.frame_of(machine, LIDAR_FRAME)),
         angle_min=-math.pi,
         angle_max=math.pi - math.tau / RAYS,
         angle_increment=math.tau / RAYS,
@@ -34,8 +34,8 @@ def _scan_writer(sensors: Sensors) -> CdrTemplate:
     return CdrTemplate(topics.SCAN, example, (*STAMP, "ranges"))
 
 
-def encode_scan(step: int, ranges_m: Ranges, sensors: Sensors) -> bytes:
-    return _scan_writer(sensors).write(*stamp_of(step), ranges_m.tobytes())
+def encode_scan(step: int, ranges_m: Ranges, sensors: Sensors, machine: str = "") -> bytes:
+    return _scan_writer(sensors, machine).write(*stamp_of(step), ranges_m.tobytes())
 
 
 @lru_cache(8)

@@ -26,9 +26,10 @@ class WorldMessages:
 
     def __init__(self, mission: Mission, world: World, is_estimated: bool) -> None:
         """For an estimator there are readings, and the odometry is left to that."""
-        self._world, self._sensors, wiring = world, mission.settings.sensors, mission.task.wiring
+        self._world, self._sensors, wiring = world, mission.settings.sensors, mission.wiring
         self._to_wgs84, vehicle, self._is_estimated = mission.farm.datum.to_wgs84(), world.vehicles[0], is_estimated
         self._senses, self._fix = vehicle.senses, vehicle.readings if is_estimated else vehicle.senses.odometry
+        self._machine = mission.machine
         self._base_m, self._has_imu = mission.farm.terrain.base_m, bool(mission.imu_topics)
         self._read_imu = partial(pinned(read_imu), world.compiled.params.sensors, vehicle.plant)
         # The driver's messages come first, since the whole graph waits for its answer.
@@ -44,7 +45,7 @@ class WorldMessages:
         step, fix = int(self._senses.step), self._fix
         messages = {} if self._is_estimated else {topics.ODOMETRY: encode_odometry(step, fix, self._sensors)}
         messages |= self._codec.encode(step)
-        messages[topics.SCAN] = scan or encode_scan(step, self._world.ranges(), self._sensors)
+        messages[topics.SCAN] = scan or encode_scan(step, self._world.ranges(), self._sensors, self._machine)
         messages[topics.CLOCK] = restamped(_CLOCK, step)
         if step % topics.FIX.every == 0:
             lon_deg, lat_deg = self._to_wgs84.transform(float(fix.x_m), float(fix.y_m))
@@ -59,8 +60,8 @@ class EpisodeMessages:
 
     def __init__(self, mission: Mission, episode: Episode) -> None:
         self._episode, self._world = episode, WorldMessages(mission, episode.world, bool(episode.estimator))
-        self._is_supervised, wiring = mission.arguments.is_supervised, mission.task.wiring
-        self._sensors = mission.settings.sensors
+        self._is_supervised, wiring = mission.arguments.is_supervised, mission.wiring
+        self._sensors, self._machine = mission.settings.sensors, mission.machine
         records = parts_of(episode.request, wiring.requests) | parts_of(episode.vehicle.commands, wiring.commands)
         records[wiring.state] = episode.judge.state
         if wiring.driver_state:
@@ -71,7 +72,7 @@ class EpisodeMessages:
 
     def encode(self) -> Messages:
         step = self._episode.step
-        scan = encode_scan(step, self._episode.ranges(), self._sensors)
+        scan = encode_scan(step, self._episode.ranges(), self._sensors, self._machine)
         messages = self._world.encode(scan) | self._codec.encode(step)
         if self._episode.estimator:
             messages[topics.ODOMETRY] = encode_odometry(step, self._episode.senses.odometry, self._sensors)
@@ -87,6 +88,7 @@ class JudgedMessages:
         self.step = JudgedStep(new(Truth), new(wiring.work.record) if wiring.work else None, new(wiring.state.record))
         truths = {topics.TRUTH: self.step.truth} | ({wiring.work: self.step.work} if wiring.work else {})
         self.truths, self._all = Codec(truths), Codec(truths | {wiring.state: self.step.state})
+        self.topics = self._all.topics
 
     def decode(self, messages: Messages) -> JudgedStep:
         self._all.decode(messages)
@@ -97,15 +99,16 @@ class MessageJudge:
     """A task's judge, from messages to messages."""
 
     def __init__(self, mission: Mission, plan: Plan) -> None:
-        self.judge, self._read = mission.checked_judge(plan), JudgedMessages(mission.task.wiring)
+        self.judge, self._read = mission.checked_judge(plan), JudgedMessages(mission.wiring)
         self.step = self._read.step._replace(state=self.judge.state)
-        self._state = Codec({mission.task.wiring.state: self.judge.state})
+        self._state = Codec({mission.wiring.state: self.judge.state})
 
     def take(self, messages: Messages, directive: Directive) -> None:
         """Judges the next step. The directive is the one that answered the step before."""
         self._read.truths.decode(messages)
         self.judge.obey(directive)
-        self.judge.step(self.step.truth, self.step.work)
+        if not self.judge.has_ended:  # In a team, the others go on.
+            self.judge.step(self.step.truth, self.step.work)
 
     def encode(self, step: int) -> Messages:
         return self._state.encode(step)

@@ -11,8 +11,9 @@ from acres_ros.core.errors import BadInput
 from acres_ros.logs.cdr import decode
 from acres_ros.logs.messages import Codec, parts_of
 from acres_ros.logs.mission_log import LoggedMission
-from acres_ros.logs.steps import WorldMessages
+from acres_ros.logs.simulation import Simulation, whole_world
 from acres_ros.runtime import topics
+from acres_ros.runtime.mission import Mission
 from acres_ros.runtime.settings import MODEL
 from acres_ros.runtime.topics import Messages, Topic
 from acres_ros.vehicle.body import STEP_S
@@ -46,31 +47,35 @@ class Verdict(NamedTuple):
     text: str
 
 
+def _compared(member: Mission) -> list[Topic]:
+    """In real time the reports also tell of time-outs, which depend on a clock."""
+    reports = () if member.arguments.is_real_time else topics.REPORTS
+    others = (topic for topic in member.wiring.simulated if topic not in (*topics.SENSED, topics.TRUTH))
+    return [topics.TRUTH, topics.READINGS, topics.ODOMETRY, topics.SCAN, topics.FIX, *reports, *others]
+
+
 def verify(logged: LoggedMission) -> Verdict:
     mission, path = logged.mission, logged.log.path
     if mission.arguments.is_external:
         raise BadInput(f"{path} was driven in an external simulator, whose steps ours cannot repeat.")
     if logged.setup.model != MODEL:
         raise BadInput(f"{path} was driven in {logged.setup.model}, and this version has {MODEL}.")
-    world, progress, wiring = mission.make_world(logged.plan), Progress("verifying"), mission.task.wiring
-    is_estimated = topics.READINGS in next(logged.log.steps(topics.TRUTH, (topics.READINGS,)))
-    real_time, outputs, before = mission.arguments.is_real_time, WorldMessages(mission, world, is_estimated), Messages()
-    compared = [topics.TRUTH, topics.READINGS, topics.ODOMETRY, topics.SCAN, topics.FIX]
-    if not real_time:  # In real time the reports also tell of time-outs, which depend on a clock.
-        compared += topics.REPORTS
-    compared += [topic for topic in wiring.simulated if topic not in (*topics.SENSED, topics.TRUTH)]
-    commands = Codec(parts_of(world.vehicles[0].commands, wiring.applied if real_time else wiring.commands))
-    for step, messages in enumerate(logged.log.steps(topics.TRUTH, (*compared, *commands.topics))):
+    readings, compared = mission.of_each(lambda _: [topics.READINGS]), mission.of_each(_compared)
+    first, progress = next(logged.log.steps(mission.step_topic, readings)), Progress("verifying")
+    simulation = Simulation(mission, whole_world(mission, logged.plan), [topic in first for topic in readings])
+    real_time, before, records = mission.arguments.is_real_time, Messages(), dict[Topic, Any]()
+    for member, vehicle in zip(mission.members, simulation.vehicles, strict=True):
+        own = member.wiring.applied if real_time else member.wiring.commands
+        records |= parts_of(vehicle.commands, (topic.of(member.machine) for topic in own))
+    commands = Codec(records)
+    for step, messages in enumerate(logged.log.steps(mission.step_topic, (*compared, *commands.topics))):
         if step > 0:
             answers = messages if real_time else before
             if missing := [topic.name for topic in commands.topics if topic not in answers]:
                 return Verdict(False, f"Step {step} differs: the log has no {missing[0]} that leads to it.")
             commands.decode(answers)
-            world.step()
-        world.sense(0)
-        if is_estimated:
-            world.read(0)
-        if found := first_difference(compared, messages, outputs.encode()):
+            simulation.step()
+        if found := first_difference(compared, messages, simulation.encode()):
             progress.done()
             values = "{} is {!r} in the log and {!r} in the simulator".format(*found)
             return Verdict(False, f"Step {step} differs first, at {step * STEP_S:.1f} s: {values}.")

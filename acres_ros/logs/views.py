@@ -1,7 +1,8 @@
 """What RViz and Foxglove draw: the map, markers, transforms and diagnostics."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from acres_ros.logs.cdr import TYPES, encode, header, stamp
 from acres_ros.logs.cdr_template import STAMP, CdrTemplate
 from acres_ros.logs.messages import POSE_NAMES, encode_pose, geometry, pose_of, values_in
 from acres_ros.runtime import topics
-from acres_ros.runtime.topics import BODY_FRAME, LIDAR_FRAME, MAP_FRAME, Messages
+from acres_ros.runtime.topics import BODY_FRAME, LIDAR_FRAME, MAP_FRAME, Messages, frame_of
 from acres_ros.vehicle.body import Vehicle
 from acres_ros.vehicle.signals import Lidar
 
@@ -82,11 +83,15 @@ def _outlines(shapes: Iterable[Geometry]) -> list[Floats]:
     return [ring for shape in shapes for ring in rings_of(shape.simplify(_TOLERANCE_M))]
 
 
-def _markers(farm: Farm, fields: list[Field], vehicle: Vehicle) -> bytes:
+def _body(number: int, machine: str, vehicle: Vehicle) -> Any:
+    pose = pose_of(vehicle.front_m - vehicle.length_m / 2, 0.0, 0.0, 1.0)
+    on_vehicle = {"header": header(0, frame_of(machine, BODY_FRAME)), "id": number, "pose": pose, "frame_locked": True}
+    return _marker("vehicle", _MARKER.CUBE, (vehicle.length_m, vehicle.width_m, 1), _BLUE, **on_vehicle)
+
+
+def _markers(farm: Farm, fields: list[Field], bodies: list[Any]) -> bytes:
     lanes = (shapely.get_coordinates(shapely.linestrings(lane.line).simplify(_TOLERANCE_M)) for lane in farm.lanes)
     checkpoints = _points(terrain := farm.terrain, np.vstack([field.checkpoints for field in fields]))
-    body = pose_of(vehicle.front_m - vehicle.length_m / 2, 0.0, 0.0, 1.0)
-    on_vehicle = {"header": header(0, BODY_FRAME), "pose": body, "frame_locked": True}
     markers = [
         _lines(terrain, "fields", _outlines(field.shape for field in farm.fields), _GREEN),
         _lines(terrain, "obstacles", _outlines(obstacle.shape for obstacle in farm.obstacles), _RED),
@@ -95,7 +100,7 @@ def _markers(farm: Farm, fields: list[Field], vehicle: Vehicle) -> bytes:
         _marker(
             "home", _MARKER.ARROW, (4, 0.6, 0.6), _RED, pose=encode_pose(farm.home, height_at(terrain, *farm.home[:2]))
         ),
-        _marker("vehicle", _MARKER.CUBE, (vehicle.length_m, vehicle.width_m, 1), _BLUE, **on_vehicle),
+        *bodies,
     ]
     for number, field in enumerate(farm.fields):
         for x_m, y_m in shapely.get_coordinates(field.shape.point_on_surface()):
@@ -104,18 +109,22 @@ def _markers(farm: Farm, fields: list[Field], vehicle: Vehicle) -> bytes:
     return encode(topics.MARKERS, markers=[marker for marker in markers if marker.points or marker.scale.z])
 
 
-def _transform(where: Any, child: str, pose: Any) -> dict[str, Any]:
+def _transform(parent: str, child: str, pose: Any) -> Any:
     moved = geometry("Vector3", pose.position.x, pose.position.y, pose.position.z)
-    return {"transforms": [geometry("TransformStamped", where, child, geometry("Transform", moved, pose.orientation))]}
+    return geometry("TransformStamped", header(0, parent), child, geometry("Transform", moved, pose.orientation))
 
 
-def encode_scenery(farm: Farm, fields: list[Field], vehicle: Vehicle, lidar: Lidar) -> Messages:
-    place = pose_of(lidar.ahead_m, lidar.left_m, 0.0, 1.0, lidar.height_m * farm.has_elevation)
-    mount = _transform(header(0, BODY_FRAME), LIDAR_FRAME, place)
+def encode_scenery(farm: Farm, fields: list[Field], machines: Mapping[str, tuple[Vehicle, Lidar]]) -> Messages:
+    """The machines are given by their names."""
+    mounts, bodies = [], list[Any]()
+    for name, (vehicle, lidar) in machines.items():
+        place = pose_of(lidar.ahead_m, lidar.left_m, 0.0, 1.0, lidar.height_m * farm.has_elevation)
+        mounts.append(_transform(frame_of(name, BODY_FRAME), frame_of(name, LIDAR_FRAME), place))
+        bodies.append(_body(len(bodies), name, vehicle))
     return {
         topics.MAP: _grid(farm.ground),
-        topics.MARKERS: _markers(farm, fields, vehicle),
-        topics.TF_STATIC: encode(topics.TF_STATIC, **mount),
+        topics.MARKERS: _markers(farm, fields, bodies),
+        topics.TF_STATIC: encode(topics.TF_STATIC, transforms=mounts),
     }
 
 
@@ -125,13 +134,16 @@ _MOVED = (
     *(f"transform.translation.{axis}" for axis in "xyz"),
     *(f"transform.rotation.{axis}" for axis in "xyzw"),
 )
-_TF = CdrTemplate(
-    topics.TF,
-    encode(topics.TF, **_transform(header(0, MAP_FRAME), BODY_FRAME, pose_of(0.0, 0.0, 0.0, 1.0))),
-    [f"transforms.{name}" for name in _MOVED],
-)
 
 
-def encode_transform(odometry_data: bytes) -> bytes:
-    """Where the vehicle believes that it is."""
-    return _TF.write(*values_in(topics.ODOMETRY, odometry_data, _POSE))
+@cache
+def _transform_writer(machines: tuple[str, ...]) -> CdrTemplate:
+    examples = [_transform(MAP_FRAME, frame_of(name, BODY_FRAME), pose_of(0.0, 0.0, 0.0, 1.0)) for name in machines]
+    names = [f"transforms.{number}.{name}" for number in range(len(machines)) for name in _MOVED]
+    return CdrTemplate(topics.TF, encode(topics.TF, transforms=examples), names)
+
+
+def encode_transform(odometries: Mapping[str, bytes]) -> bytes:
+    """Where each machine, by its name, believes that it is."""
+    values = [value for data in odometries.values() for value in values_in(topics.ODOMETRY, data, _POSE)]
+    return _transform_writer(tuple(odometries)).write(*values)

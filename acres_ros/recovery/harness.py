@@ -51,6 +51,10 @@ class Harness(Supervisor):
         self._turned_round_in: set[str] = set()
         self._wait_until, self._free_since, self._wait_result = 0, NEVER, ""
 
+    def follow(self, route: Route) -> None:
+        """For a route that another has chosen."""
+        self._route = route
+
     def _waiting(self, view: View) -> Directive | None:
         """The wait ends early once the held route has been free for a moment. None if it has run out."""
         self._free_since = NEVER if view.shield.blocked else min(self._free_since, view.step)

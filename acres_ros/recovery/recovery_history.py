@@ -7,9 +7,10 @@ from acres_ros.routing.route import Route
 
 
 class RecoveryHistory:
-    def __init__(self, route: Route) -> None:
-        self._order = route.fields
-        self.routes, self.decisions, self._scouted = [route], list[dict[str, Any]](), set[str]()
+    def __init__(self, route: Route, order: list[str] | None = None) -> None:
+        """`order` is the judge's order of the fields, if that is not the route's."""
+        self._order = order or route.fields
+        self.routes, self.decisions, self.scouted = [route], list[dict[str, Any]](), dict[str, None]()
 
     def obey(self, directive: Directive) -> None:
         self.routes += filter(None, [directive.route])
@@ -17,7 +18,7 @@ class RecoveryHistory:
 
     def note_scouted(self, number: int) -> None:
         """Those past the first route's fields were scouted before the mission was resumed."""
-        self._scouted.update(self._order[number : number + 1])
+        self.scouted |= dict.fromkeys(self._order[number : number + 1])
 
     def keys(self, is_home: bool) -> dict[str, Any]:
         """For the result. A recovery's outcome is in the next report, and the last one's is the mission's."""
@@ -36,6 +37,6 @@ class RecoveryHistory:
         return {
             "recoveries": len(log),
             "fallbacks": sum(entry["fallback"] is not None for entry in log),
-            "skipped_fields": [name for name in self._order if name not in self._scouted],
+            "skipped_fields": [name for name in self._order if name not in self.scouted],
             "recovery_log": log,
         }

@@ -33,6 +33,7 @@ NODES = {
     "mission_server": NodeEntry("mission_server:MissionServerNode", "Takes missions through the run_mission action."),
     "replayer": NodeEntry("replayer:ReplayerNode", "Plays a log onto the topics."),
 }
+OF_A_MACHINE = ("estimator", "shield", "reference_driver", "twist_driver", "gear_manager")  # A team has these for each.
 
 
 def _help(name: str) -> str:

@@ -53,9 +53,15 @@ def interrupting_hangs(nodes: list[AcresNode]) -> Iterator[None]:
 _WAKE_S = 0.05
 
 
-def node_class(name: str) -> Callable[[], AcresNode]:
+def node_class(name: str) -> Callable[..., AcresNode]:
     module, _, kind = NODES[name].place.partition(":")
     return getattr(import_module(f"acres_ros.ros.nodes.{module}"), kind)
+
+
+def make_node(path: str) -> AcresNode:
+    """From its name, which follows its namespace if it is a node of one machine of a team."""
+    namespace, _, name = path.rpartition("/")
+    return node_class(name)(*filter(None, [namespace]))
 
 
 def _spin(executor: Executor, nodes: list[AcresNode], stop: Event) -> None:
@@ -93,7 +99,7 @@ def run_nodes(names: list[str]) -> int:
     with stop_requests(lambda: is_spinning) as stop, interrupting_hangs(nodes):
         try:
             with suppress(KeyboardInterrupt):
-                nodes.extend(node_class(name)() for name in names)
+                nodes.extend(map(make_node, names))
                 for node in reversed(nodes):  # The vehicle is first in the list, and must not wait for a plan.
                     Console.listener = node.log
                     node.on_open()

@@ -12,7 +12,7 @@ from acres_ros.core.errors import BadInput
 from acres_ros.core.records import Bools, Floats
 from acres_ros.geometry.lines import distances_along, length_of
 from acres_ros.geometry.paths import SPACING_M, Path, Stretch, make_path, points_of
-from acres_ros.geometry.poses import Pose
+from acres_ros.geometry.poses import Pose, along_arc
 
 
 class LegKind(IntEnum):
@@ -112,6 +112,13 @@ class Route:
         count = max(int(np.searchsorted(distances_along(self.points), self.legs[legs - 1].end_m)), 1) + 1
         return Route(self.points[:count], self.directions[:count], self.speed_limits_mps[:count], self.legs[:legs])
 
+    def until(self, s_m: float) -> "Route":
+        """Up to a point of `path` on its last leg."""
+        count = max(int(np.searchsorted(distances_along(self.points), s_m - SPACING_M / 2)), 1)
+        points, taken = np.vstack([self.points[:count], self.pose_at(s_m)[:2]]), [*range(count), count - 1]
+        legs = [*self.legs[:-1], self.legs[-1]._replace(end_m=s_m)]
+        return Route(points, self.directions[taken], self.speed_limits_mps[taken], legs)
+
     def then(self, other: "Route", halts: bool) -> "Route":
         """With another that starts where this one ends."""
         count, end_m = int(halts), length_of(np.vstack([self.points, other.points[:1]]))
@@ -125,6 +132,12 @@ class Route:
     def limits_on_path(self) -> Floats:
         """The speed limit at each point of `path`."""
         return np.interp(self.path["s_m"], distances_along(self.points), self.speed_limits_mps)
+
+
+def standing_at(pose: Pose) -> Route:
+    """One that a machine at this pose has already driven."""
+    points = np.array([along_arc(pose, 0.0, -SPACING_M)[:2], pose[:2]])
+    return Route(points, np.ones(2, np.int8), np.ones(2, np.float32), [Leg(LegKind.RETURN, "", SPACING_M)])
 
 
 class Blocked(Exception):

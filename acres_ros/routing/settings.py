@@ -73,3 +73,20 @@ class PlanningSettings(Section):
     polish_fields: Count
     polish_slack: NonNegative
     bound_rounds: Count
+
+
+class FleetSettings(Section):
+    search_solutions: Count
+    span_weight: Count
+    bay_reach_m: float = Field(gt=0, le=500)
+    bay_spacing_m: float = Field(ge=0.5)
+    on_lane_m: NonNegative
+    on_band_m: NonNegative
+    bay_tries: Count
+    joint_reach_m: Positive
+    joints: Count
+    failed_s: Positive
+    failed_m: Positive
+    mate_held_s: Positive
+    back_offs_m: list[Positive]
+    refusals: Count

@@ -102,6 +102,7 @@ class TourPlanner:
             obstacle_margin_m=routing.route_margin_m, crop_depth_m=routing.route_crop_depth_m, slope_margin_rad=0.0
         )
         self.shaped = lru_cache(KEPT_LEGS)(self._shape)
+        self._closures, self._ground = list[Closure](), farm.ground  # For a start that is not home
 
     def _graph_on_hills(self) -> LaneGraph:
         """Without the lanes that are too steep, and with the gentle parts of such loops as fields of their own."""
@@ -141,11 +142,17 @@ class TourPlanner:
         planner._shaper = self._shaper_in(self.room._replace(ground=ground))
         return planner
 
+    def avoiding(self, closures: list[Closure], ground: Ground) -> "TourPlanner":
+        """A planner whose `starting_at` keeps off these closures, and clear of all that is on this ground."""
+        planner = copy.copy(self)
+        planner._closures, planner._ground = closures, ground
+        return planner
+
     def starting_at(self, pose: Pose, attempt: Callable[["TourPlanner"], Found]) -> Found:
         """What the attempt makes with a planner that starts there, and joins the nearest lanes that will do."""
         for reach_m in self._settings.start_reaches_m:
             try:
-                return attempt(self.from_pose(pose, [], self._farm.ground, reach_m))
+                return attempt(self.from_pose(pose, self._closures, self._ground, reach_m))
             except NoRoute as error:
                 refusal = error
         raise NoRoute(f"No route leads from the start at ({pose.x_m:.0f}, {pose.y_m:.0f}) m. {refusal}")

@@ -97,6 +97,14 @@ class Arguments(Named):
     def field_names(self) -> list[str]:
         return names_in(self.fields)
 
+    def machine_names(self) -> list[str]:
+        """Those of a team. A machine that works alone has none."""
+        return []
+
+    def of_machine(self, name: str) -> Self:
+        """With that machine's driver."""
+        return self
+
     @property
     def is_external(self) -> bool:
         """Whether the bridge stands for the vehicle."""
@@ -108,7 +116,7 @@ class Arguments(Named):
 
     @property
     def is_shielded(self) -> bool:
-        return bool(self.scenario) or self.shield == IF_SCAN
+        return bool(self.scenario or self.machine_names()) or self.shield == IF_SCAN
 
     @property
     def is_supervised(self) -> bool:
@@ -144,6 +152,42 @@ class Arguments(Named):
         values = self._of_the_task().items()
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in values if value or name == "seed"]
         return shlex.join(["acres", "run", self.task, *flags])
+
+
+class TeamArguments(Arguments):
+    """Of a task that can have several machines."""
+
+    drivers: str = Field("", description="With several machines: NAME=DRIVER, comma-separated, for those with another")
+
+    def given_drivers(self) -> dict[str, str]:
+        pairs = (each.partition("=") for each in self.drivers.split(",") if each.strip())
+        return {name.strip(): driver.strip() for name, _, driver in pairs}
+
+    def usual_driver(self, name: str) -> str:
+        return self.driver
+
+    def of_machine(self, name: str) -> Self:
+        return self.model_copy(update={"driver": self.given_drivers().get(name) or self.usual_driver(name)})
+
+    def check_team(self) -> None:
+        names = self.machine_names()
+        if self.drivers and not names:
+            raise BadInput("`drivers` is for several machines. Give the driver of a single one as `driver`.")
+        for name, driver in self.given_drivers().items():
+            if name not in names:
+                raise unknown("machine", name, names)
+            if not driver:
+                raise BadInput(f"`drivers` names no driver for {name}. Write it as {name}=precise.")
+        unfit = {
+            f"sim:={self.sim}": self.is_external,
+            "rate:=1": self.is_real_time,
+            "shield:=off": self.shield == "off",
+            **{name: getattr(self, name) for name in ("serve", "start", "resume")},
+        }
+        for what in (what for what, is_given in unfit.items() if is_given and names):
+            raise BadInput(
+                f"Several machines run from their bays, shielded, in our simulator's lockstep. Leave out {what}."
+            )
 
 
 class ReplayArguments(Named):

@@ -15,7 +15,7 @@ from acres_ros.core.plugins import has_users_methods
 from acres_ros.core.records import Rows, new
 from acres_ros.estimation.estimator import Estimator
 from acres_ros.runtime.judge import Judge, JudgedStep
-from acres_ros.runtime.loop import ALARM, ANSWERED, DONE, NO_ROOM, LoopState, advance, note_step, trace_dtype
+from acres_ros.runtime.loop import ALARM, ANSWERED, DONE, MOVED, NO_ROOM, LoopState, advance, note_step, trace_dtype
 from acres_ros.runtime.status import DRIVER_FAILED, Ending
 from acres_ros.sim.world import World
 from acres_ros.vehicle.signals import RAYS, Ranges, ShieldState
@@ -97,11 +97,14 @@ class Episode:
             self.said[self.step] = directive
         self.directive = self._idle = Directive(hold=directive.hold)
 
+    def view(self) -> View:
+        """It stays up to date."""
+        state, sight = (self.shield.state, self.shield.sight) if self.shield else (self._no_shield, None)
+        return View(self.senses, state, sight, self.driver.state)
+
     def _supervise(self, supervisor: Supervisor) -> None:
-        shield = self.shield
-        if is_ringing(supervisor.alarm, self.step, shield.state.held_steps if shield else 0):
-            state, sight = (shield.state, shield.sight) if shield else (self._no_shield, None)
-            self.directive = supervisor.answer(View(self.senses, state, sight, self.driver.state))
+        if is_ringing(supervisor.alarm, self.step, self.shield.state.held_steps if self.shield else 0):
+            self.directive = supervisor.answer(self.view())
 
     def _advance(self, last_step: int, trace: Any, pauses: bool = False) -> int:
         """With `pauses` it returns as soon as a step has been answered."""
@@ -148,6 +151,13 @@ class Episode:
         """Goes on to the first step that has no answer, and answers it, unless the mission ends there."""
         while self._advance(NEVER, self._no_trace, pauses=True) == NO_ROOM:
             pass
+
+    def answer_in_team(self, has_moved: bool) -> None:
+        """As `answer_next`, in a world that the team steps."""
+        self.loop.is_in_team = True
+        if has_moved:
+            self.loop.phase = MOVED
+        self._advance(NEVER, self._no_trace)
 
 
 class ScriptedSupervisor(Supervisor):

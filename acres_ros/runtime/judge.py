@@ -37,6 +37,7 @@ class Watchdog(Record):
     steps: int  # Judged so far, the start included
     time_limit_s: float
     given_up: bool  # By the supervisor
+    is_in_team: bool  # Its machine has then not finished before the supervisor says so.
     last_direction: int  # Of the last gear that drives
     still_x_m: float  # Where the vehicle was when it last counted as moving
     still_y_m: float
@@ -129,3 +130,4 @@ class JudgedStep(NamedTuple):
     truth: Truth
     work: Any
     state: Any
+    machines: tuple["JudgedStep", ...] = ()  # Of a team. The truth is then the first one's, and the state is the job's.

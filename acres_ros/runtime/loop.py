@@ -26,6 +26,7 @@ class LoopState(Record):
     alarm: Alarm
     first_step: int  # Of the trace
     last_step: int
+    is_in_team: bool  # It drives on when its judge has ended, and leaves it to the team to step the world.
     always_scans: bool  # Even if no stage wants the scan
 
 
@@ -55,9 +56,10 @@ def advance(
                 if estimator.wants_scan():
                     world.scan(0, ranges_m)
                 estimator.step(vehicle.readings, ranges_m, senses.odometry)
-            judge.step(truth, world.work(0))
+            if judge.state.status == _RUNNING:
+                judge.step(truth, world.work(0))
             loop.phase = JUDGED
-        if judge.state.status != _RUNNING or senses.step >= loop.last_step:
+        if (judge.state.status != _RUNNING and not loop.is_in_team) or senses.step >= loop.last_step:
             return DONE
         if loop.phase == JUDGED:
             if loop.always_scans or shield is not None or driver.wants_scan():
@@ -69,7 +71,7 @@ def advance(
                 held_steps = shield.step(senses, ranges_m, loop.request, allowed)
             gears.step(allowed, senses, commands)
             loop.phase = ANSWERED
-            if is_ringing(loop.alarm, senses.step, held_steps):
+            if loop.is_in_team or is_ringing(loop.alarm, senses.step, held_steps):
                 return ALARM
         if len(trace):
             note_step(trace[senses.step - loop.first_step], vehicle, loop, judge.state)

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -32,7 +32,7 @@ from acres_ros.farm.model import TOO_STEEP, Farm, Field
 from acres_ros.farm.relief import steepness_in_words
 from acres_ros.geometry.poses import Pose
 from acres_ros.routing.route import LegKind, NoRoute, Route
-from acres_ros.runtime.arguments import ALL, Arguments, listed
+from acres_ros.runtime.arguments import ALL, Arguments, TeamArguments, listed
 from acres_ros.runtime.episode import Episode
 from acres_ros.runtime.farms import open_farm
 from acres_ros.runtime.judge import Judge, UsersJudge
@@ -47,11 +47,15 @@ from acres_ros.runtime.stages import (
 )
 from acres_ros.runtime.start import given_start, require_room, start_in
 from acres_ros.runtime.task import Task, load_task, load_task_settings
-from acres_ros.runtime.topics import IMU, Topics
+from acres_ros.runtime.team import Team
+from acres_ros.runtime.topics import IMU, STATE, TRAFFIC, TRUTH, Topic, Topics, Wiring
 from acres_ros.sim.placing import generate, place_things
 from acres_ros.sim.scenario import Scenario, ThingSpec, load_scenario
 from acres_ros.sim.things import Thing
 from acres_ros.sim.world import World
+from acres_ros.vehicle.body import STEP_S
+from acres_ros.vehicle.outline import Outline, outline_of
+from acres_ros.vehicle.traffic import Traffic
 
 if TYPE_CHECKING:
     from acres_ros.runtime.reporter import Reporter
@@ -61,6 +65,11 @@ class Plan(NamedTuple):
     route: Route  # The first. A supervisor may replace it on the way.
     details: Any = None  # What else the task's stages need. It travels as JSON: see `Mission.encode_details`.
     supervisor: Supervisor | None = None  # One that goes on from the planner's own state, and so stays in its process
+    routes: tuple[Route, ...] = ()  # The first of each machine of a team. `route` is then that of the first machine.
+
+    def of(self, number: int) -> "Plan":
+        """As one machine of a team has it."""
+        return Plan(self.routes[number], self.details) if self.routes else self
 
 
 @dataclass(frozen=True)
@@ -77,15 +86,23 @@ class Mission:
     scenario: Scenario
     policy_file: bytes = b""  # The driver's ONNX file, for a worker that may not have it
     found_start: Pose | None = None  # Where an outside vehicle stands, for start:=here
+    machine: str = ""  # Its name, if this is the mission as one machine of a team has it
 
     @classmethod
     def check(cls, arguments: Arguments, settings: Settings, policy_file: bytes = b"") -> None:
         """Refuses what it can without a farm, since a farm may have to be built."""
         check_choices(arguments, condition=settings.conditions)
+        if isinstance(arguments, TeamArguments):
+            arguments.check_team()
         cls.load_policy(arguments, policy_file)
         if (given_start(arguments) or arguments.resume) and not cls.starts_anywhere:
             raise BadInput(f"The task {arguments.task!r} always starts afresh from home. Leave out start and resume.")
         scenario = load_scenario(arguments.scenario, arguments.seed)
+        for name in (each.machine for each in scenario.breakdowns if each.machine not in arguments.machine_names()):
+            machines = ", ".join(arguments.machine_names()) or "only one"
+            raise BadInput(
+                f"The scenario has a breakdown of {name!r}, which takes a fleet. This mission has {machines}."
+            )
         if arguments.is_external and (scenario.things or scenario.random_seed is not None):
             raise BadInput(
                 f"A scenario's things stand in our simulator, so they cannot be used with sim:={arguments.sim}."
@@ -111,6 +128,8 @@ class Mission:
         scenario = load_scenario(arguments.scenario, arguments.seed)
         mission = cls(filled, settings, farm, fields, scenario, policy_file).completed()
         mission.things(None)  # Refuses those that are off the map.
+        for member in mission.team.members if mission.team else ():
+            member.check(member.arguments, member.settings, policy_file)
         if mission.start:
             require_room(mission.ground, settings.vehicle, mission.start)
         return mission
@@ -132,6 +151,55 @@ class Mission:
     @property
     def task(self) -> Task:
         return load_task(self.arguments.task)
+
+    @property
+    def wiring(self) -> Wiring:
+        return self.task.wiring_of(self.machine)
+
+    @cached_property
+    def team(self) -> Team | None:
+        return self.make_team() if self.arguments.machine_names() and not self.machine else None
+
+    def make_team(self) -> Team:
+        """For a task whose arguments can name several machines."""
+        raise NotImplementedError
+
+    def for_machine(self, name: str) -> "Mission":
+        settings = self.task.settings_of(name, self.settings)
+        return replace(self, arguments=self.arguments.of_machine(name), settings=settings, machine=name)
+
+    @property
+    def members(self) -> "list[Mission]":
+        """The mission of each machine. One that works alone has this one."""
+        return self.team.members if self.team else [self]
+
+    @cached_property
+    def number(self) -> int:
+        """Of its machine in the team."""
+        return self.arguments.machine_names().index(self.machine) if self.machine else 0
+
+    def of_each(self, choose: Callable[["Mission"], Collection[Topic]]) -> Topics:
+        """These topics of every machine."""
+        return tuple(dict.fromkeys(topic.of(member.machine) for member in self.members for topic in choose(member)))
+
+    @property
+    def state_topic(self) -> Topic:
+        """Its status ends the mission."""
+        return STATE if self.team else self.wiring.state
+
+    @property
+    def step_topic(self) -> Topic:
+        """A log that has a step's message on it has the whole step."""
+        return STATE if self.team else TRUTH
+
+    @property
+    def team_topics(self) -> Topics:
+        """Those that only a whole team has."""
+        return (STATE, TRAFFIC) if self.team else ()
+
+    @property
+    def outline(self) -> Outline:
+        return outline_of(self.settings.vehicle)
 
     @property
     def out(self) -> Path:
@@ -185,6 +253,8 @@ class Mission:
 
     def checked_plan(self) -> Plan:
         """A user's plan that has no time limit gets the usual one."""
+        if self.team:
+            return self.team.plan()
         if not has_users_methods(type(self), "plan"):
             return self.plan()
         with users_code(who := f"The planner of {self.arguments.task!r}"):
@@ -214,10 +284,12 @@ class Mission:
         return self.farm.home
 
     def make_world(self, plan: Plan | None) -> World:
-        arguments, things = self.arguments, self.things(plan.route if plan else None)
-        return simulated_world(
-            self.settings, self.farm, arguments.condition, arguments.seed, [self.start_of(plan)], things
-        )
+        arguments, things = self.arguments, self.things(plan.route if plan and not self.number else None)
+        seed = arguments.seed + self.number
+        world = simulated_world(self.settings, self.farm, arguments.condition, seed, [self.start_of(plan)], things)
+        if times_s := [each.at_s for each in self.scenario.breakdowns if each.machine == self.machine]:
+            world.vehicles[0].plant.breaks_at_step = max(round(min(times_s) / STEP_S), 1)
+        return world
 
     def route_policy_driver(self, policies: Mapping[LegKind, Policy]) -> Driver:
         palette = map_palette(self.settings, self.farm, self.arguments.condition)
@@ -231,7 +303,7 @@ class Mission:
         assert kind, "an external driver is a node of the user's"
         if not has_users_methods(kind, "step"):
             return kind(self.settings, self.ground)
-        name, state = self.arguments.driver, self.task.wiring.driver_state
+        name, state = self.arguments.driver, self.wiring.driver_state
         with users_code(f"The driver {name!r}"):
             return UsersDriver(name, kind(self.settings, self.ground), state.record if state else None)
 
@@ -258,6 +330,9 @@ class Mission:
 
         return Reporter(self, plan)
 
+    def reporter(self, plan: Plan) -> "Reporter":
+        return (self.team or self).make_reporter(plan)
+
     def write_plan(self, output: Output) -> str:
         """For `acres plan`: writes `plan_files`, and returns the text for the terminal."""
         raise BadInput(f"The task {self.arguments.task!r} does not show its plans. Use `acres run`.")
@@ -265,8 +340,23 @@ class Mission:
     def make_episode(
         self, plan: Plan, driver: Driver, supervisor: Supervisor | None, shield: ShieldParams | None = None
     ) -> Episode:
-        world, judge, settings = self.make_world(plan), self.checked_judge(plan), self.settings
-        own = Shield(shield or self.shield_params(), plan.route) if self.arguments.is_shielded else None
+        return self.episode_in(self.make_world(plan), plan, driver, supervisor, shield)
+
+    def episode_in(
+        self,
+        world: World,
+        plan: Plan,
+        driver: Driver,
+        supervisor: Supervisor | None,
+        shield: ShieldParams | None = None,
+        traffic: Traffic | None = None,
+    ) -> Episode:
+        judge, settings, traffic = (
+            self.checked_judge(plan),
+            self.settings,
+            traffic and traffic._replace(number=self.number),
+        )
+        own = Shield(shield or self.shield_params(), plan.route, None, traffic) if self.arguments.is_shielded else None
         held = own.state if own else None
         driver.start(DriverStart(plan.route, plan.details, judge.state, held, world.camera))
         is_needed = needs_estimator(settings, self.arguments.condition, driver.needs_filter)
@@ -319,7 +409,8 @@ def check_choices(arguments: Arguments, **choices: Collection[str]) -> None:
 def checked_settings(arguments: Arguments, in_graph: bool = False) -> Settings:
     """The settings, after all the checks that need no farm."""
     settings = load_task_settings(arguments)
-    if arguments.driver == EXTERNAL_DRIVER and not in_graph:
+    drivers = [arguments.of_machine(name).driver for name in arguments.machine_names()] or [arguments.driver]
+    if EXTERNAL_DRIVER in drivers and not in_graph:
         raise BadInput("The driver external is a ROS node of your own, so it needs the graph: acres launch.")
     load_task(arguments.task).mission_type().check(arguments, settings)
     return settings

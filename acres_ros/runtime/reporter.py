@@ -17,9 +17,11 @@ from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.results import (
     Result,
     energy_scores,
+    energy_spent,
     head_of_result,
     hill_figures,
     hill_scores,
+    how_it_ended,
     measured,
     reason_scores,
     wall_time_scores,
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _PROGRESS_STEPS = 10
+_STANDING_MPS = 0.05
 
 
 class Reporter:
@@ -42,7 +45,7 @@ class Reporter:
         self.progress, self.step, self.news = Progress(mission.arguments.task), -1, ""
         self._track, self._hills, vehicle = array("f"), new(Hills), mission.settings.vehicle.packed()
         self._note_hills = partial(pinned(note_hills), self._hills, mission.farm.terrain, vehicle, Balance(0.5, 0.0))
-        self._is_hilly = mission.farm.has_elevation
+        self._is_hilly, self._waited_steps, self._standing_steps = mission.farm.has_elevation, 0, 0
 
     @property
     def hills(self) -> Hills | None:
@@ -64,7 +67,11 @@ class Reporter:
         self._track.extend(self.track_row(judged))
         if self._is_hilly:
             self._note_hills(judged.truth)
-        if self.step % _PROGRESS_STEPS == 0:
+        if abs(judged.truth.speed_mps) < _STANDING_MPS:
+            self._standing_steps += 1
+        elif self._standing_steps:
+            self._waited_steps, self._standing_steps = self._waited_steps + self._standing_steps, 0
+        if self.step % _PROGRESS_STEPS == 0 and not self.mission.machine:
             self.news = self.news_of(judged)
             self.progress(self.news)
 
@@ -72,11 +79,33 @@ class Reporter:
     def track(self) -> Floats:
         return np.array(self._track, float).reshape(self.step + 1, -1)
 
+    @property
+    def motion(self) -> Floats:
+        """Rows of x, y, yaw and speed. A reporter whose `track_row` starts otherwise overrides this."""
+        return self.track[:, :4]
+
     def result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
         """Of a log that was cut short, this may be called with no step added."""
         status = Status(last.state.status)
         head = head_of_result(self.mission, self.plan.route, step, last.truth, status, wall_s, ending)
         return measured(head | hill_figures(self.hills) | {"coverage": float(last.state.coverage)})
+
+    def machines(self, last: JudgedStep, ending: Ending) -> list[Result]:
+        """A machine waits whenever it stands still, for whatever reason, before it has moved for the last time."""
+        mission, spent = self.mission, energy_spent(self.mission.settings, last.truth)
+        own: Result = {
+            "name": mission.machine or mission.settings.vehicle.name,
+            "vehicle": mission.settings.vehicle.name,
+            "driver": mission.arguments.driver,
+            "status": how_it_ended(0, Status(last.state.status), ending)["status"],
+            **{name: spent[name] for name in ("distance_m", "fuel_l", "battery_used_wh") if name in spent},
+            "waiting_s": round(self._waited_steps * STEP_S, 6) if self.step >= 0 else None,
+        }
+        return [measured(own)]
+
+    def whole_result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
+        result = self.result(step, last, wall_s, ending)
+        return result | {"machines": self.machines(last, Ending(result["status"]))}
 
     def verdict(self, result: Result) -> str:
         return str(result["status"])

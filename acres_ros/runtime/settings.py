@@ -15,6 +15,7 @@ from acres_ros.control.settings import (
     RealTimeSettings,
     ShieldSettings,
     ShiftSettings,
+    TrafficSettings,
 )
 from acres_ros.core.files import CONFIG, digest
 from acres_ros.core.plugins import registered
@@ -23,7 +24,7 @@ from acres_ros.estimation.settings import EstimatorSettings, PerceptionSettings
 from acres_ros.farm.settings import Coverage, FarmSettings, Soil
 from acres_ros.llm.settings import ModelSettings
 from acres_ros.recovery.settings import RecoverySettings
-from acres_ros.routing.settings import PlanningSettings, RoutingSettings
+from acres_ros.routing.settings import FleetSettings, PlanningSettings, RoutingSettings
 from acres_ros.sim.settings import Condition, DriveByWire, Mismatch, ScenarioSettings, Sensors
 from acres_ros.vehicle.body import STEP_S, Chassis, Vehicle, wheel_deg_per_road_rad
 from acres_ros.vehicle.files import RANGER, as_settings, shipped, vehicle_values
@@ -184,6 +185,8 @@ class Settings(Section):
     task: TaskSettings
     reward: RewardSettings
     resume: ResumeSettings
+    traffic: TrafficSettings
+    fleet: FleetSettings
     evaluation: EvaluationSettings
     graph: GraphSettings
 
@@ -222,7 +225,9 @@ class Settings(Section):
 
 @cache
 def defaults() -> dict[str, Any]:
-    return read_yaml(CONFIG / "defaults.yaml") | read_yaml(CONFIG / "recovery.yaml")
+    return (
+        read_yaml(CONFIG / "defaults.yaml") | read_yaml(CONFIG / "recovery.yaml") | read_yaml(CONFIG / "traffic.yaml")
+    )
 
 
 def _with_vehicle(usual: dict[str, Any], vehicle: str, changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,7 @@ class Status(IntEnum):
     PARTIAL = 10
     EMPTY = 11
     TIPPED = 12
+    FAILED = 13
 
 
 class MissionState(Record):

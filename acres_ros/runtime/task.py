@@ -10,7 +10,7 @@ from acres_ros.core.plugins import is_plugin, load_class, registered
 from acres_ros.core.settings import overlay, read_yaml
 from acres_ros.runtime.arguments import Arguments
 from acres_ros.runtime.settings import Settings, settings_with
-from acres_ros.runtime.topics import STATE, Topic, Topics, Wiring
+from acres_ros.runtime.topics import STATE, TRAFFIC, Topic, Topics, Wiring
 from acres_ros.vehicle.files import RANGER
 
 if TYPE_CHECKING:
@@ -40,6 +40,13 @@ class Task:
 
     def settings_with(self, changes: dict[str, Any], vehicle: str) -> Settings:
         return settings_with(changes, vehicle)
+
+    def wiring_of(self, machine: str) -> Wiring:
+        """Of one of a team, by its name."""
+        return self.wiring
+
+    def settings_of(self, machine: str, settings: Settings) -> Settings:
+        return settings
 
     def stored_settings(self, stored: dict[str, Any]) -> Settings:
         """Those of a log, which an earlier release may have written. Its vehicle's file need not exist."""
@@ -83,9 +90,14 @@ def task_of_log(stored: Mapping[str, Any], has_details: bool, allowed: str = "")
     return name
 
 
-def logged_topics() -> Topics:
-    """All that a log of any installed task may hold."""
-    return tuple(dict.fromkeys(topic for name in registered(GROUP) for topic in load_task(name).wiring.logged))
+def logged_topics(stored: Mapping[str, Any]) -> Topics:
+    """All that a log with these arguments may hold. Its task need not be installed."""
+    tasks = {name: load_task(name) for name in registered(GROUP)}
+    every = [topic for task in tasks.values() for topic in task.wiring.logged]
+    if (name := stored.get("task")) in tasks and (machines := arguments_for(name, stored).machine_names()):
+        own = (topic.of(machine) for machine in machines for topic in tasks[name].wiring_of(machine).logged)
+        every = [*own, STATE, TRAFFIC]
+    return tuple(dict.fromkeys(every))
 
 
 def state_topics() -> Topics:

@@ -1,7 +1,7 @@
 """The topics of the graph and of a log, and the records that they carry. A namespace moves them all."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ class Topic:
     every: int = 1  # It is published at each stamp whose step this divides
     stamped: bool = True  # It begins with a stamp of the mission's time
     kept: bool = False  # For a subscriber that matches late, since step 0 cannot prove its connection
+    shared: bool = False  # A team has one, where each of its machines has its own of any other.
 
     @property
     def is_durable(self) -> bool:
@@ -33,8 +34,30 @@ class Topic:
     def depth(self) -> int:
         return 1 if self.latched else QUEUE_DEPTH
 
+    def of(self, machine: str) -> "Topic":
+        """As the whole team knows it. A machine that works alone has no name."""
+        return self if self.shared or not machine else _named(self, machine)
+
+
+@cache
+def _named(topic: Topic, machine: str) -> Topic:
+    return replace(topic, name=f"{machine}/{topic.name}")
+
 
 Messages = dict[Topic, bytes]  # Serialised as CDR
+
+
+def named(machine: str, messages: Messages) -> Messages:
+    return {topic.of(machine): data for topic, data in messages.items()} if machine else messages
+
+
+def frame_of(machine: str, frame: str) -> str:
+    return f"{machine}/{frame}" if machine else frame
+
+
+def of_machine(machine: str, wanted: Iterable[Topic], messages: Messages) -> Messages:
+    """The inverse of `named`."""
+    return {topic: data for topic in wanted if (data := messages.get(topic.of(machine)))} if machine else messages
 
 
 class CommandTopics(NamedTuple):
@@ -60,7 +83,7 @@ REQUESTS = _commands("driver")
 ALLOWED = _commands("shield")
 COMMANDS = _commands("vehicle")
 APPLIED = _commands("sim")  # In real time: the commands on which the vehicle came to this stamp
-CLOCK = Topic("clock", "rosgraph_msgs/msg/Clock")
+CLOCK = Topic("clock", "rosgraph_msgs/msg/Clock", shared=True)
 ODOMETRY = Topic("vehicle/odom", "nav_msgs/msg/Odometry", "odometry")
 READINGS = Topic("estimator/readings", "acres_msgs/msg/Readings", record=Readings)
 FIX = Topic("vehicle/gps/fix", "sensor_msgs/msg/NavSatFix", every=10)
@@ -69,27 +92,30 @@ GEAR_REPORT = Topic("vehicle/gear/report", "acres_msgs/msg/GearReport", "gear")
 ULC_REPORT = Topic("vehicle/ulc/report", "acres_msgs/msg/UlcReport", "ulc")
 SCAN = Topic("scan", "sensor_msgs/msg/LaserScan")
 TRUTH = Topic("sim/truth", "acres_msgs/msg/Truth", record=Truth, frame=MAP_FRAME)
-SETUP = Topic("mission/setup", "acres_msgs/msg/MissionSetup", latched=True)
+SETUP = Topic("mission/setup", "acres_msgs/msg/MissionSetup", latched=True, shared=True)
 ROUTE = Topic("mission/route", "acres_msgs/msg/Route", latched=True)
 PATH = Topic("mission/path", "nav_msgs/msg/Path", latched=True)
 STATE = Topic("mission/state", "acres_msgs/msg/MissionState", record=MissionState, frame=MAP_FRAME)
 RECORDED = Topic("mission/recorded", "std_msgs/msg/Header")
-MAP = Topic("map", "nav_msgs/msg/OccupancyGrid", latched=True)
-MARKERS = Topic("markers", "visualization_msgs/msg/MarkerArray", latched=True, stamped=False)
-TF = Topic("tf", "tf2_msgs/msg/TFMessage", stamped=False)
-TF_STATIC = Topic("tf_static", "tf2_msgs/msg/TFMessage", latched=True, stamped=False)
+MAP = Topic("map", "nav_msgs/msg/OccupancyGrid", latched=True, shared=True)
+MARKERS = Topic("markers", "visualization_msgs/msg/MarkerArray", latched=True, stamped=False, shared=True)
+TF = Topic("tf", "tf2_msgs/msg/TFMessage", stamped=False, shared=True)
+TF_STATIC = Topic("tf_static", "tf2_msgs/msg/TFMessage", latched=True, stamped=False, shared=True)
 DIAGNOSTICS = Topic("diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
 
 SHIELD = Topic("shield/state", "acres_msgs/msg/ShieldState", record=ShieldState, frame=MAP_FRAME)
 DIRECTIVE = Topic("recovery/directive", "acres_msgs/msg/Directive", kept=True)
+TRAFFIC = Topic("mission/traffic", "acres_msgs/msg/Traffic", kept=True, shared=True)
 REPORT = Topic("recovery/report", "acres_msgs/msg/Document")
 MENU = Topic("recovery/menu", "acres_msgs/msg/Document")
-DRIVER_FAULT = Topic("driver/fault", "acres_msgs/msg/Document", latched=True)  # Stamped with its last answer
+# Stamped with the driver's last answer
+DRIVER_FAULT = Topic("driver/fault", "acres_msgs/msg/Document", latched=True, shared=True)
 
 GOAL = Topic("mission/goal", "acres_msgs/msg/MissionGoal", latched=True)
 OUTCOME = Topic("mission/outcome", "acres_msgs/msg/MissionOutcome", latched=True)
-STOP = Topic("mission/stop", "std_msgs/msg/Empty", stamped=False)
-HALT = Topic("mission/halt", "acres_msgs/msg/Document", latched=True)  # Why the gear manager has ended the mission
+STOP = Topic("mission/stop", "std_msgs/msg/Empty", stamped=False, shared=True)
+# Why a gear manager has ended the mission
+HALT = Topic("mission/halt", "acres_msgs/msg/Document", latched=True, shared=True)
 START = Topic("mission/start", "acres_msgs/msg/Document", latched=True)  # Where the vehicle stands at step 0
 SCAN_MOUNT = Topic("bridge/scan_mount", "geometry_msgs/msg/PoseStamped")  # Where the lidar was for this step's scan
 BRAKE_REPORT = Topic("vehicle/brake/report", "acres_msgs/msg/BrakeReport")
@@ -106,6 +132,7 @@ DATUM = Topic("sim/datum", FIX.type, latched=True)
 STEP_SERVICE, RESET_SERVICE, STATE_SERVICE = "step_simulation", "reset_simulation", "set_simulation_state"
 RUN_ACTION = "run_mission"
 
+SHARED = (CLOCK, SETUP, TRAFFIC, DRIVER_FAULT, STOP, HALT)  # Those of a whole team that the nodes of a machine use
 PLANNED = (SETUP, ROUTE, PATH)
 SCENERY = (MAP, MARKERS, TF_STATIC)
 REPORTS = (STEERING_REPORT, GEAR_REPORT, ULC_REPORT)

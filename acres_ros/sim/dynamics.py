@@ -196,6 +196,9 @@ def begin_step(params: SimParams, plant: Plant, commands: Commands) -> int:
     if direction == 0:
         plant.steering.target_radps = 0.0
     take_speed(kit, plant.speed_loop, plant.gearbox, commands.ulc, measured_mps, params.vehicle.max_speed_mps)
+    if 0 < plant.breaks_at_step <= plant.step:
+        plant.steering.target_radps = plant.speed_loop.wanted_mps = 0.0
+        plant.speed_loop.is_released = False
     take_gear(kit, plant.gearbox, commands.gear.cmd, plant.truth.speed_mps)
     plant.truth.slip = plant.truth.rut_m = 0.0
     if is_hilly(params.ground.terrain):
@@ -255,6 +258,7 @@ def place_plant(
     plant.gnss.drift_m, plant.gnss.latency_steps = condition.gnss_drift_m, round(condition.gnss_latency_s / STEP_S)
     plant.gnss.dropout_steps = round(condition.gnss_dropout_s / STEP_S)
     plant.truth.x_m, plant.truth.y_m, plant.truth.yaw_rad = pose
+    plant.cart_yaw_rad = pose.yaw_rad
     plant.truth.gear = plant.gearbox.gear = Gear.PARK
     plant.speed_loop.ripple_rad = math.tau * uniform_pair(seed, Stream.RIPPLE.value, 0)[0]
     if is_hilly(params.ground.terrain):

@@ -116,7 +116,8 @@ def scan(params: SimParams, things: Rows[Thing], plant: Plant, ranges_m: Ranges)
             if edge.stands_up:
                 _cast_at(ranges_m, terrain, eye, (edge.x0_m, edge.y0_m), (edge.x1_m, edge.y1_m), math.inf)
     for thing in things:
-        if thing.present and distance_to_point(box_of(thing), x_m, y_m) < sensors.lidar_range_m:
+        is_other = thing.machine == 0 or thing.machine != plant.machine  # A lidar looks over its own machine and cart.
+        if thing.present and is_other and distance_to_point(box_of(thing), x_m, y_m) < sensors.lidar_range_m:
             box, top_m = box_of(thing), thing.height_m if is_hilly(terrain) else math.inf
             for corner in range(4):
                 _cast_at(ranges_m, terrain, eye, corner_of(box, corner), corner_of(box, corner + 1), top_m)

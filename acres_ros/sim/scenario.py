@@ -89,9 +89,15 @@ class ScenarioLimits(Section):
     stall_s: Positive | None = Field(None, description="The run ends if it drives under 50 m in this time")
 
 
+class Breakdown(Section):
+    machine: str = Field(description="The name of one of a fleet, such as scout_2")
+    at_s: float = Field(ge=0, le=1e7, description="It brakes then, and stands for good")
+
+
 class Scenario(Section):
     format: Literal["acres-scenario-1"] = "acres-scenario-1"
     things: list[ThingSpec] = Field([], max_length=200)
+    breakdowns: list[Breakdown] = Field([], max_length=20)
     random_seed: int | None = Field(None, ge=0, lt=2**63, description="Adds the generator's things along the route")
     recovery: RecoveryChoice = RecoveryChoice()
     local_planner: str = "lattice"

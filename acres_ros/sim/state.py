@@ -108,3 +108,6 @@ class Plant(Record):
     slide_mps: float  # To the left, down a slope on which the tyres do not hold
     free_direction: int  # In which it rolls against its gear; else 0
     marked_patches: int
+    machine: int  # Its number in a shared world, from 1; else 0
+    cart_yaw_rad: float  # If it tows one
+    breaks_at_step: int  # From which it stands for good; 0 for never

@@ -37,6 +37,8 @@ class Thing(Record):
     next: int
     speed_mps: float
     halted: bool  # For the vehicle
+    machine: int  # In a shared world, the number of the machine whose body it is; else 0
+    is_cart: bool
 
 
 @compiled
@@ -54,7 +56,7 @@ def _is_in_the_way(settings: ActorSettings, thing: Thing, yaw_rad: float, vehicl
 
 
 @compiled_apart
-def _walk(settings: ActorSettings, thing: Thing, vehicle: Box, is_stopped: bool) -> None:
+def walk(settings: ActorSettings, thing: Thing, vehicle: Box, is_stopped: bool) -> None:
     east_m, north_m = thing.to_x_m[thing.next] - thing.x_m, thing.to_y_m[thing.next] - thing.y_m
     left_m = math.hypot(east_m, north_m)
     if left_m < 1e-6:
@@ -82,17 +84,22 @@ def _walk(settings: ActorSettings, thing: Thing, vehicle: Box, is_stopped: bool)
 
 
 @compiled
+def note_distance(thing: Thing, box: Box, plant: Plant) -> None:
+    """Adds the thing to the distances in the truth of the machine that has this box. It may set off for that."""
+    truth, distance_m = plant.truth, distance_between(box, box_of(thing))
+    thing.started |= distance_m <= thing.start_within_m and plant.step * STEP_S >= thing.start_after_s
+    truth.obstacle_distance_m = min(truth.obstacle_distance_m, distance_m)
+    if thing.is_worker:
+        truth.worker_distance_m = min(truth.worker_distance_m, distance_m)
+
+
+@compiled
 def step_things(settings: ActorSettings, vehicle: Vehicle, things: Rows[Thing], plant: Plant, moves: bool) -> None:
-    """Call after a vehicle's step. Adds all things to its truth's distances. Actors move with one vehicle alone."""
+    """Call after the step of a vehicle that has the world to itself."""
     truth = plant.truth
     for thing in things:
-        if not thing.present:
-            continue
-        box = plan_box(vehicle, truth.x_m, truth.y_m, truth.yaw_rad)
-        if moves and thing.started and thing.next < thing.waypoints:
-            _walk(settings, thing, box, abs(truth.speed_mps) < settings.stopped_mps)
-        distance_m = distance_between(box, box_of(thing))
-        thing.started |= distance_m <= thing.start_within_m and plant.step * STEP_S >= thing.start_after_s
-        truth.obstacle_distance_m = min(truth.obstacle_distance_m, distance_m)
-        if thing.is_worker:
-            truth.worker_distance_m = min(truth.worker_distance_m, distance_m)
+        if thing.present:
+            box = plan_box(vehicle, truth.x_m, truth.y_m, truth.yaw_rad)
+            if moves and thing.started and thing.next < thing.waypoints:
+                walk(settings, thing, box, abs(truth.speed_mps) < settings.stopped_mps)
+            note_distance(thing, box, plant)

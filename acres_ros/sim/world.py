@@ -45,13 +45,18 @@ class CompiledWorld(NamedTuple):
     vehicles: Rows[SimulatedVehicle]
 
     @compiled_method
-    def step(self) -> bool:
-        if needs_room(self.marks, self.vehicles):
-            return False
+    def move(self) -> None:
         for index in range(len(self.vehicles)):
             vehicle = self.vehicles[index]
             step_plant(self.params, self.surfaces, self.marks, vehicle.plant, vehicle.commands)
-            step_things(self.params.actors, self.params.vehicle, self.things, vehicle.plant, index == 0)
+
+    @compiled_method
+    def step(self) -> bool:
+        if needs_room(self.marks, self.vehicles):
+            return False
+        self.move()
+        for index in range(len(self.vehicles)):
+            step_things(self.params.actors, self.params.vehicle, self.things, self.vehicles[index].plant, index == 0)
         return True
 
     @compiled_method

@@ -4,7 +4,7 @@ That is on the ground under the axle that does not steer, or under the middle of
 """
 
 import math
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -12,6 +12,9 @@ from acres_ros.core.compiled import compiled
 from acres_ros.core.settings import NonNegative, Positive, Section, Share
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.poses import to_body
+
+if TYPE_CHECKING:
+    from acres_ros.vehicle.outline import Outline
 
 STEP_S = 0.1  # The control period. The task's rewards and the lockstep contract are defined on it.
 J_PER_WH = 3600.0
@@ -59,7 +62,7 @@ class Vehicle(Section):
 
 
 @compiled
-def plan_box(vehicle: Vehicle, x_m: float, y_m: float, yaw_rad: float) -> Box:
+def plan_box(vehicle: "Vehicle | Outline", x_m: float, y_m: float, yaw_rad: float) -> Box:
     cos_yaw, sin_yaw = math.cos(yaw_rad), math.sin(yaw_rad)
     centre_m = vehicle.front_m - vehicle.length_m / 2.0
     x_m, y_m = x_m + centre_m * cos_yaw, y_m + centre_m * sin_yaw

@@ -3,9 +3,9 @@
 import json
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from acres_ros.control.drivers.base import EXTERNAL_DRIVER
@@ -45,7 +45,7 @@ class Graph(NamedTuple):
 def _groups(nodes: Sequence[str], is_composed: bool, is_real_time: bool) -> dict[str, Sequence[str]]:
     """The nodes of each process. In real time, a driver that hangs must not keep the gear manager from braking."""
     if len(nodes) == 1 or not is_composed:
-        return {name: [name] for name in nodes}
+        return {name.strip("/").replace("/", "_"): [name] for name in nodes}
     if nodes[0] == "gazebo_sim":  # The bridge blocks its process while it waits for a step.
         return {nodes[0]: nodes[:1]} | _groups(nodes[1:], is_composed, is_real_time)
     if not is_real_time:
@@ -91,23 +91,28 @@ def _graph(
     )
 
 
-def _nodes_of(arguments: Arguments, settings: Settings) -> list[str]:
-    """Gazebo and the vehicle's come first, and the recorder last."""
+def _nodes_of(mission: Mission) -> list[str]:
+    """Gazebo and the vehicle's come first, and the recorder last. Those of a team's machines have their namespaces."""
+    arguments = mission.arguments
+
+    def of_each(choose: Callable[[Mission], str]) -> list[str]:
+        names = ((own.machine, name) for own in mission.members if (name := choose(own)))
+        return [str(PurePosixPath("/", arguments.namespace, own, name)) if own else name for own, name in names]
+
     nodes = ["sim_bridge" if arguments.is_external else "acres_sim"]
-    if graph_is_estimated(arguments, settings):
-        nodes.append("estimator")
+    nodes += of_each(lambda own: "estimator" if graph_is_estimated(own.arguments, own.settings) else "")
     if arguments.serve:
         nodes.append("mission_server")
     if arguments.is_shielded:
-        nodes.append("shield")
+        nodes += of_each(lambda _: "shield")
     if arguments.recovers:
         nodes.append("recovery_harness")
     nodes.append("route_planner")
-    nodes.append("twist_driver" if arguments.driver == EXTERNAL_DRIVER else "reference_driver")
+    nodes += of_each(lambda own: "twist_driver" if own.arguments.driver == EXTERNAL_DRIVER else "reference_driver")
     return [
         *(["gazebo_sim"] if arguments.sim == GAZEBO else []),
         *nodes,
-        "gear_manager",
+        *of_each(lambda _: "gear_manager"),
         "mission_tracker",
         "evaluation_recorder",
     ]
@@ -128,20 +133,24 @@ def mission_graph(arguments: Arguments, resources: ExitStack) -> Graph:
     mission = resolve(arguments := with_earlier_arguments(arguments), in_graph=True)
     if _is_shielded_by_default(arguments, mission.settings):
         mission = resolve(arguments := arguments.model_copy(update={"shield": IF_SCAN}), in_graph=True)
-    if mission.policy and "camera" in mission.policy.observations:
-        raise BadInput(f"No topic carries the camera, which the driver {arguments.driver!r} asks for. Use `acres run`.")
-    if arguments.driver == EXTERNAL_DRIVER:
-        wanted = filter(None, (*mission.task.wiring.requests, mission.task.wiring.driver_state))
-        say(f"the graph will wait for your driver's requests on {', '.join(topic.name for topic in wanted)}")
-        is_taken = arguments.is_external and contract_of(arguments, mission.settings).takes_twist
-        say(f"a Twist on {(DRIVER_TWIST if is_taken else TWIST).name} will do for the steering, the gear and the speed")
+    for policy in (own.policy for own in mission.members if own.policy and "camera" in own.policy.observations):
+        raise BadInput(f"No topic carries the camera, which the driver {policy.name!r} asks for. Use `acres run`.")
+    for own in (own for own in mission.members if own.arguments.driver == EXTERNAL_DRIVER):
+        wanted = (topic.of(own.machine).name for topic in (*own.wiring.requests, own.wiring.driver_state) if topic)
+        say(f"the graph will wait for your driver's requests on {', '.join(wanted)}")
+        twist = (
+            DRIVER_TWIST if arguments.is_external and contract_of(arguments, mission.settings).takes_twist else TWIST
+        )
+        say(f"a Twist on {twist.of(own.machine).name} will do for the steering, the gear and the speed")
     filled = mission.arguments.model_copy(update={"fields": arguments.fields} if arguments.serve else {})
     roles = [MISSION] if arguments.sim == EXTERNAL else [MISSION, SIMULATOR]
-    return _graph(_nodes_of(filled, mission.settings), filled, mission.settings, resources, roles, mission)
+    return _graph(_nodes_of(mission), filled, mission.settings, resources, roles, mission)
 
 
 def _alone(node: str, role: str, arguments: Arguments, resources: ExitStack) -> Graph:
     mission = resolve(arguments, in_graph=True)
+    if mission.team:
+        raise BadInput("The bridge takes one vehicle, so this command takes only one machine.")
     filled = mission.arguments.model_copy(update={"sim": EXTERNAL, "serve": False, "foxglove": False})
     return _graph([node], filled, mission.settings, resources, [role])
 

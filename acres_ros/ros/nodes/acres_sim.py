@@ -7,13 +7,14 @@ from acres_msgs.msg import Result, SimulationState
 from acres_msgs.srv import ResetSimulation, SetSimulationState, StepSimulation
 from acres_ros.geometry.poses import Pose
 from acres_ros.logs.cdr import encode
-from acres_ros.logs.steps import WorldMessages
+from acres_ros.logs.simulation import Simulation
 from acres_ros.ros.nodes.base import AcresNode
 from acres_ros.ros.nodes.session import MissionSession
 from acres_ros.ros.nodes.vehicle_stepper import VehicleStepper
 from acres_ros.runtime import topics
 from acres_ros.runtime.topics import Messages
 from acres_ros.sim.drive_by_wire import drop_commands
+from acres_ros.sim.shared_world import SharedWorld
 from acres_ros.sim.world import World
 from acres_ros.vehicle.body import STEP_S
 
@@ -36,7 +37,7 @@ class SimulatorNode(AcresNode):
             self.renamed = dict.fromkeys(session.wiring.truths, f"{topics.LEDGER.name}/work")
             self.renamed[topics.TRUTH] = topics.LEDGER.name
         self._stepper = VehicleStepper(session, self, self._is_alone)
-        self.offer(session.mission.imu_topics)
+        self.offer(session.mission.of_each(lambda own: own.imu_topics))
         self.create_service(StepSimulation, topics.STEP_SERVICE, self._on_step)
         self.create_service(ResetSimulation, topics.RESET_SERVICE, self._on_reset)
         self.create_service(SetSimulationState, topics.STATE_SERVICE, self._on_state)
@@ -47,23 +48,17 @@ class SimulatorNode(AcresNode):
         if not self._stepper.is_in_lockstep:
             self.every(STEP_S / (session.arguments.rate or 1), self._on_tick)
 
-    def prepare(self, world: World) -> Pose:
-        self._world, self._vehicle = world, world.vehicles[0]
-        self._messages = WorldMessages(self._session.mission, world, self._stepper.is_estimated)
-        world.compile()
-        self._sense()
-        return world.starts[0]
+    def prepare(self, world: World | SharedWorld) -> list[Pose]:
+        self._simulation = Simulation(self._session.mission, world, self._stepper.are_estimated)
+        for own in self._simulation.worlds:
+            own.compile()
+        return [own.starts[0] for own in self._simulation.worlds]
 
     def locate(self) -> Pose:
         return self._session.mission.farm.home
 
-    def _sense(self) -> None:
-        self._world.sense(0)
-        if self._stepper.is_estimated:
-            self._world.read(0)
-
     def sensed(self) -> Messages:
-        messages = self._messages.encode()
+        messages = self._simulation.encode()
         if self._session.arguments.is_real_time:
             messages[topics.DBW_ENABLED] = encode(topics.DBW_ENABLED, data=self._is_enabled)
         return messages
@@ -72,15 +67,16 @@ class SimulatorNode(AcresNode):
         return not self._is_paused or self._granted_steps > 0
 
     def move(self) -> None:
-        self._granted_steps, self._vehicle.commands = max(self._granted_steps - 1, 0), self._stepper.commands
-        self._world.step()
-        self._sense()
+        self._granted_steps = max(self._granted_steps - 1, 0)
+        for vehicle, commands in zip(self._simulation.vehicles, self._stepper.all_commands, strict=True):
+            vehicle.commands = commands
+        self._simulation.step()
 
     def _move_on_latest(self) -> None:
         stepper, timeout_s = self._stepper, self._session.settings.graph.real_time.command_timeout_s
         ages_s = {topic.part: time.monotonic() - heard_s for topic, heard_s in stepper.heard_s.items()}
         stale = [] if self._is_paused else [part for part, age_s in ages_s.items() if age_s > timeout_s]
-        drop_commands(stepper.commands, self._vehicle.senses, stale, self._is_enabled)
+        drop_commands(stepper.commands, self._simulation.vehicles[0].senses, stale, self._is_enabled)
         self.move()
         stepper.step += 1
         stepper.publish()

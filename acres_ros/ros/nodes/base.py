@@ -19,7 +19,7 @@ from acres_ros.core.outputs import CannotWrite, as_refusal
 from acres_ros.core.stopping import Exit
 from acres_ros.ros.launch_state import LaunchState
 from acres_ros.runtime.arguments import Named
-from acres_ros.runtime.topics import Messages, Topic
+from acres_ros.runtime.topics import CLOCK, Messages, Topic
 
 Given = TypeVar("Given", bound=Named)
 SIM_TIME = "use_sim_time"  # rclpy declares this one.
@@ -42,8 +42,11 @@ def qos_of(topic: Topic) -> QoSProfile:
 
 
 class AcresNode(Node):
-    def __init__(self, name: str) -> None:
-        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+    def __init__(self, name: str, namespace: str = "") -> None:
+        """A namespace is that of one machine of a team, whose clock lies one level above it."""
+        own = ["-r", f"__ns:={namespace}", "-r", f"/{CLOCK.name}:={namespace.rpartition('/')[0]}/{CLOCK.name}"]
+        words = ["--ros-args", *own] if namespace else None
+        super().__init__(name, cli_args=words, automatically_declare_parameters_from_overrides=True)
         Console.listener = self.log
         # ROS reads the field 3 as an integer and the rate 1 as one too, so each is declared again with its true type.
         self.given = {name: parameter.value for name, parameter in self.get_parameters_by_prefix("").items()}

@@ -14,8 +14,8 @@ from acres_ros.vehicle.signals import Odometry, Readings
 
 
 class EstimatorNode(AcresNode):
-    def __init__(self) -> None:
-        super().__init__("estimator")
+    def __init__(self, namespace: str = "") -> None:
+        super().__init__("estimator", namespace)
         self._session = session = MissionSession(self)
         session.declare_settings(["estimator"])
         self._readings = new(Readings)

@@ -12,9 +12,10 @@ from acres_ros.ros.nodes.base import AcresNode
 from acres_ros.ros.nodes.live_view import LiveView
 from acres_ros.ros.nodes.session import MissionSession
 from acres_ros.runtime import topics
+from acres_ros.runtime.mission import Mission, graph_is_estimated
 from acres_ros.runtime.results import exit_code, result_without_drive
 from acres_ros.runtime.status import CANCELLED, DRIVER_FAILED, NODE_FAILED, Ending
-from acres_ros.runtime.topics import Messages
+from acres_ros.runtime.topics import Messages, Topics
 
 
 class RecorderNode(AcresNode):
@@ -29,19 +30,32 @@ class RecorderNode(AcresNode):
         self._claimed: Recording | None = None  # It becomes the recording at step 0.
         self._is_done, self._confirm_every = True, graph.lead_steps // 2
         self._latest: Messages = {}  # In real time a step may have many answers, or none. The log keeps the last.
-        inputs = tuple(dict.fromkeys((*topics.PLANNED, *wiring.observed, *session.directives, *session.scanned)))
-        inputs += (topics.READINGS,) if session.is_estimated else ()
-        inputs += session.mission.imu_topics
-        answers = (*wiring.answers, *(wiring.shielded if arguments.is_shielded else ()))
+        inputs = (*session.mission.of_each(self._observed), *session.mission.team_topics)
+        answers = session.of_each(lambda own: (*own.answers, *(own.shielded if arguments.is_shielded else ())))
         for topic in answers if arguments.is_real_time else ():
             session.listen(topic, partial(self._latest.__setitem__, topic))
         session.join(
             (*inputs, *(wiring.applied if arguments.is_real_time else answers)), self._answer, start=self._start
         )
-        self._view = LiveView(graph.foxglove_port, wiring.logged) if arguments.foxglove else None
+        shown = (*session.of_each(lambda own: own.logged), *session.mission.team_topics)
+        self._view = LiveView(graph.foxglove_port, shown) if arguments.foxglove else None
         session.listen(topics.DRIVER_FAULT, lambda data: setattr(self, "_fault", data))
         self.every(graph.repeat_s, self._look_for_the_end)
         self.every_ros_time(graph.diagnostics_s, self._diagnose)
+
+    def _observed(self, member: Mission) -> Topics:
+        session, readings = (
+            self._session,
+            [topics.READINGS] if graph_is_estimated(member.arguments, member.settings) else [],
+        )
+        return (
+            *topics.PLANNED,
+            *member.wiring.observed,
+            *session.directives,
+            *session.scanned,
+            *readings,
+            *member.imu_topics,
+        )
 
     def _begin(self) -> None:
         self._recording, self._is_done, self._ended_s = None, False, 0.0
@@ -59,7 +73,9 @@ class RecorderNode(AcresNode):
             self._claimed.start(self._latched | {topic: first[topic] for topic in first.keys() & {topics.SCAN_MOUNT}})
             self._recording, self.launch_state.log = self._claimed, str(self._claimed.log_path)
             if self._view:
-                self._view.show({topic: self._latched[topic] for topic in topics.PLANNED})
+                self._view.show(
+                    {topic: self._latched[topic] for topic in self._session.of_each(lambda _: topics.PLANNED)}
+                )
             self._show(self._recording.log.scenery)
 
     def _show(self, messages: Messages) -> None:
@@ -78,9 +94,9 @@ class RecorderNode(AcresNode):
         if self._view:
             self._view.show(messages)
         if self.outputs.get(topics.TF):
-            self._session.send(
-                {topics.TF: encode_transform(restamped(messages[topics.ODOMETRY], self._session.first_step + step))}
-            )
+            stamp_step, names = self._session.first_step + step, self._session.arguments.machine_names() or [""]
+            odometries = {name: restamped(messages[topics.ODOMETRY.of(name)], stamp_step) for name in names}
+            self._session.send({topics.TF: encode_transform(odometries)})
         if step % self._confirm_every or self._recording.ended:
             return {}
         return {topics.RECORDED: encode(topics.RECORDED, stamp=stamp(step), frame_id="")}

@@ -23,8 +23,8 @@ from acres_ros.vehicle.signals import Commands, Senses
 class GearManagerNode(AcresNode):
     """It also ends a mission in two ways: on a user's stop, and on a shift that will not happen."""
 
-    def __init__(self) -> None:
-        super().__init__("gear_manager")
+    def __init__(self, namespace: str = "") -> None:
+        super().__init__("gear_manager", namespace)
         self._session = session = MissionSession(self, self._begin)
         arguments, wiring = session.arguments, session.wiring
         session.declare_settings(["gears"])

@@ -17,8 +17,8 @@ from acres_ros.vehicle.signals import Commands, Senses, ShieldState
 
 
 class DriverNode(AcresNode):
-    def __init__(self) -> None:
-        super().__init__("reference_driver")
+    def __init__(self, namespace: str = "") -> None:
+        super().__init__("reference_driver", namespace)
         self._session = session = MissionSession(self)
         wiring, arguments, driver = session.wiring, session.arguments, session.mission.make_driver()
         session.declare_settings(driver.gains)

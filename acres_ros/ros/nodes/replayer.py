@@ -1,5 +1,6 @@
 """Plays a log onto the topics."""
 
+import json
 import time
 from pathlib import Path
 
@@ -7,13 +8,14 @@ from rclpy.duration import Duration
 
 from acres_ros.core.console import Progress
 from acres_ros.core.stopping import Exit
+from acres_ros.logs.cdr import decode
 from acres_ros.logs.reader import LogReader
 from acres_ros.ros.nodes.base import AcresNode
 from acres_ros.ros.nodes.live_view import LiveView
 from acres_ros.runtime.arguments import ReplayArguments
 from acres_ros.runtime.settings import load_settings
 from acres_ros.runtime.task import logged_topics
-from acres_ros.runtime.topics import QUEUE_DEPTH
+from acres_ros.runtime.topics import QUEUE_DEPTH, SETUP
 
 _WAKE_S = 0.005
 _DELIVERY = Duration(seconds=1)
@@ -22,8 +24,9 @@ _DELIVERY = Duration(seconds=1)
 class ReplayerNode(AcresNode):
     def __init__(self) -> None:
         super().__init__("replayer")
-        self._arguments, logged = self.declare_arguments(ReplayArguments), logged_topics()
+        self._arguments = self.declare_arguments(ReplayArguments)
         self._log = LogReader(Path(self._arguments.log))
+        logged = logged_topics(json.loads(decode(SETUP, self._log.setup).arguments))
         self._entries = self._log.messages(logged)
         self._next = next(self._entries, None)
         self._first_ns, self._count = self._next[1].time_ns if self._next else 0, 0

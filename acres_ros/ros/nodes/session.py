@@ -20,6 +20,7 @@ from acres_ros.core.plugins import is_plugin
 from acres_ros.core.records import new
 from acres_ros.logs.cdr import decode, restamped, step_of
 from acres_ros.logs.messages import Codec, decode_halt, parts_of
+from acres_ros.ros.executable import OF_A_MACHINE
 from acres_ros.ros.nodes.base import AcresNode
 from acres_ros.ros.nodes.lockstep import StepJoin
 from acres_ros.ros.nodes.waiting import Patience
@@ -28,9 +29,10 @@ from acres_ros.runtime.arguments import Arguments, listed
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.status import SHIFT_REJECTED, Ending
 from acres_ros.runtime.task import DEFAULT_TASK, load_task, load_task_settings
-from acres_ros.runtime.topics import Messages, Topic, Topics
+from acres_ros.runtime.topics import Messages, Topic, Topics, Wiring
 from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import Senses
+from acres_ros.vehicle.traffic import Traffic, traffic_of
 
 if TYPE_CHECKING:
     from acres_ros.runtime.mission import Mission, Plan
@@ -65,11 +67,15 @@ class MissionSession:
         """`begin` is called at the start of each mission, after the node's other parts have been told."""
         name = str(node.given.get("task", DEFAULT_TASK))
         self.node, self.task = node, load_task(name)
-        self.arguments, self.wiring = node.declare_arguments(self.task.arguments, task=name), self.task.wiring
-        self.settings = _settings_of(self.arguments)
-        self._changes = _changes(node.given, self.settings)
-        if self._changes:
-            self.settings = load_task_settings(self.arguments, self._changes)
+        self._of_launch = arguments = node.declare_arguments(self.task.arguments, task=name)
+        above, _, last = node.get_namespace().rpartition("/")
+        self.machine = last if last in arguments.machine_names() and node.get_name() in OF_A_MACHINE else ""
+        self.arguments = arguments.of_machine(self.machine) if self.machine else arguments
+        self.wiring, self._changes = self.task.wiring_of(self.machine), _changes(node.given, _settings_of(arguments))
+        self._whole_settings = (
+            load_task_settings(arguments, self._changes) if self._changes else _settings_of(arguments)
+        )
+        self.settings = self.task.settings_of(self.machine, self._whole_settings)
         self.first_step, self.is_active, self.is_cancelled = 0, False, False
         self.beginners: list[Callable[[], None]] = []
         self._begin, self._goal = begin, None
@@ -78,6 +84,8 @@ class MissionSession:
         if self.arguments.is_external:  # An external simulator has the usual names, so the graph's own have others.
             bridged = (*topics.SENSED, *self.wiring.reports, *self.wiring.commands)
             node.renamed = {topic: f"bridge/{topic.name}" for topic in bridged}
+        if self.machine:
+            node.renamed = {topic: f"{above}/{topic.name}" for topic in topics.SHARED}
         node.on_open, node.can_end = self._open, self._can_end
 
     def declare_settings(self, sections: Iterable[str]) -> None:
@@ -86,11 +94,12 @@ class MissionSession:
 
     @cached_property
     def mission(self) -> "Mission":
-        return self.mission_of(self._goal)
+        mission = self.mission_of(self._goal)
+        return next(own for own in mission.members if own.machine == self.machine) if self.machine else mission
 
     def mission_of(self, goal: Any) -> "Mission":
         """With no goal it is the launch's."""
-        launched = _launched(self.arguments, json.dumps(self._changes), self.node.launch_state.farm)
+        launched = _launched(self._of_launch, json.dumps(self._changes), self.node.launch_state.farm)
         if goal is None:
             return launched
         if goal.planner != self.arguments.planner and is_plugin(goal.planner):
@@ -103,7 +112,7 @@ class MissionSession:
     def plan_in(self, latched: Messages) -> "Plan":
         from acres_ros.logs.mission_log import decode_plan
 
-        if decode(topics.SETUP, latched[topics.SETUP]).config_hash != self.settings.hash():
+        if decode(topics.SETUP, latched[topics.SETUP]).config_hash != self._whole_settings.hash():
             raise BadInput(
                 "This node's settings differ from the planner's, so the log would not tell what was driven. "
                 "Give every node the same config file and the same parameters."
@@ -111,15 +120,23 @@ class MissionSession:
         return decode_plan(self.mission, latched)
 
     @property
-    def is_estimated(self) -> bool:
-        from acres_ros.runtime.mission import graph_is_estimated
-
-        return graph_is_estimated(self.arguments, self.settings)
-
-    @property
     def directives(self) -> Topics:
         """For a node that follows the route."""
         return (topics.DIRECTIVE,) if self.arguments.is_supervised else ()
+
+    @property
+    def traffic(self) -> Topics:
+        return (topics.TRAFFIC,) if self.arguments.machine_names() else ()
+
+    def make_traffic(self) -> Traffic:
+        """As this node's machine reads it."""
+        team = self.mission_of(self._goal).team
+        return team.make_traffic()._replace(number=self.mission.number) if team else traffic_of([])
+
+    def of_each(self, choose: Callable[[Wiring], Iterable[Topic]]) -> Topics:
+        """These topics of every machine, for a node that serves them all."""
+        names = self.arguments.machine_names() or [""]
+        return tuple(dict.fromkeys(topic.of(name) for name in names for topic in choose(self.task.wiring_of(name))))
 
     @property
     def scanned(self) -> Topics:

@@ -14,6 +14,7 @@ from acres_ros.logs.cdr import step_of
 from acres_ros.logs.messages import Codec, parts_of
 from acres_ros.logs.routes import decode_route, directive_in
 from acres_ros.logs.scans import ScanDecoder
+from acres_ros.logs.team_steps import decode_traffic
 from acres_ros.ros.nodes.base import AcresNode
 from acres_ros.ros.nodes.session import MissionSession
 from acres_ros.runtime import topics
@@ -35,8 +36,8 @@ class ScanReader:
 
 
 class ShieldNode(AcresNode):
-    def __init__(self) -> None:
-        super().__init__("shield")
+    def __init__(self, namespace: str = "") -> None:
+        super().__init__("shield", namespace)
         self._session = session = MissionSession(self, self._begin)
         wiring, self._senses, self._request = session.wiring, new(Senses), new(Commands)
         self._sensed = Codec(parts_of(self._senses, wiring.senses(("steering", "ulc"))))
@@ -48,23 +49,25 @@ class ShieldNode(AcresNode):
                 session.listen(topic, partial(self._on_request, topic))
         else:
             inputs += wiring.requests
-        session.join(
-            inputs, self._answer, may_skip=True, start=self._start, lagging=session.directives, skip=self._obey
-        )
+        lagging = (*session.directives, *session.traffic)
+        session.join(inputs, self._answer, may_skip=True, start=self._start, lagging=lagging, skip=self._obey)
 
     def _begin(self) -> None:
         self._params, self._requests = self._session.mission.shield_params(), Messages()
         self._step = self._answered_step = -1
+        self._traffic = self._session.make_traffic()
 
     def _start(self, latched: Messages) -> None:
         self._scans = ScanReader(self._params.perception, self._session.settings.sensors)
-        self._shield = Shield(self._params, decode_route(latched[topics.ROUTE]), self._scans.sight)
+        self._shield = Shield(self._params, decode_route(latched[topics.ROUTE]), self._scans.sight, self._traffic)
         self._allowed, self._is_blind = new(Commands), False
         self._write = Codec(parts_of(self._allowed, self._session.wiring.allowed) | {topics.SHIELD: self._shield.state})
 
     def _obey(self, step: int, messages: Messages) -> None:
         if topics.DIRECTIVE in messages:
             self._shield.obey(directive_in(messages))
+        decode_traffic(messages, self._traffic.clearances)
+        self._shield.heed()
 
     def _tell_of_blindness(self) -> None:
         state, sight = self._shield.state, self._shield.sight

@@ -99,7 +99,7 @@ class SimBridgeNode(AcresNode):
                 external.start(start, self._is_in_lockstep)
         return external.locate(self._is_in_lockstep, not is_asked)
 
-    def prepare(self, world: World) -> Pose:
+    def prepare(self, world: World) -> list[Pose]:
         external, start, self._has_moved, self._is_over = self._external, world.starts[0], False, False
         self._motion, self._vehicle = ExternalMotion(world), world.vehicles[0]
         self._messages, self._odometries = WorldMessages(self._session.mission, world, is_estimated=True), {}
@@ -114,7 +114,7 @@ class SimBridgeNode(AcresNode):
             lidar = Pose(mount.ahead_m, mount.left_m, 0.0)
             self.send({topics.TF_STATIC: encode_tf(0, external.whereabouts.body_frame, LIDAR_FRAME, lidar)})
         self._observe()
-        return start
+        return [start]
 
     def _observe(self) -> None:
         external, self._vehicle.commands, true = self._external, self._stepper.commands, None

@@ -18,6 +18,7 @@ from acres_ros.ros.nodes.base import AcresNode
 from acres_ros.ros.nodes.lockstep import are_stamped
 from acres_ros.ros.nodes.session import MissionSession
 from acres_ros.ros.nodes.shield import ScanReader
+from acres_ros.ros.nodes.team_host import TeamHost
 from acres_ros.runtime import topics
 from acres_ros.runtime.arguments import HERE
 from acres_ros.runtime.mission import Plan
@@ -33,10 +34,10 @@ class SupervisorHost:
     def __init__(self, session: MissionSession, latched: Topics, plan_of: Callable[[Messages], Plan]) -> None:
         self._session, self._plan_of, self._senses = session, plan_of, new(Senses)
         wiring, arguments = session.wiring, session.arguments
-        session.node.offer(topics.RECOVERING if arguments.recovers else (topics.DIRECTIVE,))
+        session.node.offer(topics.RECOVERING if arguments.is_shielded else (topics.DIRECTIVE,))
         self._sensed = Codec(parts_of(self._senses, (topics.ODOMETRY, *wiring.reports)))
         self._answered = tuple(filter(None, (wiring.driver_state, topics.SHIELD if arguments.is_shielded else None)))
-        inputs = (*latched, *self._sensed.topics, *(session.scanned if arguments.recovers else ()))
+        inputs = (*latched, *self._sensed.topics, *(session.scanned if arguments.is_shielded else ()))
         if arguments.is_real_time:  # It goes on when the driver does not, and so do the tracker and the log.
             for topic in self._answered:
                 session.listen(topic, partial(self._take, topic))
@@ -62,7 +63,7 @@ class SupervisorHost:
         self._supervisor, self._hold = supervisor, False
         self._deciding: Future[Directive] | None = None
         self._scans: ScanReader | None = None
-        if session.arguments.recovers:
+        if session.arguments.is_shielded:
             self._scans = ScanReader(mission.shield_params().perception, session.settings.sensors)
 
     def _decide(self, view: View) -> Directive:
@@ -123,8 +124,10 @@ class RoutePlannerNode(AcresNode):
         self._plan: Plan
         self._start, self._is_waiting = b"", False
         self.subscribe(topics.START, self._on_start)
-        self.offer((*topics.PLANNED, topics.OUTCOME))
-        if session.arguments.is_supervised and not session.arguments.recovers:
+        self.offer((*session.of_each(lambda _: topics.PLANNED), topics.OUTCOME))
+        if session.traffic:
+            TeamHost(session, lambda: self._plan)
+        elif session.arguments.is_supervised and not session.arguments.recovers:
             SupervisorHost(session, (topics.SETUP,), lambda _: self._plan)
 
     def _begin(self) -> None:

@@ -23,8 +23,8 @@ _GRACE_S = 0.02
 class TwistDriverNode(AcresNode):
     """In lockstep the first twist after a step's odometry answers that step, whatever its stamp."""
 
-    def __init__(self) -> None:
-        super().__init__("twist_driver")
+    def __init__(self, namespace: str = "") -> None:
+        super().__init__("twist_driver", namespace)
         self._session = session = MissionSession(self, self._begin)
         settings, self._request = session.settings, new(Commands)
         self._fill = partial(fill_from_twist, settings.driver.packed(), settings.vehicle.packed())

@@ -4,26 +4,26 @@ import math
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 from acres_ros.core.records import new
 from acres_ros.geometry.poses import Pose
 from acres_ros.logs.cdr import step_of
 from acres_ros.logs.messages import Codec, encode_start, parts_of
+from acres_ros.logs.simulation import whole_world
 from acres_ros.ros.nodes.lockstep import are_stamped
 from acres_ros.ros.nodes.session import MissionSession
 from acres_ros.runtime import topics
 from acres_ros.runtime.arguments import HERE
-from acres_ros.runtime.mission import Plan
-from acres_ros.runtime.topics import Messages, Topic
-from acres_ros.sim.world import World
+from acres_ros.runtime.mission import Plan, graph_is_estimated
+from acres_ros.runtime.topics import Messages, Topic, named
 from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import Commands
 
 
 class SteppedVehicle(Protocol):
-    def prepare(self, world: World) -> Pose:
-        """Takes each mission's world, before its first step. Returns where the vehicle stands."""
+    def prepare(self, world: Any) -> list[Pose]:
+        """Takes each mission's world, before its first step. Returns where each machine stands."""
 
     def locate(self) -> Pose:
         """For start:=here."""
@@ -47,13 +47,15 @@ class VehicleStepper:
         self.is_in_lockstep, self._tells_applied = not (is_real_time or is_alone), is_real_time and not is_alone
         self.on_command: Callable[[Topic], None] = lambda topic: None
         self._plan: Plan | None = None  # Of a simulator that is alone
-        self._planned = dict.fromkeys((topics.SETUP, topics.ROUTE), b"")
-        self.is_estimated = session.is_estimated and not is_alone
-        node.offer(
-            (*wiring.of_vehicle(self.is_estimated), topics.START, *(wiring.applied if self._tells_applied else ()))
+        self._planned = dict.fromkeys(session.of_each(lambda _: (topics.SETUP, topics.ROUTE)), b"")
+        members = session.mission.members
+        self.are_estimated = [graph_is_estimated(own.arguments, own.settings) and not is_alone for own in members]
+        published = session.mission.of_each(
+            lambda own: (*own.wiring.of_vehicle(self.are_estimated[own.number]), topics.START)
         )
+        node.offer((*published, *(wiring.applied if self._tells_applied else ())))
         if self.is_in_lockstep:
-            session.join(wiring.commands, self._hold)
+            session.join(session.of_each(lambda own: own.commands), self._hold)
         else:
             for topic in wiring.commands:
                 session.listen(topic, partial(self._take, topic))
@@ -62,7 +64,7 @@ class VehicleStepper:
         session.listen(topics.RECORDED, self._on_recorded)
         session.beginners.append(self.begin)
         node.every(session.settings.graph.repeat_s, self._repeat)
-        self.is_ready, self.commands = False, new(Commands)
+        self.is_ready, self.commands = False, new(Commands)  # Of the first machine
 
     @property
     def has_started(self) -> bool:
@@ -71,9 +73,12 @@ class VehicleStepper:
 
     def begin(self) -> None:
         mission, wiring = self._session.mission, self._session.wiring
-        self._needs_plan = mission.world_needs_plan
+        self._needs_plan = mission.world_needs_plan or bool(mission.team)
         self.step, self.commands, self.is_ready = 0, new(Commands), False
-        self._read, self._applied = (Codec(parts_of(self.commands, each)) for each in (wiring.commands, wiring.applied))
+        self.all_commands, records = [self.commands, *(new(Commands) for _ in mission.members[1:])], dict[Topic, Any]()
+        for own, commands in zip(mission.members, self.all_commands, strict=True):
+            records |= parts_of(commands, (topic.of(own.machine) for topic in own.wiring.commands))
+        self._read, self._applied = Codec(records), Codec(parts_of(self.commands, wiring.applied))
         self.heard_s = dict.fromkeys(wiring.commands, -math.inf)
         self._held: Messages = {}  # The commands for the present stamp, until they are carried out
         self._allowed_steps, self._due_s, self._is_driven = 0, 0.0, False
@@ -85,9 +90,10 @@ class VehicleStepper:
             self._prepare(self._plan)
 
     def _prepare(self, plan: Plan | None) -> None:
-        start = self._vehicle.prepare(self._session.mission.make_world(plan))
-        if not self._is_alone:
-            self._session.send(encode_start(start))
+        mission = self._session.mission
+        starts = self._vehicle.prepare(whole_world(mission, plan))
+        for own, start in zip(mission.members, starts, strict=True) if not self._is_alone else ():
+            self._session.send(named(own.machine, encode_start(start)))
         self.is_ready = True
 
     def publish(self) -> None:

@@ -168,7 +168,9 @@ def episode_result(
     mission: HarvestMission, plan: Plan, episode: Episode, wall_s: float | None, ending: Ending | None = None
 ) -> Result:
     """Of a harvest in the batch loop that has no log."""
-    end = End(episode.step, *episode.judged(), cast(HarvestJudge, episode.judge).tally, episode.judge.watchdog.hills)
+    end = End(
+        episode.step, *episode.judged()[:3], cast(HarvestJudge, episode.judge).tally, episode.judge.watchdog.hills
+    )
     return harvest_result(mission, plan.details, plan.route, end, wall_s, ending or episode.ending)
 
 
@@ -192,7 +194,7 @@ class HarvestReporter(Reporter):
         super().add(judged, directive)
 
     def result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
-        end = End(step, *last, self._judge.tally if self.step >= 0 else None, self.hills)
+        end = End(step, *last[:3], self._judge.tally if self.step >= 0 else None, self.hills)
         return harvest_result(self.mission, self.plan.details, self.plan.route, end, wall_s, ending)
 
     def verdict(self, result: Result) -> str:

@@ -38,13 +38,18 @@ class CompiledHarvestWorld(NamedTuple):
     machines: Rows[CombineState]
 
     @compiled_method
-    def step(self) -> bool:
-        if needs_room(self.marks, self.vehicles):
-            return False
+    def move(self) -> None:
         for index in range(len(self.vehicles)):
             vehicle = self.vehicles[index]
             step_combine(self.params, self.land, self.marks, vehicle.plant, self.machines[index], vehicle.commands)
-            step_things(self.params.actors, self.params.vehicle, self.things, vehicle.plant, index == 0)
+
+    @compiled_method
+    def step(self) -> bool:
+        if needs_room(self.marks, self.vehicles):
+            return False
+        self.move()
+        for index in range(len(self.vehicles)):
+            step_things(self.params.actors, self.params.vehicle, self.things, self.vehicles[index].plant, index == 0)
         return True
 
     @compiled_method

@@ -4,12 +4,12 @@ from typing import Self
 
 from pydantic import Field
 
-from acres_ros.runtime.arguments import Arguments
+from acres_ros.runtime.arguments import Arguments, TeamArguments
 
 SCOUTING = "scouting"
 
 
-class ScoutingArguments(Arguments):
+class ScoutingArguments(TeamArguments):
     task: str = Field(SCOUTING, description=Arguments.model_fields["task"].description)
     planner: str = Field(
         "optimal",
@@ -17,8 +17,12 @@ class ScoutingArguments(Arguments):
     )
     t_ref_s: float = Field(0.0, ge=0, description="The reference time, which sets the time limit; 0 if there is none")
     recovery_mode: str = Field("", description="classical, menu, a plugin's, or none for the shield alone")
+    fleet: int = Field(1, ge=1, le=20, description="So many vehicles share the fields: scout_1, scout_2 and so on")
     model: str = Field("", description="The language model's name")
     model_url: str = Field("", description="Its OpenAI-compatible address. A key comes from OPENAI_API_KEY.")
+
+    def machine_names(self) -> list[str]:
+        return [f"scout_{number}" for number in range(1, self.fleet + 1) if self.fleet > 1]
 
     @property
     def is_shielded(self) -> bool:
@@ -31,12 +35,14 @@ class ScoutingArguments(Arguments):
 
     @property
     def recovers(self) -> bool:
-        return self.is_shielded
+        return self.is_shielded and self.fleet == 1
 
     def in_result(self) -> dict[str, object]:
         named = super().in_result()
         if self.is_shielded:
             named["recovery_mode"] = self.recovery_mode
+        if self.fleet > 1:
+            named["fleet"] = self.fleet
         if self.model:
             named["language_model"] = self.model
         return named

@@ -46,9 +46,14 @@ def _has_stalled(tracker: Tracker, truth: Truth) -> bool:
 
 
 @compiled
+def _is_parked(rules: ScoutingRules, truth: Truth) -> bool:
+    return is_home(rules.task, rules.home, truth) or is_home(rules.task, rules.bay, truth)
+
+
+@compiled
 def _is_empty(rules: ScoutingRules, tracker: Tracker, truth: Truth) -> bool:
     """The battery is swapped, or the tank filled, once the vehicle has stood at home for long enough."""
-    tracker.home_steps = tracker.home_steps + 1 if is_home(rules.task, rules.home, truth) else 0
+    tracker.home_steps = tracker.home_steps + 1 if _is_parked(rules, truth) else 0
     if tracker.home_steps * STEP_S >= max(tracker.refill_s, STEP_S):
         tracker.filled_at_j = truth.fuel_j
     if 0.0 < tracker.home_steps * STEP_S <= tracker.refill_s:
@@ -64,13 +69,20 @@ def _mission_status(rules: ScoutingRules, course: ScoutingCourse, tracker: Track
         return Status.COLLISION.value
     if is_off_map(rules.ground, rules.vehicle, truth, box.cos_yaw, box.sin_yaw):
         return Status.OFF_MAP.value
-    if tracker.state.fields_scouted == len(course.fields) and is_home(rules.task, rules.home, truth):
+    if tracker.is_in_team and tracker.given_up:
+        has_arrived = course.path[-1].s_m - tracker.place.s_m < rules.task.projection_m and _is_parked(rules, truth)
+        return Status.COMPLETE.value if has_arrived else Status.FAILED.value
+    if (
+        not tracker.is_in_team
+        and tracker.state.fields_scouted == len(course.fields)
+        and is_home(rules.task, rules.home, truth)
+    ):
         return Status.COMPLETE.value
     if _is_empty(rules, tracker, truth):
         return Status.EMPTY.value
     if tracker.given_up:
         return Status.BLOCKED.value
-    if tracker.stall_s > 0.0 or tracker.leaves_out:
+    if (tracker.stall_s > 0.0 or tracker.leaves_out) and not tracker.is_in_team:
         if course.path[-1].s_m - tracker.place.s_m < rules.task.projection_m and is_home(rules.task, rules.home, truth):
             return Status.PARTIAL.value
         if tracker.stall_s > 0.0 and _has_stalled(tracker, truth):
@@ -270,13 +282,19 @@ class ScoutingJudge(Judge):
         probe_end_m: float = 0.0,
         outset: Outset | None = None,
         wanted: Sequence[str] = (),
+        bay: Pose | None = None,
     ) -> None:
-        """`stall` has the seconds and the metres of `Tracker`. The route may leave out some `wanted` fields."""
+        """`stall` has the seconds and the metres of `Tracker`. The route may leave out some `wanted` fields.
+
+        One of a fleet has a bay. It may be given any wanted field, so it numbers them in that order.
+        """
         limits = {"time_limit_s": route.time_limit_s, "stall_s": stall[0], "stall_m": stall[1]}
         limits |= {"capacity_j": settings.chassis.capacity_j, "refill_s": settings.driver.refill_s}
         self.watchdog = self.tracker = new(Tracker, probe_end_m=probe_end_m, **limits)
-        self.state, rules = self.tracker.state, scouting_rules(settings, farm)
-        self._names = list(dict.fromkeys([*route.fields, *(outset.scouted if outset else ()), *wanted]))
+        self.state, rules = self.tracker.state, scouting_rules(settings, farm, bay)
+        self._names = list(
+            dict.fromkeys([*(() if bay else route.fields), *(outset.scouted if outset else ()), *wanted])
+        )
         self.tracker.leaves_out = farm.has_elevation and bool(left_out_by(route, farm, self._names, settings.coverage))
         self.compiled = CompiledScoutingJudge(rules, make_course(farm, route, self._names), self.tracker, self.state)
         if outset:

@@ -13,8 +13,10 @@ from acres_ros.core.outputs import Output
 from acres_ros.farm.ground import deep_in_crop
 from acres_ros.geometry.poses import Pose
 from acres_ros.llm.client import check_endpoint
+from acres_ros.recovery.harness import Harness
 from acres_ros.recovery.modes.base import CLASSICAL, MENU, MODES, NONE
 from acres_ros.recovery.plugins import LOCAL_PLANNERS, SKILLS, load_plugins
+from acres_ros.recovery.scene import RecoveryContext
 from acres_ros.routing.planners import make_solver
 from acres_ros.routing.route import Route
 from acres_ros.routing.tour_planner import TourPlan
@@ -23,6 +25,7 @@ from acres_ros.runtime.reporter import Reporter
 from acres_ros.runtime.results import PLAN_FILES
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import with_times
+from acres_ros.runtime.team import Team
 from acres_ros.sim.scenario import Scenario, load_scenario
 from acres_ros.sim.settings import Mismatch
 from acres_ros.tasks.scouting.arguments import ScoutingArguments
@@ -93,14 +96,14 @@ class ScoutMission(Mission):
             driver = stand_in_for(arguments.driver)
             return self.plans.plan(names, arguments.planner, arguments.t_ref_s, driver, start, used_j)
 
-    def _with_time_to_recover(self, route: Route) -> Route:
+    def with_time_to_recover(self, route: Route) -> Route:
         recovery, t_ref_s = self.settings.recovery, self.arguments.t_ref_s or route.planned_time_s
         limit_s = recovery.time_limit_t_refs * t_ref_s + recovery.time_limit_extra_s
         return route.with_figures(time_limit_s=limit_s) if self.stall[0] else route
 
     def plan_tour(self) -> TourPlan:
         tour = self._planned([field.id for field in self.fields], self.start)
-        return tour._replace(route=self._with_time_to_recover(tour.route))
+        return tour._replace(route=self.with_time_to_recover(tour.route))
 
     def _resumed(self) -> Plan:
         route, outset = resumed_route(self, self.plans, lambda *job: self._planned(*job).route)
@@ -109,7 +112,12 @@ class ScoutMission(Mission):
             planned_objective_j=self.plans.planner.per_m * route.legs[-1].end_m,
             time_limit_s=max(route.time_limit_s, self.settings.resume.least_limit_s),
         )
-        return Plan(self._with_time_to_recover(route), outset)
+        return Plan(self.with_time_to_recover(route), outset)
+
+    def make_team(self) -> Team:
+        from acres_ros.tasks.scouting.fleet.team import Fleet
+
+        return Fleet(self)
 
     def _note_faults(self) -> None:
         arguments, settings = self.arguments, self.settings
@@ -128,11 +136,16 @@ class ScoutMission(Mission):
         self.things(plan.route)  # Refuses a scenario that does not fit it.
         return plan
 
-    def decode_details(self, text: str) -> Outset | None:
+    def decode_details(self, text: str) -> Outset | list[Pose] | None:
+        """Those of a fleet are its bays."""
         stored = super().decode_details(text)
+        if self.arguments.fleet > 1:
+            return [Pose(*bay) for bay in stored]
         return Outset(Pose(*stored[0]), *stored[1:]) if stored else None
 
     def start_of(self, plan: Plan | None) -> Pose:
+        if plan and self.machine:
+            return plan.details[self.number]
         return plan.details.start if plan and plan.details else self.farm.home
 
     def make_driver(self) -> Driver:
@@ -145,15 +158,20 @@ class ScoutMission(Mission):
         return self.route_policy_driver(policies)
 
     def make_supervisor(self, plan: Plan) -> Supervisor | None:
+        return self.make_harness(self.recovery_context(), plan.route) if self.arguments.is_shielded else None
+
+    def recovery_context(self) -> RecoveryContext:
+        return recovery_context(self.farm, self.settings, self.arguments.planner, lambda: self.plans)
+
+    def make_harness(self, context: RecoveryContext, route: Route) -> Harness:
         arguments, scenario = self.arguments, self.scenario
-        if not arguments.is_shielded:
-            return None
-        context = recovery_context(self.farm, self.settings, arguments.planner, lambda: self.plans)
         options = _options(arguments.recovery_mode, scenario)
-        return make_harness(arguments, context, plan.route, options, scenario.local_planner, self.settings.model)
+        return make_harness(arguments, context, route, options, scenario.local_planner, self.settings.model)
 
     def make_judge(self, plan: Plan) -> ScoutingJudge:
-        wanted = [field.id for field in self.fields if self.farm.has_elevation]
+        wanted = [field.id for field in self.fields if self.farm.has_elevation or self.machine]
+        if self.machine:
+            return ScoutingJudge(self.settings, self.farm, plan.route, (0, 0), wanted=wanted, bay=self.start_of(plan))
         return ScoutingJudge(self.settings, self.farm, plan.route, self.stall, outset=plan.details, wanted=wanted)
 
     def make_reporter(self, plan: Plan) -> Reporter:
@@ -162,4 +180,4 @@ class ScoutMission(Mission):
     def write_plan(self, output: Output) -> str:
         from acres_ros.tasks.scouting.plan_report import report_plan  # Matplotlib would delay a mission's start.
 
-        return report_plan(self, output)
+        return self.team.write_plan(output) if self.team else report_plan(self, output)

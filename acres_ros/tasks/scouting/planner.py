@@ -1,5 +1,6 @@
 """Plans missions on a cost table."""
 
+import copy
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -66,12 +67,18 @@ class Plans:
         self._settings, self._condition = key.known(settings), condition
         self._tries = settings.planning.tries_plans or farm.has_elevation
         self.table, self._rehearser = table or key.table(farm, settings), None
-        self.planner = self._by_energy = TourPlanner(
+        self.planner = self.by_energy = TourPlanner(
             farm, prices_of(self.table, farm, self._settings), *self._settings.of_tours()
         )
         if key.is_rehearsed:
             self._rehearser = Rehearser(farm, self._settings, condition, self.table, probe_driver)
             self.planner = self._rehearser.planner
+
+    def with_planner(self, planner: TourPlanner) -> "Plans":
+        """For plans from a start."""
+        plans = copy.copy(self)
+        plans.by_energy = planner
+        return plans
 
     def _trial(self, route: Route, driver: str, pose: Pose | None, room_m: float) -> list[tuple[int, Blocked]]:
         """The first turn that leaves less room than this, as one after a cusp may, or else the failure of the drive.
@@ -108,17 +115,17 @@ class Plans:
 
     def _trip(self, start: Pose | None, names: list[str], planner: str, driver: str) -> TourPlan:
         """Only a trip from home with whole laps is rehearsed. A tour that is split needs costs of energy alone."""
-        solve = make_solver(planner, len(self._by_energy.parts(names)), self._settings.planning)
+        solve = make_solver(planner, len(self.by_energy.parts(names)), self._settings.planning)
         if start:
-            return self._by_energy.starting_at(start, lambda own: self._tried(own, names, solve, driver, start))
-        is_whole = not self._farm.has_elevation or self._by_energy.parts(self._by_energy.reachable(names)) == names
+            return self.by_energy.starting_at(start, lambda own: self._tried(own, names, solve, driver, start))
+        is_whole = not self._farm.has_elevation or self.by_energy.parts(self.by_energy.reachable(names)) == names
         if (
             self._rehearser
             and is_whole
             and energy_of(plan := self._rehearser.plan(names)) <= self._settings.chassis.range_j
         ):
             return plan
-        return self._tried(self._by_energy, names, solve, driver, None)
+        return self._tried(self.by_energy, names, solve, driver, None)
 
     def _uses_reserve(self, route: Route, driver: str, start: Pose | None, used_j: float) -> bool:
         """By more than half, in a trial drive. A table leaves out what manoeuvres and stops take."""

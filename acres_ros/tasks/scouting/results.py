@@ -7,7 +7,7 @@ import numpy as np
 
 from acres_ros.control.supervisor import Directive
 from acres_ros.core.console import say
-from acres_ros.core.records import values_of
+from acres_ros.core.records import Floats, values_of
 from acres_ros.farm.assumed import stretches_on
 from acres_ros.recovery.recovery_history import RecoveryHistory
 from acres_ros.routing.left_out import left_out_by
@@ -149,7 +149,8 @@ def scores(result: Result, obstacle_reach_m: float) -> dict[str, str]:
 class ScoutingReporter(Reporter):
     def __init__(self, mission: Mission, plan: Plan) -> None:
         super().__init__(mission, plan)
-        self.history, self._order = RecoveryHistory(plan.route), plan.route.fields
+        self._order = [field.id for field in mission.fields] if mission.machine else plan.route.fields
+        self.history = RecoveryHistory(plan.route, self._order)
         self._poses = array("d")  # With the odometer
 
     def track_row(self, judged: JudgedStep) -> Sequence[float]:
@@ -157,6 +158,10 @@ class ScoutingReporter(Reporter):
         leg = self.history.routes[-1].legs[state.leg]
         scouting = self._order.index(leg.field) if leg.kind == LegKind.SCOUT else -1
         return truth.x_m, truth.y_m, truth.speed_mps, state.cross_track_m, scouting, truth.yaw_rad
+
+    @property
+    def motion(self) -> Floats:
+        return self.track[:, [0, 1, 5, 2]]
 
     def news_of(self, judged: JudgedStep) -> str:
         legs = self.history.routes[-1].legs
@@ -173,8 +178,8 @@ class ScoutingReporter(Reporter):
         if decision := directive.decision:
             self.progress.done()
             why = f", as a fallback: {decision['fallback']}" if decision["fallback"] else ""
-            thing = decision["report"]["thing"]["class"]
-            say(f"blocked at {self.step * STEP_S:.0f} s ({thing}): {decision['choice']}{why}")
+            who, thing = self.mission.machine and f"{self.mission.machine} ", decision["report"]["thing"]["class"]
+            say(f"{who}blocked at {self.step * STEP_S:.0f} s ({thing}): {decision['choice']}{why}")
 
     def result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
         mission, history, poses = self.mission, self.history, np.array(self._poses).reshape(-1, 4)

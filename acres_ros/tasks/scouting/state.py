@@ -87,6 +87,7 @@ class ScoutingRules(NamedTuple):
     ground: Ground
     assumed: Assumed
     home: Pose
+    bay: Pose  # Where it parks: at home, unless it is one of a fleet
     vehicle: Vehicle
     coverage: Coverage
     task: TaskSettings
@@ -114,6 +115,6 @@ def make_course(farm: Farm, route: Route, names: list[str] | None = None) -> Sco
     )
 
 
-def scouting_rules(settings: Settings, farm: Farm) -> ScoutingRules:
+def scouting_rules(settings: Settings, farm: Farm, bay: Pose | None = None) -> ScoutingRules:
     sections = settings.vehicle.packed(), settings.coverage.packed(), settings.task.packed(), settings.reward.packed()
-    return ScoutingRules(farm.ground, farm.assumed, farm.home, *sections)
+    return ScoutingRules(farm.ground, farm.assumed, farm.home, bay or farm.home, *sections)

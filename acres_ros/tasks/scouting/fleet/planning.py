@@ -1,0 +1,132 @@
+"""Plans the tours of a fleet: from home at first, and from wherever the machines stand once one has failed."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import shapely
+from shapely import Geometry
+
+from acres_ros.core.console import Progress
+from acres_ros.geometry.poses import Pose
+from acres_ros.routing.reroute import Closure
+from acres_ros.routing.route import NoRoute, Route
+from acres_ros.routing.solvers import OptionGraph
+from acres_ros.routing.tour_planner import TourPlanner
+from acres_ros.runtime.stages import with_times
+from acres_ros.tasks.scouting.fleet.bays import Bays, boxes_at
+from acres_ros.tasks.scouting.fleet.sharing import Outlook, share_fields
+from acres_ros.tasks.scouting.planner import stand_in_for
+
+if TYPE_CHECKING:
+    from acres_ros.tasks.scouting.mission import ScoutMission
+
+
+class Standing(NamedTuple):
+    """A machine that can take on fields."""
+
+    pose: Pose  # Where it will be free for them,
+    busy_s: float  # and when
+    used_j: float  # Of its charge, by then
+
+
+class FleetPlanner:
+    def __init__(self, mission: "ScoutMission", drivers: Sequence[str]) -> None:
+        self._mission, self._settings, self._plans = mission, mission.settings, mission.plans
+        self._drivers, self.bays = [*map(stand_in_for, drivers)], Bays(mission.farm, mission.settings)
+        self._wrecks, self.per_m = list[Geometry](), self._plans.by_energy.per_m
+
+    def _in_seconds(self, graph: OptionGraph) -> OptionGraph:
+        """A lap takes as long as it did when it was driven for the cost table."""
+        per_s = self._plans.planner.per_m * self._settings.driver.cruise_mps
+        driven_s = {drive.field: drive.time_s for drive in self._plans.table if drive.field and not drive.stuck}
+        laps_s = np.array([0.0, *(driven_s.get(graph.fields[group], np.nan) for group in graph.groups[1:])])
+        is_driven = np.isfinite(graph.laps + laps_s)
+        return graph._replace(legs=graph.legs / per_s, laps=np.where(is_driven, laps_s, graph.laps / per_s))
+
+    def _shares(self, names: list[str], graphs: Sequence[OptionGraph], busy_s: Sequence[float]) -> list[list[str]]:
+        """Each machine has a graph from its own start. A field in several parts goes with its first."""
+        graphs, planner = [*map(self._in_seconds, graphs)], self._plans.planner
+        outlooks = [Outlook(time_s, graph.legs[0]) for graph, time_s in zip(graphs, busy_s, strict=True)]
+        shares = [
+            {graphs[0].fields[part] for part in parts}
+            for parts in share_fields(graphs[0], outlooks, self._settings.fleet)
+        ]
+        return [[name for name in names if share.intersection(planner.parts([name])[:1])] for share in shares]
+
+    def first_routes(self) -> list[Route]:
+        """It also chooses the bays."""
+        mission, planner, count = self._mission, self._plans.planner, len(self._drivers)
+        names, progress = [field.id for field in mission.fields], Progress("planning")
+        reachable = planner.reachable(names)
+        if len(reachable) < len(names) and not (reachable and mission.farm.has_elevation):
+            self._plans.plan(names, mission.arguments.planner)  # Its refusal names the field and the cause.
+        progress("sharing the fields")
+        tours = list[Route | None]()
+        for number, share in enumerate(
+            self._shares(reachable, [planner.option_graph(reachable)] * count, [0.0] * count)
+        ):
+            progress(f"tour {number + 1} of {count}")
+            plan = self._plans.plan(share, mission.arguments.planner, driver=self._drivers[number]) if share else None
+            tours.append(plan.route if plan else None)
+        progress.done()
+        return [
+            with_times(route, self._settings).with_figures(
+                planned_objective_j=tour.planned_objective_j if tour else 0.0
+            )
+            for route, tour in zip(self.bays.choose(tours), tours, strict=True)
+        ]
+
+    def note_wreck(self, pose: Pose) -> None:
+        self._wrecks.append(shapely.polygons(boxes_at(self._settings.vehicle, np.array([pose])))[0])
+
+    def _others(self, machine: int) -> list[Geometry]:
+        return [self.bays.shape(bay) for number, bay in enumerate(self.bays.poses) if number != machine]
+
+    def to_bay(self, machine: int, route: Route) -> Route:
+        """With its times. A machine whose bay is blocked parks at home."""
+        room = self.bays.room_among(self._others(machine), self._wrecks)
+        with suppress(NoRoute):
+            route = self.bays.to_bay(self.bays.poses[machine], route, room)
+        return with_times(route, self._settings)
+
+    def _avoiding(self, machine: int) -> TourPlanner:
+        recovery, reach_m = self._settings.recovery, self._settings.vehicle.width_m / 2
+        closures = [
+            Closure(wreck.buffer(reach_m + recovery.close_margin_m), wreck.buffer(recovery.close_entries_m))
+            for wreck in self._wrecks
+        ]
+        return self._plans.by_energy.avoiding(
+            closures, self.bays.room_among(self._others(machine), self._wrecks).ground
+        )
+
+    def shares_from(self, machines: dict[int, Standing], names: list[str]) -> dict[int, list[str]]:
+        """Of those fields that can still be reached. A machine that no way leads home from is left out."""
+
+        def graph_from(planner: TourPlanner, names: list[str]) -> OptionGraph:
+            if np.isinf((graph := planner.option_graph(names)).legs[0, 0]):
+                raise NoRoute("No way leads home.")
+            return graph
+
+        graphs = {}
+        for machine, standing in machines.items():
+            try:
+                graphs[machine] = self._avoiding(machine).starting_at(standing.pose, partial(graph_from, names=names))
+            except NoRoute:
+                continue
+        parts = {
+            graph.fields[group] for graph in graphs.values() for group in graph.groups[np.isfinite(graph.round_trips())]
+        }
+        reachable = [name for name in names if parts.intersection(self._plans.planner.parts([name]))]
+        if graphs and reachable != names:
+            return self.shares_from({machine: machines[machine] for machine in graphs}, reachable)
+        busy_s = [machines[machine].busy_s for machine in graphs]
+        return dict(zip(graphs, self._shares(names, [*graphs.values()], busy_s), strict=True)) if graphs else {}
+
+    def route_from(self, machine: int, standing: Standing, names: list[str]) -> Route:
+        """Round the machines that have failed. Raises `NoRoute`."""
+        plans, planner = self._plans.with_planner(self._avoiding(machine)), self._mission.arguments.planner
+        tour = plans.plan(names, planner, 0.0, self._drivers[machine], standing.pose, standing.used_j)
+        return self.to_bay(machine, tour.route)
