@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -20,12 +21,13 @@ from acres_ros.runtime.status import Status
 from acres_ros.runtime.task import arguments_for
 from acres_ros.runtime.team import TeamEpisode
 from acres_ros.sim.scenario import Breakdown, Scenario
+from acres_ros.tasks.scouting.mission import ScoutMission
 from acres_ros.vehicle.body import STEP_S
 
 
-def mission_of(farm: str, fields: str, fleet: int, **more: object) -> Mission:
+def mission_of(farm: str, fields: str, fleet: int, **more: object) -> ScoutMission:
     given = {"farm": farm, "fields": fields, "fleet": fleet, "out": tempfile.gettempdir(), **more}
-    return resolve(arguments_for("scouting", given))
+    return cast(ScoutMission, resolve(arguments_for("scouting", given)))
 
 
 def driven(mission: Mission) -> TeamEpisode:
@@ -42,14 +44,15 @@ def saved_time() -> None:
         print(f"{fleet} Rangers: {status}, {episode.step * STEP_S:.0f} s, {share:.1%} of {alone.step * STEP_S:.0f} s")
 
 
-def seeded(farms: list[Mission], seed: int, breaks: bool) -> Mission:
-    """Two to five machines, with two to four fields for each. Half of the missions take neighbours, which share lanes."""
+def seeded(farms: list[ScoutMission], seed: int, breaks: bool) -> ScoutMission:
+    """Two to five machines, with two to four fields for each. Half of the missions take fields that share lanes."""
     random, whole = np.random.default_rng(seed), farms[seed % len(farms)]
     fleet, fields = int(random.integers(2, 6)), scoutable_fields(whole.farm)
     centre = fields[random.integers(len(fields))].shape
-    fields = (
-        sorted(fields, key=lambda field: field.shape.distance(centre)) if seed // 2 % 2 else random.permutation(fields)
-    )
+    if seed // 2 % 2:
+        fields.sort(key=lambda field: field.shape.distance(centre))
+    else:
+        fields = [fields[index] for index in random.permutation(len(fields))]
     names = listed(field.id for field in fields[: fleet * int(random.integers(2, 5))])
     mission = mission_of(whole.arguments.farm, names, fleet, seed=seed)
     object.__setattr__(mission, "shared_plans", whole.plans)

@@ -1,6 +1,8 @@
 # A harvest mission's settings. The first section is laid over recovery.yaml, and a file given as `config` over both.
 # The machine is vehicles/combine.yaml. The farm itself is always built for the Ranger.
 
+traffic: {gap_m: 1.0}  # The drivers of a combine and a cart hold their paths within 0.1 m.
+
 scenarios:
   generator: {least_things: 3, most_things: 6, gives_way_s: 15.0, beside_m: 14.0, start_within_m: [30.0, 45.0],
               weights: {parked_vehicle: 0, bale: 0, fallen_tree: 0, closed_gate: 0, worker: 3, tractor: 2}}

@@ -76,6 +76,7 @@ def plan(
     condition: str = option("condition"),
     seed: Annotated[int | None, typer.Option(help="Of a harvest: the seed of the weather and its forecast")] = None,
     scenario: Annotated[str | None, typer.Option(help="Of a harvest: checked, but a plan knows only the map")] = None,
+    fleet: Annotated[int | None, typer.Option(help="Of scouting: so many vehicles share the fields")] = None,
     start: Annotated[str, typer.Option(metavar="LON,LAT,HEADING", help="By default home")] = "",
     out: str = option("out"),
     config: str = option("config"),
@@ -88,7 +89,8 @@ def plan(
 
     given, kind = {name: value for name, value in context.params.items() if value is not None}, load_task(task)
     if names := [name for name in given if name in kind.plan_ignores or name not in kind.arguments.model_fields]:
-        raise BadInput(f"--{names[0]} is for the plan of a harvest. Add --task harvest, or leave it out.")
+        whose = "scouting. Leave it out" if names[0] == "fleet" else "a harvest. Add --task harvest, or leave it out"
+        raise BadInput(f"--{names[0]} is for the plan of {whose}.")
     mission = resolve(arguments_for(task, given), "plan")
     with Output(mission.out, mission.plan_files, source_paths(farm)) as output:
         print(mission.write_plan(output))

@@ -65,6 +65,9 @@ class Supervisor:
     def answer(self, view: View) -> Directive:
         return self.notice(view) or self.decide(view)
 
+    def follow(self, route: Route) -> None:
+        """Takes note of a route that another has given the machine."""
+
     def announce(self, report: dict[str, Any], menu: dict[str, Any]) -> None:
         """`decide` may call this to show what it is choosing from. A node replaces it, to publish both."""
 

@@ -41,6 +41,7 @@ class TrafficControl:
         self.progress_m, self.speeds_mps = [0.0] * len(routes), [0.0] * len(routes)
         self.most_m = [math.inf] * len(routes)  # The supervisor's own limit for each
         self._wake_steps = max(round(settings.wake_s / STEP_S), 1)
+        self.wake_s = self._wake_steps * STEP_S
 
     def _sweep(self, machine: int, route: Route) -> Sweep:
         return sweep_of(route, self._outlines[machine], float(self.clearances[machine].cart_yaw_rad))

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -21,6 +22,7 @@ from acres_ros.sim.things import box_of
 _MARGIN_M = 40.0
 MOST_PIXELS = 2500  # Along a side of a picture
 PLANNED, DRIVEN, BACKWARDS, THING = "#7fb2e5", "#111111", "#d1242f", "#8250df"
+MACHINES = (DRIVEN, *map(colormaps["tab20"], (0, 2, 8, 12, 18, 10, 6, 14, 4, *range(1, 20, 2))))
 
 
 def map_round(farm: Farm, points: Floats) -> tuple[Figure, Axes]:

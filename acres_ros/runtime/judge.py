@@ -37,7 +37,7 @@ class Watchdog(Record):
     steps: int  # Judged so far, the start included
     time_limit_s: float
     given_up: bool  # By the supervisor
-    is_in_team: bool  # Its machine has then not finished before the supervisor says so.
+    is_led: bool  # By a team's supervisor, so its machine has not finished before that one says so.
     last_direction: int  # Of the last gear that drives
     still_x_m: float  # Where the vehicle was when it last counted as moving
     still_y_m: float

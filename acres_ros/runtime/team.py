@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from acres_ros.control.supervisor import TeamSupervisor
-from acres_ros.core.errors import BadInput
-from acres_ros.core.outputs import Output
+from acres_ros.control.drivers.base import Driver
+from acres_ros.control.supervisor import Directive, TeamSupervisor
 from acres_ros.core.records import new
 from acres_ros.runtime.episode import Episode
 from acres_ros.runtime.judge import Judge, JudgedStep
@@ -57,17 +56,12 @@ class Team:
     def make_reporter(self, plan: "Plan") -> "Reporter":
         raise NotImplementedError
 
-    def write_plan(self, output: Output) -> str:
-        raise BadInput("The plans of several machines are not shown. Use `acres run`.")
-
 
 class TeamJudge:
     """Each machine has a judge of its own. This one finds the job's `state` from theirs."""
 
     def __init__(self, team: Team, judges: Sequence[Judge]) -> None:
         self._team, self._judges, self.state, self._steps = team, judges, new(MissionState), 0
-        for judge in judges:
-            judge.watchdog.is_in_team = True
 
     def step(self) -> None:
         """Call when each of them has judged the step."""
@@ -86,16 +80,23 @@ class TeamJudge:
 class TeamEpisode:
     """A team's mission in the batch loop. Each machine goes through the one order of a step, and then all move."""
 
-    def __init__(self, team: Team, plan: "Plan") -> None:
+    def __init__(self, team: Team, plan: "Plan", driver: Driver | None = None) -> None:
+        """A `driver` takes the first machine."""
         assert isinstance(plan.supervisor, TeamSupervisor)
         self.world, self._supervisor, self.traffic = team.make_world(plan), plan.supervisor, plan.supervisor.traffic
         self.team = team
         self.episodes: list[Episode] = [
-            member.episode_in(world, plan.of(member.number), member.make_driver(), None, traffic=self.traffic)
+            member.episode_in(
+                world,
+                plan.of(member.number),
+                (None if member.number else driver) or member.make_driver(),
+                None,
+                traffic=self.traffic,
+            )
             for member, world in zip(team.members, self.world.worlds, strict=True)
         ]
         self.judge, self._is_answered = TeamJudge(team, [episode.judge for episode in self.episodes]), False
-        self._views = [episode.view() for episode in self.episodes]
+        self.views = [episode.view() for episode in self.episodes]
 
     @property
     def step(self) -> int:
@@ -109,6 +110,11 @@ class TeamEpisode:
     def ending(self) -> Ending:
         return next((episode.ending for episode in self.episodes if episode.driver.is_over), Ending())
 
+    @property
+    def directive(self) -> Directive:
+        """The answer to the present step."""
+        return Directive(machines=tuple(episode.directive for episode in self.episodes))
+
     def judged(self) -> JudgedStep:
         machines = tuple(episode.judged() for episode in self.episodes)
         return JudgedStep(*machines[0][:2], self.judge.state, machines)
@@ -121,7 +127,7 @@ class TeamEpisode:
             episode.answer_in_team(has_moved=self._is_answered)
         self.judge.step()
         self._is_answered = True
-        for number, directive in self._supervisor.answer_all(self._views).items():
+        for number, directive in self._supervisor.answer_all(self.views).items():
             self.episodes[number].directive = directive
 
     def run(self) -> None:

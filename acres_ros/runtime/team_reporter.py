@@ -50,9 +50,9 @@ class TeamReporter(Reporter):
         return ()
 
     def add(self, judged: JudgedStep, directive: Directive) -> None:
-        super().add(judged, directive)
         for reporter, own, told in zip(self.reporters, judged.machines, directive.machines, strict=True):
             reporter.add(own, told)
+        super().add(judged, directive)
 
     def of_the_job(self, own: list[Result], step: int, last: JudgedStep, ending: Ending) -> Result:
         """The first machine's result, with those figures of all machines that every task has."""

@@ -108,7 +108,8 @@ class World(Stage):
 
     def compile(self) -> None:
         """Before it is urgent. A world with no vehicles has the same types, and nothing to move."""
-        type(self.compiled).step(self.compiled._replace(vehicles=self.vehicles[:0]))
+        if not self.vehicles[0].plant.machine:  # A team runs only in lockstep.
+            type(self.compiled).step(self.compiled._replace(vehicles=self.vehicles[:0]))
         self.ranges()
 
     def make_room(self) -> None:

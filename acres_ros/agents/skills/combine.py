@@ -7,19 +7,27 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from acres_ros.agents.skills.carts import CalledCarts
 from acres_ros.control.supervisor import Directive, View
 from acres_ros.core.records import new
 from acres_ros.logs.mission_log import encode_plan
 from acres_ros.logs.recording import Recording
 from acres_ros.logs.steps import EpisodeMessages
+from acres_ros.logs.team_steps import TeamEpisodeMessages
 from acres_ros.routing.route import Route
+from acres_ros.runtime.episode import Episode
 from acres_ros.runtime.judge import JudgedStep
 from acres_ros.runtime.mission import Plan
+from acres_ros.runtime.reporter import Reporter
 from acres_ros.runtime.results import Result
 from acres_ros.runtime.status import Ending
+from acres_ros.runtime.team import Team, TeamEpisode
+from acres_ros.tasks.harvest.carts.results import HaulingReporter
 from acres_ros.tasks.harvest.driver import CombineDriver
 from acres_ros.tasks.harvest.mission import HarvestMission
 from acres_ros.tasks.harvest.observer import HarvestObserver, Instruments
+from acres_ros.tasks.harvest.planning.orders import Orders
+from acres_ros.tasks.harvest.planning.relief import keep_off
 from acres_ros.tasks.harvest.results import HarvestReporter, episode_result
 from acres_ros.tasks.harvest.supervisor import HoldLimit
 from acres_ros.vehicle.signals import ShieldState
@@ -68,32 +76,54 @@ class SkillsReporter(HarvestReporter):
         return super().page(result, self._transcript.turns)
 
 
-class SkillsCombine:
-    """Of the reference's route it takes only the time limit and the places of the traffic. It starts on `parked`."""
+class SkillsTeamReporter(HaulingReporter):
+    def __init__(self, team: Team, plan: Plan, transcript: Transcript) -> None:
+        super().__init__(team, plan)
+        self._transcript = transcript
 
-    def __init__(self, mission: HarvestMission, plan: Plan, parked: Route, recording: Recording | None) -> None:
-        self._mission, self._plan, self.transcript = mission, plan, Transcript()
+    def result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
+        return super().result(step, last, wall_s, ending) | self._transcript.keys()
+
+    def page(self, result: Result, turns: Sequence[object] = ()) -> str:
+        return super().page(result, self._transcript.turns)
+
+
+class SkillsCombine:
+    """Of the reference's route it takes only the time limit and the traffic's places. It starts on the first order."""
+
+    def __init__(self, mission: HarvestMission, plan: Plan, orders: Orders, recording: Recording | None) -> None:
+        self._mission, self._orders, self.transcript = mission, orders, Transcript()
         driver = CombineDriver(mission.settings, mission.ground)
         self._limit = HoldLimit(mission.settings.harvest.passes)
-        self._episode = episode = mission.make_episode(plan, driver, None)
+        self.carts = carts = CalledCarts(mission, plan, driver) if mission.team else None
+        self._plan = plan = carts.plan if carts else plan
+        self._episode = episode = carts.episode.episodes[0] if carts else mission.make_episode(plan, driver, None)
+        self._whole: Episode | TeamEpisode = carts.episode if carts else episode
+        if carts:
+            keep_off(orders.skills, carts.bay_shapes)
         self.driver, self.odometry, self.report = driver.memory, episode.senses.odometry, episode.senses.implement
         self._shield = episode.shield.state if episode.shield else new(ShieldState)
         assert episode.world.camera
         self.picture, self.briefing = episode.world.camera, mission.briefing(plan.details, plan.route)
         instruments = Instruments(episode.senses, episode.judge.state, episode.world.ranges)
         self.observer = HarvestObserver(mission.settings, self.briefing, instruments)
-        self._messages, self._started_s = EpisodeMessages(mission, episode), time.time()
-        self.follow(parked := parked.with_figures(time_limit_s=plan.route.time_limit_s))
+        self._messages = TeamEpisodeMessages(carts.episode) if carts else EpisodeMessages(mission, episode)
+        self._started_s = time.time()
+        self.follow(parked := orders.route.with_figures(time_limit_s=plan.route.time_limit_s))
         self._answer_next()
         self.follow(parked)  # For the log
         self._recording = recording
         if self._recording:
             self._recording.start(encode_plan(mission, plan))
-            self._recording.reporter = SkillsReporter(mission, plan, self.transcript)
+        self._reporter: Reporter | None = (
+            SkillsTeamReporter(carts.episode.team, plan, self.transcript) if carts else None
+        )
+        if self._recording:
+            self._recording.reporter = self._reporter or SkillsReporter(mission, plan, self.transcript)
 
     @property
     def running(self) -> bool:
-        return self._episode.running
+        return self._whole.running
 
     @property
     def step(self) -> int:
@@ -102,14 +132,18 @@ class SkillsCombine:
     def follow(self, route: Route) -> None:
         """From the next step."""
         self._episode.directive = Directive(route=route)
+        if self.carts:
+            self.carts.follow_with(route, self._orders.crop)
 
     def _answer_next(self) -> None:
-        self._episode.answer_next()
+        self._whole.answer_next()
         self.observer.update(bool(self._shield.blocked))
 
     def _log(self) -> None:
         if self._recording:
             self._recording.add(self._messages.encode())
+        elif self._reporter and self.carts:
+            self._reporter.add(self.carts.episode.judged(), self.carts.episode.directive)
 
     def advance(self) -> None:
         """About a second. A step is logged when it is left, since an order may still answer it."""
@@ -119,12 +153,17 @@ class SkillsCombine:
             if self.running:
                 self._log()
                 self._answer_next()
+        while self.running and self._episode.judge.has_ended:  # The carts have still to come home.
+            self._log()
+            self._answer_next()
 
     def finish(self, ending: Ending) -> Result:
         """The summary goes to standard error, since standard output may carry a protocol."""
+        self._log()
         if not self._recording:
             wall_s = time.time() - self._started_s
+            if self._reporter:
+                return self._reporter.whole_result(self.step, self._whole.judged(), wall_s, ending)
             return episode_result(self._mission, self._plan, self._episode, wall_s, ending) | self.transcript.keys()
-        self._log()
         with redirect_stdout(sys.stderr):
             return self._recording.finish(ending)

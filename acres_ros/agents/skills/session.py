@@ -63,7 +63,7 @@ class HarvestSkills:
                 survey.skills(), settings.routing, self._engine.power(mission.day.climate.start_water)
             )
             mission = mission.driven_by(DRIVER)
-            self._machine = SkillsCombine(mission, plan, self._orders.route, recording)
+            self._machine = SkillsCombine(mission, plan, self._orders, recording)
             on_failure.pop_all()
         self._busy_with, self._events, self._views = "", list[str](), list[str]()
         self.extra_keys, self.interrupted = self._machine.transcript.extra_keys, Event()
@@ -113,6 +113,7 @@ class HarvestSkills:
             "list_passes": self._list_passes,
             "harvest_pass": self._harvest_pass,
             "unload": self._unload,
+            "call_cart": self._call_cart,
             "drive_to": self._drive_to,
             "wait": self._wait,
             "resume": self._resume,
@@ -169,6 +170,7 @@ class HarvestSkills:
         first = machine.step
         while not woken_by:
             machine.advance()
+            self._note_cart()
             events, passed_s = machine.observer.take_events(), round((machine.step - first) * STEP_S, 6)
             self._events += [name for name in events if name not in self._events]
             if not machine.running or self.interrupted.is_set():
@@ -200,6 +202,7 @@ class HarvestSkills:
             "busy_with": self._busy_with or None,
             "events": events,
             "state": state_view(machine),
+            **({"cart": machine.carts.status} if machine.carts else {}),
             "budget_used": budget,
             "turns_left": turns_left,
         }
@@ -241,11 +244,27 @@ class HarvestSkills:
     def _unload(self) -> Told:
         place = self._place()
         if not self._mission.level.has_tank:
-            raise BadCall("On this level a cart takes the grain, so there is nothing to unload.")
+            raise BadCall("On this level the tank has no limit, so there is nothing to unload.")
         if self._machine.report.tank_kg < self._harvest.limits.empty_kg and place is None:
             raise BadCall("The tank is empty. Cut a pass, or drive to the lot if all is cut.")
         self._orders.unload(self._is_at(self._job.pit), place)
         return self._carry_out("unload")
+
+    def _call_cart(self) -> Told:
+        if not self._machine.carts:
+            raise BadCall("This job has no carts. Call unload.")
+        self._machine.carts.call()
+        return {"cart": self._machine.carts.status}
+
+    def _note_cart(self) -> None:
+        """Once a cart has emptied the tank, there is no need to drive on to the pit."""
+        if (carts := self._machine.carts) and carts.has_emptied:
+            carts.has_emptied, route = False, self._orders.route
+            self._events.append("cart_took_grain")
+            if self._busy_with == "unload":
+                self._orders.stop(self._machine.driver.pacing.place, self._harvest.skills.there_m)
+            if self._orders.route is not route:
+                self._machine.follow(self._orders.route)
 
     def _drive_to(self, place: str, x_m: float | None, y_m: float | None) -> Told:
         on_route, spots = self._place(), {"lot": self._job.start, "pit": self._job.pit}

@@ -70,6 +70,13 @@ TOOLS = [
         HarvestPass,
     ),
     Tool("unload", "Drive to the pit and empty the tank.", Nothing),
+    Tool(
+        "call_cart",
+        "If the job has carts, call one. It takes no time. The cart empties the tank during your present or a later "
+        "order: on the move on a pass with stubble on its left, or else standing, early on the way of `unload`, which "
+        "then ends there. The machine waits for a cart that is late.",
+        Nothing,
+    ),
     Tool("drive_to", "Drive over open ground and stubble, with the header up, and stop.", DriveTo),
     Tool("wait", "Stand with the engine idling. An event or the regular wake ends the wait early.", Wait),
     Tool("resume", "Go on with the order that the machine is busy with.", Nothing),

@@ -42,6 +42,7 @@ def job_view(mission: HarvestMission, machine: SkillsCombine) -> dict[str, Any]:
     ]
     return {
         "fields": fields,
+        **({"carts": mission.arguments.carts} if mission.arguments.carts else {}),
         "lot": _point(job.start),
         "pit": _point(job.pit),
         "tank_kg": harvest.combine.tank_kg if mission.level.has_tank else None,

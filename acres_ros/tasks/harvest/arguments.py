@@ -1,10 +1,10 @@
 """The arguments of a harvest, and its levels."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from pydantic import Field
 
-from acres_ros.runtime.arguments import Arguments
+from acres_ros.runtime.arguments import Arguments, TeamArguments
 
 
 class Level(NamedTuple):
@@ -25,10 +25,11 @@ LEVELS = {
 
 HARVEST, COMBINE = "harvest", "combine"
 PLANNERS = OPTIMAL, BASELINE = "optimal", "baseline"
+_CARTS_REFERENCE = "acres_ros.control.drivers.reference:ReferenceDriver"
 ROWS = AUTO, CONTOUR = "auto", "contour"
 
 
-class HarvestArguments(Arguments):
+class HarvestArguments(TeamArguments):
     task: str = Field(HARVEST, description=Arguments.model_fields["task"].description)
     fields: str = Field("", description="Field names, comma-separated; by default the level's, or those nearest home")
     vehicle: str = Field(COMBINE, min_length=1, description="combine, or the file of a vehicle with a header")
@@ -38,6 +39,22 @@ class HarvestArguments(Arguments):
     scenario: str = Field("", description="A file of further workers and traffic")
     level: str = Field("L1", description="L0, L1, L2, L3 or held_out")
     rows: str = Field(AUTO, description="auto for the farmer's line or else the cheapest, or contour")
+    carts: int = Field(0, ge=0, le=4, description="So many tractors with grain carts: cart_1, cart_2 and so on")
+
+    def machine_names(self) -> list[str]:
+        return [COMBINE, *(f"cart_{number}" for number in range(1, self.carts + 1))] if self.carts else []
+
+    def usual_driver(self, name: str) -> str:
+        return self.driver if name == COMBINE else "precise"
+
+    def of_machine(self, name: str) -> Self:
+        """In a harvest the name `reference` stands for the combine's driver, so a cart's is spelt out."""
+        own = super().of_machine(name)
+        return (
+            own.model_copy(update={"driver": _CARTS_REFERENCE})
+            if name != COMBINE and own.driver == "reference"
+            else own
+        )
 
     @property
     def is_shielded(self) -> bool:
@@ -49,4 +66,5 @@ class HarvestArguments(Arguments):
 
     def in_result(self) -> dict[str, object]:
         shielded = {"scenario": self.scenario, "recovery_mode": ""} if self.is_shielded else {}
-        return {**shielded, **({"rows": self.rows} if self.rows != AUTO else {})}
+        carts = {"carts": self.carts} if self.carts else {}
+        return {**shielded, **carts, **({"rows": self.rows} if self.rows != AUTO else {})}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from acres_ros.core.compiled import compiled, compiled_apart
 from acres_ros.core.records import Floats, Record, Rows
-from acres_ros.farm.ground import GroundClass, class_at, surface_index
+from acres_ros.farm.ground import Ground, GroundClass, class_at, surface_index
 from acres_ros.farm.soil import Footing
 from acres_ros.farm.terrain import is_hilly
 from acres_ros.geometry.boxes import Box
@@ -14,6 +14,8 @@ from acres_ros.sim.dynamics import Burden, SimParams, axle_of, begin_step, concl
 from acres_ros.sim.marks import Patch, crush
 from acres_ros.sim.slopes import Stance
 from acres_ros.sim.state import SUBSTEPS, Plant
+from acres_ros.tasks.harvest.carts.hopper import Hopper, pour
+from acres_ros.tasks.harvest.carts.settings import Cart
 from acres_ros.tasks.harvest.fields.crop import Crop, cut, flatten, rut
 from acres_ros.tasks.harvest.settings import Combine, CropSettings, WeatherSettings
 from acres_ros.tasks.harvest.signals import HarvestTruth, cutter_bar
@@ -43,11 +45,13 @@ class HarvestParams(NamedTuple):
     yields: Floats  # For each field: kg/m2, two phases of its patches, its area, and how much of that is cut
     pit: Pose
     pit_m: float
-    is_chased: bool  # A cart takes the grain as it comes.
+    is_chased: bool  # The grain is taken as it comes, by a cart that is not simulated.
     weather: WeatherSettings
     climate: Climate
     rut_m: float  # A deeper rut counts,
     wet_water: float  # on wetter soil
+    cart: Cart
+    hoppers: Rows[Hopper]  # Of the job's carts
 
 
 @compiled
@@ -72,18 +76,26 @@ def _footing(params: SimParams, land: HarvestParams, machine: CombineState, at: 
 
 
 @compiled
+def leave_rut(ground: Ground, land: HarvestParams, tread: Box, depth_m: float, moved_m: float) -> float:
+    """The area that a wheel on wet soil adds. Outside the job's fields a second pass counts again."""
+    if depth_m <= land.rut_m:
+        return 0.0
+    if class_at(ground, tread.x_m, tread.y_m) != GroundClass.HARVEST:
+        return moved_m * (2.0 * tread.half_width_m)
+    return rut(land.crop, Box(tread.x_m, tread.y_m, tread.cos_yaw, tread.sin_yaw, moved_m, tread.half_width_m))
+
+
+@compiled
 def _leave_ruts(
     params: SimParams, land: HarvestParams, machine: CombineState, mass_kg: float, at: Box, moved_m: float
 ) -> None:
-    """Of the front wheels, in which the rear ones run. Outside the job's fields a second pass counts again."""
+    """Of the front wheels, in which the rear ones run."""
     level, width_m = int(machine.weather.soil_water / WATER_STEP + 0.5), params.chassis.tyre_width_m
     for wheel in range(2 if moved_m > 0.0 and machine.weather.soil_water > land.wet_water else 0):
         x_m, y_m = wheel_position(params.vehicle, wheel, at.x_m, at.y_m, at.cos_yaw, at.sin_yaw)
-        if wheel_footing(land.wheels, True, mass_kg, level, surface_index(params.ground, x_m, y_m)).rut_m > land.rut_m:
-            if class_at(params.ground, x_m, y_m) == GroundClass.HARVEST:
-                machine.truth.rut_m2 += rut(land.crop, Box(x_m, y_m, at.cos_yaw, at.sin_yaw, moved_m, width_m / 2.0))
-            else:
-                machine.truth.rut_m2 += moved_m * width_m
+        depth_m = wheel_footing(land.wheels, True, mass_kg, level, surface_index(params.ground, x_m, y_m)).rut_m
+        tread = Box(x_m, y_m, at.cos_yaw, at.sin_yaw, 0.0, width_m / 2.0)
+        machine.truth.rut_m2 += leave_rut(params.ground, land, tread, depth_m, moved_m)
 
 
 @compiled
@@ -109,23 +121,32 @@ def _thresh(land: HarvestParams, machine: CombineState, before: Box, bar: Box) -
 
 
 @compiled
+def is_over_pit(land: HarvestParams, x_m: float, y_m: float, speed_mps: float, standstill_mps: float) -> bool:
+    return math.hypot(x_m - land.pit.x_m, y_m - land.pit.y_m) <= land.pit_m and abs(speed_mps) < 2.0 * standstill_mps
+
+
+@compiled
 def _unload(land: HarvestParams, machine: CombineState, plant: Plant, standstill_mps: float) -> None:
     truth, at = machine.truth, plant.truth
     grain_kg = min(land.combine.unload_kg_per_s * STEP_S, truth.tank_kg)
     truth.tank_kg -= grain_kg
-    if (
-        math.hypot(at.x_m - land.pit.x_m, at.y_m - land.pit.y_m) <= land.pit_m
-        and abs(at.speed_mps) < 2.0 * standstill_mps
-    ):
+    if is_over_pit(land, at.x_m, at.y_m, at.speed_mps, standstill_mps):
         truth.unloaded_kg += grain_kg
     else:
-        truth.lost_kg += grain_kg
+        taken_kg = pour(land.cart, land.hoppers, Pose(at.x_m, at.y_m, at.yaw_rad), grain_kg)
+        truth.unloaded_kg += taken_kg
+        truth.lost_kg += grain_kg - taken_kg
+
+
+@compiled
+def sense_weather(land: HarvestParams, plant: Plant, weather: Weather) -> None:
+    most_water = (len(land.wheels.cone_indices_kpa) - 1) * WATER_STEP
+    weather_at(land.weather, land.climate, most_water, plant.step * STEP_S, weather)
 
 
 @compiled
 def sense_combine(land: HarvestParams, plant: Plant, machine: CombineState) -> None:
-    most_water = (len(land.wheels.cone_indices_kpa) - 1) * WATER_STEP
-    weather_at(land.weather, land.climate, most_water, plant.step * STEP_S, machine.weather)
+    sense_weather(land, plant, machine.weather)
     machine.truth.grain_moisture_pct = machine.weather.grain_moisture_pct
     machine.report.header_down, machine.report.tank_kg = machine.truth.header_down, machine.truth.tank_kg
 

@@ -23,6 +23,7 @@ from acres_ros.vehicle.body import STEP_S, plan_box
 from acres_ros.vehicle.signals import gear_direction
 
 _BAR_SAMPLES = 12
+_SAME_UNLOAD = 0.05  # Into a cart, it is one unload while less than this share of a tank is cut in each pause.
 
 
 @compiled_apart
@@ -144,12 +145,10 @@ def _keep_scores(rules: HarvestRules, monitors: Monitors, truth: Truth, crop: Ha
     state.reverse_m += (direction < 0) * (truth.distance_m - previous.distance_m)
     state.gear_changes += direction != 0 and direction == -watchdog.last_direction
     watchdog.last_direction = direction if direction else watchdog.last_direction
-    if (
-        crop.tank_kg < monitors.before.tank_kg
-        and crop.unloaded_kg > monitors.before.unloaded_kg
-        and crop.cut_kg > monitors.unloading_cut_kg
-    ):
-        state.unloads, monitors.unloading_cut_kg = state.unloads + 1, crop.cut_kg
+    if crop.tank_kg < monitors.before.tank_kg and crop.unloaded_kg > monitors.before.unloaded_kg:
+        is_same = monitors.has_carts and crop.cut_kg - monitors.unloading_cut_kg < _SAME_UNLOAD * rules.combine.tank_kg
+        state.unloads += crop.cut_kg > monitors.unloading_cut_kg and not is_same
+        monitors.unloading_cut_kg = crop.cut_kg
 
 
 @compiled
@@ -174,7 +173,8 @@ def _keep_tally(rules: HarvestRules, monitors: Monitors, truth: Truth, crop: Har
 def _status(rules: HarvestRules, monitors: Monitors, truth: Truth, crop: HarvestTruth) -> int:
     watchdog = monitors.watchdog
     is_parked = abs(truth.speed_mps) < rules.limits.standstill_mps and is_inside(rules.lot_edges, truth.x_m, truth.y_m)
-    if is_parked and crop.tank_kg < rules.limits.empty_kg and monitors.state.coverage >= 1.0 - rules.limits.standing:
+    is_done = crop.tank_kg < rules.limits.empty_kg and monitors.state.coverage >= 1.0 - rules.limits.standing
+    if is_parked and is_done and (watchdog.given_up or not watchdog.is_led):
         return Status.COMPLETE.value
     if watchdog.given_up:
         return Status.PARTIAL.value if is_parked else Status.BLOCKED.value
@@ -221,4 +221,5 @@ class HarvestJudge(Judge):
     def __init__(self, rules: HarvestRules, time_limit_s: float) -> None:
         monitors = new(Monitors)
         self.state, self.tally, self.watchdog = monitors.state, monitors.tally, monitors.watchdog
+        self.monitors = monitors
         self.watchdog.time_limit_s, self.compiled = time_limit_s, CompiledHarvestJudge(rules, monitors, self.state)

@@ -17,18 +17,21 @@ from acres_ros.core.console import Progress, say
 from acres_ros.core.errors import BadInput
 from acres_ros.core.noise import Draws, Stream
 from acres_ros.core.outputs import Output
+from acres_ros.core.records import rows
 from acres_ros.farm.ground import Ground
 from acres_ros.farm.model import Farm, Field
 from acres_ros.geometry.poses import Pose
 from acres_ros.routing.planners import REHEARSED
 from acres_ros.routing.route import Route
-from acres_ros.runtime.arguments import ALL, Arguments
+from acres_ros.runtime.arguments import ALL
 from acres_ros.runtime.mission import Mission, Plan, check_choices, resolve
 from acres_ros.runtime.results import GEOJSON, PICTURE, SUMMARY
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import sim_params
+from acres_ros.runtime.team import Team
 from acres_ros.tasks.harvest.arguments import CONTOUR, LEVELS, OPTIMAL, PLANNERS, ROWS, HarvestArguments, Level
 from acres_ros.tasks.harvest.camera import Camera
+from acres_ros.tasks.harvest.carts.hopper import Hopper
 from acres_ros.tasks.harvest.combine import HarvestParams
 from acres_ros.tasks.harvest.fields.job import Site
 from acres_ros.tasks.harvest.fields.settings import SiteSettings
@@ -95,16 +98,24 @@ class HarvestMission(Mission):
         super().check(arguments, settings, policy_file)
         if (kind := route_follower(arguments.driver, arguments.task)) and not kind.works_implement:
             raise BadInput(f"The driver {arguments.driver} works no header, so it is for scouting alone.")
+        if arguments.carts and not LEVELS[arguments.level].has_tank:
+            raise BadInput(
+                f"At {arguments.level} the tank has no limit, so a cart has nothing to do. Take L1, or no carts."
+            )
+        if arguments.carts and arguments.planner != OPTIMAL:
+            raise BadInput(f"The planner {arguments.planner} drives until the tank is full, and meets no cart.")
         if arguments.is_external and LEVELS[arguments.level].is_busy:
             raise BadInput(
                 f"The traffic of {arguments.level} is in our simulator, so it cannot be sim:={arguments.sim}."
             )
 
     @classmethod
-    def load_policy(cls, arguments: Arguments, policy_file: bytes = b"") -> Policy | None:
+    def load_policy(cls, arguments: Any, policy_file: bytes = b"") -> Policy | None:
         policy = load_policy(arguments.driver, arguments.task, CONTRACT, policy_file)
         if policy and policy.residual:
             raise BadInput(f"The driver {policy.name!r} is a residual. A harvest takes only plain Control actions.")
+        if policy and arguments.carts:
+            raise BadInput(f"The driver {policy.name!r} finds its own way, so no cart can know where to meet it.")
         if policy and arguments.resume:
             raise BadInput(f"The driver {policy.name!r} begins with a map of the whole crop, so it cannot resume.")
         if policy and arguments.planner != OPTIMAL:
@@ -135,7 +146,17 @@ class HarvestMission(Mission):
 
     @cached_property
     def site(self) -> Site:
-        return Site(self.farm, self.fields, self.settings.harvest.site)
+        site, ways = self.settings.harvest.site, self.settings.harvest.carts.ways
+        if not self.arguments.carts:
+            return Site(self.farm, self.fields, site)
+        return Site(
+            self.farm, self.fields, site.model_copy(update={"apron_m": max(site.apron_m, ways.apron_m)}), ways.wings_m
+        )
+
+    def make_team(self) -> Team:
+        from acres_ros.tasks.harvest.carts.mission import Hauling
+
+        return Hauling(self)
 
     @property
     def ground(self) -> Ground:
@@ -152,7 +173,15 @@ class HarvestMission(Mission):
     @cached_property
     def problem(self) -> HarvestProblem:
         wheels = combine_wheels(self.settings, self.farm.soils)
-        return HarvestProblem(self.settings, self.site, wheels, self.level, self.day, self.arguments.rows == CONTOUR)
+        return HarvestProblem(
+            self.settings,
+            self.site,
+            wheels,
+            self.level,
+            self.day,
+            self.arguments.rows == CONTOUR,
+            self.arguments.carts > 0,
+        )
 
     def with_seed(self, seed: int) -> Self:
         """The site, which takes a while to make, stays."""
@@ -227,6 +256,8 @@ class HarvestMission(Mission):
             climate,
             harvest.limits.rut_m,
             harvest.limits.wet_water,
+            harvest.carts.cart.packed(),
+            rows(Hopper, 0),
         )
 
     @property
@@ -261,7 +292,12 @@ class HarvestMission(Mission):
         return HoldLimit(self.settings.harvest.passes) if self.policy else plan.supervisor
 
     def make_judge(self, plan: Plan) -> HarvestJudge:
-        return HarvestJudge(harvest_rules(self.settings, plan.details.job), plan.route.time_limit_s)
+        judge = HarvestJudge(harvest_rules(self.settings, plan.details.job), plan.route.time_limit_s)
+        judge.monitors.has_carts = self.arguments.carts > 0
+        judge.watchdog.is_led = (
+            self.arguments.carts > 0 and self.arguments.planner == OPTIMAL
+        )  # An agent's ends by itself.
+        return judge
 
     def make_reporter(self, plan: Plan) -> "Reporter":
         from acres_ros.tasks.harvest.results import HarvestReporter

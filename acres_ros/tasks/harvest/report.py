@@ -1,7 +1,8 @@
 """The page of one harvest: the coverage map, the tank and the rain, each constraint and the money."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,6 +17,7 @@ from acres_ros.routing.route import Route
 from acres_ros.runtime.figures import (
     BACKWARDS,
     DRIVEN,
+    MACHINES,
     MOST_PIXELS,
     draw_assumed,
     draw_things,
@@ -24,6 +26,7 @@ from acres_ros.runtime.figures import (
     map_round,
 )
 from acres_ros.runtime.results import Result
+from acres_ros.runtime.team_report import speeds_figure
 from acres_ros.tasks.harvest.fields.crop import CELL_M, Crop, Stand, cut, flatten
 from acres_ros.tasks.harvest.mission import HarvestMission
 from acres_ros.tasks.harvest.planning.survey import JobSetup
@@ -82,7 +85,13 @@ def draw_crop(axes: Axes, crop: Crop) -> None:
 
 
 def _map(
-    mission: HarvestMission, job_setup: JobSetup, route: Route, crop: Crop, track: Floats, around: Floats
+    mission: HarvestMission,
+    job_setup: JobSetup,
+    route: Route,
+    crop: Crop,
+    track: Floats,
+    around: Floats,
+    motions: Mapping[str, Floats],
 ) -> Figure:
     figure, axes = map_round(mission.farm, around)
     draw_crop(axes, crop)
@@ -92,6 +101,8 @@ def _map(
     axes.plot(
         *np.where(track[:, [SPEED]] < 0, track[:, :2], np.nan).T, color=BACKWARDS, linewidth=0.9, label="backwards"
     )
+    for (name, motion), own in islice(zip(motions.items(), MACHINES, strict=False), 1, None):
+        axes.plot(*motion[:: math.ceil(len(motion) / _MOST_POINTS), :2].T, color=own, linewidth=0.6, label=name)
     draw_assumed(axes, mission, track[:, [X, Y, YAW]])
     for spot, marker, label in (
         (job_setup.start or job_setup.job.start, "s", "start"),
@@ -137,8 +148,9 @@ def render_report(
     track: Floats,
     result: Result,
     turns: Sequence[object] = (),
+    motions: Mapping[str, Floats] | None = None,
 ) -> str:
-    """`turns` are those of an agent."""
+    """`turns` are those of an agent. `motions` are those of a combine and its carts."""
     crop, corners = job_setup.crop(), np.reshape([shape.bounds for shape in mission.site.shapes], (-1, 2))
     _retrace(crop, mission.settings.vehicle.packed(), track)
     drawn = track[:: math.ceil(len(track) / _MOST_POINTS)]
@@ -151,10 +163,11 @@ def render_report(
         result=result,
         verdict=harvest_verdict(result),
         scores=harvest_scores(result),
+        speeds=data_url(speeds_figure(motions)) if motions else "",
         verdicts=verdicts,
         turns=turns,
         maps=[
-            data_url(_map(mission, job_setup, route, crop, drawn, around))
+            data_url(_map(mission, job_setup, route, crop, drawn, around, motions or {}))
             for around in (corners, np.vstack([corners, drawn[:, :2]]))
         ],
         profile=height_profile(mission, track[:, [X, Y, YAW]]),

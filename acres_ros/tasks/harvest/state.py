@@ -61,6 +61,7 @@ class Monitors(Record):
     cutting_steps: int
     row_error_sum_m2: float
     speeding_s: float
+    has_carts: bool
     is_turning: bool  # The header has been down, and nothing has been unloaded since.
     unloading_cut_kg: float  # What had been cut at the last unload
 

@@ -14,6 +14,7 @@ from acres_ros.routing.route import NoRoute
 from acres_ros.tasks.harvest.arguments import BASELINE
 from acres_ros.tasks.harvest.fields.crop import CELL_M2, Crop
 from acres_ros.tasks.harvest.fields.job import Site
+from acres_ros.tasks.harvest.planning.relief import ReliefPlanner
 from acres_ros.tasks.harvest.planning.scraps import patches_in
 from acres_ros.tasks.harvest.planning.settings import PassSettings
 from acres_ros.tasks.harvest.planning.survey import FieldSurvey, HarvestProblem, JobSetup
@@ -45,7 +46,9 @@ def _reference(survey: FieldSurvey, inputs: PlanningInputs, settings: PassSettin
     """
 
     def planned(own: PlanningInputs) -> _Reference:
-        trips = TripPlanner(survey.skills(), own, survey.forecast(math.inf), is_naive=False)
+        trips = (ReliefPlanner if own.has_carts else TripPlanner)(
+            survey.skills(), own, survey.forecast(math.inf), is_naive=False
+        )
         return _Reference(own, trips, trips.outlook())
 
     if not inputs.hills or inputs.is_careful:
@@ -128,9 +131,15 @@ class HarvestSupervisor(HoldLimit):
             return Directive(ends=True)
         return None if view.driver_state.is_done or view.driver_state.is_full else self.decide(view)
 
-    def decide(self, view: View) -> Directive:
+    @property
+    def relief(self) -> ReliefPlanner:
+        """The trips of a harvest with carts."""
+        assert isinstance(self.trips, ReliefPlanner)
+        return self.trips
+
+    def status_in(self, view: View) -> MachineStatus:
         senses, work = view.senses, view.driver_state
-        status = MachineStatus(
+        return MachineStatus(
             self._elapsed_s + view.step * STEP_S,
             pose_in(senses.odometry),
             float(work.progress_m),
@@ -139,8 +148,10 @@ class HarvestSupervisor(HoldLimit):
             float(senses.implement.tank_kg),
             bool(senses.weather.rain_mm_per_h),
         )
+
+    def decide(self, view: View) -> Directive:
         try:
-            return Directive(route=self.trips.wake(status))
+            return Directive(route=self.trips.wake(self.status_in(view)))
         except NoRoute as refusal:
             say(f"the harvest is given up: {refusal}")
             return Directive(ends=True)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from acres_ros.core.compiled import compiled_method
+from acres_ros.core.compiled import compiled, compiled_method
 from acres_ros.core.records import Bytes, Rows, new, rows
 from acres_ros.geometry.poses import Pose
 from acres_ros.sim.dynamics import SimParams
@@ -13,7 +13,7 @@ from acres_ros.sim.marks import FIRST_CAPACITY, Patch
 from acres_ros.sim.readings import read_sensors
 from acres_ros.sim.sensors import sense
 from acres_ros.sim.settings import Condition
-from acres_ros.sim.state import Truth
+from acres_ros.sim.state import Plant, Truth
 from acres_ros.sim.things import Thing, step_things
 from acres_ros.sim.world import SimulatedVehicle, World, needs_room
 from acres_ros.tasks.harvest.combine import (
@@ -26,7 +26,16 @@ from acres_ros.tasks.harvest.combine import (
 )
 from acres_ros.tasks.harvest.fields.crop import Stand
 from acres_ros.tasks.harvest.signals import HarvestTruth, cutter_bar
-from acres_ros.vehicle.signals import RAYS, Ranges
+from acres_ros.vehicle.signals import RAYS, Ranges, Weather
+
+
+@compiled
+def scan_in(params: SimParams, things: Rows[Thing], plant: Plant, weather: Weather, ranges_m: Ranges) -> None:
+    """Nothing returns from beyond the visibility."""
+    scan(params, things, plant, ranges_m)
+    for ray in range(RAYS):
+        if ranges_m[ray] > weather.visibility_m:
+            ranges_m[ray] = math.inf
 
 
 class CompiledHarvestWorld(NamedTuple):
@@ -65,11 +74,7 @@ class CompiledHarvestWorld(NamedTuple):
 
     @compiled_method
     def scan(self, index: int, ranges_m: Ranges) -> None:
-        """Nothing returns from beyond the visibility."""
-        scan(self.params, self.things, self.vehicles[index].plant, ranges_m)
-        for ray in range(RAYS):
-            if ranges_m[ray] > self.machines[index].weather.visibility_m:
-                ranges_m[ray] = math.inf
+        scan_in(self.params, self.things, self.vehicles[index].plant, self.machines[index].weather, ranges_m)
 
     @compiled_method
     def work(self, index: int) -> HarvestTruth:

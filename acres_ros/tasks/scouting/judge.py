@@ -69,11 +69,11 @@ def _mission_status(rules: ScoutingRules, course: ScoutingCourse, tracker: Track
         return Status.COLLISION.value
     if is_off_map(rules.ground, rules.vehicle, truth, box.cos_yaw, box.sin_yaw):
         return Status.OFF_MAP.value
-    if tracker.is_in_team and tracker.given_up:
+    if tracker.is_led and tracker.given_up:
         has_arrived = course.path[-1].s_m - tracker.place.s_m < rules.task.projection_m and _is_parked(rules, truth)
         return Status.COMPLETE.value if has_arrived else Status.FAILED.value
     if (
-        not tracker.is_in_team
+        not tracker.is_led
         and tracker.state.fields_scouted == len(course.fields)
         and is_home(rules.task, rules.home, truth)
     ):
@@ -82,7 +82,7 @@ def _mission_status(rules: ScoutingRules, course: ScoutingCourse, tracker: Track
         return Status.EMPTY.value
     if tracker.given_up:
         return Status.BLOCKED.value
-    if (tracker.stall_s > 0.0 or tracker.leaves_out) and not tracker.is_in_team:
+    if (tracker.stall_s > 0.0 or tracker.leaves_out) and not tracker.is_led:
         if course.path[-1].s_m - tracker.place.s_m < rules.task.projection_m and is_home(rules.task, rules.home, truth):
             return Status.PARTIAL.value
         if tracker.stall_s > 0.0 and _has_stalled(tracker, truth):
@@ -290,7 +290,7 @@ class ScoutingJudge(Judge):
         """
         limits = {"time_limit_s": route.time_limit_s, "stall_s": stall[0], "stall_m": stall[1]}
         limits |= {"capacity_j": settings.chassis.capacity_j, "refill_s": settings.driver.refill_s}
-        self.watchdog = self.tracker = new(Tracker, probe_end_m=probe_end_m, **limits)
+        self.watchdog = self.tracker = new(Tracker, probe_end_m=probe_end_m, is_led=bool(bay), **limits)
         self.state, rules = self.tracker.state, scouting_rules(settings, farm, bay)
         self._names = list(
             dict.fromkeys([*(() if bay else route.fields), *(outset.scouted if outset else ()), *wanted])

@@ -178,6 +178,7 @@ class ScoutMission(Mission):
         return ScoutingReporter(self, plan)
 
     def write_plan(self, output: Output) -> str:
+        from acres_ros.tasks.scouting.fleet.plan_report import report_fleet_plan
         from acres_ros.tasks.scouting.plan_report import report_plan  # Matplotlib would delay a mission's start.
 
-        return self.team.write_plan(output) if self.team else report_plan(self, output)
+        return report_fleet_plan(self.team, output) if self.team else report_plan(self, output)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
-from shapely import Geometry, MultiPoint, Point, Polygon
+from shapely import Geometry, LineString, MultiPoint, Point, Polygon
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import Bytes, Floats
@@ -17,7 +17,7 @@ from acres_ros.farm.model import Farm, Field
 from acres_ros.farm.raster import Raster
 from acres_ros.farm.shapes import Nearby, coordinates, polygons_of
 from acres_ros.farm.source import Obstacle, ObstacleKind, Yard
-from acres_ros.geometry.poses import Pose, along_arc
+from acres_ros.geometry.poses import Pose, along_arc, beside
 from acres_ros.tasks.harvest.fields.contours import Hillside
 from acres_ros.tasks.harvest.fields.crop import Crop, plant_crop
 from acres_ros.tasks.harvest.fields.gates import FieldGate, GateFinder
@@ -37,6 +37,7 @@ class Site:
     farm: Farm
     fields: list[Field]
     settings: SiteSettings
+    wings_m: float = 0.0  # An apron is so much wider on either side, for grain carts to park on.
 
     @cached_property
     def holes(self) -> list[Geometry]:
@@ -100,7 +101,16 @@ class Site:
 
     @cached_property
     def _apron(self) -> Geometry:
-        return Point(self.farm.home[:2]).buffer(self.settings.apron_m, quad_segs=6)
+        return self._apron_round(self.farm.home)
+
+    def _apron_round(self, middle: Pose) -> Geometry:
+        """Its wings keep off the fields, so that they make no new way into one."""
+        disc = Point(middle[:2]).buffer(self.settings.apron_m, quad_segs=6)
+        if not self.wings_m:
+            return disc
+        axis = LineString([beside(middle, left_m)[:2] for left_m in (self.wings_m, -self.wings_m)])
+        fields = shapely.union_all(self.shapes).buffer(_OUTSIDE_M, quad_segs=2)
+        return min(polygons_of(disc | (axis.buffer(self.settings.apron_m, quad_segs=6) - fields)), key=disc.distance)
 
     def yards_at_home(self) -> tuple[Geometry, Geometry]:
         """The lot and the pit's yard, if an apron lies at home."""
@@ -154,9 +164,9 @@ class Site:
 
     def _apron_outside(self, gate: FieldGate) -> Geometry:
         """On this side of any hedge or ditch."""
-        disc = Point(along_arc(gate.pose, 0.0, -self.settings.apron_m)[:2]).buffer(self.settings.apron_m, quad_segs=6)
-        parts = polygons_of(disc - shapely.union_all([*self.shapes, *self.obstacles.around(disc, 0.0)]))
-        return min(parts, key=Point(along_arc(gate.pose, 0.0, -_OUTSIDE_M)[:2]).distance, default=disc)
+        whole = self._apron_round(along_arc(gate.pose, 0.0, -self.settings.apron_m))
+        parts = polygons_of(whole - shapely.union_all([*self.shapes, *self.obstacles.around(whole, 0.0)]))
+        return min(parts, key=Point(along_arc(gate.pose, 0.0, -_OUTSIDE_M)[:2]).distance, default=whole)
 
     def layout(self, plantings: list[Planting], vehicle: Vehicle, settings: GateSettings) -> "Layout":
         finder = GateFinder(self.farm, self.obstacle_shapes, vehicle, settings)

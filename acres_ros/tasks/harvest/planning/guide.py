@@ -39,7 +39,7 @@ def _cell(space: Space, pose: Pose) -> tuple[int, int]:
 
 
 @compiled_apart
-def _price(space: Space, row: int, column: int) -> float:
+def cell_price(space: Space, row: int, column: int) -> float:
     x_m, y_m = space.ground.west_m + column + 0.5, space.ground.south_m + row + 0.5
     radius_m = space.vehicle.width_m / 2.0 - space.vehicle.header_overhang_m - _SLIM_M
     if inside_map_m(space.ground, x_m, y_m) < 3.0 or not is_open(space, x_m, y_m, False):
@@ -109,7 +109,7 @@ def fill_guide(space: Space, guide: Guide, gates: Floats, towards: Pose, most: f
             for near_column in range(column - 1, column + 2):
                 known, step_m = guide[near_row, near_column], math.hypot(near_row - row, near_column - column)
                 if known == 0.0 or known > cost + step_m:
-                    price = _price(space, near_row, near_column)
+                    price = cell_price(space, near_row, near_column)
                     if is_hilly(space.ground.terrain) and price < math.inf:
                         yaw_rad = math.atan2(clock * (row - near_row), clock * (column - near_column))
                         price += _climb_surcharge(space, near_row, near_column, yaw_rad)

@@ -57,7 +57,7 @@ class _HybridNode(Record):
 
 
 @compiled
-def _key(pose: Pose, is_wide: bool) -> int:
+def pose_key(pose: Pose, is_wide: bool) -> int:
     """Of its cell. In the open they are coarse, or the search would drown there before it has solved a tight turn."""
     headings, across_m = (_WIDE_HEADINGS, _ALONG_M) if is_wide else (_HEADINGS, _ACROSS_M)
     heading = int(pose.yaw_rad % math.tau / math.tau * headings)
@@ -92,7 +92,7 @@ def _grow(
     for index in range(count):
         node = nodes[index]
         node.x_m, node.y_m, node.yaw_rad = pose_of(starts, index)
-        node.key = _key(pose_of(starts, index), False)
+        node.key = pose_key(pose_of(starts, index), False)
         node.cost, node.direction, node.parent = starts[index, COST], clock * starts[index, DIRECTION], -1 - index
         node.backed_m = node.cost / rules.backward_weight * (starts[index, DIRECTION] < 0.0)
         heapq.heappush(heap, (node.cost + search.greed * estimate(space, guide, pose_of(starts, index)), index))
@@ -120,7 +120,7 @@ def _grow(
                 curvature, length_m = steer / radius_m, direction * search.step_m
                 end = along_arc(pose, curvature, length_m)
                 backed_m = backed_after(node.backed_m, length_m * clock)
-                key = _key(end, is_wide)
+                key = pose_key(end, is_wide)
                 if backed_m > search.longest_backing_m or key in closed:
                     continue
                 cost = node.cost + search.step_m * (rules.backward_weight if direction * clock < 0.0 else 1.0)

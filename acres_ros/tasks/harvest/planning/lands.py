@@ -1,10 +1,13 @@
 """The order of the rows inside a headland: block by block, and each block in lands.
 
-A land is cut from one side and from its middle in turn, so that each turn skips half of its rows.
+A land is cut from one side and from its middle in turn, so that each turn skips half of its rows. For a grain
+cart it may instead be cut as a clockwise spiral inwards, which keeps stubble on the auger's side.
 """
 
 import math
+from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from shapely import LineString
@@ -13,7 +16,7 @@ from acres_ros.core.compiled import compiled_allocating
 from acres_ros.core.records import Bools, Floats
 from acres_ros.geometry.curves import LENGTH, REEDS_SHEPP, curves_between
 from acres_ros.geometry.paths import SPACING_M
-from acres_ros.geometry.poses import Pose, along_arc
+from acres_ros.geometry.poses import Pose, along_arc, relative
 from acres_ros.tasks.harvest.fields.planting import RowKind
 from acres_ros.tasks.harvest.planning.draft import Draft
 from acres_ros.tasks.harvest.planning.passes import RowCourses, RowPass
@@ -22,6 +25,14 @@ from acres_ros.tasks.harvest.planning.space import Space, plain_cost, pose_of
 
 _CANNOT_M = 1e3
 _OUTLINE_STRIDE = 20
+_CART_SWATHS = 2  # A cart under the spout needs so many swaths of stubble.
+
+Land = list[tuple[int, int]]  # Rows in order, each with the way in which it is driven
+
+
+class AugerSide(NamedTuple):
+    way: int  # A row that is driven this way has the rows before it on its left.
+    cost_m: float  # Of a pass that has no room for a cart on its left
 
 
 def blocks_of(courses: RowCourses, passes: list[RowPass], width_m: float) -> list[list[RowPass]]:
@@ -59,19 +70,33 @@ def _turn_costs(space: Space, exits: Floats, entries: Floats, is_shallow: Bools,
     return costs
 
 
-def _land(first: int, count: int) -> list[int]:
-    half = (count + 1) // 2
-    return [first + step // 2 + half * (step % 2) for step in range(count)]
+def _lands(first: int, most_rows: int, way: int, may_spiral: bool) -> Iterator[Land]:
+    """Those of each size that begin with this row, driven this way."""
+    for size in range(1, most_rows + 1):
+        steps, half = range(size), (size + 1) // 2
+        yield [(first + step // 2 + half * (step % 2), (way + step) % 2) for step in steps]
+        if may_spiral:
+            yield [(first + (size - 1 - step // 2 if step % 2 else step // 2), (way + step) % 2) for step in steps]
 
 
-def cheapest_lands(turns: Floats, starts: Floats, most_rows: int) -> tuple[float, list[tuple[int, int]]]:
-    """The cost, and the rows in order, each with the way in which it is driven.
+def _blind_passes(land: Land, count: int, auger: AugerSide) -> int:
+    """How many have crop where a cart would run. The rows before the land, and the ground beside the block, are cut."""
+    standing, blind = set(range(land[0][0], count)), 0
+    for row, way in land:
+        standing.remove(row)
+        left = -1 if way == auger.way else 1
+        blind += any(row + left * (swath + 1) in standing for swath in range(_CART_SWATHS))
+    return blind
+
+
+def cheapest_lands(turns: Floats, starts: Floats, most_rows: int, auger: AugerSide | None = None) -> tuple[float, Land]:
+    """The cost, and the rows in order.
 
     `turns[way, i, j]` is the cost from row i, driven that way, onto row j, and `starts[way]` that of beginning with
     row 0. A state is the number of rows done, the last of them, and its way.
     """
     count = turns.shape[1]
-    states: list[dict[tuple[int, int], tuple[float, list[tuple[int, int]]]]] = [{} for _ in range(count + 1)]
+    states: list[dict[tuple[int, int], tuple[float, Land]]] = [{} for _ in range(count + 1)]
     for done in range(count):
         for way in (0, 1):
             arrivals = (
@@ -84,15 +109,24 @@ def cheapest_lands(turns: Floats, starts: Floats, most_rows: int) -> tuple[float
                 ]
             )
             cost, order = min(arrivals, key=lambda arrival: arrival[0], default=(math.inf, []))
-            for size in range(1, min(most_rows, count - done) + 1):
-                land = [(row, (way + step) % 2) for step, row in enumerate(_land(done, size))]
+            for land in _lands(done, min(most_rows, count - done), way, auger is not None):
                 total = cost + sum(turns[before[1], before[0], after[0]] for before, after in pairwise(land))
-                if round(total, 3) < round(states[done + size].get(land[-1], (math.inf,))[0], 3):
-                    states[done + size][land[-1]] = total, order + land
+                if auger:
+                    total += auger.cost_m * _blind_passes(land, count, auger)
+                if round(total, 3) < round(states[done + len(land)].get(land[-1], (math.inf,))[0], 3):
+                    states[done + len(land)][land[-1]] = total, order + land
     return min(states[count].values(), key=lambda state: state[0], default=(math.inf, []))
 
 
-def _in_lands(skills: Skills, block: list[RowPass], most_rows: int) -> list[RowPass]:
+def _auger_side(skills: Skills, block: list[RowPass]) -> AugerSide:
+    """A pass that no cart can serve costs as much as a stop at the pit."""
+    first, second = (skills.courses.poses_of(each) for each in block[:2])
+    middle = first[len(first) // 2]
+    beside = second[np.argmin(np.hypot(*(second[:, :2] - middle[:2]).T))]
+    return AugerSide(int(relative(Pose(*middle), Pose(*beside)).y_m > 0), skills.settings.unload_cost_m)
+
+
+def _in_lands(skills: Skills, block: list[RowPass], most_rows: int, unloads_left: bool) -> list[RowPass]:
     """From the side of the block that is cheaper from where the machine is."""
     courses, space, settings = skills.courses, skills.space, skills.settings
     ways = [block, [*map(courses.reversed, block)]]
@@ -103,7 +137,8 @@ def _in_lands(skills: Skills, block: list[RowPass], most_rows: int) -> list[RowP
     room_m = np.array([[skills.room_m(each) for each in way] for way in ways])
     dues = np.array([[_CANNOT_M * (not skills.entries(each).indices) for each in way] for way in ways])
     deep_m = space.vehicle.length_m + space.search.turn_radii * space.vehicle.min_turn_radius_m - settings.lead_m
-    reach, apart = most_rows // 2 + 1, np.abs(np.subtract.outer(*[np.arange(len(block))] * 2))
+    reach = most_rows if unloads_left else most_rows // 2 + 1
+    apart = np.abs(np.subtract.outer(*[np.arange(len(block))] * 2))
     turns = np.array(
         [
             _turn_costs(space, exits[way], entries[1 - way], room_m[way] < deep_m, reach)
@@ -116,7 +151,8 @@ def _in_lands(skills: Skills, block: list[RowPass], most_rows: int) -> list[RowP
     away_m = np.hypot(*(entries[..., :2] - skills.pose[:2]).T).T + dues
     options = []
     for side in (1, -1):
-        cost, order = cheapest_lands(turns[:, ::side, ::side], away_m[:, ::side][:, 0], most_rows)
+        auger = _auger_side(skills, block[::side]) if unloads_left and block[1:] else None
+        cost, order = cheapest_lands(turns[:, ::side, ::side], away_m[:, ::side][:, 0], most_rows, auger)
         options.append((round(cost, 3), [ways[way][::side][row] for row, way in order]))
     return min(options, key=lambda option: option[0])[1]
 
@@ -130,7 +166,7 @@ def _faces_a_round(draft: Draft, field: int) -> bool:
     return any(skills.away_m(each) < skills.opening.near_m / 2 and draft.may_try(each) for each in sides)
 
 
-def cut_lands(draft: Draft, field: int, long_m2: float, side_by_side: bool) -> None:
+def cut_lands(draft: Draft, field: int, long_m2: float, side_by_side: bool, unloads_left: bool) -> None:
     """The nearest block first. A row that cannot be entered at one end is tried from the other.
 
     It stops early where a round can be cut, since that gives room to turn.
@@ -149,7 +185,7 @@ def cut_lands(draft: Draft, field: int, long_m2: float, side_by_side: bool) -> N
         blocks.remove(block := min(blocks, key=away_m))
         # To leave a row part of the way along for the pit, the machine needs stubble beside it.
         is_long = max(each.area_m2 for each in block) > long_m2
-        for each in _in_lands(skills, block, 1 if is_long or side_by_side else settings.land_rows):
+        for each in _in_lands(skills, block, 1 if is_long or side_by_side else settings.land_rows, unloads_left):
             count = len(draft.passes)
             if not take(each):
                 take(courses.reversed(each))

@@ -14,6 +14,7 @@ from acres_ros.routing.assembly import DraftLeg, assemble, blockages
 from acres_ros.routing.checks import Room
 from acres_ros.routing.route import LegKind, NoRoute, Route
 from acres_ros.routing.settings import RoutingSettings
+from acres_ros.tasks.harvest.fields.crop import Crop
 from acres_ros.tasks.harvest.planning.approach import approach, entrances
 from acres_ros.tasks.harvest.planning.passes import RowPass
 from acres_ros.tasks.harvest.planning.power import Power
@@ -83,6 +84,11 @@ class Orders:
         self._routing, self._starts_m = routing, 0.0  # Before that, the route is the end of the last order's.
         self.cutting: RowPass | None = None
         self._give(lambda trial: trial.legs.append(_standing_at(trial.pose, LegKind.GOTO)), None)
+
+    @property
+    def crop(self) -> Crop:
+        """As it stands once the orders before the present one have been carried out."""
+        return self._before.space.crop
 
     def standing(self, row: int, sense: int) -> list[RowPass]:
         """In a field that is still whole, the part that starts at the gate comes first."""

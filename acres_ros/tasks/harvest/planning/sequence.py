@@ -37,6 +37,7 @@ class Aims(NamedTuple):
     tank_m2: float  # The crop that fills the tank
     is_naive: bool  # The rows go side by side.
     hills: HillAims | None = None
+    unloads_left: bool = False  # The lands keep stubble on the left of most passes, for a grain cart.
 
     @property
     def staged_m2(self) -> float:
@@ -56,7 +57,7 @@ def _work(draft: Draft, field: int, aims: Aims) -> bool:
             count = len(draft.passes)
             draft.cut_rounds(field, stage_m2)
             draft.try_afresh()
-            cut_lands(draft, field, stage_m2, aims.is_naive)
+            cut_lands(draft, field, stage_m2, aims.is_naive, aims.unloads_left)
         cut_scraps(draft, field, aim * aims.most_left * area_m2, aims.most_twice * area_m2)
         if len(draft.passes) <= begun_at or not draft.backs_out():
             return len(draft.passes) > begun_at

@@ -50,6 +50,7 @@ class JobSetup(NamedTuple):
     start: Pose | None = None  # If it is not the job's own
     earlier: Harvested | None = None
     left_out: tuple[dict[str, Any], ...] = ()  # Crop that the slopes keep the plan from
+    bays: tuple[Pose, ...] = ()  # Of the carts
 
     def as_json(self) -> str:
         climate = [value if math.isfinite(value) else None for value in self.climate]
@@ -60,6 +61,8 @@ class JobSetup(NamedTuple):
             stored["earlier"] = [base64.b64encode(zlib.compress(self.earlier.cells.data)).decode(), self.earlier.sums]
         if self.left_out:
             stored["left_out"] = self.left_out
+        if self.bays:
+            stored["bays"] = self.bays
         return json.dumps(stored)
 
     @classmethod
@@ -70,7 +73,8 @@ class JobSetup(NamedTuple):
             cells, sums = stored["earlier"]
             earlier = Harvested(np.frombuffer(zlib.decompress(base64.b64decode(cells)), np.uint8), sums)
         start = Pose(*stored["stands_at"]) if "stands_at" in stored else None
-        return cls(Job.from_json(site, stored), climate, start, earlier, tuple(stored.get("left_out", ())))
+        left_out, bays = tuple(stored.get("left_out", ())), tuple(Pose(*bay) for bay in stored.get("bays", ()))
+        return cls(Job.from_json(site, stored), climate, start, earlier, left_out, bays)
 
     def crop(self) -> Crop:
         """As it stands at the start, to be cut."""
@@ -87,6 +91,7 @@ class HarvestProblem(NamedTuple):
     level: Level
     day: Day
     follows_contours: bool = False
+    has_carts: bool = False
 
     def forecast_start_s(self, rain_start_s: float) -> float:
         return max(rain_start_s + self.day.forecast_late_s / self.settings.harvest.weather.clock, 0.0)
@@ -272,4 +277,5 @@ class FieldSurvey:
             self.load,
             self.load < settings.harvest.passes.staged_load,
             self._steep_fields,
+            has_carts=self._problem.has_carts,
         )

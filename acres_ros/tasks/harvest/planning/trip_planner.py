@@ -49,6 +49,7 @@ class PlanningInputs(NamedTuple):
     is_careful: bool
     steep_fields: frozenset[int]  # In which the slopes may keep the plan from some of the crop
     stage_scale: float = 1.0
+    has_carts: bool = False
 
 
 class MachineStatus(NamedTuple):
@@ -98,7 +99,7 @@ class TripPlanner:
         inputs, start = self._inputs, skills.at
         tank_m2 = inputs.costs.tank_kg / inputs.costs.yield_kg_per_m2
         hills = HillAims(self._loads, inputs.stage_scale, inputs.is_careful, inputs.steep_fields)
-        aims = Aims(*inputs.most, tank_m2, self._is_naive, hills if inputs.hills else None)
+        aims = Aims(*inputs.most, tank_m2, self._is_naive, hills if inputs.hills else None, inputs.has_carts)
         draft = sequence(skills, order, aims, inputs.progress)
         passes = draft.passes
         for own in (skills, self._skills):  # The trips leave a swath as the draft does.

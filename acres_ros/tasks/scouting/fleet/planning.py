@@ -1,8 +1,8 @@
 """Plans the tours of a fleet: from home at first, and from wherever the machines stand once one has failed."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,10 +11,11 @@ from shapely import Geometry
 
 from acres_ros.core.console import Progress
 from acres_ros.geometry.poses import Pose
+from acres_ros.routing.checks import Room
 from acres_ros.routing.reroute import Closure
 from acres_ros.routing.route import NoRoute, Route
 from acres_ros.routing.solvers import OptionGraph
-from acres_ros.routing.tour_planner import TourPlanner
+from acres_ros.routing.tour_planner import TourPlanner, reached
 from acres_ros.runtime.stages import with_times
 from acres_ros.tasks.scouting.fleet.bays import Bays, boxes_at
 from acres_ros.tasks.scouting.fleet.sharing import Outlook, share_fields
@@ -36,7 +37,7 @@ class FleetPlanner:
     def __init__(self, mission: "ScoutMission", drivers: Sequence[str]) -> None:
         self._mission, self._settings, self._plans = mission, mission.settings, mission.plans
         self._drivers, self.bays = [*map(stand_in_for, drivers)], Bays(mission.farm, mission.settings)
-        self._wrecks, self.per_m = list[Geometry](), self._plans.by_energy.per_m
+        self._wrecks, self.per_m = dict[int, Geometry](), self._plans.by_energy.per_m
 
     def _in_seconds(self, graph: OptionGraph) -> OptionGraph:
         """A lap takes as long as it did when it was driven for the cost table."""
@@ -79,54 +80,65 @@ class FleetPlanner:
             for route, tour in zip(self.bays.choose(tours), tours, strict=True)
         ]
 
-    def note_wreck(self, pose: Pose) -> None:
-        self._wrecks.append(shapely.polygons(boxes_at(self._settings.vehicle, np.array([pose])))[0])
+    def note_wreck(self, machine: int, pose: Pose) -> None:
+        self._wrecks[machine] = shapely.polygons(boxes_at(self._settings.vehicle, np.array([pose])))[0]
 
-    def _others(self, machine: int) -> list[Geometry]:
-        return [self.bays.shape(bay) for number, bay in enumerate(self.bays.poses) if number != machine]
+    def _room_of(self, machine: int) -> Room:
+        others = [
+            self.bays.shape(bay) for number, bay in enumerate(self.bays.poses) if number not in (machine, *self._wrecks)
+        ]
+        return self.bays.room_among(others, [*self._wrecks.values()])
+
+    def _is_in_bay(self, machine: int, pose: Pose) -> bool:
+        return math.dist(pose[:2], self.bays.poses[machine][:2]) < self._settings.task.home_reach_m
 
     def to_bay(self, machine: int, route: Route) -> Route:
         """With its times. A machine whose bay is blocked parks at home."""
-        room = self.bays.room_among(self._others(machine), self._wrecks)
         with suppress(NoRoute):
-            route = self.bays.to_bay(self.bays.poses[machine], route, room)
+            route = self.bays.to_bay(self.bays.poses[machine], route, self._room_of(machine))
         return with_times(route, self._settings)
 
-    def _avoiding(self, machine: int) -> TourPlanner:
+    def _planner(self, goes_round: bool) -> TourPlanner:
+        """Unless it goes round the machines that have failed by other lanes, it leaves them to the recovery."""
         recovery, reach_m = self._settings.recovery, self._settings.vehicle.width_m / 2
+        wrecks = [*self._wrecks.values()] if goes_round else []
         closures = [
             Closure(wreck.buffer(reach_m + recovery.close_margin_m), wreck.buffer(recovery.close_entries_m))
-            for wreck in self._wrecks
+            for wreck in wrecks
         ]
-        return self._plans.by_energy.avoiding(
-            closures, self.bays.room_among(self._others(machine), self._wrecks).ground
-        )
+        return self._plans.by_energy.avoiding(closures, self.bays.room_among([], wrecks).ground)
 
-    def shares_from(self, machines: dict[int, Standing], names: list[str]) -> dict[int, list[str]]:
-        """Of those fields that can still be reached. A machine that no way leads home from is left out."""
-
-        def graph_from(planner: TourPlanner, names: list[str]) -> OptionGraph:
-            if np.isinf((graph := planner.option_graph(names)).legs[0, 0]):
-                raise NoRoute("No way leads home.")
+    def _graph_from(self, pose: Pose, names: list[str]) -> OptionGraph | None:
+        def attempt(planner: TourPlanner) -> OptionGraph:
+            graph = planner.option_graph(names)
+            if np.isinf(graph.legs[0, 0]) or len(reached(graph)) < len(graph.fields):
+                raise NoRoute("No way leads to every field and home.")
             return graph
 
-        graphs = {}
-        for machine, standing in machines.items():
-            try:
-                graphs[machine] = self._avoiding(machine).starting_at(standing.pose, partial(graph_from, names=names))
-            except NoRoute:
-                continue
-        parts = {
-            graph.fields[group] for graph in graphs.values() for group in graph.groups[np.isfinite(graph.round_trips())]
-        }
-        reachable = [name for name in names if parts.intersection(self._plans.planner.parts([name]))]
-        if graphs and reachable != names:
-            return self.shares_from({machine: machines[machine] for machine in graphs}, reachable)
+        with suppress(NoRoute):
+            return self._planner(goes_round=False).starting_at(pose, attempt)
+        return None
+
+    def shares_from(self, machines: dict[int, Standing], names: list[str]) -> dict[int, list[str]]:
+        """A machine that finds no way onto the lanes is left out."""
+        found = {machine: self._graph_from(standing.pose, names) for machine, standing in machines.items()}
+        graphs = {machine: graph for machine, graph in found.items() if graph}
         busy_s = [machines[machine].busy_s for machine in graphs]
         return dict(zip(graphs, self._shares(names, [*graphs.values()], busy_s), strict=True)) if graphs else {}
 
     def route_from(self, machine: int, standing: Standing, names: list[str]) -> Route:
-        """Round the machines that have failed. Raises `NoRoute`."""
-        plans, planner = self._plans.with_planner(self._avoiding(machine)), self._mission.arguments.planner
-        tour = plans.plan(names, planner, 0.0, self._drivers[machine], standing.pose, standing.used_j)
-        return self.to_bay(machine, tour.route)
+        """Round the machines that have failed, if other lanes lead there. Raises `NoRoute`."""
+
+        mission, is_in_bay = self._mission, self._is_in_bay(machine, standing.pose)
+
+        def planned(goes_round: bool) -> Route:
+            plans, driver = self._plans.with_planner(self._planner(goes_round)), self._drivers[machine]
+            start = (mission.farm.home if goes_round else None) if is_in_bay else standing.pose
+            route = plans.plan(names, mission.arguments.planner, 0.0, driver, start, standing.used_j).route
+            if is_in_bay:
+                route = self.bays.from_bay(standing.pose, route, self._room_of(machine))
+            return self.to_bay(machine, route)
+
+        with suppress(NoRoute):
+            return planned(goes_round=True)
+        return planned(goes_round=False)

@@ -42,7 +42,7 @@ class FleetSupervisor(TeamSupervisor):
         self._orphans = [*(self._orphans or ()), *scout.fields_ahead()]
         self._waiting.pop(machine, None)
         self._control.give_up(machine)
-        self._planner.note_wreck(pose_in(view.senses.odometry))
+        self._planner.note_wreck(machine, pose_in(view.senses.odometry))
         self._tell(machine, hold=True, ends=True)
 
     def _admit(self, routes: dict[int, Route]) -> bool:

@@ -1,0 +1,233 @@
+"""Sends the carts to the combine, to the pit and to their bays, whoever plans the combine's own routes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import shapely
+
+from acres_ros.control.supervisor import Directive, View
+from acres_ros.control.traffic_control import TrafficControl
+from acres_ros.core.console import say
+from acres_ros.estimation.perception import Seen
+from acres_ros.routing.reservations import Wait
+from acres_ros.routing.route import CUTTING, Route
+from acres_ros.tasks.harvest.carts.meeting import COMBINE, StationKeeper, pose_of
+from acres_ros.tasks.harvest.carts.planner import CartPlanner, Rig, Sortie
+from acres_ros.tasks.harvest.fields.crop import Crop
+from acres_ros.tasks.harvest.planning.passes import cut_along, sweep
+from acres_ros.tasks.harvest.settings import HarvestSettings
+from acres_ros.vehicle.body import STEP_S, plan_box
+from acres_ros.vehicle.outline import cart_box
+
+
+@dataclass
+class _Cart:
+    name: str
+    sortie: Sortie | None = None  # None until it first leaves its bay
+    waits: tuple[Wait, ...] = ()
+    is_stopped: bool = False  # It has been stopped for a new route.
+    is_astray: bool = False  # Its route relies on a trip that the combine has left, or is blocked.
+    next_try_step: int = 0
+    has_tried: bool = False  # To meet the combine on its present trip
+    stopped_s: float = 0.0  # For which it has been astray
+
+
+class Dispatcher:
+    """The combine is the team's first machine. Every route of a cart leads through the pit to its bay, so it can
+    always get out of the way. One meeting is arranged at a time.
+    """
+
+    def __init__(
+        self, settings: HarvestSettings, planner: CartPlanner, control: TrafficControl, names: list[str], crop: Crop
+    ) -> None:
+        self._harvest, self._combine, self._planner, self._control = (
+            settings.harvest,
+            settings.vehicle.packed(),
+            planner,
+            control,
+        )
+        self._settings, self._crop = settings.harvest.carts.meetings, crop  # As it stood when the trip began
+        self._capacity_kg = settings.harvest.carts.cart.tanks * settings.harvest.combine.tank_kg
+        self._carts = {machine: _Cart(name) for machine, name in enumerate(names) if machine != COMBINE}
+        self._pit, self.bay_shapes = planner.pit, planner.bay_shapes
+        self.keeper: StationKeeper | None = None
+        self.is_wanted = self.is_over = False  # Whether the combine wants a cart, and whether it has finished
+        self.told: dict[int, Directive] = {}
+        self._limits_mps = dict.fromkeys(self._carts, 0.0)
+
+    def _rig(self, machine: int) -> Rig:
+        clearance = self._control.clearances[machine]
+        return Rig(*pose_of(clearance), float(clearance.cart_yaw_rad))
+
+    def _crop_now(self) -> Crop:
+        crop = self._crop.copy()
+        for poses in cut_along(self._control.routes[COMBINE], self._control.progress_m[COMBINE], *CUTTING):
+            sweep(crop, self._combine, poses, self._harvest.passes.hairline_m)
+        return crop
+
+    def _waits(self, but: int = -1) -> list[Wait]:
+        own = [wait for machine, cart in self._carts.items() if machine != but for wait in cart.waits]
+        return own + (self.keeper.waits() if self.keeper and self.keeper.machine != but else [])
+
+    def _end_meeting(self) -> None:
+        if self.keeper:
+            self._carts[self.keeper.machine].is_stopped, self._carts[self.keeper.machine].next_try_step = True, 0
+        self.keeper, self._control.clearances[COMBINE].auger_on = None, False
+        self._control.most_m[COMBINE] = math.inf
+        self._control.admit({}, self._waits(), is_forced=True)
+
+    def take_trip(self, route: Route, crop: Crop) -> None:
+        """The combine's new route, with the crop as it stands at its start. Carts that waited for the old one stop."""
+        at_m = self._control.progress_m[COMBINE]
+        for machine, cart in self._carts.items():
+            is_meeting = bool(self.keeper and self.keeper.machine == machine)
+            if is_meeting or any(wait.other_m > at_m for wait in cart.waits):
+                cart.is_stopped = cart.is_astray = True
+            cart.waits, cart.next_try_step, cart.has_tried = (), 0, False
+        self._end_meeting()
+        self._crop = crop
+        if not self._control.admit({COMBINE: route}):
+            self._control.admit({COMBINE: route}, is_forced=True)
+            for machine in self._carts.keys() & self._control.reservations.locked():
+                self._carts[machine].is_stopped = self._carts[machine].is_astray = True
+
+    def _send(self, machine: int, sortie: Sortie) -> bool:
+        keeper, waits = None, tuple(Wait(machine, at_m, COMBINE, passed_m) for at_m, passed_m in sortie.waits)
+        if sortie.meeting:
+            keeper = StationKeeper(
+                self._harvest.carts, self._control.traffic, machine, sortie.meeting, self._capacity_kg
+            )
+        if not self._control.admit(
+            {machine: sortie.route}, [*self._waits(machine), *waits, *(keeper.waits() if keeper else ())]
+        ):
+            return False
+        self._carts[machine] = _Cart(self._carts[machine].name, sortie, waits)
+        self.keeper, self.told[machine] = keeper or self.keeper, Directive(route=sortie.route)
+        if sortie.meeting:
+            self._control.most_m[COMBINE] = sortie.meeting.combine_to_m
+        return True
+
+    def _send_to_combine(self, machine: int) -> bool:
+        trip, at_m = self._control.routes[COMBINE], self._control.progress_m[COMBINE]
+        from_m = min(
+            max(at_m + self._settings.notice_m, self._control.reservations.until_m[COMBINE]), trip.path[-1].s_m
+        )
+        offers = 0
+        for sortie in islice(
+            self._planner.meetings(machine - 1, self._rig(machine), trip, at_m, from_m, self._crop_now()),
+            self._settings.tries,
+        ):
+            if self._send(machine, sortie):
+                return True
+            offers += 1
+        if not offers and not self._carts[machine].is_stopped:  # No cart from the yard would find a way.
+            self.is_wanted = False
+        return False
+
+    def _send_home(self, machine: int) -> bool:
+        """Round the other machines where they are, or else through them once they have gone."""
+        clearances, outlines, crop = self._control.clearances, self._control.traffic.outlines, self._crop_now()
+        others = [other for other in range(len(clearances)) if other != machine]
+        boxes = [plan_box(outlines[other], *pose_of(clearances[other])) for other in others]
+        boxes += [
+            cart_box(outlines[other], pose_of(clearances[other]), clearances[other].cart_yaw_rad)
+            for other in others[1:]
+        ]
+        sorties = (self._planner.home(machine - 1, self._rig(machine), crop, avoid) for avoid in (boxes, boxes[:1], []))
+        return any(sortie and self._send(machine, sortie) for sortie in sorties)
+
+    def _note_thing(self, view: View) -> None:
+        """What has held a cart for so long stays there."""
+        assert view.sight
+        points = np.column_stack([view.sight.kept_x_m, view.sight.kept_y_m])[: view.sight.remembered]
+        points = np.vstack([points, (view.shield.x_m, view.shield.y_m)])
+        near = points[np.hypot(*(points - points[-1]).T) < self._settings.thing_m]
+        self._planner.with_obstacles(
+            [shapely.multipoints(near).convex_hull.buffer(self._settings.hidden_m, quad_segs=3)]
+        )
+
+    def _plan_for(self, machine: int, cart: _Cart, view: View) -> None:
+        """For a cart that stands. One that has just been stopped in the field has the first call."""
+        load_kg, settings = float(view.senses.implement.tank_kg), self._settings
+        is_idle = load_kg == 0 and (self._control.has_arrived(machine) or self._is_at_pit(machine))
+        must_wait = not cart.is_stopped and any(
+            other.is_stopped and not other.next_try_step for other in self._carts.values()
+        )
+        if view.step < cart.next_try_step or must_wait or not (cart.is_stopped or is_idle):
+            return
+        cart.next_try_step = view.step + round(settings.retry_s / STEP_S)
+        has_room = self._capacity_kg - load_kg >= settings.room_tanks * self._harvest.combine.tank_kg
+        may_meet, cart.has_tried = (
+            self.is_wanted and not self.keeper and has_room and not (cart.is_stopped and cart.has_tried),
+            True,
+        )
+        if may_meet and self._send_to_combine(machine):
+            return
+        if cart.is_astray:
+            self._send_home(machine)
+        else:
+            cart.is_stopped = False
+
+    def _is_at_pit(self, machine: int) -> bool:
+        clearance = self._control.clearances[machine]
+        box = cart_box(self._control.traffic.outlines[machine], pose_of(clearance), float(clearance.cart_yaw_rad))
+        return math.dist(box[:2], self._pit[:2]) < self._harvest.site.pit_m - self._settings.edge_m
+
+    def _give_up(self, machine: int) -> None:
+        if self.keeper and self.keeper.machine == machine:
+            self._end_meeting()
+        say(f"{self._carts.pop(machine).name} is given up, since no way leads on from where it stands")
+        self._control.give_up(machine)
+        self._control.admit({}, self._waits(), is_forced=True)
+        self.told[machine] = Directive(hold=True, ends=True)
+
+    def _lead(self, machine: int, view: View) -> None:
+        cart, control, settings = self._carts[machine], self._control, self._settings
+        load_kg, held_s = float(view.senses.implement.tank_kg), view.shield.held_steps * STEP_S
+        if held_s > settings.held_s and view.shield.cause in (Seen.THING, Seen.PERSON) and not cart.is_stopped:
+            self._note_thing(view)
+            if self.keeper and self.keeper.machine == machine:
+                self._end_meeting()
+            cart.is_stopped = cart.is_astray = True
+        is_there = control.stands(machine) and self._is_at_pit(machine)
+        control.clearances[machine].auger_on = is_there and load_kg > 0
+        if control.stands(machine):
+            self._plan_for(machine, cart, view)
+        cart, route = self._carts[machine], control.routes[machine]
+        cart.stopped_s = (cart.stopped_s + self._control.wake_s) * cart.is_astray
+        if cart.stopped_s > settings.late_s:
+            return self._give_up(machine)
+        is_meeting = bool(self.keeper and self.keeper.machine == machine)
+        must_unload = cart.sortie is not None and load_kg > 0
+        control.most_m[machine] = cart.sortie.pit_m + settings.past_pit_m if cart.sortie and must_unload else math.inf
+        ahead = slice(
+            route.index_at(control.progress_m[machine]),
+            route.index_at(control.progress_m[machine] + settings.notice_m) + 1,
+        )
+        share = 1 - (1 - self._harvest.carts.cart.full_share) * load_kg / self._capacity_kg
+        self._limits_mps[machine] = 0.0 if cart.is_stopped else share * float(route.speed_limits_mps[ahead].min())
+        if not is_meeting:
+            control.clearances[machine].speed_mps = self._limits_mps[machine]
+        if self.is_over and control.has_arrived(machine) and machine not in self.told:
+            self.told[machine] = Directive(ends=True)
+            del self._carts[machine]
+        return None
+
+    def keep_station(self, views: Sequence[View]) -> bool:
+        """Call at every step. Returns whether a meeting has just ended with grain in the cart."""
+        keeper = self.keeper
+        if not (keeper and keeper.step(views[COMBINE], views[keeper.machine], self._limits_mps[keeper.machine])):
+            return False
+        self._control.clearances[keeper.machine].speed_mps = 0.0
+        self._end_meeting()
+        if not keeper.has_poured:
+            self.is_wanted = False
+        return keeper.has_poured
+
+    def lead(self, views: Sequence[View]) -> None:
+        """Call at each round of clearances."""
+        for machine in [*self._carts]:
+            self._lead(machine, views[machine])

@@ -1,0 +1,73 @@
+"""The trips of a combine that has carts. Each still ends at the pit, until a cart has emptied the tank on the way."""
+
+from contextlib import suppress
+
+import numpy as np
+import shapely
+from shapely import Geometry
+
+from acres_ros.core.records import Floats
+from acres_ros.farm.ground import with_outlines
+from acres_ros.farm.source import Obstacle, ObstacleKind
+from acres_ros.routing.route import LegKind, NoRoute, Route
+from acres_ros.tasks.harvest.fields.crop import Crop
+from acres_ros.tasks.harvest.planning.passes import RowPass
+from acres_ros.tasks.harvest.planning.skills import Skills
+from acres_ros.tasks.harvest.planning.trip_planner import MachineStatus, TripPlanner
+
+
+def keep_off(skills: Skills, shapes: list[Geometry]) -> None:
+    """From now on. Known ways that come near the shapes are forgotten."""
+    ground = with_outlines(skills.space.ground, [Obstacle(ObstacleKind.NO_GO, shape) for shape in shapes])
+    skills.space, near = (
+        skills.space._replace(ground=ground),
+        shapely.union_all(shapes).buffer(skills.space.vehicle.width_m),
+    )
+    for ends, way in [*skills.ways.items()]:
+        if any(shapely.contains_xy(near, *stretch.points.T).any() for stretch in way.stretches):
+            del skills.ways[ends]
+
+
+class ReliefPlanner(TripPlanner):
+    @property
+    def crop(self) -> Crop:
+        """As it stands at the start of the present route."""
+        return self._skills.space.crop
+
+    @property
+    def wants_cart(self) -> bool:
+        """The last grain goes to the pit with the combine, which has to leave the field anyway."""
+        return bool(self._route and self._route.legs[-1].kind == LegKind.UNLOAD and self.passes[len(self._trip) :])
+
+    def keep_off(self, shapes: list[Geometry]) -> None:
+        for skills in (self._skills, self._after):
+            keep_off(skills, shapes)
+
+    def _unload_costs(self, passes: list[RowPass], tank_kg: float, on_trip_m2: float = 0.0) -> Floats:
+        """The longest trip from whose end the pit can be reached as well as from any is the only one that counts."""
+        costs = super()._unload_costs(passes, tank_kg, on_trip_m2)
+        if not np.isfinite(costs).any():
+            return costs
+        is_sound = costs < costs.min() + self._skills.settings.hemmed_cost_m / 2
+        return np.where(is_sound, -np.arange(len(costs)) / len(costs), costs - costs.min())
+
+    def note_taken(self, grain_kg: float) -> None:
+        """By a cart, out of the tank."""
+        self._tank_kg -= grain_kg
+
+    def go_on(self, status: MachineStatus) -> Route | None:
+        """A longer trip from here, for a machine whose tank a cart has emptied. None if it must keep its route."""
+        assert self._route
+        self._weighed_kg += max(status.tank_kg - self._tank_kg, 0.0)
+        self._now_s, self._tank_kg = status.time_s, status.tank_kg
+        kept, self._skills = vars(self).copy(), self._skills.fork()
+        number, index = self._whereabouts(status)
+        if status.progress_m < self._route.spans_of(LegKind.UNLOAD)[-1][0]:
+            self._commit(*self._split(number, index - 1))
+        else:
+            self._commit(self._trip, self.passes[len(self._trip) :])
+            self._skills.at = self._route.pose_at(status.progress_m)
+        with suppress(NoRoute):
+            return self.next_trip()
+        vars(self).update(kept)
+        return None

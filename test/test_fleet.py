@@ -1,0 +1,190 @@
+"""Several scouts on one mission."""
+
+import csv
+import json
+import math
+from itertools import permutations, product
+
+import numpy as np
+import pytest
+from graph_support import decoded, launched, messages_in
+from support import acres, needs_ros, plain, request, result_in
+
+from acres_ros.core.errors import BadInput
+from acres_ros.core.records import rows
+from acres_ros.farm.ground import GroundClass
+from acres_ros.geometry.poses import Pose
+from acres_ros.routing.solvers import OptionGraph
+from acres_ros.runtime.mission import resolve
+from acres_ros.runtime.stages import simulated_world
+from acres_ros.runtime.status import Status
+from acres_ros.runtime.task import arguments_for
+from acres_ros.runtime.team import TeamEpisode
+from acres_ros.sim.shared_world import SharedWorld
+from acres_ros.sim.things import Thing
+from acres_ros.tasks.scouting.fleet.sharing import Outlook, share_fields
+from acres_ros.vehicle.outline import outline_of
+from acres_ros.vehicle.signals import RAYS, Gear
+from acres_ros.vehicle.traffic import traffic_of
+
+FLEET = {"fields": "all", "fleet": 3, "seed": 2}
+
+
+def shared_world(settings, *starts, things=None, farm=None):
+    farm = farm or plain()
+    worlds = [simulated_world(settings, farm, "dry", 0, [start], things) for start in starts]
+    return SharedWorld(worlds, traffic_of([outline_of(settings.vehicle)] * len(starts)))
+
+
+def set_off(world, speed_mps):
+    vehicle = world.vehicles[0]
+    vehicle.commands, vehicle.plant.gearbox.gear = request(speed_mps, 0.0), Gear.LOW
+
+
+def test_two_machines_see_each_other_and_collide(settings):
+    """A Ranger's nose is 3.4 m ahead of its axle."""
+    world = shared_world(settings, Pose(0.0, 0.0, 0.0), Pose(20.0, 0.0, math.pi))
+    one, other = (own.vehicles[0].plant.truth for own in world.worlds)
+    for own in world.worlds:
+        ranges_m = own.ranges()
+        assert ranges_m[RAYS // 2] == pytest.approx(20 - 3.4 - settings.sensors.lidar_ahead_m, abs=0.1)
+        assert np.isfinite(ranges_m).sum() < 10
+    set_off(world.worlds[0], 2.0)
+    while one.obstacle_distance_m > 0:
+        world.step()
+    assert (one.x_m, other.obstacle_distance_m) == (pytest.approx(20 - 2 * 3.4, abs=0.25), 0)
+
+
+def test_crop_that_one_machine_has_crushed_is_not_crushed_again_by_another(settings):
+
+    world = shared_world(settings, Pose(10.0, 0.0, 0.0), Pose(0.0, 0.0, 0.0), farm=plain(GroundClass.CROP))
+    for own in world.worlds:
+        set_off(own, 2.0)
+    for _ in range(300):
+        world.step()
+    leader, follower = (own.vehicles[0].plant.truth.crop_crushed_m2 for own in world.worlds)
+    assert leader > 50 * 1.5 and follower < 11 * 1.75
+
+
+def test_a_worker_halts_before_any_machine_that_stands(settings):
+    worker = rows(
+        Thing, 1, present=True, is_worker=True, x_m=51.0, y_m=-10.0, length_m=0.5, width_m=0.5, cruise_mps=1.3
+    )
+    worker[0].start_within_m, worker[0].patience_s, worker[0].waypoints = 15.0, math.inf, 1
+    worker[0].to_x_m[0], worker[0].to_y_m[0] = 51.0, 10.0
+    world = shared_world(settings, Pose(-100.0, 0.0, 0.0), Pose(50.0, 0.0, 0.0), things=worker)
+    for _ in range(200):
+        world.step()
+    assert world.worlds[1].vehicles[0].plant.truth.worker_distance_m == pytest.approx(1.7, abs=0.3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_shares_finish_as_soon_as_those_of_brute_force(settings, seed):
+    random = np.random.default_rng(seed)
+    places, laps = random.uniform(0, 300, (7, 2)), np.append(0, random.uniform(50, 400, 6))
+    legs, busy_s = np.hypot(*(places[:, None] - places).T), (0.0, 150.0)
+    graph = OptionGraph(legs, laps, np.arange(-1, 6), tuple("abcdef"))
+
+    def last_home_s(shares):
+        tours = ([field + 1 for field in share] for share in shares)
+        return max(
+            own_s + min(graph.cost_of(list(order)) for order in permutations(tour))
+            for own_s, tour in zip(busy_s, tours, strict=True)
+        )
+
+    every = ([np.flatnonzero(np.equal(owners, machine)) for machine in (0, 1)] for owners in product((0, 1), repeat=6))
+    shares = share_fields(graph, [Outlook(own_s, legs[0]) for own_s in busy_s], settings.fleet)
+    assert sorted(shares[0] + shares[1]) == list(range(6))
+    assert last_home_s(shares) == pytest.approx(min(map(last_home_s, every)), rel=0.01)
+
+
+def flags(given):
+    return [f"--{name}={value}" for name, value in given.items()]
+
+
+@pytest.fixture(scope="module")
+def fleet_run(small_file, tmp_path_factory):
+    """With a breakdown, so that its log has new routes and recoveries too."""
+    folder = tmp_path_factory.mktemp("fleet")
+    (folder / "breakdown.yaml").write_text("breakdowns: [{machine: scout_2, at_s: 40}]")
+    given = FLEET | {"farm": small_file, "scenario": folder / "breakdown.yaml", "drivers": "scout_3=precise"}
+    done = acres("run", "scouting", *flags(given), "--out", folder / "out")
+    assert done.returncode == 0, done.stderr
+    return given, folder / "out"
+
+
+def test_the_others_take_over_from_a_machine_that_stops_for_good(fleet_run):
+    result = result_in(fleet_run[1])
+    machines = result["machines"]
+    assert [(each["name"], each["driver"], each["status"]) for each in machines] == [
+        ("scout_1", "reference", "complete"),
+        ("scout_2", "reference", "failed"),
+        ("scout_3", "precise", "complete"),
+    ]
+    assert sorted(name for each in machines for name in each["fields"]) == ["1.0", "22E5", "3"]
+    assert (machines[1]["fields"], result["collisions"], result["coverage"] > 0.95) == ([], 0, True)
+
+
+def test_the_figures_of_each_machine_are_those_of_its_logged_truth_and_add_up(fleet_run):
+    result = result_in(fleet_run[1])
+    for machine in result["machines"]:
+        truths = decoded(fleet_run[1], f"/{machine['name']}/sim/truth")
+        moves = np.abs([truth.speed_mps for truth in truths]) >= 0.05
+        assert machine["distance_m"] == truths[-1].distance_m
+        assert machine["waiting_s"] == pytest.approx((~moves[: np.flatnonzero(moves)[-1]]).sum() / 10)
+    for name in ("distance_m", "fuel_l"):
+        assert result[name] == pytest.approx(sum(machine[name] for machine in result["machines"]))
+
+
+def test_a_fleets_log_is_scored_again_driven_again_and_exported(fleet_run, tmp_path):
+    _, out = fleet_run
+    done = acres("replay", out, "--rescore", "--verify", "--out", tmp_path / "again")
+    assert (done.returncode, "repeats all" in done.stdout) == (0, True), done.stderr
+    assert result_in(tmp_path / "again") == result_in(out)
+    assert acres("export", out, "--out", tmp_path / "export").returncode == 0
+    with (tmp_path / "export" / "steps.csv").open() as file:
+        steps = list(csv.DictReader(file))
+    assert [row["machine"] for row in steps[:4]] == ["scout_1", "scout_2", "scout_3", "scout_1"]
+    assert len(steps) == 3 * (round(result_in(out)["time_s"] * 10) + 1)
+    assert "scout_3" in (out / "report.html").read_text()
+
+
+@needs_ros
+@pytest.mark.parametrize("composed", [True, pytest.param(False, marks=pytest.mark.release)])
+def test_the_graph_of_three_machines_agrees_with_the_batch_to_the_bit(fleet_run, tmp_path, composed):
+    given, out = fleet_run
+    with launched(**given, out=tmp_path, composed=composed, namespace="farm") as launcher:
+        assert launcher.wait(400) == 0
+    assert result_in(tmp_path) == result_in(out)
+    assert messages_in(tmp_path) == messages_in(out)
+
+
+def test_a_fleet_larger_than_its_work_leaves_machines_in_their_bays(small_file):
+    mission = resolve(arguments_for("scouting", {"farm": str(small_file), "fields": "3", "fleet": 3}))
+    (episode := TeamEpisode(mission.team, mission.checked_plan())).run()
+    assert episode.judge.state.status == Status.COMPLETE
+    assert sorted(own.truth.distance_m > 1 for own in episode.episodes) == [False, False, True]
+
+
+def test_a_fleets_plan_lists_each_machines_fields(small_file, tmp_path):
+    assert acres("plan", "--farm", small_file, "--fields", "all", "--fleet", "2", "--out", tmp_path).returncode == 0
+    machines = json.loads((tmp_path / "plan.json").read_text())["machines"]
+    assert sorted(len(machine["order"]) for machine in machines) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"fleet": 21}, "less than or equal to 20"),
+        ({"fleet": 2, "drivers": "scout_3=precise"}, "scout_3"),
+        ({"fleet": 2, "drivers": "scout_2"}, "names no driver"),
+        ({"fleet": 2, "drivers": "scout_2=nobody"}, "nobody"),
+        ({"fleet": 2, "drivers": "scout_2=external"}, "needs the graph"),
+        ({"drivers": "scout_1=precise"}, "several machines"),
+        ({"fleet": 2, "sim": "gazebo"}, "Leave out sim:=gazebo"),
+        ({"fleet": 2, "rate": 1}, "Leave out rate:=1"),
+    ],
+)
+def test_what_a_fleet_cannot_do_is_refused(small_file, given, words):
+    with pytest.raises(BadInput, match=words):
+        resolve(arguments_for("scouting", {"farm": str(small_file), **given}))
