@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import shapely
+from shapely.affinity import rotate, translate
 from support import plain, write_geojson
 
 from acres_ros.control.drivers.base import Driver
@@ -58,6 +59,24 @@ def mission_of(*shapes, others=None, soils=(), config=None, scenario=None, farm=
     given = HarvestArguments.parse({"fields": "all", "level": "L0", **arguments})
     mission = HarvestMission.on(farm, harvest_settings_with(config or {}), given, Path())
     return replace(mission, scenario=scenario).completed() if scenario else mission
+
+
+def placed(shape, x_m, y_m, yaw_rad):
+    return translate(rotate(shape, yaw_rad, origin=(0, 0), use_radians=True), x_m, y_m)
+
+
+def next_pass(skills):
+    passes = skills.call("list_passes").data["passes"]
+    best = min(passes, key=lambda each: (each["way_m"] is None, each["way_m"]), default=None)
+    return best and {name: best[name] for name in ("row", "start", "part")}
+
+
+def done(skills, name, arguments=None):
+    answer = skills.call(name, arguments).data
+    while answer.get("busy_with"):
+        answer = skills.call("resume").data
+    assert "refused" not in answer, answer
+    return answer
 
 
 def each_second(episode):

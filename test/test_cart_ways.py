@@ -6,8 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import shapely
-from harvest_support import mission_of
-from shapely.affinity import rotate, translate
+from harvest_support import mission_of, placed
 
 from acres_ros.geometry.boxes import Box
 from acres_ros.routing.route import CUTTING, LegKind, NoRoute
@@ -22,10 +21,6 @@ FIELD = shapely.box(0, 0, 130, 45)
 HITCH_M, DRAWBAR_M, CUTTER_M, HEADER_M = 1.0, 5.0, 3.5, 4.57
 TRACTOR, CART = shapely.box(-1.15, -1.25, 4.05, 1.25), shapely.box(-2.75, -1.65, 2.75, 1.65)
 COMBINE = shapely.box(-6.0, -HEADER_M / 2, CUTTER_M, HEADER_M / 2)
-
-
-def placed(shape, x_m, y_m, yaw_rad):
-    return translate(rotate(shape, yaw_rad, origin=(0, 0), use_radians=True), x_m, y_m)
 
 
 def heading(yaw_rad):

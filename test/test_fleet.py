@@ -3,17 +3,20 @@
 import csv
 import json
 import math
+import os
+import sys
 from itertools import permutations, product
 
 import numpy as np
 import pytest
-from graph_support import decoded, launched, messages_in
-from support import acres, needs_ros, plain, request, result_in
+from graph_support import decoded, launched, messages_in, running
+from support import ROOT, acres, needs_ros, plain, request, result_in
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import rows
 from acres_ros.farm.ground import GroundClass
 from acres_ros.geometry.poses import Pose
+from acres_ros.ros.environment import loopback_environment, ros_environment
 from acres_ros.routing.solvers import OptionGraph
 from acres_ros.runtime.mission import resolve
 from acres_ros.runtime.stages import simulated_world
@@ -157,6 +160,21 @@ def test_the_graph_of_three_machines_agrees_with_the_batch_to_the_bit(fleet_run,
         assert launcher.wait(400) == 0
     assert result_in(tmp_path) == result_in(out)
     assert messages_in(tmp_path) == messages_in(out)
+
+
+@needs_ros
+@pytest.mark.release
+def test_one_machine_takes_a_users_own_node(small_file, tmp_path):
+    node = sys.executable, ROOT / "examples" / "own_driver_node.py", "--ros-args", "-r", "__ns:=/scout_2"
+    given = {"farm": small_file, "fields": "all", "fleet": 2, "drivers": "scout_2=external", "out": tmp_path}
+    with running(*node, env=os.environ | ros_environment() | loopback_environment()), launched(**given) as launcher:
+        assert launcher.wait(400) == 0
+    machines = result_in(tmp_path)["machines"]
+    assert [(each["driver"], each["status"]) for each in machines] == [
+        ("reference", "complete"),
+        ("external", "complete"),
+    ]
+    assert machines[1]["fields"]
 
 
 def test_a_fleet_larger_than_its_work_leaves_machines_in_their_bays(small_file):

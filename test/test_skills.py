@@ -11,7 +11,7 @@ from pathlib import Path
 
 import anyio
 import pytest
-from harvest_support import PLOT, harvest_config, mission_of, plot_file
+from harvest_support import PLOT, done, harvest_config, mission_of, next_pass, plot_file
 from matplotlib.image import imread
 from mcp import ClientSession, StdioServerParameters, stdio_client
 from recovery_support import call, model_server
@@ -32,20 +32,6 @@ MARKUP = "<script>alert(1)</script>"
 
 def plot(pictures=False, level="L1", **sections):
     return HarvestSkills(mission_of(PLOT, level=level, config=harvest_config(**sections)), pictures, files=False)
-
-
-def next_pass(skills):
-    passes = skills.call("list_passes").data["passes"]
-    best = min(passes, key=lambda each: (each["way_m"] is None, each["way_m"]), default=None)
-    return best and {name: best[name] for name in ("row", "start", "part")}
-
-
-def done(skills, name, arguments=None):
-    answer = skills.call(name, arguments).data
-    while answer.get("busy_with"):
-        answer = skills.call("resume").data
-    assert "refused" not in answer, answer
-    return answer
 
 
 def finished(skills):

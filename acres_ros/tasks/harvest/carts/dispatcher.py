@@ -12,6 +12,7 @@ from acres_ros.control.supervisor import Directive, View
 from acres_ros.control.traffic_control import TrafficControl
 from acres_ros.core.console import say
 from acres_ros.estimation.perception import Seen
+from acres_ros.geometry.boxes import Box
 from acres_ros.routing.reservations import Wait
 from acres_ros.routing.route import CUTTING, Route
 from acres_ros.tasks.harvest.carts.meeting import COMBINE, StationKeeper, pose_of
@@ -43,13 +44,9 @@ class Dispatcher:
     def __init__(
         self, settings: HarvestSettings, planner: CartPlanner, control: TrafficControl, names: list[str], crop: Crop
     ) -> None:
-        self._harvest, self._combine, self._planner, self._control = (
-            settings.harvest,
-            settings.vehicle.packed(),
-            planner,
-            control,
-        )
-        self._settings, self._crop = settings.harvest.carts.meetings, crop  # As it stood when the trip began
+        self._harvest, self._settings = settings.harvest, settings.harvest.carts.meetings
+        self._combine, self._planner, self._control = settings.vehicle.packed(), planner, control
+        self._crop = crop  # As it stood when the trip began
         self._capacity_kg = settings.harvest.carts.cart.tanks * settings.harvest.combine.tank_kg
         self._carts = {machine: _Cart(name) for machine, name in enumerate(names) if machine != COMBINE}
         self._pit, self.bay_shapes = planner.pit, planner.bay_shapes
@@ -61,6 +58,13 @@ class Dispatcher:
     def _rig(self, machine: int) -> Rig:
         clearance = self._control.clearances[machine]
         return Rig(*pose_of(clearance), float(clearance.cart_yaw_rad))
+
+    def _cart_box(self, machine: int) -> Box:
+        clearance = self._control.clearances[machine]
+        return cart_box(self._control.traffic.outlines[machine], pose_of(clearance), float(clearance.cart_yaw_rad))
+
+    def _is_meeting(self, machine: int) -> bool:
+        return bool(self.keeper and self.keeper.machine == machine)
 
     def _crop_now(self) -> Crop:
         crop = self._crop.copy()
@@ -83,8 +87,7 @@ class Dispatcher:
         """The combine's new route, with the crop as it stands at its start. Carts that waited for the old one stop."""
         at_m = self._control.progress_m[COMBINE]
         for machine, cart in self._carts.items():
-            is_meeting = bool(self.keeper and self.keeper.machine == machine)
-            if is_meeting or any(wait.other_m > at_m for wait in cart.waits):
+            if self._is_meeting(machine) or any(wait.other_m > at_m for wait in cart.waits):
                 cart.is_stopped = cart.is_astray = True
             cart.waits, cart.next_try_step, cart.has_tried = (), 0, False
         self._end_meeting()
@@ -97,12 +100,10 @@ class Dispatcher:
     def _send(self, machine: int, sortie: Sortie) -> bool:
         keeper, waits = None, tuple(Wait(machine, at_m, COMBINE, passed_m) for at_m, passed_m in sortie.waits)
         if sortie.meeting:
-            keeper = StationKeeper(
-                self._harvest.carts, self._control.traffic, machine, sortie.meeting, self._capacity_kg
-            )
-        if not self._control.admit(
-            {machine: sortie.route}, [*self._waits(machine), *waits, *(keeper.waits() if keeper else ())]
-        ):
+            carts, traffic = self._harvest.carts, self._control.traffic
+            keeper = StationKeeper(carts, traffic, machine, sortie.meeting, self._capacity_kg)
+        every_wait = [*self._waits(machine), *waits, *(keeper.waits() if keeper else ())]
+        if not self._control.admit({machine: sortie.route}, every_wait):
             return False
         self._carts[machine] = _Cart(self._carts[machine].name, sortie, waits)
         self.keeper, self.told[machine] = keeper or self.keeper, Directive(route=sortie.route)
@@ -112,14 +113,10 @@ class Dispatcher:
 
     def _send_to_combine(self, machine: int) -> bool:
         trip, at_m = self._control.routes[COMBINE], self._control.progress_m[COMBINE]
-        from_m = min(
-            max(at_m + self._settings.notice_m, self._control.reservations.until_m[COMBINE]), trip.path[-1].s_m
-        )
-        offers = 0
-        for sortie in islice(
-            self._planner.meetings(machine - 1, self._rig(machine), trip, at_m, from_m, self._crop_now()),
-            self._settings.tries,
-        ):
+        soonest_m = max(at_m + self._settings.notice_m, self._control.reservations.until_m[COMBINE])
+        from_m, offers = min(soonest_m, trip.path[-1].s_m), 0
+        sorties = self._planner.meetings(machine - 1, self._rig(machine), trip, at_m, from_m, self._crop_now())
+        for sortie in islice(sorties, self._settings.tries):
             if self._send(machine, sortie):
                 return True
             offers += 1
@@ -132,10 +129,7 @@ class Dispatcher:
         clearances, outlines, crop = self._control.clearances, self._control.traffic.outlines, self._crop_now()
         others = [other for other in range(len(clearances)) if other != machine]
         boxes = [plan_box(outlines[other], *pose_of(clearances[other])) for other in others]
-        boxes += [
-            cart_box(outlines[other], pose_of(clearances[other]), clearances[other].cart_yaw_rad)
-            for other in others[1:]
-        ]
+        boxes += map(self._cart_box, others[1:])
         sorties = (self._planner.home(machine - 1, self._rig(machine), crop, avoid) for avoid in (boxes, boxes[:1], []))
         return any(sortie and self._send(machine, sortie) for sortie in sorties)
 
@@ -145,9 +139,8 @@ class Dispatcher:
         points = np.column_stack([view.sight.kept_x_m, view.sight.kept_y_m])[: view.sight.remembered]
         points = np.vstack([points, (view.shield.x_m, view.shield.y_m)])
         near = points[np.hypot(*(points - points[-1]).T) < self._settings.thing_m]
-        self._planner.with_obstacles(
-            [shapely.multipoints(near).convex_hull.buffer(self._settings.hidden_m, quad_segs=3)]
-        )
+        thing = shapely.multipoints(near).convex_hull.buffer(self._settings.hidden_m, quad_segs=3)
+        self._planner.with_obstacles([thing])
 
     def _plan_for(self, machine: int, cart: _Cart, view: View) -> None:
         """For a cart that stands. One that has just been stopped in the field has the first call."""
@@ -160,10 +153,8 @@ class Dispatcher:
             return
         cart.next_try_step = view.step + round(settings.retry_s / STEP_S)
         has_room = self._capacity_kg - load_kg >= settings.room_tanks * self._harvest.combine.tank_kg
-        may_meet, cart.has_tried = (
-            self.is_wanted and not self.keeper and has_room and not (cart.is_stopped and cart.has_tried),
-            True,
-        )
+        may_meet = self.is_wanted and not self.keeper and has_room and not (cart.is_stopped and cart.has_tried)
+        cart.has_tried = True
         if may_meet and self._send_to_combine(machine):
             return
         if cart.is_astray:
@@ -172,49 +163,47 @@ class Dispatcher:
             cart.is_stopped = False
 
     def _is_at_pit(self, machine: int) -> bool:
-        clearance = self._control.clearances[machine]
-        box = cart_box(self._control.traffic.outlines[machine], pose_of(clearance), float(clearance.cart_yaw_rad))
-        return math.dist(box[:2], self._pit[:2]) < self._harvest.site.pit_m - self._settings.edge_m
+        return math.dist(self._cart_box(machine)[:2], self._pit[:2]) < self._harvest.site.pit_m - self._settings.edge_m
 
     def _give_up(self, machine: int) -> None:
-        if self.keeper and self.keeper.machine == machine:
+        if self._is_meeting(machine):
             self._end_meeting()
         say(f"{self._carts.pop(machine).name} is given up, since no way leads on from where it stands")
         self._control.give_up(machine)
         self._control.admit({}, self._waits(), is_forced=True)
         self.told[machine] = Directive(hold=True, ends=True)
 
+    def _pace(self, machine: int, load_kg: float) -> None:
+        """A loaded cart is slower, and goes no further than the pit."""
+        cart, control, settings = self._carts[machine], self._control, self._settings
+        route, at_m = control.routes[machine], control.progress_m[machine]
+        control.most_m[machine] = cart.sortie.pit_m + settings.past_pit_m if cart.sortie and load_kg > 0 else math.inf
+        limits_mps = route.speed_limits_mps[route.index_at(at_m) : route.index_at(at_m + settings.notice_m) + 1]
+        share = 1 - (1 - self._harvest.carts.cart.full_share) * load_kg / self._capacity_kg
+        self._limits_mps[machine] = 0.0 if cart.is_stopped else share * float(limits_mps.min())
+        if not self._is_meeting(machine):
+            control.clearances[machine].speed_mps = self._limits_mps[machine]
+
     def _lead(self, machine: int, view: View) -> None:
         cart, control, settings = self._carts[machine], self._control, self._settings
         load_kg, held_s = float(view.senses.implement.tank_kg), view.shield.held_steps * STEP_S
         if held_s > settings.held_s and view.shield.cause in (Seen.THING, Seen.PERSON) and not cart.is_stopped:
             self._note_thing(view)
-            if self.keeper and self.keeper.machine == machine:
+            if self._is_meeting(machine):
                 self._end_meeting()
             cart.is_stopped = cart.is_astray = True
-        is_there = control.stands(machine) and self._is_at_pit(machine)
-        control.clearances[machine].auger_on = is_there and load_kg > 0
+        control.clearances[machine].auger_on = control.stands(machine) and self._is_at_pit(machine) and load_kg > 0
         if control.stands(machine):
             self._plan_for(machine, cart, view)
-        cart, route = self._carts[machine], control.routes[machine]
-        cart.stopped_s = (cart.stopped_s + self._control.wake_s) * cart.is_astray
+        cart = self._carts[machine]
+        cart.stopped_s = (cart.stopped_s + control.wake_s) * cart.is_astray
         if cart.stopped_s > settings.late_s:
-            return self._give_up(machine)
-        is_meeting = bool(self.keeper and self.keeper.machine == machine)
-        must_unload = cart.sortie is not None and load_kg > 0
-        control.most_m[machine] = cart.sortie.pit_m + settings.past_pit_m if cart.sortie and must_unload else math.inf
-        ahead = slice(
-            route.index_at(control.progress_m[machine]),
-            route.index_at(control.progress_m[machine] + settings.notice_m) + 1,
-        )
-        share = 1 - (1 - self._harvest.carts.cart.full_share) * load_kg / self._capacity_kg
-        self._limits_mps[machine] = 0.0 if cart.is_stopped else share * float(route.speed_limits_mps[ahead].min())
-        if not is_meeting:
-            control.clearances[machine].speed_mps = self._limits_mps[machine]
+            self._give_up(machine)
+            return
+        self._pace(machine, load_kg)
         if self.is_over and control.has_arrived(machine) and machine not in self.told:
             self.told[machine] = Directive(ends=True)
             del self._carts[machine]
-        return None
 
     def keep_station(self, views: Sequence[View]) -> bool:
         """Call at every step. Returns whether a meeting has just ended with grain in the cart."""
