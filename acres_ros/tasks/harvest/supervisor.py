@@ -42,18 +42,28 @@ def _reference(survey: FieldSurvey, inputs: PlanningInputs, settings: PassSettin
     """In the dry. On hills the machine may not get backwards out of a swath, so its tank must never fill in one.
 
     A plan in which it could is made again with shorter stages. A careful plan takes longer to drive, so it stands in
-    only where those will not do, or leave too much.
+    only where those will not do, or leave too much. On level ground both are tried only if the usual trips fail.
     """
 
-    def planned(own: PlanningInputs) -> _Reference:
-        trips = (ReliefPlanner if own.has_carts else TripPlanner)(
-            survey.skills(), own, survey.forecast(math.inf), is_naive=False
-        )
-        return _Reference(own, trips, trips.outlook())
+    def drafted(own: PlanningInputs) -> TripPlanner:
+        kind = ReliefPlanner if own.has_carts else TripPlanner
+        return kind(survey.skills(), own, survey.forecast(math.inf), is_naive=False)
 
-    if not inputs.hills or inputs.is_careful:
+    def planned(own: PlanningInputs) -> _Reference:
+        return _Reference(own, trips := drafted(own), trips.outlook())
+
+    if inputs.is_careful:
         return planned(inputs)
     usual, careful = None, inputs._replace(is_careful=True)
+    if not inputs.hills:
+        trips = drafted(inputs)
+        try:
+            return _Reference(inputs, trips, trips.outlook())
+        except NoRoute:
+            for own in (*(inputs._replace(stage_scale=scale) for scale in settings.stage_scales if scale < 1), careful):
+                with suppress(NoRoute):
+                    return planned(own)
+            raise
     for scale in settings.stage_scales:
         with suppress(NoRoute):
             if not (plan := planned(inputs._replace(stage_scale=scale))).trips.may_fill_hemmed_in():

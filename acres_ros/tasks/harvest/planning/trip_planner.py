@@ -99,7 +99,8 @@ class TripPlanner:
         inputs, start = self._inputs, skills.at
         tank_m2 = inputs.costs.tank_kg / inputs.costs.yield_kg_per_m2
         hills = HillAims(self._loads, inputs.stage_scale, inputs.is_careful, inputs.steep_fields)
-        aims = Aims(*inputs.most, tank_m2, self._is_naive, hills if inputs.hills else None, inputs.has_carts)
+        is_wary = inputs.hills or inputs.is_careful or inputs.stage_scale < 1
+        aims = Aims(*inputs.most, tank_m2, self._is_naive, hills if is_wary else None, inputs.has_carts)
         draft = sequence(skills, order, aims, inputs.progress)
         passes = draft.passes
         for own in (skills, self._skills):  # The trips leave a swath as the draft does.
