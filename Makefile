@@ -56,6 +56,10 @@ bench:
 	$(BIN)/python benchmarks/resume.py
 	$(BIN)/python benchmarks/vehicles.py $(or $(FARM),demo)
 	$(BIN)/python benchmarks/hills.py plans $(if $(SHARED),scout harvest build --shared $(SHARED))
+	$(BIN)/python benchmarks/fleet.py time steps missions breakdowns $(if $(FARM),--acre $(FARM))
+	$(BIN)/python benchmarks/carts.py large
+	$(BIN)/python benchmarks/bales.py
+	$(if $(FIELDS),$(BIN)/python benchmarks/carts.py seeded --fields $(FIELDS))
 	$(if $(wildcard .gazebo),$(BIN)/python benchmarks/gazebo.py)
 	$(if $(FIELDS),$(BIN)/python benchmarks/harvest_fields.py $(FIELDS) harvest_fields.png)
 	$(if $(OPERATORS),$(BIN)/python benchmarks/operators.py $(OPERATORS))

@@ -159,6 +159,7 @@ harvest:
     inner_tries: 900  # and onto any other pass
     plain_m: 45.0  # A way over stubble that costs no more is taken as it is.
     near_m: 60.0  # To a row that is further off, the machine first drives.
+    stubble_widths: 3.0  # An opening is sought only if there is stubble within so many headers of the pass's start.
 
   passes:
     speed_mps: 2.0  # 7.2 km/h
@@ -213,6 +214,29 @@ harvest:
     max_permuted_fields: 4
     wake_s: 1.0
     blocked_s: 600.0  # held so long by the shield, the mission ends
+
+  detours:  # round things that are not on the map
+    held_s: 10.0  # The harness takes over after this long at a bale, or at a thing that has stopped the machine before,
+    patience_s: 180.0  # and after this long at anything else, which may leave by itself.
+    bale_m: 1.9  # A still thing, larger than a person, is a bale if its span less half its depth is at most this.
+    margin_m: 0.3  # round a thing's outline. With the search's own margin, it keeps the machine clear of the shield's.
+    nose_m: 0.25  # A pass ends this much further from a thing, since the shield adds the stopping distance.
+    rough_m: 0.3  # The margin is so much wider until the machine has been round the thing,
+    growth_m: 0.4  # and grows by this each time that the thing stops the machine anew.
+    stubble_widths: 6.0  # replaces the opening's, since a pass starts a machine's length beyond the thing
+    retraces_m: [15.0, 50.0]  # If no plan starts where the machine stands, it first backs so far along its route.
+    unload_share: 0.8  # With more of the tank filled, it unloads before it follows a new plan.
+    enough_share: 0.04  # A new plan that leaves no more than this, beside the rows that it puts off, is taken at once.
+    cares: [2.0, 1.0, 1.5]  # See `passes.cares`. A plan tries the first two, and it comes back once with each.
+    left_aim: 0.005  # When it comes back, it cuts scraps at any cost down to this share of a field.
+    leads_m: [3.0, 7.0, 12.0]  # Between two things, it may line up on so much more of a row than its own length,
+    wading_gain: 1.5  # if the pass then cuts so many times what that crushes.
+    off_row_share: 1.0  # of C1's allowance, that the plans may use by their own count, which errs on the high side
+    crushed_share: 0.0044  # of the crop, that they may crush,
+    stray_share: 0.008  # counting this share of what they cut across the rows for the errors of driving
+    extra_s: 600.0  # Each recovery adds this to the time limit,
+    most_extras: 30  # up to so many times.
+    listed_m2: 10.0  # A smaller patch of standing crop is not listed in the result.
 
   power:  # The route's speed is one that the engine holds in the heaviest crop, with a full tank, on the soil that is forecast.
     reserve: 0.05  # of the engine's power, left unused

@@ -139,6 +139,14 @@ def test_the_figures_of_each_machine_are_those_of_its_logged_truth_and_add_up(fl
         assert result[name] == pytest.approx(sum(machine[name] for machine in result["machines"]))
 
 
+def test_each_machines_sensors_name_its_own_frames(fleet_run):
+    odometry, fix, scan = (
+        decoded(fleet_run[1], f"/scout_3/{name}")[0] for name in ("vehicle/odom", "vehicle/gps/fix", "scan")
+    )
+    frames = odometry.child_frame_id, fix.header.frame_id, scan.header.frame_id
+    assert frames == ("scout_3/base_footprint", "scout_3/base_footprint", "scout_3/lidar")
+
+
 def test_a_fleets_log_is_scored_again_driven_again_and_exported(fleet_run, tmp_path):
     _, out = fleet_run
     done = acres("replay", out, "--rescore", "--verify", "--out", tmp_path / "again")

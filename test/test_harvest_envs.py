@@ -169,7 +169,8 @@ def test_an_onnx_driver_repeats_its_episode_of_training(farm, tmp_path):
         observation, *_, info = env.step(action)
     run_mission(mission_of(farm, level="L2", seed=3, driver=str(path), out=str(tmp_path)))
     trained = {name: value for name, value in info["result"].items() if name != "wall_s"}
-    assert trained["grain_kg"]["cut"] > 0 and result_in(tmp_path) == trained | {"driver": str(path)}
+    trained["driver"] = trained["machines"][0]["driver"] = str(path)
+    assert trained["grain_kg"]["cut"] > 0 and result_in(tmp_path) == trained
     assert verify(LoggedMission(tmp_path)).same
 
 

@@ -74,7 +74,7 @@ class Drive:
         return self
 
     def result(self):
-        end = End(self.steps, self.truth, self.work, self.judge.state, self.judge.tally, self.judge.watchdog.hills)
+        end = End(self.steps, self.truth, self.work, self.judge.state, self.judge.tally, self.judge.watchdog.hills, {})
         return harvest_result(self.mission, JobSetup(self.job, None), ROUTE, end, None, Ending())
 
     def verdict(self, name):

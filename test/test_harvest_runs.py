@@ -160,8 +160,8 @@ def test_the_evaluation_repeats_a_run_and_sets_it_beside_the_baseline(job, run, 
             "A scenario's things stand in our simulator, so they cannot be used with sim:=external.",
         ),
         (
-            "launch harvest recovery_mode:=rules",
-            "Unknown argument 'recovery_mode'. Nearest valid names: driver, composed, seed, serve, level.",
+            "launch harvest recovery_mode:=menu",
+            "The recovery mode menu needs a language model, so it is for scouting alone.",
         ),
     ],
 )

@@ -181,6 +181,7 @@ def test_a_cut_log_is_read_to_its_last_whole_chunk_and_can_be_closed(log, tmp_pa
 
     salvage(LoggedMission(cut).writing_to(tmp_path), Ending("node_failed", "why"), cut)
     salvaged = {"status": "node_failed", "reason": "why", "assumed_ground_m": None}  # Only the whole log tells that.
+    salvaged["machines"] = [result["machines"][0] | {"status": "node_failed", "waiting_s": None}]
     assert json.loads((tmp_path / "result.json").read_bytes()) == result | salvaged
     assert dict(read_by_rosbags(cut))["/sim/truth"].distance_m == result["distance_m"]
 

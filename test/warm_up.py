@@ -13,6 +13,7 @@ import acres_ros.agents  # noqa: F401  (It registers the environments.)
 from acres_ros.core.files import cache_folder, package_digest
 from acres_ros.runtime.mission import resolve
 from acres_ros.runtime.task import arguments_for
+from acres_ros.runtime.team import TeamEpisode
 
 _JOBS = (
     [
@@ -21,11 +22,13 @@ _JOBS = (
         ("scouting", {"driver": "precise"}),
         ("scouting", {"driver": "precise", "recovery_mode": "none"}),
         ("acres/Scouting-v0", {}),
+        ("scouting", {"fleet": 2}),
     ],
     [
         ("harvest", {"level": "L0"}),
         ("harvest", {"level": "L3"}),
         ("acres/HarvestControl-v0", {"level": "L0", "camera": True}),
+        ("harvest", {"level": "L1", "carts": 1}),
     ],
 )
 
@@ -37,6 +40,9 @@ def _compile(jobs, farm):
             gymnasium.make(name, farm=farm, **given).reset(seed=0)
             continue
         mission = resolve(arguments_for(name, {"farm": farm, **given}))
+        if mission.team:
+            TeamEpisode(mission.team, mission.checked_plan()).run()
+            continue
         plan = mission.plan()
         mission.episode(plan).run()
         (episode := mission.episode(plan)).run_in_python()  # It calls each stage alone, as the nodes do.

@@ -20,7 +20,7 @@ from acres_ros.recovery.recovery_history import RecoveryHistory
 from acres_ros.routing.reroute import Closure
 from acres_ros.routing.route import Route
 from acres_ros.runtime.mission import Mission, Plan
-from acres_ros.runtime.results import Result
+from acres_ros.runtime.results import Result, with_machine
 from acres_ros.sim.scenario import load_scenario
 from acres_ros.sim.things import box_of
 from acres_ros.tasks.scouting.judge import ScoutingJudge
@@ -74,7 +74,8 @@ def drive_job(mission: Mission, route: Route) -> Driven:
     ended = episode.step, episode.truth, tracker.state, float(tracker.assumed_ground_m), tracker.hills
     given: Any = np.concatenate(requests, dtype=dtype_of(Commands))[:-1]
     playback = Playback(given, episode.driver.needs_filter)
-    return Driven(make_result(mission, history, *ended, wall_s, episode.ending), said, np.vstack(parts), playback)
+    result = make_result(mission, history, *ended, wall_s, episode.ending)
+    return Driven(with_machine(result, mission, episode.truth, tracker.waiting), said, np.vstack(parts), playback)
 
 
 def _log(mission: Mission, route: Route, driven: Driven) -> bytes:

@@ -110,23 +110,23 @@ def fill_message(message: Any, record: Any) -> None:
 
 
 @cache
-def _odometry_writer(sensors: Sensors) -> CdrTemplate:
+def _odometry_writer(sensors: Sensors, machine: str) -> CdrTemplate:
     pose_covariance, twist_covariance, still = np.zeros(36), np.zeros(36), geometry("Vector3", 0.0, 0.0, 0.0)
     twist_covariance[0] = sensors.speed_noise_mps**2
     example = encode(
         topics.ODOMETRY,
         header=header(0, MAP_FRAME),
-        child_frame_id=BODY_FRAME,
+        child_frame_id=topics.frame_of(machine, BODY_FRAME),
         pose=geometry("PoseWithCovariance", pose_of(0.0, 0.0, 0.0, 1.0), pose_covariance),
         twist=geometry("TwistWithCovariance", geometry("Twist", still, still), twist_covariance),
     )
     return CdrTemplate(topics.ODOMETRY, example, (*STAMP, *_ODOMETRY, "pose.covariance.7", "pose.covariance.35"))
 
 
-def encode_odometry(step: int, odometry: Any, sensors: Sensors) -> bytes:
+def encode_odometry(step: int, odometry: Any, sensors: Sensors, machine: str = "") -> bytes:
     values = odometry.item()
     heading_rad2 = sensors.heading_noise_rad**2 if values[-1] < NO_FIX_M2 else NO_FIX_M2
-    return _odometry_writer(sensors).write(*stamp_of(step), *values, values[-1], heading_rad2)
+    return _odometry_writer(sensors, machine).write(*stamp_of(step), *values, values[-1], heading_rad2)
 
 
 def fill_odometry(odometry: Odometry, message: Any, keeps_tilt: bool = False) -> None:
@@ -142,11 +142,13 @@ def fill_odometry(odometry: Odometry, message: Any, keeps_tilt: bool = False) ->
     odometry.position_variance_m2 = max(message.pose.covariance[0], message.pose.covariance[7])
 
 
-def encode_fix(step: int, lon_deg: float, lat_deg: float, variance_m2: float, altitude_m: float = 0.0) -> bytes:
+def encode_fix(
+    step: int, lon_deg: float, lat_deg: float, variance_m2: float, altitude_m: float = 0.0, machine: str = ""
+) -> bytes:
     status, fix = TYPES["sensor_msgs/msg/NavSatStatus"], TYPES[topics.FIX.type]
     return encode(
         topics.FIX,
-        header=header(step, BODY_FRAME),
+        header=header(step, topics.frame_of(machine, BODY_FRAME)),
         status=status(status.STATUS_GBAS_FIX if variance_m2 < NO_FIX_M2 else status.STATUS_NO_FIX, status.SERVICE_GPS),
         latitude=lat_deg,
         longitude=lon_deg,
@@ -157,11 +159,11 @@ def encode_fix(step: int, lon_deg: float, lat_deg: float, variance_m2: float, al
 
 
 @cache
-def _imu_writer(sensors: Sensors) -> CdrTemplate:
+def _imu_writer(sensors: Sensors, machine: str) -> CdrTemplate:
     still, tilt_rad2 = geometry("Vector3", 0.0, 0.0, 0.0), sensors.tilt_noise_rad**2
     example = encode(
         topics.IMU,
-        header=header(0, BODY_FRAME),
+        header=header(0, topics.frame_of(machine, BODY_FRAME)),
         orientation=geometry("Quaternion", 0.0, 0.0, 0.0, 1.0),
         orientation_covariance=np.diag([tilt_rad2, tilt_rad2, sensors.heading_noise_rad**2]).ravel(),
         angular_velocity=still,
@@ -173,9 +175,9 @@ def _imu_writer(sensors: Sensors) -> CdrTemplate:
     return CdrTemplate(topics.IMU, example, (*STAMP, *(f"{part}.{axis}" for part in parts for axis in parts[part])))
 
 
-def encode_imu(step: int, parts: Iterable[Iterable[float]], sensors: Sensors) -> bytes:
+def encode_imu(step: int, parts: Iterable[Iterable[float]], sensors: Sensors, machine: str = "") -> bytes:
     """From the orientation, the rates of turn and the acceleration."""
-    return _imu_writer(sensors).write(*stamp_of(step), *chain(*parts))
+    return _imu_writer(sensors, machine).write(*stamp_of(step), *chain(*parts))
 
 
 def encode_outcome(result: dict[str, Any]) -> Messages:

@@ -42,16 +42,17 @@ class WorldMessages:
 
     def encode(self, scan: bytes = b"") -> Messages:
         """`scan` is the lidar's message, if the caller has it already."""
-        step, fix = int(self._senses.step), self._fix
-        messages = {} if self._is_estimated else {topics.ODOMETRY: encode_odometry(step, fix, self._sensors)}
+        step, fix, machine = int(self._senses.step), self._fix, self._machine
+        messages = {} if self._is_estimated else {topics.ODOMETRY: encode_odometry(step, fix, self._sensors, machine)}
         messages |= self._codec.encode(step)
-        messages[topics.SCAN] = scan or encode_scan(step, self._world.ranges(), self._sensors, self._machine)
+        messages[topics.SCAN] = scan or encode_scan(step, self._world.ranges(), self._sensors, machine)
         messages[topics.CLOCK] = restamped(_CLOCK, step)
         if step % topics.FIX.every == 0:
             lon_deg, lat_deg = self._to_wgs84.transform(float(fix.x_m), float(fix.y_m))
-            messages[topics.FIX] = encode_fix(step, lon_deg, lat_deg, fix.position_variance_m2, self._base_m + fix.z_m)
+            altitude_m = self._base_m + fix.z_m
+            messages[topics.FIX] = encode_fix(step, lon_deg, lat_deg, fix.position_variance_m2, altitude_m, machine)
         if self._has_imu:
-            messages[topics.IMU] = encode_imu(step, self._read_imu(), self._sensors)
+            messages[topics.IMU] = encode_imu(step, self._read_imu(), self._sensors, machine)
         return messages
 
 
@@ -75,7 +76,8 @@ class EpisodeMessages:
         scan = encode_scan(step, self._episode.ranges(), self._sensors, self._machine)
         messages = self._world.encode(scan) | self._codec.encode(step)
         if self._episode.estimator:
-            messages[topics.ODOMETRY] = encode_odometry(step, self._episode.senses.odometry, self._sensors)
+            odometry = self._episode.senses.odometry
+            messages[topics.ODOMETRY] = encode_odometry(step, odometry, self._sensors, self._machine)
         if self._is_supervised:
             messages[topics.DIRECTIVE] = encode_directive(step, self._episode.directive)
         return messages

@@ -16,8 +16,8 @@ class Where(_Document):
     x_m: float
     y_m: float
     yaw_rad: float
-    skill: Literal["goto", "scout", "return_home"]
-    field: str = Field(description="That the leg leads to or scouts; empty on the way home")
+    skill: Literal["goto", "scout", "return_home", "cut", "unload"]
+    field: str = Field(description="That the leg leads to or works; empty on the way to a yard")
     leg: int = Field(description="Of the present route")
 
 

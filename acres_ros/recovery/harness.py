@@ -12,7 +12,7 @@ from acres_ros.llm.client import NoAnswer
 from acres_ros.llm.tools import BadCall
 from acres_ros.recovery.documents import Attempt, Option, StuckReport, Tried, Where
 from acres_ros.recovery.escapes import closure_of
-from acres_ros.recovery.menu import Offer, Offers, Past
+from acres_ros.recovery.menu import Offer, Offers, Past, TourOffers
 from acres_ros.recovery.modes import ClassicalMode, Mode
 from acres_ros.recovery.plugins import SKILLS
 from acres_ros.recovery.scene import RecoveryContext, Scene
@@ -23,6 +23,7 @@ from acres_ros.routing.route import LegKind, Route
 from acres_ros.vehicle.body import STEP_S
 
 FORMAT = "acres-decision-1"
+_SKILLS = SKILLS | {LegKind.CUT: "cut", LegKind.OPEN: "cut", LegKind.UNLOAD: "unload"}
 
 
 class _Taken(NamedTuple):
@@ -92,7 +93,9 @@ class Harness(Supervisor):
         report = StuckReport.model_validate(
             {
                 "time_s": round(scene.step * STEP_S, 1),
-                "place": Where.model_validate(pose | {"skill": SKILLS[leg.kind], "field": leg.field, "leg": scene.leg}),
+                "place": Where.model_validate(
+                    pose | {"skill": _SKILLS[leg.kind], "field": leg.field, "leg": scene.leg}
+                ),
                 "thing": thing,
                 "tried": Tried(ways=[option.id for option in tried], refusals=offers.refusals, last_recovery=last),
                 "verdict": next((verdict for verdict, holds in verdicts.items() if holds), "no_way"),
@@ -100,6 +103,9 @@ class Harness(Supervisor):
         )
         self._source.fill(scene, report)
         return report
+
+    def _offers(self, scene: Scene, past: Past) -> Offers:
+        return TourOffers(scene, self._source, past)
 
     def notice(self, view: View) -> Directive | None:
         if self._mode is None:
@@ -112,7 +118,7 @@ class Harness(Supervisor):
         since_s = view.step * STEP_S - self._context.settings.reopen_s if self._mode.flexible else -1.0
         recent = [closure for closure, time_s in self._closures if time_s > since_s]
         past = Past(self._tried_here(scene), [closure for closure, _ in self._closures], recent, self._turned_round_in)
-        offers = Offers(scene, self._source, past)
+        offers = self._offers(scene, past)
         report = self._report(scene, offers, past.tried)
         history = [{"time_s": taken.time_s, "option": taken.option.id} for taken in self._taken]
         return Stuck(scene, offers, Situation(scene, offers, report, [*self._skipped], history))

@@ -32,32 +32,14 @@ class Past(NamedTuple):
 
 
 class Offers:
-    def __init__(self, scene: Scene, source: PassSource, past: Past) -> None:
-        self._scene, self._source, self._past = scene, source, past
+    """The waits, which every task offers. A subclass adds the task's own routes."""
+
+    def __init__(self, scene: Scene, source: PassSource, field: str, fields_ahead: list[str]) -> None:
+        self._scene, self._source, self.field, self.fields_ahead = scene, source, field, fields_ahead
         self.offers: dict[str, Offer] = {}
         self.refusals: list[Refusal] = []
-        least_m = self._beyond(("reroute", "skip_field"))
-        self._escapes = [Escapes(scene, past.closures, least_m)]
-        if len(past.recent_closures) < len(past.closures):
-            self._escapes.append(Escapes(scene, past.recent_closures, least_m))
-
         for wait_s in scene.context.settings.waits_s:
             self._add(Offer(Option(id=f"wait_{wait_s:g}", option="wait", wait_s=wait_s)))
-        for kind in ("slow_pass", "reverse_then_pass"):
-            for side in _SIDES:
-                self._try(f"{kind}_{side}", partial(self._pass, kind, side))
-        leg, later = scene.route.legs[scene.leg], scene.route.legs[scene.leg + 1 :]
-        self.fields_ahead = [each.field for each in later if each.kind == LegKind.SCOUT and each.field != leg.field]
-        self.field = leg.field
-        if leg.kind == LegKind.SCOUT and leg.end_m - scene.progress_m <= scene.context.coverage.radius_m:
-            self.field = ""  # It is as good as scouted.
-        self._try("reroute", self._reroute)
-        self._try("skip_field", self._skip)
-
-    def _beyond(self, kinds: tuple[str, ...]) -> float:
-        """What has failed here is tried again only from further back."""
-        reverses_m = [option.reverse_m or 0.0 for option in self._past.tried if option.option in kinds]
-        return max(reverses_m) + 1 if len(reverses_m) > 1 else float(bool(reverses_m))
 
     def _add(self, offer: Offer) -> Option:
         self._source.judge(self._scene, offer.option, offer.route)
@@ -71,6 +53,38 @@ class Offers:
             self.refusals.append(Refusal(option=name, reason=str(refusal)))
         else:
             self._add(offer)
+
+    def new_plan(self, names: list[str]) -> Option:
+        raise NoRoute("This task does not take a new list of fields.")
+
+    def travel_table(self, names: list[str]) -> dict[str, float | None]:
+        return dict.fromkeys(names)
+
+
+class TourOffers(Offers):
+    """Those of a tour of fields: passes round the thing, and new routes over the lanes."""
+
+    def __init__(self, scene: Scene, source: PassSource, past: Past) -> None:
+        leg, later = scene.route.legs[scene.leg], scene.route.legs[scene.leg + 1 :]
+        ahead = [each.field for each in later if each.kind == LegKind.SCOUT and each.field != leg.field]
+        is_scouted = leg.kind == LegKind.SCOUT and leg.end_m - scene.progress_m <= scene.context.coverage.radius_m
+        super().__init__(scene, source, "" if is_scouted else leg.field, ahead)
+        self._past = past
+        least_m = self._beyond(("reroute", "skip_field"))
+        self._escapes = [Escapes(scene, past.closures, least_m)]
+        if len(past.recent_closures) < len(past.closures):
+            self._escapes.append(Escapes(scene, past.recent_closures, least_m))
+
+        for kind in ("slow_pass", "reverse_then_pass"):
+            for side in _SIDES:
+                self._try(f"{kind}_{side}", partial(self._pass, kind, side))
+        self._try("reroute", self._reroute)
+        self._try("skip_field", self._skip)
+
+    def _beyond(self, kinds: tuple[str, ...]) -> float:
+        """What has failed here is tried again only from further back."""
+        reverses_m = [option.reverse_m or 0.0 for option in self._past.tried if option.option in kinds]
+        return max(reverses_m) + 1 if len(reverses_m) > 1 else float(bool(reverses_m))
 
     def _pass(self, kind: Any, side: Any) -> Offer:
         scene, reason = self._scene, f"No curve on the {side} keeps clear of obstacles and deep crop."

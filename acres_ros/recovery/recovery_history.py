@@ -6,6 +6,15 @@ from acres_ros.control.supervisor import Directive
 from acres_ros.routing.route import Route
 
 
+def decision_in_words(decision: dict[str, Any], time_s: float) -> str:
+    why = f", as a fallback: {decision['fallback']}" if decision["fallback"] else ""
+    return f"blocked at {time_s:.0f} s ({decision['report']['thing']['class']}): {decision['choice']}{why}"
+
+
+def choices_in_words(log: list[dict[str, Any]]) -> str:
+    return ", ".join(entry["choice"] + (" (fallback)" if entry["fallback"] else "") for entry in log)
+
+
 class RecoveryHistory:
     def __init__(self, route: Route, order: list[str] | None = None) -> None:
         """`order` is the judge's order of the fields, if that is not the route's."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 import shapely
@@ -27,7 +27,7 @@ from acres_ros.geometry.poses import Pose, beside, turn_between
 from acres_ros.recovery.documents import Blocker, Motion
 from acres_ros.recovery.settings import RecoverySettings
 from acres_ros.routing.checks import Misfit, Room, misfit_at
-from acres_ros.routing.route import Route
+from acres_ros.routing.route import NoRoute, Route
 from acres_ros.routing.settings import RoutingSettings
 from acres_ros.routing.solvers import Solver
 from acres_ros.routing.tour_planner import TourPlanner
@@ -38,18 +38,25 @@ _SKIN_M = 0.03  # Gives a row of returns an area
 _SAME_TRACK_M, _SAME_TRACK_RAD = 1.0, 0.4
 
 
+def _no_tour(*_: object) -> NoReturn:
+    raise NoRoute("This task drives no tour of fields.")
+
+
 class RecoveryContext(NamedTuple):
-    """All that the harness is given for a mission. None of it tells of unmapped things."""
+    """All that the harness is given for a mission. None of it tells of unmapped things.
+
+    Only a tour of fields needs the four functions.
+    """
 
     farm: Farm
     shield: ShieldParams
     settings: RecoverySettings
     routing: RoutingSettings
     coverage: Coverage
-    planner: Callable[[], TourPlanner]  # Made when it is first needed
-    solver: Callable[[int], Solver]  # For so many fields
-    timed: Callable[[Route], Route]  # Fills in the planned time
-    trips: Callable[[list[str], Pose], Route]  # For these fields, from home with a full charge
+    planner: Callable[[], TourPlanner] = _no_tour  # Made when it is first needed
+    solver: Callable[[int], Solver] = _no_tour  # For so many fields
+    timed: Callable[[Route], Route] = _no_tour  # Fills in the planned time
+    trips: Callable[[list[str], Pose], Route] = _no_tour  # For these fields, from home with a full charge
 
 
 class Sighting(NamedTuple):
@@ -88,6 +95,7 @@ class Scene:
         self.index, self.progress_m = int(state.index), float(state.progress_m)
         self.leg = min(sum(leg.end_m <= self.progress_m for leg in route.legs), len(route.legs) - 1)
         self.contact = Point(state.x_m, state.y_m)  # What the shield stopped for
+        self.cause = int(state.cause)
         self.sightings = _sightings(view.sight, context.shield.perception.settings)
         nearest = min(self.sightings, key=lambda each: each.hull.distance(self.contact), default=None)
         self.blocker = None if state.cause == Seen.MAPPED else nearest

@@ -19,6 +19,8 @@ from acres_ros.sim.state import Truth
 from acres_ros.vehicle.body import STEP_S, Vehicle, wheel_position
 from acres_ros.vehicle.stability import usual_balance
 
+_STANDING_MPS = 0.05
+
 
 @compiled
 def objective_j(fuel_j: float, compaction_j: float, slip_loss_j: float, ground_loss_weight: float) -> float:
@@ -29,6 +31,21 @@ def objective_j(fuel_j: float, compaction_j: float, slip_loss_j: float, ground_l
 @compiled
 def following_of(task: TaskSettings) -> Following:
     return Following(task.projection_m, task.cusp_reach_m, task.moving_mps, task.entry_reach_m)
+
+
+class Waiting(Record):
+    """A machine waits whenever it stands still, for whatever reason, before it has moved for the last time."""
+
+    steps: int
+    standing_steps: int  # Since it last moved
+
+
+@compiled
+def note_waiting(waiting: Waiting, truth: Truth) -> None:
+    if abs(truth.speed_mps) < _STANDING_MPS:
+        waiting.standing_steps += 1
+    else:
+        waiting.steps, waiting.standing_steps = waiting.steps + waiting.standing_steps, 0
 
 
 class Watchdog(Record):
@@ -44,6 +61,7 @@ class Watchdog(Record):
     still_yaw_rad: float
     still_steps: int
     hills: Hills
+    waiting: Waiting
 
 
 @compiled

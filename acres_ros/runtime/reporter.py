@@ -12,16 +12,16 @@ from acres_ros.core.compiled import pinned
 from acres_ros.core.console import Progress
 from acres_ros.core.records import Floats, new
 from acres_ros.runtime.hills import Hills, note_hills
-from acres_ros.runtime.judge import JudgedStep
+from acres_ros.runtime.judge import JudgedStep, Waiting, note_waiting
 from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.results import (
     Result,
     energy_scores,
-    energy_spent,
     head_of_result,
     hill_figures,
     hill_scores,
     how_it_ended,
+    machine_entry,
     measured,
     reason_scores,
     wall_time_scores,
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _PROGRESS_STEPS = 10
-_STANDING_MPS = 0.05
 
 
 class Reporter:
@@ -45,7 +44,8 @@ class Reporter:
         self.progress, self.step, self.news = Progress(mission.arguments.task), -1, ""
         self._track, self._hills, vehicle = array("f"), new(Hills), mission.settings.vehicle.packed()
         self._note_hills = partial(pinned(note_hills), self._hills, mission.farm.terrain, vehicle, Balance(0.5, 0.0))
-        self._is_hilly, self._waited_steps, self._standing_steps = mission.farm.has_elevation, 0, 0
+        self._is_hilly = mission.farm.has_elevation
+        self._waiting, self._note_waiting = new(Waiting), pinned(note_waiting)
 
     @property
     def hills(self) -> Hills | None:
@@ -67,10 +67,7 @@ class Reporter:
         self._track.extend(self.track_row(judged))
         if self._is_hilly:
             self._note_hills(judged.truth)
-        if abs(judged.truth.speed_mps) < _STANDING_MPS:
-            self._standing_steps += 1
-        elif self._standing_steps:
-            self._waited_steps, self._standing_steps = self._waited_steps + self._standing_steps, 0
+        self._note_waiting(self._waiting, judged.truth)
         if self.step % _PROGRESS_STEPS == 0 and not self.mission.machine:
             self.news = self.news_of(judged)
             self.progress(self.news)
@@ -91,17 +88,8 @@ class Reporter:
         return measured(head | hill_figures(self.hills) | {"coverage": float(last.state.coverage)})
 
     def machines(self, last: JudgedStep, ending: Ending) -> list[Result]:
-        """A machine waits whenever it stands still, for whatever reason, before it has moved for the last time."""
-        mission, spent = self.mission, energy_spent(self.mission.settings, last.truth)
-        own: Result = {
-            "name": mission.machine or mission.settings.vehicle.name,
-            "vehicle": mission.settings.vehicle.name,
-            "driver": mission.arguments.driver,
-            "status": how_it_ended(0, Status(last.state.status), ending)["status"],
-            **{name: spent[name] for name in ("distance_m", "fuel_l", "battery_used_wh") if name in spent},
-            "waiting_s": round(self._waited_steps * STEP_S, 6) if self.step >= 0 else None,
-        }
-        return [measured(own)]
+        status = how_it_ended(0, Status(last.state.status), ending)["status"]
+        return [machine_entry(self.mission, last.truth, status, self._waiting if self.step >= 0 else None)]
 
     def whole_result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
         result = self.result(step, last, wall_s, ending)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from shapely import LineString
@@ -15,7 +15,7 @@ from acres_ros.geometry.lines import part_of
 from acres_ros.geometry.poses import Pose
 from acres_ros.routing.route import Route
 from acres_ros.runtime.hills import HILL_FIGURES, Hills
-from acres_ros.runtime.judge import objective_j
+from acres_ros.runtime.judge import Waiting, objective_j
 from acres_ros.runtime.mission import Mission
 from acres_ros.runtime.settings import MODEL, Settings
 from acres_ros.runtime.status import INTERRUPTED, SHIFT_REJECTED, Ending, Status
@@ -78,6 +78,25 @@ def measured(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: measured(inner) for name, inner in value.items()}
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def machine_entry(mission: Mission, truth: Truth, status: str, waiting: Waiting | None) -> Result:
+    """For the key `machines`."""
+    spent = energy_spent(mission.settings, truth)
+    own: Result = {
+        "name": mission.machine or mission.settings.vehicle.name,
+        "vehicle": mission.settings.vehicle.name,
+        "driver": mission.arguments.driver,
+        "status": status,
+        **{name: spent[name] for name in ("distance_m", "fuel_l", "battery_used_wh") if name in spent},
+        "waiting_s": None if waiting is None else round(int(waiting.steps) * STEP_S, 6),
+    }
+    return cast(Result, measured(own))
+
+
+def with_machine(result: Result, mission: Mission, truth: Truth, waiting: Waiting) -> Result:
+    """The whole result of one machine, where no reporter has followed it."""
+    return result | {"machines": [machine_entry(mission, truth, result["status"], waiting)]}
 
 
 def energy_spent(settings: Settings, truth: Truth) -> Result:

@@ -81,8 +81,8 @@ def place_things(
         thing.waypoints = count = len(stops)
         thing.to_x_m[:count], thing.to_y_m[:count], _ = np.reshape(np.array(stops), (-1, 3)).T
         thing.waits_s[:count] = [place.wait_s for place in spec.path]
-        if distance_between(plan_box(vehicle.packed(), *farm.home), box_of(thing)) <= 0:
-            raise BadInput(f"{what} stands on the vehicle at home.")
+        if route and distance_between(plan_box(vehicle.packed(), *route.pose_at(0.0)), box_of(thing)) <= 0:
+            raise BadInput(f"{what} stands on the vehicle at its start.")
     return things
 
 

@@ -158,9 +158,8 @@ class HarvestEnv(gymnasium.Env[Observation, Any]):
                 break
         info: Info = {"costs": {name: cost - before[name] for name, cost in costs_of(harvest.account).items()}}
         if not running:
-            info["result"] = episode_result(harvest.mission, harvest.plan, harvest.episode, None) | {
-                "driver": self.NAME
-            }
+            info["result"] = result = episode_result(harvest.mission, harvest.plan, harvest.episode, None)
+            result["driver"] = result["machines"][0]["driver"] = self.NAME
         truncated = not running and int(harvest.account.status) == Status.TIMEOUT
         return harvest.observer.observe(self._groups), reward, not (running or truncated), truncated, info
 

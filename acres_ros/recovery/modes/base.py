@@ -1,11 +1,13 @@
 """What every mode has, and the register of modes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel
 
-from acres_ros.core.settings import Section
+from acres_ros.core.errors import BadInput, unknown
+from acres_ros.core.plugins import describe
+from acres_ros.core.settings import Section, checked
 from acres_ros.llm.client import Model
 from acres_ros.recovery.documents import Option
 from acres_ros.recovery.situation import Situation
@@ -41,3 +43,26 @@ def register(name: str) -> Callable[[Registered], Registered]:
         return mode
 
     return add
+
+
+def require_modes(*names: str) -> None:
+    """Each must be empty, `none` or registered."""
+    for name in filter(None, names):
+        if name not in (*MODES, NONE):
+            raise unknown("recovery mode", name, [*MODES, NONE])
+
+
+def options_for(name: str, mode: str, options: dict[str, Any]) -> dict[str, Any]:
+    """A scenario's options are for its own mode. A mode that is named beside it keeps its defaults."""
+    return options if mode in ("", name) else {}
+
+
+def mode_params(name: str, options: Mapping[str, Any]) -> Any:
+    return checked(MODES[name].Params, options, f"option of the mode {name}:")
+
+
+def make_mode(name: str, options: Mapping[str, Any], model: Model | None, seed: int) -> Mode:
+    try:
+        return MODES[name](mode_params(name, options), model, seed)
+    except Exception as error:
+        raise BadInput(f"The mode {name!r} raised {describe(error)}.") from error

@@ -41,4 +41,5 @@ class EstimatorNode(AcresNode):
                 "its first metres show. Start again with its true heading, as start:=LON,LAT,HEADING. If the heading "
                 "came from an IMU whose yaw is not 0 in the east, put `imu_has_heading: false` in the bridge file."
             )
-        return {topics.ODOMETRY: encode_odometry(step, self._odometry, self._session.settings.sensors)}
+        mission = self._session.mission
+        return {topics.ODOMETRY: encode_odometry(step, self._odometry, mission.settings.sensors, mission.machine)}

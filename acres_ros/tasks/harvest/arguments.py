@@ -36,9 +36,10 @@ class HarvestArguments(TeamArguments):
     planner: str = Field(OPTIMAL, description="optimal, or baseline for the naive harvest")
     driver: str = Field("reference", description="reference, module:Class, an entry point's name or policy.onnx")
     seed: int = Field(0, ge=0, lt=2**63, description="Seed of the weather, the yield, the traffic and the sensor noise")
-    scenario: str = Field("", description="A file of further workers and traffic")
+    scenario: str = Field("", description="A file of bales, workers and other unmapped things")
     level: str = Field("L1", description="L0, L1, L2, L3 or held_out")
     rows: str = Field(AUTO, description="auto for the farmer's line or else the cheapest, or contour")
+    recovery_mode: str = Field("", description="classical, a plugin's, or none to give up at a thing that stays")
     carts: int = Field(0, ge=0, le=4, description="So many tractors with grain carts: cart_1, cart_2 and so on")
 
     def machine_names(self) -> list[str]:
@@ -58,13 +59,13 @@ class HarvestArguments(TeamArguments):
 
     @property
     def is_shielded(self) -> bool:
-        return super().is_shielded or LEVELS.get(self.level, Level()).is_busy
+        return super().is_shielded or bool(self.recovery_mode) or LEVELS.get(self.level, Level()).is_busy
 
     @property
     def is_supervised(self) -> bool:
         return True
 
     def in_result(self) -> dict[str, object]:
-        shielded = {"scenario": self.scenario, "recovery_mode": ""} if self.is_shielded else {}
+        shielded = {"scenario": self.scenario, "recovery_mode": self.recovery_mode} if self.is_shielded else {}
         carts = {"carts": self.carts} if self.carts else {}
         return {**shielded, **carts, **({"rows": self.rows} if self.rows != AUTO else {})}

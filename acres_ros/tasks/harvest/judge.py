@@ -10,7 +10,7 @@ from acres_ros.farm.ground import obstacle_distance_m
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.lines import is_inside
 from acres_ros.runtime.hills import note_hills
-from acres_ros.runtime.judge import Judge, is_off_map, overdue_status
+from acres_ros.runtime.judge import Judge, is_off_map, note_waiting, overdue_status
 from acres_ros.runtime.status import Status
 from acres_ros.sim.state import Truth
 from acres_ros.tasks.harvest.fields.crop import Stand, stand_at
@@ -203,6 +203,7 @@ def monitor(rules: HarvestRules, monitors: Monitors, truth: Truth, crop: Harvest
     if note_hills(monitors.watchdog.hills, rules.ground.terrain, rules.vehicle, balance, truth):
         ended = Status.TIPPED.value
     state.status = ended if ended != Status.RUNNING else _status(rules, monitors, truth, crop)
+    note_waiting(monitors.watchdog.waiting, truth)
     monitors.previous, monitors.before = truth, crop
     monitors.watchdog.steps += 1
 

@@ -21,6 +21,7 @@ from acres_ros.core.records import rows
 from acres_ros.farm.ground import Ground
 from acres_ros.farm.model import Farm, Field
 from acres_ros.geometry.poses import Pose
+from acres_ros.recovery.scene import RecoveryContext
 from acres_ros.routing.planners import REHEARSED
 from acres_ros.routing.route import Route
 from acres_ros.runtime.arguments import ALL
@@ -29,17 +30,20 @@ from acres_ros.runtime.results import GEOJSON, PICTURE, SUMMARY
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import sim_params
 from acres_ros.runtime.team import Team
+from acres_ros.sim.scenario import load_scenario
 from acres_ros.tasks.harvest.arguments import CONTOUR, LEVELS, OPTIMAL, PLANNERS, ROWS, HarvestArguments, Level
 from acres_ros.tasks.harvest.camera import Camera
 from acres_ros.tasks.harvest.carts.hopper import Hopper
 from acres_ros.tasks.harvest.combine import HarvestParams
 from acres_ros.tasks.harvest.fields.job import Site
 from acres_ros.tasks.harvest.fields.settings import SiteSettings
-from acres_ros.tasks.harvest.judge import HarvestJudge
 from acres_ros.tasks.harvest.observer import CONTRACT, Briefing
 from acres_ros.tasks.harvest.planning.survey import HarvestProblem, JobSetup
 from acres_ros.tasks.harvest.planning.underway import Underway
 from acres_ros.tasks.harvest.policy import CombinePolicyDriver
+from acres_ros.tasks.harvest.recovering.harness import HarvestHarness
+from acres_ros.tasks.harvest.recovering.judge import RecoveryJudge
+from acres_ros.tasks.harvest.recovering.modes import checked_mode, mode_of
 from acres_ros.tasks.harvest.resuming import underway
 from acres_ros.tasks.harvest.settings import HarvestSettings
 from acres_ros.tasks.harvest.state import harvest_rules
@@ -104,6 +108,7 @@ class HarvestMission(Mission):
             )
         if arguments.carts and arguments.planner != OPTIMAL:
             raise BadInput(f"The planner {arguments.planner} drives until the tank is full, and meets no cart.")
+        checked_mode(arguments, load_scenario(arguments.scenario, arguments.seed).recovery, False)
         if arguments.is_external and LEVELS[arguments.level].is_busy:
             raise BadInput(
                 f"The traffic of {arguments.level} is in our simulator, so it cannot be sim:={arguments.sim}."
@@ -130,15 +135,14 @@ class HarvestMission(Mission):
         return _chosen_fields(farm, arguments.field_names(), LEVELS[arguments.level], settings.harvest.site)
 
     def completed(self) -> Self:
-        if self.scenario.recovery.mode:
-            raise BadInput("A harvest has no recovery modes: the machine waits until its way is free.")
         if self.arguments.rows == CONTOUR and not self.farm.has_elevation:
             raise BadInput(
                 f"{self.farm.name} has no elevation, so it has no contours. Give a raster of it as a source."
             )
-        if self.level.is_busy and self.scenario.random_seed is None:
-            return replace(self, scenario=self.scenario.model_copy(update={"random_seed": self.arguments.seed}))
-        return self
+        scenario, mode = self.scenario, checked_mode(self.arguments, self.scenario.recovery, bool(self.policy))
+        if self.level.is_busy and scenario.random_seed is None:
+            scenario = scenario.model_copy(update={"random_seed": self.arguments.seed})
+        return replace(self, scenario=scenario, arguments=self.arguments.model_copy(update={"recovery_mode": mode}))
 
     @property
     def level(self) -> Level:
@@ -193,7 +197,7 @@ class HarvestMission(Mission):
     def driven_by(self, interface: str) -> Self:
         """For the log and the result of a harvest that an agent plans."""
         names = dict.fromkeys(("driver", "planner"), interface)
-        mission = replace(self, arguments=self.arguments.model_copy(update=names))
+        mission = replace(self, arguments=self.arguments.model_copy(update=names | {"recovery_mode": ""}))
         vars(mission).update(site=self.site, policy=None)
         return mission
 
@@ -289,14 +293,21 @@ class HarvestMission(Mission):
         return params
 
     def make_supervisor(self, plan: Plan) -> Supervisor | None:
-        return HoldLimit(self.settings.harvest.passes) if self.policy else plan.supervisor
+        if self.policy:
+            return HoldLimit(self.settings.harvest.passes)
+        if not (self.arguments.recovery_mode and isinstance(plan.supervisor, HarvestSupervisor)):
+            return plan.supervisor
+        settings, mode = self.settings, mode_of(self.arguments, self.scenario.recovery)
+        context = RecoveryContext(
+            self.farm, self.shield_params(), settings.recovery, settings.routing, settings.coverage
+        )
+        return HarvestHarness(plan.supervisor, context, mode, settings.harvest)
 
-    def make_judge(self, plan: Plan) -> HarvestJudge:
-        judge = HarvestJudge(harvest_rules(self.settings, plan.details.job), plan.route.time_limit_s)
+    def make_judge(self, plan: Plan) -> RecoveryJudge:
+        judge = RecoveryJudge(harvest_rules(self.settings, plan.details.job), plan.route, self.settings.harvest.detours)
         judge.monitors.has_carts = self.arguments.carts > 0
-        judge.watchdog.is_led = (
-            self.arguments.carts > 0 and self.arguments.planner == OPTIMAL
-        )  # An agent's ends by itself.
+        # The reference's supervisor ends a job with carts. An agent's job ends by itself.
+        judge.watchdog.is_led = self.arguments.carts > 0 and self.arguments.planner == OPTIMAL
         return judge
 
     def make_reporter(self, plan: Plan) -> "Reporter":

@@ -1,11 +1,15 @@
 """The result of a harvest, and its summary for a person."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple, cast
 
+import numpy as np
+
 from acres_ros.control.supervisor import Directive
+from acres_ros.core.console import say
 from acres_ros.core.records import new, values_of
+from acres_ros.recovery.recovery_history import choices_in_words, decision_in_words
 from acres_ros.routing.route import Route
 from acres_ros.runtime.episode import Episode
 from acres_ros.runtime.hills import Hills
@@ -22,16 +26,26 @@ from acres_ros.runtime.results import (
     measured,
     reason_scores,
     wall_time_scores,
+    with_machine,
 )
 from acres_ros.runtime.status import Ending, Status
 from acres_ros.sim.state import Truth
-from acres_ros.tasks.harvest.judge import HarvestJudge, crushed_m2
+from acres_ros.tasks.harvest.fields.crop import Crop
+from acres_ros.tasks.harvest.judge import crushed_m2
 from acres_ros.tasks.harvest.mission import HarvestMission
 from acres_ros.tasks.harvest.planning.survey import JobSetup
+from acres_ros.tasks.harvest.recovering.judge import RecoveryJudge
+from acres_ros.tasks.harvest.resuming import drive_again
 from acres_ros.tasks.harvest.score import HARD, TITLES, constraints, score_terms
 from acres_ros.tasks.harvest.signals import HarvestState, HarvestTruth
 from acres_ros.tasks.harvest.state import Tally, allowance_m2
+from acres_ros.tasks.harvest.supervisor import listed_patches
+from acres_ros.tasks.harvest.world import HarvestWorld
 from acres_ros.vehicle.body import STEP_S
+
+_POSE_AND_HEADER = [0, 1, 2, 4]  # Columns of the track
+_NAMED = 4  # Patches of standing crop, in the summary
+_OF_RECOVERIES = ("recoveries", "fallbacks", "recovery_log")
 
 
 class End(NamedTuple):
@@ -43,6 +57,15 @@ class End(NamedTuple):
     state: HarvestState
     tally: Tally | None  # None if the steps before it have not been read
     hills: Hills | None
+    recovery: Result  # The keys that a shielded harvest adds
+
+
+def _recovery_keys(mission: HarvestMission, judge: RecoveryJudge, status: int, crop: Callable[[], Crop]) -> Result:
+    if not mission.arguments.is_shielded:
+        return {}
+    told = judge.history.keys(status in (Status.COMPLETE, Status.PARTIAL))
+    patches = listed_patches(mission.site, crop(), mission.settings.harvest.detours.listed_m2)
+    return {name: told[name] for name in _OF_RECOVERIES} | {"standing": list(patches)}
 
 
 def _field_work(tally: Tally, cut_m2: float) -> Result:
@@ -59,7 +82,7 @@ def harvest_result(
     mission: HarvestMission, setup: JobSetup, route: Route, end: End, wall_s: float | None, ending: Ending
 ) -> Result:
     """`route` is the first, which has the whole plan's figures. The grain and the crop include what was resumed."""
-    (step, truth, crop, state, tally, hills), settings, site = end, mission.settings, mission.site
+    (step, truth, crop, state, tally, hills, recovery), settings, site = end, mission.settings, mission.site
     area_m2 = site.crop.standing_m2()
     verdicts = constraints(settings.harvest.limits, area_m2, truth, crop, state)
     sums = values_of(state)
@@ -90,6 +113,7 @@ def harvest_result(
         **work,
         **hill_figures(hills),
         **({"left_out": list(setup.left_out)} if mission.farm.has_elevation else {}),
+        **recovery,
         "coverage": grain["worst_coverage"],
         "grain_kg": {name.removesuffix("_kg"): value for name, value in grain.items() if name.endswith("_kg")},
         "fuel_l_per_ha": measures["fuel_l_per_ha"],
@@ -104,6 +128,8 @@ def harvest_result(
             for name in ("unloads", "gear_changes", "reverse_m", "closest_obstacle_m", "closest_worker_m")
         },
     }
+    if result["status"] == "partial" and result.get("recoveries"):
+        result["reason"] = "things that are not on the map kept the machine from too much of the crop"
     if result["status"] == "blocked":
         result["reason"] = "something stayed in the way, or no way was found on from there"
     result["success"] &= not any(name in HARD for name in broken_in(result))
@@ -135,6 +161,20 @@ def _fuel_and_money(result: Result) -> dict[str, str]:
     }
 
 
+def _standing_words(standing: list[Result]) -> str:
+    largest = sorted(standing, key=lambda patch: -patch["area_m2"])
+    words = ["{area_m2} m2 of {field} at ({x_m:g}, {y_m:g}) m".format(**patch) for patch in largest[:_NAMED]]
+    if rest := largest[_NAMED:]:
+        words.append(f"{sum(patch['area_m2'] for patch in rest)} m2 in smaller patches")
+    return "; ".join(words) or "no patch worth listing"
+
+
+def _recovery_scores(result: Result) -> dict[str, str]:
+    if not result.get("recovery_log"):
+        return {}
+    return {"Recoveries": choices_in_words(result["recovery_log"]), "Standing": _standing_words(result["standing"])}
+
+
 def harvest_scores(result: Result) -> dict[str, str]:
     """The main figures, in words."""
     grain, worker_m = result["grain_kg"], result["closest_worker_m"]
@@ -160,6 +200,7 @@ def harvest_scores(result: Result) -> dict[str, str]:
         **({"Model": f"{result['language_model']}, {result['tokens']} tokens"} if "tokens" in result else {}),
         **({"Turns": f"{result['turns']}, {result['refused_turns']} of them refused"} if "turns" in result else {}),
         **({"Worker": f"{worker_m:.1f} m away at the closest"} if worker_m is not None else {}),
+        **_recovery_scores(result),
         **wall_time_scores(result),
     }
 
@@ -168,18 +209,19 @@ def episode_result(
     mission: HarvestMission, plan: Plan, episode: Episode, wall_s: float | None, ending: Ending | None = None
 ) -> Result:
     """Of a harvest in the batch loop that has no log."""
-    end = End(
-        episode.step, *episode.judged()[:3], cast(HarvestJudge, episode.judge).tally, episode.judge.watchdog.hills
-    )
-    return harvest_result(mission, plan.details, plan.route, end, wall_s, ending or episode.ending)
+    judge, world = cast(RecoveryJudge, episode.judge), cast(HarvestWorld, episode.world)
+    recovery = _recovery_keys(mission, judge, judge.state.status, lambda: world.compiled.land.crop)
+    end = End(episode.step, *episode.judged()[:3], judge.tally, judge.watchdog.hills, recovery)
+    result = harvest_result(mission, plan.details, plan.route, end, wall_s, ending or episode.ending)
+    return with_machine(result, mission, episode.truth, judge.watchdog.waiting)
 
 
 class HarvestReporter(Reporter):
     mission: HarvestMission
 
     @cached_property
-    def _judge(self) -> HarvestJudge:
-        """For its tally alone, which no topic carries."""
+    def _judge(self) -> RecoveryJudge:
+        """For its tally and its recoveries, which no topic carries."""
         return self.mission.make_judge(self.plan)
 
     def track_row(self, judged: JudgedStep) -> Sequence[float]:
@@ -191,10 +233,24 @@ class HarvestReporter(Reporter):
 
     def add(self, judged: JudgedStep, directive: Directive) -> None:
         self._judge.step(judged.truth, judged.work)
+        self._judge.obey(directive)
         super().add(judged, directive)
+        if directive.decision:
+            self.progress.done()
+            say(decision_in_words(directive.decision, self.step * STEP_S))
+
+    def _crop(self) -> Crop:
+        """As the driven track has left it."""
+        crop, track = self.plan.details.crop(), self.track
+        drive_again(crop, self.mission.settings.vehicle.packed(), np.ascontiguousarray(track[:, _POSE_AND_HEADER]))
+        return cast(Crop, crop)
 
     def result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
-        end = End(step, *last[:3], self._judge.tally if self.step >= 0 else None, self.hills)
+        if self.step >= 0:
+            recovery = _recovery_keys(self.mission, self._judge, last.state.status, self._crop)
+        else:
+            recovery = dict.fromkeys((*_OF_RECOVERIES, "standing") if self.mission.arguments.is_shielded else ())
+        end = End(step, *last[:3], self._judge.tally if self.step >= 0 else None, self.hills, recovery)
         return harvest_result(self.mission, self.plan.details, self.plan.route, end, wall_s, ending)
 
     def verdict(self, result: Result) -> str:

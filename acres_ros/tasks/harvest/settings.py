@@ -14,6 +14,7 @@ from acres_ros.tasks.harvest.arguments import COMBINE
 from acres_ros.tasks.harvest.carts.settings import CartSettings
 from acres_ros.tasks.harvest.fields.settings import GateSettings, RowSettings, SiteSettings
 from acres_ros.tasks.harvest.planning.settings import (
+    DetourSettings,
     HillSettings,
     OpeningSettings,
     PassSettings,
@@ -189,6 +190,7 @@ class HarvestSection(Section):
     search: SearchSettings
     opening: OpeningSettings
     passes: PassSettings
+    detours: DetourSettings
     power: PowerSettings
     hills: HillSettings
     driver: CombineDriverSettings

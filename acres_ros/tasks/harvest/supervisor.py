@@ -14,17 +14,18 @@ from acres_ros.routing.route import NoRoute
 from acres_ros.tasks.harvest.arguments import BASELINE
 from acres_ros.tasks.harvest.fields.crop import CELL_M2, Crop
 from acres_ros.tasks.harvest.fields.job import Site
+from acres_ros.tasks.harvest.planning.detours import DetourPlanner
 from acres_ros.tasks.harvest.planning.relief import ReliefPlanner
 from acres_ros.tasks.harvest.planning.scraps import patches_in
 from acres_ros.tasks.harvest.planning.settings import PassSettings
 from acres_ros.tasks.harvest.planning.survey import FieldSurvey, HarvestProblem, JobSetup
-from acres_ros.tasks.harvest.planning.trip_planner import MachineStatus, Outlook, PlanningInputs, TripPlanner
+from acres_ros.tasks.harvest.planning.trip_planner import MachineStatus, Outlook, PlanningInputs
 from acres_ros.tasks.harvest.planning.underway import Underway
 from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import pose_in
 
 
-def _patches(site: Site, crop: Crop, least_m2: float) -> Iterator[dict[str, Any]]:
+def listed_patches(site: Site, crop: Crop, least_m2: float) -> Iterator[dict[str, Any]]:
     """Of standing crop, each with its area and a place in it."""
     for number, field in enumerate(site.fields):
         for points in patches_in(crop, number, least_m2):
@@ -34,7 +35,7 @@ def _patches(site: Site, crop: Crop, least_m2: float) -> Iterator[dict[str, Any]
 
 class _Reference(NamedTuple):
     inputs: PlanningInputs
-    trips: TripPlanner
+    trips: DetourPlanner
     outlook: Outlook
 
 
@@ -45,8 +46,8 @@ def _reference(survey: FieldSurvey, inputs: PlanningInputs, settings: PassSettin
     only where those will not do, or leave too much. On level ground both are tried only if the usual trips fail.
     """
 
-    def drafted(own: PlanningInputs) -> TripPlanner:
-        kind = ReliefPlanner if own.has_carts else TripPlanner
+    def drafted(own: PlanningInputs) -> DetourPlanner:
+        kind = ReliefPlanner if own.has_carts else DetourPlanner
         return kind(survey.skills(), own, survey.forecast(math.inf), is_naive=False)
 
     def planned(own: PlanningInputs) -> _Reference:
@@ -84,9 +85,12 @@ class HoldLimit(Supervisor):
         self._passes, self.wake_steps = settings, round(settings.wake_s / STEP_S)
         self.alarm = new(Alarm, step=self.wake_steps, held_steps=NEVER)
 
+    def set_alarm(self, view: View) -> None:
+        self.alarm.step = (view.step // self.wake_steps + 1) * self.wake_steps
+
     def is_held_too_long(self, view: View) -> bool:
         """Also sets the alarm for the next look."""
-        self.alarm.step = (view.step // self.wake_steps + 1) * self.wake_steps
+        self.set_alarm(view)
         return bool(view.shield.held_steps * STEP_S > self._passes.blocked_s)
 
     def notice(self, view: View) -> Directive | None:
@@ -112,7 +116,7 @@ class HarvestSupervisor(HoldLimit):
             rain_s = float(np.interp(day.rain_at_share, [0, *outlook.shares], [0, *outlook.times_s]))
             limit_s += dry.rain_s
         if planner == BASELINE:
-            self.trips = TripPlanner(survey.skills(), inputs, dry, is_naive=True)
+            self.trips = DetourPlanner(survey.skills(), inputs, dry, is_naive=True)
         self.trips.expect(survey.forecast(problem.forecast_start_s(rain_s)), limit_s)
         self._elapsed_s = begun.elapsed_s if begun else 0.0
         if begun:
@@ -132,7 +136,7 @@ class HarvestSupervisor(HoldLimit):
         self.job_setup = JobSetup(survey.job, climate, *(begun[:2] if begun else ()))
         if crop := self.trips.left_crop:
             self.job_setup = self.job_setup._replace(
-                left_out=tuple(_patches(problem.site, crop, settings.hills.listed_m2))
+                left_out=tuple(listed_patches(problem.site, crop, settings.hills.listed_m2))
             )
 
     def notice(self, view: View) -> Directive | None:

@@ -18,7 +18,7 @@ from acres_ros.geometry.poses import Pose
 from acres_ros.routing.left_out import left_out_by
 from acres_ros.routing.route import LegKind, Route
 from acres_ros.runtime.hills import note_hills
-from acres_ros.runtime.judge import Judge, following_of, is_home, is_off_map, objective_j, overdue_status
+from acres_ros.runtime.judge import Judge, following_of, is_home, is_off_map, note_waiting, objective_j, overdue_status
 from acres_ros.runtime.settings import Settings, TaskSettings
 from acres_ros.runtime.status import MissionState, Status
 from acres_ros.sim.state import Truth
@@ -255,6 +255,7 @@ def track(rules: ScoutingRules, course: ScoutingCourse, tracker: Tracker, truth:
         add_rewards(rules, tracker, truth, box, tracker.place.s_m - from_m, milestones)
         if has_wheel_on(rules.assumed, rules.vehicle, truth.x_m, truth.y_m, truth.yaw_rad):
             tracker.assumed_ground_m += truth.distance_m - tracker.previous.distance_m
+    note_waiting(tracker.waiting, truth)
     tracker.previous = truth
     tracker.steps += 1
 

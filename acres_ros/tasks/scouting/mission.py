@@ -14,7 +14,7 @@ from acres_ros.farm.ground import deep_in_crop
 from acres_ros.geometry.poses import Pose
 from acres_ros.llm.client import check_endpoint
 from acres_ros.recovery.harness import Harness
-from acres_ros.recovery.modes.base import CLASSICAL, MENU, MODES, NONE
+from acres_ros.recovery.modes.base import CLASSICAL, MENU, MODES, NONE, mode_params, options_for, require_modes
 from acres_ros.recovery.plugins import LOCAL_PLANNERS, SKILLS, load_plugins
 from acres_ros.recovery.scene import RecoveryContext
 from acres_ros.routing.planners import make_solver
@@ -34,12 +34,7 @@ from acres_ros.tasks.scouting.planner import Plans, stand_in_for, table_key_for
 from acres_ros.tasks.scouting.results import ScoutingReporter
 from acres_ros.tasks.scouting.resuming import resumed_route
 from acres_ros.tasks.scouting.state import Outset
-from acres_ros.tasks.scouting.supervisor import make_harness, mode_params, recovery_context
-
-
-def _options(name: str, scenario: Scenario) -> dict[str, Any]:
-    """The scenario's options are for its own mode. A mode that is named beside it keeps its defaults."""
-    return scenario.recovery.options if scenario.recovery.mode in ("", name) else {}
+from acres_ros.tasks.scouting.supervisor import make_harness, recovery_context
 
 
 def checked_mode(arguments: ScoutingArguments, scenario: Scenario) -> str:
@@ -48,16 +43,14 @@ def checked_mode(arguments: ScoutingArguments, scenario: Scenario) -> str:
     if not (name := arguments.recovery_mode or scenario.recovery.mode or usual):
         return ""
     load_plugins()
-    for mode in filter(None, (name, scenario.recovery.mode)):
-        if mode not in (*MODES, NONE):
-            raise unknown("recovery mode", mode, [*MODES, NONE])
+    require_modes(name, scenario.recovery.mode)
     if scenario.local_planner not in LOCAL_PLANNERS:
         raise unknown("local planner", scenario.local_planner, LOCAL_PLANNERS)
     LOCAL_PLANNERS[scenario.local_planner].skills()
     if arguments.model or arguments.model_url or (name != NONE and MODES[name].needs_model):
         check_endpoint(arguments.model_url, arguments.model)
     if name != NONE:
-        mode_params(name, _options(name, scenario))
+        mode_params(name, options_for(name, **dict(scenario.recovery)))
     return name
 
 
@@ -165,7 +158,7 @@ class ScoutMission(Mission):
 
     def make_harness(self, context: RecoveryContext, route: Route) -> Harness:
         arguments, scenario = self.arguments, self.scenario
-        options = _options(arguments.recovery_mode, scenario)
+        options = options_for(arguments.recovery_mode, **dict(scenario.recovery))
         return make_harness(arguments, context, route, options, scenario.local_planner, self.settings.model)
 
     def make_judge(self, plan: Plan) -> ScoutingJudge:

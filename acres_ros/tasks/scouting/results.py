@@ -9,7 +9,7 @@ from acres_ros.control.supervisor import Directive
 from acres_ros.core.console import say
 from acres_ros.core.records import Floats, values_of
 from acres_ros.farm.assumed import stretches_on
-from acres_ros.recovery.recovery_history import RecoveryHistory
+from acres_ros.recovery.recovery_history import RecoveryHistory, choices_in_words, decision_in_words
 from acres_ros.routing.left_out import left_out_by
 from acres_ros.routing.route import LegKind, Route
 from acres_ros.runtime.hills import Hills
@@ -108,8 +108,7 @@ def _recovery_scores(result: Result) -> dict[str, str]:
     if result["closest_worker_m"] is not None:
         lines["Worker"] = f"{result['closest_worker_m']:.1f} m away at the closest"
     if result.get("recovery_log"):
-        choices = (entry["choice"] + (" (fallback)" if entry["fallback"] else "") for entry in result["recovery_log"])
-        lines["Recoveries"] = ", ".join(choices)
+        lines["Recoveries"] = choices_in_words(result["recovery_log"])
     if result.get("skipped_fields"):
         lines["Not scouted"] = ", ".join(result["skipped_fields"])
     return lines
@@ -177,9 +176,7 @@ class ScoutingReporter(Reporter):
         self.history.obey(directive)
         if decision := directive.decision:
             self.progress.done()
-            why = f", as a fallback: {decision['fallback']}" if decision["fallback"] else ""
-            who, thing = self.mission.machine and f"{self.mission.machine} ", decision["report"]["thing"]["class"]
-            say(f"{who}blocked at {self.step * STEP_S:.0f} s ({thing}): {decision['choice']}{why}")
+            say(f"{self.mission.machine} {decision_in_words(decision, self.step * STEP_S)}".lstrip())
 
     def result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
         mission, history, poses = self.mission, self.history, np.array(self._poses).reshape(-1, 4)

@@ -6,14 +6,11 @@ from typing import Any
 
 from acres_ros.control.shield import shield_params
 from acres_ros.core.console import say
-from acres_ros.core.errors import BadInput
-from acres_ros.core.plugins import describe
-from acres_ros.core.settings import checked
 from acres_ros.farm.model import Farm
 from acres_ros.llm.client import Model
 from acres_ros.llm.settings import ModelSettings
 from acres_ros.recovery.harness import Harness
-from acres_ros.recovery.modes.base import MODES, NONE
+from acres_ros.recovery.modes.base import MODES, NONE, make_mode
 from acres_ros.recovery.plugins import LOCAL_PLANNERS
 from acres_ros.recovery.scene import RecoveryContext
 from acres_ros.routing.planners import make_solver
@@ -22,10 +19,6 @@ from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import with_times
 from acres_ros.tasks.scouting.arguments import ScoutingArguments
 from acres_ros.tasks.scouting.planner import Plans
-
-
-def mode_params(name: str, options: Mapping[str, Any]) -> Any:
-    return checked(MODES[name].Params, options, f"option of the mode {name}:")
 
 
 def make_harness(
@@ -41,10 +34,7 @@ def make_harness(
     if name != NONE:
         tell = say if arguments.out else lambda _: None  # An evaluation's runs have no folder, and say nothing.
         model = Model(arguments.model_url, arguments.model, settings, tell) if MODES[name].needs_model else None
-        try:
-            mode = MODES[name](mode_params(name, options), model, arguments.seed)
-        except Exception as error:
-            raise BadInput(f"The mode {name!r} raised {describe(error)}.") from error
+        mode = make_mode(name, options, model, arguments.seed)
     return Harness(context, route, mode, LOCAL_PLANNERS[local_planner].source_for(context))
 
 

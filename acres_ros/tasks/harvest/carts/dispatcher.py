@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 import shapely
+from shapely import Geometry
 
 from acres_ros.control.supervisor import Directive, View
 from acres_ros.control.traffic_control import TrafficControl
@@ -133,14 +134,17 @@ class Dispatcher:
         sorties = (self._planner.home(machine - 1, self._rig(machine), crop, avoid) for avoid in (boxes, boxes[:1], []))
         return any(sortie and self._send(machine, sortie) for sortie in sorties)
 
+    def keep_off(self, things: list[Geometry]) -> None:
+        """All later routes of the carts go round these."""
+        self._planner.with_obstacles(things)
+
     def _note_thing(self, view: View) -> None:
         """What has held a cart for so long stays there."""
         assert view.sight
         points = np.column_stack([view.sight.kept_x_m, view.sight.kept_y_m])[: view.sight.remembered]
         points = np.vstack([points, (view.shield.x_m, view.shield.y_m)])
         near = points[np.hypot(*(points - points[-1]).T) < self._settings.thing_m]
-        thing = shapely.multipoints(near).convex_hull.buffer(self._settings.hidden_m, quad_segs=3)
-        self._planner.with_obstacles([thing])
+        self.keep_off([shapely.multipoints(near).convex_hull.buffer(self._settings.hidden_m, quad_segs=3)])
 
     def _plan_for(self, machine: int, cart: _Cart, view: View) -> None:
         """For a cart that stands. One that has just been stopped in the field has the first call."""

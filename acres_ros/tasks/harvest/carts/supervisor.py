@@ -38,6 +38,8 @@ class HaulingSupervisor(TeamSupervisor):
         if directive:
             dispatcher.told[COMBINE], dispatcher.is_over = directive, directive.ends
         if directive and directive.route:
+            if directive.decision:
+                dispatcher.keep_off(self._own.relief.outlines)
             dispatcher.take_trip(directive.route, self._own.relief.crop)
             dispatcher.is_wanted = self._own.relief.wants_cart
 

@@ -18,7 +18,6 @@ from acres_ros.tasks.harvest.planning.skills import Skills
 
 _WAYS_IN = 3  # Openings that are tried, if no way leads to where they start
 _ON_BOUNDARY_M = 1.0
-_STUBBLE_WIDTHS = 3.0
 
 
 def gate_of(skills: Skills, field: int) -> Floats | None:
@@ -56,7 +55,8 @@ def _may_open(skills: Skills, each: RowPass) -> bool:
     start = skills.courses.poses_of(each)[0]
     if field in skills.begun:
         bar = np.array([along_arc(Pose(*start), 0.0, vehicle.front_m)[:2]])
-        return bool((skills.space.crop.around(field, bar, _STUBBLE_WIDTHS * vehicle.width_m) == Stand.CUT.value).any())
+        reach_m = skills.opening.stubble_widths * vehicle.width_m
+        return bool((skills.space.crop.around(field, bar, reach_m) == Stand.CUT.value).any())
     return (gate := gate_of(skills, field)) is not None and math.dist(gate, start[:2]) < skills.opening.near_m / 2
 
 

@@ -25,6 +25,7 @@ class Draft(ABC):
         self.passes, self.hemmed = list[RowPass](), set[RowPass]()
         self.by_way_of_home = set[RowPass]()  # The way on from each of these leads past the lot.
         self.expected = skills.space.crop.copy()  # As the judge will find it: with hairlines and specks
+        self._caution = skills.caution
         self._failed = dict[RowPass, int]()  # With the count of passes that had come near it by then
         self._dead_ends, self._put_off, self._taken_back = list[RowPass](), set[int](), 0
         self._misses, self.is_stuck, self._is_shut_in = 0, False, False  # Where the machine now is
@@ -86,6 +87,7 @@ class Draft(ABC):
         return each not in self._failed or self._failed[each] < self._cut_near(each)
 
     def cut(self, each: RowPass) -> None:
+        self._caution = self._caution and self._caution.after(self.skills, self.expected, [each])
         self.skills.note_cut(each)
         self.skills.cut_in(self.expected, each, 0.0)
         self.passes.append(each)
@@ -107,12 +109,25 @@ class Draft(ABC):
     def _approach(self, each: RowPass, most: float, others: Sequence[RowPass]) -> RowPass | None:
         return approach(self.skills, each, most, others)
 
+    def _can_afford(self, each: RowPass) -> bool:
+        return not self._caution or self._caution.allows(self.skills, self.expected, each)
+
+    def _afforded(self, each: RowPass, most: float, others: Sequence[RowPass]) -> RowPass | None:
+        """An opening that would crush more than can be spared is sought again, with no side in the crop."""
+        if not (found := self._approach(each, most, others)) or self._can_afford(found):
+            return found
+        if not found.opening:
+            return None
+        usual, self.skills.opening = self.skills.opening, self.skills.opening.model_copy(update={"brush_m": 0.0})
+        found, self.skills.opening = self._approach(each, most, others), usual
+        return found if found and self._can_afford(found) else None
+
     def take(self, each: RowPass, most: float = math.inf, others: Sequence[RowPass] = ()) -> bool:
         """Cuts it, if a way leads there that costs no more than this. Few ways are sought from one place."""
         early, late = self.skills.settings.misses
         if self.is_stuck or self._misses >= late or not (self.may_try(each) and is_within_reach(self.skills, each)):
             return False
-        if found := self._approach(each, most, others):
+        if found := self._afforded(each, most, others):
             self.cut(found)
         elif math.isinf(most):
             self._failed[each], self._misses = self._cut_near(each), self._misses + 1
@@ -150,6 +165,7 @@ class Draft(ABC):
         """Takes back all but so many passes."""
         self.skills.go_back_to(self._start, kept := self.passes[:count])
         self.expected, self.passes, self._failed, self.is_stuck = self._start.space.crop.copy(), [], {}, False
+        self._caution = self._start.caution
         for each in kept:
             self.cut(each)
         self._misses, self._is_shut_in = 0, False

@@ -11,9 +11,11 @@ from acres_ros.farm.ground import with_outlines
 from acres_ros.farm.source import Obstacle, ObstacleKind
 from acres_ros.routing.route import LegKind, NoRoute, Route
 from acres_ros.tasks.harvest.fields.crop import Crop
+from acres_ros.tasks.harvest.planning.detours import DetourPlanner
+from acres_ros.tasks.harvest.planning.obstructed import track_of
 from acres_ros.tasks.harvest.planning.passes import RowPass
 from acres_ros.tasks.harvest.planning.skills import Skills
-from acres_ros.tasks.harvest.planning.trip_planner import MachineStatus, TripPlanner
+from acres_ros.tasks.harvest.planning.trip_planner import MachineStatus
 
 
 def keep_off(skills: Skills, shapes: list[Geometry]) -> None:
@@ -28,7 +30,7 @@ def keep_off(skills: Skills, shapes: list[Geometry]) -> None:
             del skills.ways[ends]
 
 
-class ReliefPlanner(TripPlanner):
+class ReliefPlanner(DetourPlanner):
     @property
     def crop(self) -> Crop:
         """As it stands at the start of the present route."""
@@ -60,6 +62,7 @@ class ReliefPlanner(TripPlanner):
         assert self._route
         self._weighed_kg += max(status.tank_kg - self._tank_kg, 0.0)
         self._now_s, self._tank_kg = status.time_s, status.tank_kg
+        self._track = track_of(self._route, status.progress_m)
         kept, self._skills = vars(self).copy(), self._skills.fork()
         number, index = self._whereabouts(status)
         if status.progress_m < self._route.spans_of(LegKind.UNLOAD)[-1][0]:

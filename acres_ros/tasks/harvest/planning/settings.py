@@ -114,12 +114,37 @@ class OpeningSettings(Section):
     inner_tries: int = Field(ge=1, le=10**5)
     plain_m: NonNegative
     near_m: Positive
+    stubble_widths: Positive
 
     def with_care(self, care: float) -> Self:
         """Leaving crop costs so many times more, and crushing it the square of that. The search looks longer too."""
         names = ("left_weight", "patience", "tries", "inner_tries")
         changes = {name: type(value := getattr(self, name))(value * care) for name in names}
         return self.model_copy(update=changes | {"brush_weight": self.brush_weight * care**2})
+
+
+class DetourSettings(Section):
+    held_s: Positive
+    patience_s: Positive
+    bale_m: Positive
+    margin_m: NonNegative
+    nose_m: NonNegative
+    rough_m: NonNegative
+    growth_m: Positive
+    stubble_widths: Positive
+    retraces_m: list[Positive]
+    unload_share: Share
+    enough_share: Share
+    cares: list[Positive] = Field(min_length=1)
+    left_aim: Share
+    leads_m: list[NonNegative]
+    wading_gain: Positive
+    off_row_share: Share
+    crushed_share: Share
+    stray_share: Share
+    extra_s: NonNegative
+    most_extras: int = Field(ge=0)
+    listed_m2: Positive
 
 
 class PowerSettings(Section):

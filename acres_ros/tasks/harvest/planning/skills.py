@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from acres_ros.tasks.harvest.planning.passes import RowCourses, RowPass, brush, 
 from acres_ros.tasks.harvest.planning.settings import OpeningSettings, PassSettings
 from acres_ros.tasks.harvest.planning.slope_table import Gait
 from acres_ros.tasks.harvest.planning.space import COST, Space, climb_mask, fit_mask, fitting_run
+
+if TYPE_CHECKING:
+    from acres_ros.tasks.harvest.planning.damage import Caution
 
 Position = Pose | RowPass  # At rest, or at the end of a pass
 _BODY_CLEAR = 1  # Poses past the first crop that is seen. The tip of a wedge may stand a metre before that.
@@ -59,6 +62,7 @@ class Skills:
         self.ways: dict[
             tuple[Position, Position], HarvestWay
         ] = {}  # They stay drivable for as long as the order stays.
+        self.caution: Caution | None = None  # For the drafts of a detour
         self._span_m = max(math.dist(shape.bounds[:2], shape.bounds[2:]) for shape in job.site.shapes)
 
     def fork(self) -> "Skills":

@@ -91,7 +91,8 @@ class TripPlanner:
         fields = list(range(len(skills.job.site.fields)))
         schedule = self._scheduler.best({}, fields, np.array(skills.pose[:2]), 0.0, 0.0, forecast)
         self.passes = self._sequence(skills.fork(), fields if is_naive else list(schedule.order))
-        self._trip, self._checked = list[RowPass](), -1
+        self._trip, self._done, self._checked = list[RowPass](), list[RowPass](), -1
+        self._keeps_grain = bool(inputs.hills)  # See `_leaves_pit_early`.
         self._route: Route | None = None
         self._inherited: Route | None = None  # The rest of an earlier mission's trip, while that is driven
 
@@ -295,7 +296,11 @@ class TripPlanner:
                 self._skills.ways[left[0], key[1]] = self._skills.ways[key]
         for each in done:
             self._skills.note_cut(each)
-        self._done_m2, self.passes = self._done_m2 + sum(each.area_m2 for each in done), left
+        self._note_done(done)
+        self.passes = left
+
+    def _note_done(self, passes: list[RowPass]) -> None:
+        self._done_m2, self._done = self._done_m2 + sum(each.area_m2 for each in passes), [*self._done, *passes]
 
     def _halt(self, status: MachineStatus) -> None:
         """The tank is full, on a pass or in its opening."""
@@ -360,7 +365,11 @@ class TripPlanner:
         """
         skills, inputs = self._skills, self._inputs
         last_kg = _LAST_WAKES * skills.settings.wake_s * inputs.costs.unload_kg_per_s
-        if not (inputs.hills and status.tank_kg < min(self._tank_kg, last_kg)) or self._inherited or not self._route:
+        if (
+            not (self._keeps_grain and status.tank_kg < min(self._tank_kg, last_kg))
+            or self._inherited
+            or not self._route
+        ):
             return False
         if status.progress_m < self._route.legs[-1].end_m - skills.settings.lead_m:
             return False
@@ -389,7 +398,7 @@ class TripPlanner:
             self._route = self._route_of(self._after, self._now_s)
             return self._route
         if status.is_done or leaves_early:
-            self._done_m2 += sum(each.area_m2 for each in self._trip)
+            self._note_done(self._trip)
             self._skills, self.passes = self._after, self.passes[len(self._trip) :]
             return self.next_trip()
         return None if self._is_naive or math.isinf(self._inputs.costs.tank_kg) else self._review(status)

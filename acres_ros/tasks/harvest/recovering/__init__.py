@@ -1,0 +1,1 @@
+"""How a harvest gets past things that are not on the map."""
