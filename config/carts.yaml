@@ -48,7 +48,7 @@ meetings:
   empty_kg: 20.0  # of the combine's tank
   full_kg: 50.0  # of room in the cart
   missed_s: 30.0  # A combine that stands gives a meeting up after so long if the cart is beside it,
-  late_s: 400.0  # and after so long if it is not. A cart that finds no way on is given up then too.
+  late_s: 400.0  # and after so long if it is not. A cart that finds no way on is stranded then.
   past_pit_m: 0.7  # A machine stops about so far short of where it is cleared to.
   held_s: 30.0  # A thing that has held a cart for so long stays:
   thing_m: 5.0  # all returns this near,

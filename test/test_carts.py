@@ -13,7 +13,7 @@ from support import acres, needs_ros, result_in, write_geojson
 from acres_ros.agents.skills import HarvestSkills
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import rows
-from acres_ros.geometry.poses import Pose
+from acres_ros.geometry.poses import Pose, along_arc
 from acres_ros.runtime.mission import resolve
 from acres_ros.runtime.task import arguments_for
 from acres_ros.runtime.team import TeamEpisode
@@ -124,6 +124,30 @@ def test_an_agent_calls_a_cart_to_a_full_tank(job):
     result = skills.result
     assert (result["status"], result["grain_kg"]["lost"], result["collisions"]) == ("complete", 0, 0)
     assert result["machines"][1]["grain_kg"] > 2000 * calls > 0
+
+
+@pytest.mark.release
+def test_a_cart_that_a_bale_keeps_in_its_bay_has_failed_and_the_combine_does_the_job(job, tmp_path):
+    bay = resolve(arguments_for("harvest", job)).checked_plan().details.bays[0]
+    x_m, y_m, _ = along_arc(bay, 0.0, 5.6)
+    (scenario := tmp_path / "bale.yaml").write_text(f"things: [{{kind: bale, at: {{x_m: {x_m}, y_m: {y_m}}}}}]")
+    acres(
+        "run",
+        "harvest",
+        *(f"--{name}={value}" for name, value in job.items()),
+        "--scenario",
+        scenario,
+        "--out",
+        tmp_path / "out",
+    )
+    result = result_in(tmp_path / "out")
+    assert (result["status"], [each["status"] for each in result["machines"]]) == ("complete", ["complete", "failed"])
+
+
+def test_a_cart_cannot_break_down(job, tmp_path):
+    (scenario := tmp_path / "breakdown.yaml").write_text("breakdowns: [{machine: cart_1, at_s: 100}]")
+    with pytest.raises(BadInput, match="only a scout"):
+        resolve(arguments_for("harvest", job | {"scenario": str(scenario)}))
 
 
 def test_a_job_without_carts_has_none_to_call():

@@ -28,7 +28,7 @@ def driven(small_file, driver, **more):
 
 
 def scores(result):
-    return {name: value for name, value in result.items() if name not in ("driver", "wall_s")}
+    return result | {"driver": "", "wall_s": 0, "machines": [each | {"driver": ""} for each in result["machines"]]}
 
 
 def test_a_class_scouts_a_field_from_the_observations_alone(small_file):

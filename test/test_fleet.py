@@ -140,9 +140,8 @@ def test_the_figures_of_each_machine_are_those_of_its_logged_truth_and_add_up(fl
 
 
 def test_each_machines_sensors_name_its_own_frames(fleet_run):
-    odometry, fix, scan = (
-        decoded(fleet_run[1], f"/scout_3/{name}")[0] for name in ("vehicle/odom", "vehicle/gps/fix", "scan")
-    )
+    names = "vehicle/odom", "vehicle/gps/fix", "scan"
+    odometry, fix, scan = (decoded(fleet_run[1], f"/scout_3/{name}")[0] for name in names)
     frames = odometry.child_frame_id, fix.header.frame_id, scan.header.frame_id
     assert frames == ("scout_3/base_footprint", "scout_3/base_footprint", "scout_3/lidar")
 

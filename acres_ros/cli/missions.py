@@ -77,6 +77,7 @@ def plan(
     seed: Annotated[int | None, typer.Option(help="Of a harvest: the seed of the weather and its forecast")] = None,
     scenario: Annotated[str | None, typer.Option(help="Of a harvest: checked, but a plan knows only the map")] = None,
     fleet: Annotated[int | None, typer.Option(help="Of scouting: so many vehicles share the fields")] = None,
+    carts: Annotated[int | None, typer.Option(help="Of a harvest: plans the combine's passes for grain carts")] = None,
     start: Annotated[str, typer.Option(metavar="LON,LAT,HEADING", help="By default home")] = "",
     out: str = option("out"),
     config: str = option("config"),

@@ -114,6 +114,10 @@ class Arguments(Named):
     def is_real_time(self) -> bool:
         return self.rate == 1
 
+    def breakable_names(self) -> list[str]:
+        """The machines that a scenario may stop for good."""
+        return self.machine_names()
+
     @property
     def is_shielded(self) -> bool:
         return bool(self.scenario or self.machine_names()) or self.shield == IF_SCAN

@@ -98,11 +98,10 @@ class Mission:
         if (given_start(arguments) or arguments.resume) and not cls.starts_anywhere:
             raise BadInput(f"The task {arguments.task!r} always starts afresh from home. Leave out start and resume.")
         scenario = load_scenario(arguments.scenario, arguments.seed)
-        for name in (each.machine for each in scenario.breakdowns if each.machine not in arguments.machine_names()):
-            machines = ", ".join(arguments.machine_names()) or "only one"
-            raise BadInput(
-                f"The scenario has a breakdown of {name!r}, which takes a fleet. This mission has {machines}."
-            )
+        names = arguments.breakable_names()
+        for name in (each.machine for each in scenario.breakdowns if each.machine not in names):
+            cause = f"this fleet has {', '.join(names)}" if names else "only a scout of a fleet can break down"
+            raise BadInput(f"The scenario has a breakdown of {name!r}, but {cause}.")
         if arguments.is_external and (scenario.things or scenario.random_seed is not None):
             raise BadInput(
                 f"A scenario's things stand in our simulator, so they cannot be used with sim:={arguments.sim}."

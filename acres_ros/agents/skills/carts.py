@@ -14,17 +14,20 @@ from acres_ros.tasks.harvest.mission import HarvestMission
 
 
 class CalledCarts(TeamSupervisor):
-    """A call holds for the present order and all later ones, until a cart has taken grain."""
+    """A call holds for the present order and all later ones, until the tank has been emptied."""
 
     def __init__(self, mission: HarvestMission, reference: Plan, driver: Driver) -> None:
         team = cast(Hauling, mission.team)
         self.plan, self._dispatcher, self._control = team.dispatch(reference)
-        self.traffic, self.bay_shapes = self._control.traffic, self._dispatcher.bay_shapes
+        self.traffic, self.kept_free = self._control.traffic, self._dispatcher.kept_free
         self.episode = TeamEpisode(team, self.plan._replace(supervisor=self), driver)
         self.is_called = self.has_emptied = False
 
     def call(self) -> None:
         self.is_called = self._dispatcher.is_wanted = True
+
+    def cancel(self) -> None:
+        self.is_called = self._dispatcher.is_wanted = False
 
     @property
     def status(self) -> str:
@@ -43,7 +46,7 @@ class CalledCarts(TeamSupervisor):
         dispatcher.told, dispatcher.is_over = {}, self.episode.episodes[0].judge.has_ended
         is_due = self._control.observe(views)
         if dispatcher.keep_station(views):
-            self.is_called = dispatcher.is_wanted = False
+            self.cancel()
             self.has_emptied = True
         if is_due:
             dispatcher.lead(views)

@@ -100,7 +100,7 @@ class SkillsCombine:
         self._episode = episode = carts.episode.episodes[0] if carts else mission.make_episode(plan, driver, None)
         self._whole: Episode | TeamEpisode = carts.episode if carts else episode
         if carts:
-            keep_off(orders.skills, carts.bay_shapes)
+            keep_off(orders.skills, carts.kept_free)
         self.driver, self.odometry, self.report = driver.memory, episode.senses.odometry, episode.senses.implement
         self._shield = episode.shield.state if episode.shield else new(ShieldState)
         assert episode.world.camera

@@ -258,7 +258,11 @@ class HarvestSkills:
 
     def _note_cart(self) -> None:
         """Once a cart has emptied the tank, there is no need to drive on to the pit."""
-        if (carts := self._machine.carts) and carts.has_emptied:
+        carts, is_empty = self._machine.carts, self._machine.report.tank_kg < self._harvest.limits.empty_kg
+        if carts and carts.status == "called" and is_empty and self._busy_with == "unload":
+            carts.cancel()
+            self._events.append("no_cart_came")
+        if carts and carts.has_emptied:
             carts.has_emptied, route = False, self._orders.route
             self._events.append("cart_took_grain")
             if self._busy_with == "unload":

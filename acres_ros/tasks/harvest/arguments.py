@@ -45,6 +45,9 @@ class HarvestArguments(TeamArguments):
     def machine_names(self) -> list[str]:
         return [COMBINE, *(f"cart_{number}" for number in range(1, self.carts + 1))] if self.carts else []
 
+    def breakable_names(self) -> list[str]:
+        return []
+
     def usual_driver(self, name: str) -> str:
         return self.driver if name == COMBINE else "precise"
 

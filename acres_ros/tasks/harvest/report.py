@@ -97,12 +97,14 @@ def _map(
     draw_crop(axes, crop)
     for label, colour in _STANDS.values():
         axes.fill([], [], color=colour, label=label)
-    axes.plot(track[:, X], track[:, Y], color=DRIVEN, linewidth=0.35, label="driven")
+    axes.plot(track[:, X], track[:, Y], color=DRIVEN, linewidth=0.35, label=next(iter(motions), "driven"))
     axes.plot(
         *np.where(track[:, [SPEED]] < 0, track[:, :2], np.nan).T, color=BACKWARDS, linewidth=0.9, label="backwards"
     )
     for (name, motion), own in islice(zip(motions.items(), MACHINES, strict=False), 1, None):
         axes.plot(*motion[:: math.ceil(len(motion) / _MOST_POINTS), :2].T, color=own, linewidth=0.6, label=name)
+        axes.plot(*motion[0, :2], "s", color=own, markersize=4)
+        axes.plot(*motion[-1, :2], "X", color=own, markersize=7, label=f"{name} ended", zorder=9)
     draw_assumed(axes, mission, track[:, [X, Y, YAW]])
     for spot, marker, label in (
         (job_setup.start or job_setup.job.start, "s", "start"),

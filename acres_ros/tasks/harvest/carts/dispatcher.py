@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from shapely import Geometry
 
-from acres_ros.control.supervisor import Directive, View
+from acres_ros.control.supervisor import NEVER, Directive, View
 from acres_ros.control.traffic_control import TrafficControl
 from acres_ros.core.console import say
 from acres_ros.estimation.perception import Seen
@@ -32,6 +32,7 @@ class _Cart:
     waits: tuple[Wait, ...] = ()
     is_stopped: bool = False  # It has been stopped for a new route.
     is_astray: bool = False  # Its route relies on a trip that the combine has left, or is blocked.
+    is_stranded: bool = False  # It has long been astray, so it holds no stretch and is an obstacle to the others.
     next_try_step: int = 0
     has_tried: bool = False  # To meet the combine on its present trip
     stopped_s: float = 0.0  # For which it has been astray
@@ -50,7 +51,7 @@ class Dispatcher:
         self._crop = crop  # As it stood when the trip began
         self._capacity_kg = settings.harvest.carts.cart.tanks * settings.harvest.combine.tank_kg
         self._carts = {machine: _Cart(name) for machine, name in enumerate(names) if machine != COMBINE}
-        self._pit, self.bay_shapes = planner.pit, planner.bay_shapes
+        self._pit, self.kept_free = planner.pit, planner.kept_free
         self.keeper: StationKeeper | None = None
         self.is_wanted = self.is_over = False  # Whether the combine wants a cart, and whether it has finished
         self.told: dict[int, Directive] = {}
@@ -169,13 +170,24 @@ class Dispatcher:
     def _is_at_pit(self, machine: int) -> bool:
         return math.dist(self._cart_box(machine)[:2], self._pit[:2]) < self._harvest.site.pit_m - self._settings.edge_m
 
-    def _give_up(self, machine: int) -> None:
+    def _strand(self, machine: int, cart: _Cart) -> None:
         if self._is_meeting(machine):
             self._end_meeting()
-        say(f"{self._carts.pop(machine).name} is given up, since no way leads on from where it stands")
+        say(f"{cart.name} waits for more stubble, since no way leads on from where it stands")
+        cart.is_stranded, cart.waits, cart.next_try_step = True, (), NEVER
         self._control.give_up(machine)
         self._control.admit({}, self._waits(), is_forced=True)
-        self.told[machine] = Directive(hold=True, ends=True)
+
+    def _free(self, machine: int, cart: _Cart) -> None:
+        """A stranded cart tries again with each trip of the combine, and for the last time when that has finished."""
+        if cart.next_try_step and not self.is_over:
+            return
+        cart.next_try_step = NEVER
+        if self._send_home(machine):
+            self._control.clearances[machine].is_followed = True
+        elif self.is_over:
+            say(f"{self._carts.pop(machine).name} is given up")
+            self.told[machine] = Directive(hold=True, ends=True)
 
     def _pace(self, machine: int, load_kg: float) -> None:
         """A loaded cart is slower, and goes no further than the pit."""
@@ -190,6 +202,9 @@ class Dispatcher:
 
     def _lead(self, machine: int, view: View) -> None:
         cart, control, settings = self._carts[machine], self._control, self._settings
+        if cart.is_stranded:
+            self._free(machine, cart)
+            return
         load_kg, held_s = float(view.senses.implement.tank_kg), view.shield.held_steps * STEP_S
         if held_s > settings.held_s and view.shield.cause in (Seen.THING, Seen.PERSON) and not cart.is_stopped:
             self._note_thing(view)
@@ -202,10 +217,9 @@ class Dispatcher:
         cart = self._carts[machine]
         cart.stopped_s = (cart.stopped_s + control.wake_s) * cart.is_astray
         if cart.stopped_s > settings.late_s:
-            self._give_up(machine)
-            return
+            self._strand(machine, cart)
         self._pace(machine, load_kg)
-        if self.is_over and control.has_arrived(machine) and machine not in self.told:
+        if self.is_over and not cart.is_astray and control.has_arrived(machine) and machine not in self.told:
             self.told[machine] = Directive(ends=True)
             del self._carts[machine]
 

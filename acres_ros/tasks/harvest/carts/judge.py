@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from acres_ros.control.supervisor import Directive
 from acres_ros.core.compiled import compiled, compiled_apart, compiled_method
 from acres_ros.core.records import Record, new
 from acres_ros.farm.assumed import has_wheel_on
@@ -35,6 +36,7 @@ class CartMonitors(Record):
     watchdog: Watchdog
     before: CartTruth
     was_unloading: bool
+    has_failed: bool  # The supervisor has ended it where it stands.
     distance_m: float
     assumed_ground_m: float  # It is in no message: whoever writes a result judges the truth again.
 
@@ -68,7 +70,8 @@ def _status(rules: CartRules, monitors: CartMonitors, truth: Truth, work: CartTr
         return Status.TIPPED.value
     if status == Status.RUNNING and monitors.watchdog.given_up:
         is_parked = math.hypot(truth.x_m - rules.bay.x_m, truth.y_m - rules.bay.y_m) <= job.task.home_reach_m
-        return Status.COMPLETE.value if is_parked and work.load_kg < job.limits.empty_kg else Status.FAILED.value
+        is_done = is_parked and work.load_kg < job.limits.empty_kg and not monitors.has_failed
+        return Status.COMPLETE.value if is_done else Status.FAILED.value
     return status if status != Status.RUNNING else overdue_status(job.task, monitors.watchdog, truth)
 
 
@@ -103,3 +106,7 @@ class CartJudge(Judge):
         self.monitors = monitors = new(CartMonitors)
         self.state, self.watchdog = monitors.state, monitors.watchdog
         self.watchdog.time_limit_s, self.compiled = math.inf, CompiledCartJudge(rules, monitors, self.state)
+
+    def obey(self, directive: Directive) -> None:
+        super().obey(directive)
+        self.monitors.has_failed = directive.ends and directive.hold

@@ -73,7 +73,9 @@ class StationKeeper:
             box = cart_box(self._outline, pose_of(self._own), float(self._own.cart_yaw_rad))
             error_m, left_m = spout_over(self._packed, pose_of(self._combine), box)
             is_under = self._is_under(error_m, left_m, combine, cart)
-        if has_come:
+        if is_under and speed_mps < settings.standing_mps:  # It is near enough, and cannot crawl any closer.
+            self._own.speed_mps = 0.0
+        elif has_come:
             closing_mps = min(settings.gain_per_s * error_m, math.sqrt(2 * settings.closing_mps2 * abs(error_m)))
             self._own.speed_mps = min(speed_mps + closing_mps, most_mps)
         is_empty = self.has_poured and combine.senses.implement.tank_kg <= settings.empty_kg

@@ -105,7 +105,7 @@ class Hauling(Team):
     def plan(self) -> Plan:
         alone = (combine := self.members[0]).plan()
         own, (plan, dispatcher, control) = cast(HarvestSupervisor, alone.supervisor), self.dispatch(alone)
-        own.relief.keep_off(dispatcher.bay_shapes)
+        own.relief.keep_off(dispatcher.kept_free)
         leader = combine.make_supervisor(alone)
         assert leader
         return plan._replace(supervisor=HaulingSupervisor(own, leader, dispatcher, control))

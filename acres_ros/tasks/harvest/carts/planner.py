@@ -42,9 +42,8 @@ class Sortie(NamedTuple):
     route: Route  # One stretch forwards, with the speed limits of an empty cart
     meeting: Meeting | None
     pit_m: float  # Where the cart's axle is over the pit
-    waits: list[
-        tuple[float, float]
-    ]  # The rig may not pass the first distance before the combine has passed the second.
+    # The rig may not pass the first distance before the combine has passed the second.
+    waits: list[tuple[float, float]]
 
 
 def _leg(kind: LegKind, way: RigWay) -> DraftLeg:
@@ -70,6 +69,8 @@ class CartPlanner:
         self._yards = job.yards.buffer(self._passes.yard_reach_m)
         self.bays: list[Pose] = choose_bays(self._space.on(job.site.crop), job, self._combine, trips, count)
         self.bay_shapes = [Polygon(corners_of(bay_box(self._space.outline, bay))) for bay in self.bays]
+        room_m = self._ways.bay_apart_m - space.search.obstacle_m  # The combine's own margin adds the rest.
+        self.kept_free = [shape.buffer(room_m, quad_segs=3) for shape in self.bay_shapes]
 
     def with_obstacles(self, shapes: list[Geometry]) -> None:
         """Later routes keep clear of these, and of all that were given before."""

@@ -4,30 +4,39 @@ from contextlib import suppress
 
 import numpy as np
 import shapely
-from shapely import Geometry
+from shapely import Geometry, Polygon
 
 from acres_ros.core.records import Floats
 from acres_ros.farm.ground import with_outlines
 from acres_ros.farm.source import Obstacle, ObstacleKind
+from acres_ros.geometry.boxes import corners_of
+from acres_ros.geometry.paths import make_path
+from acres_ros.geometry.poses import Pose
 from acres_ros.routing.route import LegKind, NoRoute, Route
 from acres_ros.tasks.harvest.fields.crop import Crop
 from acres_ros.tasks.harvest.planning.detours import DetourPlanner
 from acres_ros.tasks.harvest.planning.obstructed import track_of
 from acres_ros.tasks.harvest.planning.passes import RowPass
-from acres_ros.tasks.harvest.planning.skills import Skills
+from acres_ros.tasks.harvest.planning.skills import HarvestWay, Skills
 from acres_ros.tasks.harvest.planning.trip_planner import MachineStatus
+from acres_ros.vehicle.body import Vehicle, plan_box
+
+
+def _touches(vehicle: Vehicle, way: HarvestWay, shape: Geometry, near: Geometry) -> bool:
+    if not any(shapely.contains_xy(near, *stretch.points.T).any() for stretch in way.stretches):
+        return False
+    path = make_path(way.stretches)
+    poses = path[shapely.contains_xy(near, path["x_m"], path["y_m"])][[*Pose._fields]].tolist()
+    return any(shape.intersects(Polygon(corners_of(plan_box(vehicle, *pose)))) for pose in poses)
 
 
 def keep_off(skills: Skills, shapes: list[Geometry]) -> None:
-    """From now on. Known ways that come near the shapes are forgotten."""
+    """From now on. Known ways on which the machine would touch the shapes are forgotten."""
     ground = with_outlines(skills.space.ground, [Obstacle(ObstacleKind.NO_GO, shape) for shape in shapes])
-    skills.space, near = (
-        skills.space._replace(ground=ground),
-        shapely.union_all(shapes).buffer(skills.space.vehicle.width_m),
-    )
-    for ends, way in [*skills.ways.items()]:
-        if any(shapely.contains_xy(near, *stretch.points.T).any() for stretch in way.stretches):
-            del skills.ways[ends]
+    skills.space, vehicle = skills.space._replace(ground=ground), skills.space.vehicle
+    near = (whole := shapely.union_all(shapes)).buffer(vehicle.length_m)
+    for ends in [ends for ends, way in skills.ways.items() if _touches(vehicle, way, whole, near)]:
+        del skills.ways[ends]
 
 
 class ReliefPlanner(DetourPlanner):
@@ -42,8 +51,13 @@ class ReliefPlanner(DetourPlanner):
         return bool(self._route and self._route.legs[-1].kind == LegKind.UNLOAD and self.passes[len(self._trip) :])
 
     def keep_off(self, shapes: list[Geometry]) -> None:
+        self._kept_free = shapes
         for skills in (self._skills, self._after):
             keep_off(skills, shapes)
+
+    def _start(self, outlines: list[Geometry], put_off: frozenset[int], comes_back: bool) -> Skills:
+        keep_off(skills := super()._start(outlines, put_off, comes_back), self._kept_free)
+        return skills
 
     def _unload_costs(self, passes: list[RowPass], tank_kg: float, on_trip_m2: float = 0.0) -> Floats:
         """The longest trip from whose end the pit can be reached as well as from any is the only one that counts."""
