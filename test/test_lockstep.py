@@ -48,6 +48,14 @@ def test_each_step_is_answered_once_and_in_order_however_the_topics_interleave(s
         assert stamps == {ODOMETRY: step, SCAN: step, DIRECTIVE: step - 1} | ({} if step % 10 else {FIX: step})
 
 
+def test_a_route_that_answers_the_first_step_is_latched_only_once_all_nodes_have_had_the_first_route():
+    sent = []
+    join = StepJoin([ODOMETRY], lambda step, _: {CLOCK: at(step)} | ({} if step else {ROUTE: at(1)}), sent.append)
+    for step in (0, 0, 1, 2):
+        join.take(ODOMETRY, at(step))
+    assert sent == [{CLOCK: at(0)}, {CLOCK: at(0)}, {ROUTE: at(1), CLOCK: at(1)}, {CLOCK: at(2)}]
+
+
 def test_the_first_step_waits_for_its_own_missions_route_and_its_answer_is_repeated():
     node = Joined([ROUTE, ODOMETRY])
     node.join.begin(600)

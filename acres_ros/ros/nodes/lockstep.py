@@ -44,7 +44,7 @@ class StepJoin:
     def begin(self, first_step: int) -> None:
         """Of a new mission. Its latched messages bear that stamp, and `take` gets the others counted from it."""
         self._waiting: dict[int, Messages] = defaultdict(dict)
-        self._first_step, self._next_step, self._first_answer = first_step, 0, Messages()
+        self._first_step, self._next_step, self._first_answer, self._held_back = first_step, 0, Messages(), Messages()
         self.passed_over: dict[Topic, int] = {}  # The step of each topic's last message, if that did not count
 
     def _is_complete(self, step: int) -> bool:
@@ -72,8 +72,8 @@ class StepJoin:
                 self._next_step += 1
                 self._skip(self._next_step - 1, self._waiting.pop(self._next_step - 1, {}))
             while self._next_step > 0 and self._is_complete(self._next_step):
-                self._next_step += 1
-                self._send(self._answer(self._next_step - 1, self._waiting.pop(self._next_step - 1)))
+                self._next_step, held_back, self._held_back = self._next_step + 1, self._held_back, {}
+                self._send(held_back | self._answer(self._next_step - 1, self._waiting.pop(self._next_step - 1)))
 
     def _take_first(self, topic: Topic, data: bytes) -> None:
         self._waiting[0][topic] = data
@@ -81,8 +81,14 @@ class StepJoin:
             messages = self._waiting.pop(0)
             if self._next_step == 0:
                 self._start({topic: restamped(data, 0) for topic, data in self.latched.items()})
-                self._next_step, self._first_answer = 1, self._answer(0, messages)
+                self._next_step = 1
+                self._keep_first(self._answer(0, messages))
             self._send(self._first_answer)
+
+    def _keep_first(self, answer: Messages) -> None:
+        """A later route would replace the first on its latched topic, for which other nodes may still be waiting."""
+        for topic, data in answer.items():
+            (self._held_back if topic.latched and step_of(data) else self._first_answer)[topic] = data
 
 
 def are_stamped(latched: Messages, step: int) -> bool:
