@@ -69,6 +69,7 @@ class ShieldMemory(Record):
     refused_mps: float  # Signed, until that way has been free for a moment; else 0
     clear_steps: int
     is_in_team: bool
+    is_at_limit: bool  # Of its clearance
     clearance: Clearance
     outline: Outline
 
@@ -102,13 +103,18 @@ def _gentle_limit(
 
 @compiled
 def _cleared_mps(settings: ShieldSettings, shield: ShieldMemory, speed_mps: float) -> float:
-    """What the supervisor and the clearance allow."""
+    """What the supervisor and the clearance allow.
+
+    A machine that has come to its limit needs more room to set off, so the noise of its pose cannot tease it.
+    """
     if shield.hold or not shield.is_in_team:
         return 0.0 if shield.hold else math.inf
     room_m = shield.clearance.until_m - shield.place.s_m - settings.reaction_s * speed_mps
-    room_m -= settings.resume_m * (speed_mps < settings.standstill_mps)
-    limit_mps = min(shield.clearance.speed_mps, math.sqrt(2.0 * settings.gentle_braking_mps2 * max(room_m, 0.0)))
-    return limit_mps if limit_mps >= settings.creep_mps else 0.0
+    limit_mps = math.sqrt(2.0 * settings.gentle_braking_mps2 * max(room_m, 0.0))
+    has_stopped = shield.is_at_limit and speed_mps < settings.standstill_mps
+    shield.is_at_limit = room_m < settings.resume_m if has_stopped else limit_mps < settings.creep_mps
+    limit_mps = min(shield.clearance.speed_mps, limit_mps)
+    return limit_mps if limit_mps >= settings.creep_mps and not shield.is_at_limit else 0.0
 
 
 @compiled
