@@ -100,6 +100,7 @@ ways:  # How the carts' routes are planned
   over_pit_m: 1.3  # from the cart's axle to the pit's middle,
   pit_run_in_m: 8.0  # after this much straight.
   pit_tries: 4  # headings at the pit, if no way leads on from the best
+  old_route_tries: 6  # places on its last route from which a rig seeks the pit, if no way leads there from where it stands
   bay_run_in_m: 12.0
   bay_rad: 0.12  # the most between a parked cart and its tractor
   bay_apart_m: 2.0  # from a bay to the combine's ways and to other bays,

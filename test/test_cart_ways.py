@@ -11,11 +11,10 @@ from harvest_support import mission_of, placed
 from acres_ros.geometry.boxes import Box
 from acres_ros.routing.route import CUTTING, LegKind, NoRoute
 from acres_ros.tasks.harvest.carts.planner import CartPlanner, Rig
-from acres_ros.tasks.harvest.carts.rig import rigs_along
 from acres_ros.tasks.harvest.fields.job import Site
 from acres_ros.tasks.harvest.planning.lands import AugerSide, cheapest_lands
 from acres_ros.tasks.harvest.settings import harvest_settings_with
-from acres_ros.vehicle.outline import outline_of
+from acres_ros.vehicle.outline import outline_of, rigs_along
 
 FIELD = shapely.box(0, 0, 130, 45)
 HITCH_M, DRAWBAR_M, CUTTER_M, HEADER_M = 1.0, 5.0, 3.5, 4.57

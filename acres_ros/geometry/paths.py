@@ -63,6 +63,11 @@ def join(stretches: Iterable[Stretch]) -> list[Stretch]:
     return joined
 
 
+def backwards(stretches: Iterable[Stretch]) -> list[Stretch]:
+    """The same track, from its end to its start."""
+    return [Stretch(points[::-1], -direction) for points, direction in stretches][::-1]
+
+
 def make_path(stretches: Iterable[Stretch]) -> Path:
     """Evenly spaced points, however the stretches were given. A cusp appears twice, once in each stretch."""
     parts = [rows(PathPoint, 0)]
@@ -82,6 +87,19 @@ def make_path(stretches: Iterable[Stretch]) -> Path:
 
 def points_of(path: Path) -> Floats:
     return np.column_stack([path["x_m"], path["y_m"]])
+
+
+def poses_of(path: Path) -> Floats:
+    return np.column_stack([path["x_m"], path["y_m"], path["yaw_rad"]])
+
+
+def split_at_stops(path: Path, least: int) -> list[Path]:
+    """Of a path or a piece of one. Parts with fewer points than `least` are left out."""
+    return [part for stop in np.unique(path["stop"]) if len(part := path[path["stop"] == stop]) >= least]
+
+
+def stretch_of(part: Path) -> Stretch:
+    return Stretch(points_of(part), int(part[0].direction))
 
 
 @compiled

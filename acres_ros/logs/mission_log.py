@@ -11,7 +11,7 @@ from acres_ros.farm.store import read_farm, unpack_farm
 from acres_ros.logs.cdr import decode, encode, header
 from acres_ros.logs.messages import values_in
 from acres_ros.logs.reader import LogReader
-from acres_ros.logs.routes import decode_route, encode_documents, encode_route
+from acres_ros.logs.routes import decode_route, encode_news, encode_route
 from acres_ros.logs.scans import lidar_in
 from acres_ros.logs.team_steps import directive_of
 from acres_ros.logs.views import encode_scenery, encode_transform
@@ -102,10 +102,8 @@ class MissionLog:
                 messages.pop(topic, None)
         directive = directive_of(self._mission, messages)
         for name, own in zip(self._names, directive.machines or [directive], strict=True):
-            if own.decision:
-                messages |= named(name, encode_documents(self.step, own.decision["report"], own.decision["menu"]))
-            if own.route:
-                messages |= named(name, encode_route(own.route, self.step + 1, self._terrain))
+            if own.decision or own.route:
+                messages |= named(name, encode_news(self.step, own, self._terrain))
         self._writer.write(self.step, messages)
         return is_last, directive
 

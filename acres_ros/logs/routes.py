@@ -84,6 +84,13 @@ def directive_in(messages: Messages) -> Directive:
     return Directive(message.hold, message.ends, route, decision)
 
 
+def encode_news(step: int, directive: Directive, terrain: Terrain) -> Messages:
+    """What a directive holds, on the topics that viewers read."""
+    decision, route = directive.decision, directive.route
+    documents = encode_documents(step, decision["report"], decision["menu"]) if decision else {}
+    return documents | (encode_route(route, step + 1, terrain) if route else {})
+
+
 def encode_documents(step: int, report: dict[str, Any], menu: dict[str, Any]) -> Messages:
     documents = {topics.REPORT: report, topics.MENU: menu}
     return {topic: encode(topic, header=header(step, ""), json=json.dumps(each)) for topic, each in documents.items()}

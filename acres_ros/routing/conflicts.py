@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from acres_ros.core.compiled import compiled, compiled_allocating
+from acres_ros.core.compiled import compiled_allocating
 from acres_ros.core.records import Floats, Ints
-from acres_ros.geometry.boxes import Box, distance_between
-from acres_ros.geometry.poses import Pose
+from acres_ros.geometry.boxes import distance_between
+from acres_ros.geometry.paths import poses_of
 from acres_ros.routing.route import Route
-from acres_ros.vehicle.body import plan_box
-from acres_ros.vehicle.outline import Outline, cart_box, towed_yaw_rad
+from acres_ros.vehicle.outline import Outline, boxes_of, rig_of, rigs_along
 
 _STRIDE = 2  # Points of the path, so a metre
 _NOISE_M = 0.1
@@ -30,39 +29,22 @@ class Sweep(NamedTuple):
         return max(int(np.searchsorted(self.s_m, s_m, side="right")) - 1, 0)
 
 
-@compiled
-def _tow(outline: Outline, rigs: Floats) -> None:
-    for index in range(1, len(rigs)):
-        before, after = rigs[index - 1], rigs[index]
-        poses = Pose(before[0], before[1], before[2]), Pose(after[0], after[1], after[2])
-        after[3] = towed_yaw_rad(outline, before[3], *poses)
-
-
 def sweep_of(route: Route, outline: Outline, cart_yaw_rad: float) -> Sweep:
     path = route.path
-    rigs = np.column_stack([path["x_m"], path["y_m"], path["yaw_rad"], np.full(len(path), cart_yaw_rad)])
-    _tow(outline, rigs)
-    stops = np.unique(path["stop"])
+    rigs, stops = rigs_along(outline, poses_of(path), cart_yaw_rad), np.unique(path["stop"])
     taken = np.unique(np.concatenate([np.arange(0, len(path), _STRIDE), stops, stops[:-1] + 1]))
     return Sweep(outline, path["s_m"][taken], rigs[taken])
-
-
-@compiled
-def _box(outline: Outline, rig: Floats, is_cart: bool) -> Box:
-    if is_cart:
-        return cart_box(outline, Pose(rig[0], rig[1], rig[2]), rig[3])
-    return plan_box(outline, rig[0], rig[1], rig[2])
 
 
 @compiled_allocating
 def _distances(one: Sweep, other: Sweep, firsts: Ints, seconds: Ints) -> Floats:
     distances_m = np.full(len(firsts), math.inf)
     for pair in range(len(firsts)):
+        boxes = boxes_of(one.outline, rig_of(one.rigs, firsts[pair]))
+        others = boxes_of(other.outline, rig_of(other.rigs, seconds[pair]))
         for part in range(1 + (one.outline.drawbar_m > 0.0)):
             for theirs in range(1 + (other.outline.drawbar_m > 0.0)):
-                box = _box(one.outline, one.rigs[firsts[pair]], part > 0)
-                distance_m = distance_between(box, _box(other.outline, other.rigs[seconds[pair]], theirs > 0))
-                distances_m[pair] = min(distances_m[pair], distance_m)
+                distances_m[pair] = min(distances_m[pair], distance_between(boxes[part], others[theirs]))
     return distances_m
 
 

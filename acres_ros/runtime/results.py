@@ -12,7 +12,7 @@ from acres_ros.core.stopping import Exit
 from acres_ros.farm.geojson import Feature
 from acres_ros.farm.terrain import attitudes_at, heights_at
 from acres_ros.geometry.lines import part_of
-from acres_ros.geometry.poses import Pose
+from acres_ros.geometry.paths import poses_of
 from acres_ros.routing.route import Route
 from acres_ros.runtime.hills import HILL_FIGURES, Hills
 from acres_ros.runtime.judge import Waiting, objective_j
@@ -214,7 +214,7 @@ PICTURE, GEOJSON, SUMMARY = PLAN_FILES = ("plan.png", "plan.geojson", "plan.json
 
 def planned_hills(mission: Mission, routes: list[Route]) -> Result:
     """The figures of a drive that holds these routes exactly."""
-    poses = np.vstack([np.column_stack([route.path[name] for name in Pose._fields]) for route in routes])
+    poses = np.vstack([poses_of(route.path) for route in routes])
     terrain, vehicle = mission.farm.terrain, mission.settings.vehicle.packed()
     climb_m = np.maximum(np.diff(heights_at(terrain, poses[:, :2].copy())), 0.0).sum()
     figures = climb_m, *np.abs(attitudes_at(terrain, vehicle, poses)).max(axis=1)

@@ -1,13 +1,16 @@
 """What a machine covers, seen from above: its own box, and that of a one-axle cart that it may tow."""
 
 import math
+from typing import NamedTuple
 
-from acres_ros.core.compiled import compiled
-from acres_ros.core.records import Record, new
+import numpy as np
+
+from acres_ros.core.compiled import compiled, compiled_allocating
+from acres_ros.core.records import Floats, Record, new
 from acres_ros.core.settings import NonNegative, Positive, Section
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.poses import Pose, wrap
-from acres_ros.vehicle.body import Vehicle
+from acres_ros.vehicle.body import Vehicle, plan_box
 
 
 class Trailer(Section):
@@ -33,6 +36,15 @@ class Outline(Record):
     cart_length_m: float
     cart_width_m: float
     cart_height_m: float
+
+
+class Rig(NamedTuple):
+    """The pose of the tractor's rear axle, and the yaw of its cart."""
+
+    x_m: float
+    y_m: float
+    yaw_rad: float
+    cart_yaw_rad: float
 
 
 def outline_of(vehicle: Vehicle, trailer: Trailer | None = None) -> Outline:
@@ -68,3 +80,35 @@ def cart_box(outline: Outline, pose: Pose, cart_yaw_rad: float) -> Box:
     (x_m, y_m), cos_yaw, sin_yaw = _hitch_of(outline, pose), math.cos(cart_yaw_rad), math.sin(cart_yaw_rad)
     x_m, y_m = x_m - outline.drawbar_m * cos_yaw, y_m - outline.drawbar_m * sin_yaw
     return Box(x_m, y_m, cos_yaw, sin_yaw, outline.cart_length_m / 2.0, outline.cart_width_m / 2.0)
+
+
+@compiled
+def tractor_pose(rig: Rig) -> Pose:
+    return Pose(rig.x_m, rig.y_m, rig.yaw_rad)
+
+
+@compiled
+def rig_of(rigs: Floats, index: int) -> Rig:
+    return Rig(rigs[index, 0], rigs[index, 1], rigs[index, 2], rigs[index, 3])
+
+
+@compiled
+def boxes_of(outline: Outline, rig: Rig) -> tuple[Box, Box]:
+    """The tractor's and the cart's."""
+    tractor = plan_box(outline, rig.x_m, rig.y_m, rig.yaw_rad)
+    return tractor, cart_box(outline, tractor_pose(rig), rig.cart_yaw_rad)
+
+
+@compiled
+def moved_to(outline: Outline, rig: Rig, pose: Pose) -> Rig:
+    return Rig(pose.x_m, pose.y_m, pose.yaw_rad, towed_yaw_rad(outline, rig.cart_yaw_rad, tractor_pose(rig), pose))
+
+
+@compiled_allocating
+def rigs_along(outline: Outline, poses: Floats, cart_yaw_rad: float) -> Floats:
+    """A row for each of the tractor's poses, at the first of which the cart has this yaw."""
+    rigs, rig = np.empty((len(poses), 4)), Rig(poses[0, 0], poses[0, 1], poses[0, 2], cart_yaw_rad)
+    for index in range(len(poses)):
+        rig = moved_to(outline, rig, Pose(poses[index, 0], poses[index, 1], poses[index, 2]))
+        rigs[index, 0], rigs[index, 1], rigs[index, 2], rigs[index, 3] = rig
+    return rigs

@@ -7,7 +7,7 @@ from acres_ros.core.compiled import pinned
 from acres_ros.core.records import new
 from acres_ros.estimation.machines import note_neighbours
 from acres_ros.logs.messages import Codec, parts_of
-from acres_ros.logs.routes import encode_directive, encode_documents, encode_route
+from acres_ros.logs.routes import encode_directive, encode_news
 from acres_ros.logs.team_steps import encode_traffic
 from acres_ros.ros.nodes.session import MissionSession
 from acres_ros.ros.nodes.shield import ScanReader
@@ -44,11 +44,7 @@ class _Machine:
     def encode(self, step: int, directive: Directive | None) -> Messages:
         directive = directive or Directive(hold=self._hold)
         self._hold, messages = directive.hold, {topics.DIRECTIVE: encode_directive(step, directive)}
-        if directive.decision:
-            messages |= encode_documents(step, directive.decision["report"], directive.decision["menu"])
-        if directive.route:
-            messages |= encode_route(directive.route, step + 1, self._member.farm.terrain)
-        return named(self._member.machine, messages)
+        return named(self._member.machine, messages | encode_news(step, directive, self._member.farm.terrain))
 
 
 class TeamHost:

@@ -43,7 +43,8 @@ def _reference(survey: FieldSurvey, inputs: PlanningInputs, settings: PassSettin
     """In the dry. On hills the machine may not get backwards out of a swath, so its tank must never fill in one.
 
     A plan in which it could is made again with shorter stages. A careful plan takes longer to drive, so it stands in
-    only where those will not do, or leave too much. On level ground both are tried only if the usual trips fail.
+    only where those will not do, or leave too much. On level ground both are tried only if the usual trips fail, and so
+    are drafts with other care in their openings.
     """
 
     def drafted(own: PlanningInputs) -> DetourPlanner:
@@ -61,7 +62,12 @@ def _reference(survey: FieldSurvey, inputs: PlanningInputs, settings: PassSettin
         try:
             return _Reference(inputs, trips, trips.outlook())
         except NoRoute:
-            for own in (*(inputs._replace(stage_scale=scale) for scale in settings.stage_scales if scale < 1), careful):
+            shorter = [inputs._replace(stage_scale=scale) for scale in settings.stage_scales if scale < 1]
+            for own in (
+                *shorter,
+                *(inputs._replace(first_care=care) for care in range(1, len(settings.cares))),
+                careful,
+            ):
                 with suppress(NoRoute):
                     return planned(own)
             raise

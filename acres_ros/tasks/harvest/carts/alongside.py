@@ -14,10 +14,11 @@ from acres_ros.geometry.paths import SPACING_M
 from acres_ros.geometry.poses import Pose
 from acres_ros.routing.route import LegKind
 from acres_ros.tasks.harvest.carts.cutting import TripAhead
-from acres_ros.tasks.harvest.carts.rig import Rig, RigSpace, rig_mask, rigs_along
+from acres_ros.tasks.harvest.carts.rig import RigSpace, rig_mask
 from acres_ros.tasks.harvest.carts.search import can_leave
 from acres_ros.tasks.harvest.carts.settings import CartSettings
 from acres_ros.tasks.harvest.planning.passes import spans_of
+from acres_ros.vehicle.outline import Rig, rigs_along
 
 _STRIDE = 8  # Poses of a trip, by which a meeting's end is moved or its start put off
 

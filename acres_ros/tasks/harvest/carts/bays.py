@@ -10,15 +10,16 @@ from acres_ros.core.compiled import compiled, compiled_allocating
 from acres_ros.core.records import Bools, Floats
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.curves import DUBINS, LENGTH, curves_between
+from acres_ros.geometry.paths import poses_of
 from acres_ros.geometry.poses import Pose, along_arc, turn_between
 from acres_ros.routing.route import NoRoute, Route
 from acres_ros.tasks.harvest.carts.lattice import cost_from, lattice_to
-from acres_ros.tasks.harvest.carts.rig import Rig, RigSpace, boxes_of, is_clear, rig_mask, straight_at
+from acres_ros.tasks.harvest.carts.rig import RigSpace, is_clear, rig_mask, straight_at
 from acres_ros.tasks.harvest.carts.search import Goals, RigWay, can_leave, way_to
 from acres_ros.tasks.harvest.fields.job import Job
 from acres_ros.tasks.harvest.planning.space import pose_of
 from acres_ros.vehicle.body import Vehicle, plan_box
-from acres_ros.vehicle.outline import Outline
+from acres_ros.vehicle.outline import Outline, Rig, boxes_of
 
 _PIT_HEADINGS = 16
 _SAME_M, _SAME_RAD = 0.2, 0.03  # Poses of the combine that differ by less sweep the same ground.
@@ -88,7 +89,7 @@ def _clear_mask(outline: Outline, boxes: Floats, bays: Floats) -> Bools:
 
 def _swept(combine: Vehicle, trips: list[Route], region: shapely.Geometry) -> list[Box]:
     """The combine's boxes in the region."""
-    poses = np.vstack([np.column_stack([trip.path[name] for name in Pose._fields]) for trip in trips])
+    poses = np.vstack([poses_of(trip.path) for trip in trips])
     poses = poses[shapely.contains_xy(region, *poses[:, :2].T)]
     _, kept = np.unique((poses / (_SAME_M, _SAME_M, _SAME_RAD)).round(), axis=0, return_index=True)
     return [plan_box(combine, *pose) for pose in poses[kept].tolist()]

@@ -7,14 +7,14 @@ import numpy as np
 from acres_ros.core.compiled import compiled_allocating
 from acres_ros.core.records import Floats, Ints
 from acres_ros.geometry.boxes import Box
-from acres_ros.geometry.poses import Pose
+from acres_ros.geometry.paths import poses_of
 from acres_ros.routing.route import CUTTING, LegKind, Route
-from acres_ros.tasks.harvest.carts.rig import RigSpace, are_within, boxes_of, rig_mask, rig_of
+from acres_ros.tasks.harvest.carts.rig import RigSpace, are_within, rig_mask
 from acres_ros.tasks.harvest.fields.crop import Crop
 from acres_ros.tasks.harvest.planning.passes import brush, sweep
 from acres_ros.tasks.harvest.signals import cutter_bar
 from acres_ros.vehicle.body import Vehicle, plan_box
-from acres_ros.vehicle.outline import Outline
+from acres_ros.vehicle.outline import Outline, boxes_of, rig_of
 
 _WAIT_STEP_M = 10.0  # Of the combine's trip. Waits that differ by less are merged.
 
@@ -39,7 +39,7 @@ class TripAhead:
 
     def __init__(self, trip: Route, at_m: float, crop: Crop, combine: Vehicle, hairline_m: float) -> None:
         self.trip, self.at_m, self.crop, self.combine, self.hairline_m = trip, at_m, crop, combine, hairline_m
-        self.poses = np.column_stack([trip.path[name] for name in Pose._fields])
+        self.poses = poses_of(trip.path)
 
     def box_at(self, index: int) -> Box:
         return plan_box(self.combine, *self.poses[index])

@@ -12,17 +12,19 @@ from shapely import Geometry
 from acres_ros.control.supervisor import NEVER, Directive, View
 from acres_ros.control.traffic_control import TrafficControl
 from acres_ros.core.console import say
+from acres_ros.core.records import Floats
 from acres_ros.estimation.perception import Seen
-from acres_ros.geometry.boxes import Box
+from acres_ros.geometry.boxes import Box, corners_of
+from acres_ros.geometry.paths import poses_of
 from acres_ros.routing.reservations import Wait
 from acres_ros.routing.route import CUTTING, Route
 from acres_ros.tasks.harvest.carts.meeting import COMBINE, StationKeeper, pose_of
-from acres_ros.tasks.harvest.carts.planner import CartPlanner, Rig, Sortie
+from acres_ros.tasks.harvest.carts.planner import CartPlanner, Sortie
 from acres_ros.tasks.harvest.fields.crop import Crop
 from acres_ros.tasks.harvest.planning.passes import cut_along, sweep
 from acres_ros.tasks.harvest.settings import HarvestSettings
 from acres_ros.vehicle.body import STEP_S, plan_box
-from acres_ros.vehicle.outline import cart_box
+from acres_ros.vehicle.outline import Rig, boxes_of, cart_box
 
 
 @dataclass
@@ -55,7 +57,7 @@ class Dispatcher:
         self.keeper: StationKeeper | None = None
         self.is_wanted = self.is_over = False  # Whether the combine wants a cart, and whether it has finished
         self.told: dict[int, Directive] = {}
-        self._limits_mps = dict.fromkeys(self._carts, 0.0)
+        self._limits_mps, self._stranded_at = dict.fromkeys(self._carts, 0.0), shapely.Polygon()
 
     def _rig(self, machine: int) -> Rig:
         clearance = self._control.clearances[machine]
@@ -132,12 +134,19 @@ class Dispatcher:
         others = [other for other in range(len(clearances)) if other != machine]
         boxes = [plan_box(outlines[other], *pose_of(clearances[other])) for other in others]
         boxes += map(self._cart_box, others[1:])
-        sorties = (self._planner.home(machine - 1, self._rig(machine), crop, avoid) for avoid in (boxes, boxes[:1], []))
+        tries = [(boxes, None), (boxes[:1], None), ([], None), ([], self._ahead_of(machine))]
+        sorties = (self._planner.home(machine - 1, self._rig(machine), crop, *each) for each in tries)
         return any(sortie and self._send(machine, sortie) for sortie in sorties)
 
+    def _ahead_of(self, machine: int) -> Floats:
+        """The poses of its route up to the pit. It cannot turn where it likes, so that way may be its only one."""
+        path, sortie = self._control.routes[machine].path, self._carts[machine].sortie
+        from_m = self._control.progress_m[machine] + self._settings.behind_m
+        return poses_of(path[(from_m < path["s_m"]) & (path["s_m"] < (sortie.pit_m if sortie else 0.0))])
+
     def keep_off(self, things: list[Geometry]) -> None:
-        """All later routes of the carts go round these."""
-        self._planner.with_obstacles(things)
+        """All later routes of the carts go round what the combine has met, unless that was a stranded cart."""
+        self._planner.with_obstacles([thing for thing in things if not thing.intersects(self._stranded_at)])
 
     def _note_thing(self, view: View) -> None:
         """What has held a cart for so long stays there."""
@@ -145,7 +154,9 @@ class Dispatcher:
         points = np.column_stack([view.sight.kept_x_m, view.sight.kept_y_m])[: view.sight.remembered]
         points = np.vstack([points, (view.shield.x_m, view.shield.y_m)])
         near = points[np.hypot(*(points - points[-1]).T) < self._settings.thing_m]
-        self.keep_off([shapely.multipoints(near).convex_hull.buffer(self._settings.hidden_m, quad_segs=3)])
+        self._planner.with_obstacles(
+            [shapely.multipoints(near).convex_hull.buffer(self._settings.hidden_m, quad_segs=3)]
+        )
 
     def _plan_for(self, machine: int, cart: _Cart, view: View) -> None:
         """For a cart that stands. One that has just been stopped in the field has the first call."""
@@ -175,6 +186,8 @@ class Dispatcher:
             self._end_meeting()
         say(f"{cart.name} waits for more stubble, since no way leads on from where it stands")
         cart.is_stranded, cart.waits, cart.next_try_step = True, (), NEVER
+        for box in boxes_of(self._control.traffic.outlines[machine], self._rig(machine)):
+            self._stranded_at |= shapely.Polygon(corners_of(box))
         self._control.give_up(machine)
         self._control.admit({}, self._waits(), is_forced=True)
 

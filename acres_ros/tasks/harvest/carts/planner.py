@@ -11,22 +11,21 @@ from acres_ros.core.records import Floats
 from acres_ros.farm.source import Obstacle, ObstacleKind
 from acres_ros.geometry.boxes import Box, corners_of, distance_between
 from acres_ros.geometry.curves import sample_curve
-from acres_ros.geometry.paths import SPACING_M, Stretch
+from acres_ros.geometry.paths import SPACING_M, Stretch, poses_of
 from acres_ros.geometry.poses import Pose, along_arc
 from acres_ros.routing.assembly import DraftLeg, assemble
 from acres_ros.routing.route import LegKind, Route
 from acres_ros.tasks.harvest.carts.alongside import Alongside, Lane
 from acres_ros.tasks.harvest.carts.bays import bay_box, beside_bays, choose_bays, ways_home
 from acres_ros.tasks.harvest.carts.cutting import TripAhead
-from acres_ros.tasks.harvest.carts.rig import Rig, RigSpace, boxes_of, rig_mask, rig_space, rigs_along, tractor_pose
+from acres_ros.tasks.harvest.carts.rig import RigSpace, rig_mask, rig_space
 from acres_ros.tasks.harvest.carts.search import Goals, RigWay, way_to
 from acres_ros.tasks.harvest.carts.tractor import tractor_settings
 from acres_ros.tasks.harvest.fields.crop import Crop
 from acres_ros.tasks.harvest.fields.job import Job
 from acres_ros.tasks.harvest.planning.space import Space
 from acres_ros.tasks.harvest.settings import HarvestSettings
-
-__all__ = ["CartPlanner", "Meeting", "Rig", "Sortie"]
+from acres_ros.vehicle.outline import Rig, boxes_of, rigs_along, tractor_pose
 
 
 class Meeting(NamedTuple):
@@ -87,17 +86,30 @@ class CartPlanner:
             if sortie := self._sortie(space, self.bays[cart], start, ahead, lane):
                 yield sortie
 
-    def home(self, cart: int, start: Rig, crop: Crop, avoid: list[Box]) -> Sortie | None:
-        """Through the pit to the bay. A box that is too near already is passed with less room."""
+    def home(self, cart: int, start: Rig, crop: Crop, avoid: list[Box], ahead: Floats | None = None) -> Sortie | None:
+        """Through the pit to the bay. A box that is too near already is passed with less room.
+
+        With the poses that lie `ahead` on its present route, it first follows some of those.
+        """
         start = Rig(*map(float, start))
         space = self._space_of(cart, start).on(crop)
         for box in avoid:
             room_m = max(_distance_m(space, start, box) - self._ways.snug_m, self._ways.drift_m)
             space = space.avoiding([box], min(self._ways.combine_clear_m, room_m))
-        if not (ways := ways_home(space, start, self._job.pit, self.bays[cart])):
-            return None
-        route = self._route_of([*map(_leg, (LegKind.UNLOAD, LegKind.RETURN), ways)])
-        return None if self._checked(space, start, route) is None else Sortie(route, None, route.legs[0].end_m, [])
+        rigs = np.array([start]) if ahead is None else self._as_far_as_fits(space, start, ahead)
+        for count in np.unique(np.linspace(len(rigs), 1, self._ways.old_route_tries, endpoint=False).round()):
+            lead = rigs[: int(count)]
+            if ways := ways_home(space, Rig(*lead[-1].tolist()), self._job.pit, self.bays[cart]):
+                there, onward = map(_leg, (LegKind.UNLOAD, LegKind.RETURN), ways)
+                there.stretches[:0] = [Stretch(lead[:, :2], 1)][: len(lead) - 1]
+                if self._checked(space, start, route := self._route_of([there, onward])) is not None:
+                    return Sortie(route, None, route.legs[0].end_m, [])
+        return None
+
+    def _as_far_as_fits(self, space: RigSpace, start: Rig, poses: Floats) -> Floats:
+        rigs = rigs_along(space.outline, np.vstack([start[:3], poses]), start.cart_yaw_rad)
+        fits = rig_mask(space, rigs[1:], -self._ways.snug_m - self._ways.drift_m, False)
+        return rigs[: 1 + int(np.argmin([*fits, False]))]
 
     def _space_of(self, cart: int, start: Rig) -> RigSpace:
         return beside_bays(self._space, self.bays, cart)._replace(start=tractor_pose(start))
@@ -142,6 +154,6 @@ class CartPlanner:
 
     def _checked(self, space: RigSpace, start: Rig, route: Route) -> Floats | None:
         """The rig at each point of the smoothed route, if it keeps clear of obstacles and on permitted ground."""
-        poses = np.column_stack([route.path[name] for name in Pose._fields])
+        poses = poses_of(route.path)
         rigs = rigs_along(space.outline, poses, start.cart_yaw_rad)
         return rigs if rig_mask(space, rigs, -self._ways.snug_m - self._ways.drift_m, True).all() else None

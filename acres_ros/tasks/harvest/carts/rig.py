@@ -17,23 +17,22 @@ from acres_ros.geometry.poses import Pose, along_arc
 from acres_ros.tasks.harvest.carts.settings import WaySettings
 from acres_ros.tasks.harvest.carts.tractor import towed_vehicle, tractor_settings
 from acres_ros.tasks.harvest.fields.crop import Crop, Stand, stand_at
-from acres_ros.tasks.harvest.planning.space import Space, fits, pose_of, price_at
+from acres_ros.tasks.harvest.planning.space import Space, fits, price_at
 from acres_ros.tasks.harvest.settings import HarvestSettings
-from acres_ros.vehicle.body import plan_box
-from acres_ros.vehicle.outline import Outline, cart_box, outline_of, towed_yaw_rad
+from acres_ros.vehicle.outline import (
+    Outline,
+    Rig,
+    boxes_of,
+    cart_box,
+    moved_to,
+    outline_of,
+    rig_of,
+    tractor_pose,
+)
 
 CLEAR = 6  # The column of a table of boxes that has the distance to keep from each
 _SAMPLE_M = 0.71
 _NOWHERE = Pose(math.inf, math.inf, 0.0)
-
-
-class Rig(NamedTuple):
-    """The pose of the tractor's rear axle, and the yaw of its cart."""
-
-    x_m: float
-    y_m: float
-    yaw_rad: float
-    cart_yaw_rad: float
 
 
 class RigSpace(NamedTuple):
@@ -83,40 +82,8 @@ def straight_at(pose: Pose) -> Rig:
 
 
 @compiled
-def tractor_pose(rig: Rig) -> Pose:
-    return Pose(rig.x_m, rig.y_m, rig.yaw_rad)
-
-
-@compiled
-def rig_of(rigs: Floats, index: int) -> Rig:
-    return Rig(rigs[index, 0], rigs[index, 1], rigs[index, 2], rigs[index, 3])
-
-
-@compiled
 def box_of(boxes: Floats, index: int) -> Box:
     return Box(boxes[index, 0], boxes[index, 1], boxes[index, 2], boxes[index, 3], boxes[index, 4], boxes[index, 5])
-
-
-@compiled
-def boxes_of(outline: Outline, rig: Rig) -> tuple[Box, Box]:
-    """The tractor's and the cart's."""
-    tractor = plan_box(outline, rig.x_m, rig.y_m, rig.yaw_rad)
-    return tractor, cart_box(outline, tractor_pose(rig), rig.cart_yaw_rad)
-
-
-@compiled
-def moved_to(outline: Outline, rig: Rig, pose: Pose) -> Rig:
-    return Rig(pose.x_m, pose.y_m, pose.yaw_rad, towed_yaw_rad(outline, rig.cart_yaw_rad, tractor_pose(rig), pose))
-
-
-@compiled_allocating
-def rigs_along(outline: Outline, poses: Floats, cart_yaw_rad: float) -> Floats:
-    """A row for each of the tractor's poses, at the first of which the cart has this yaw."""
-    rigs, rig = np.empty((len(poses), 4)), Rig(poses[0, 0], poses[0, 1], poses[0, 2], cart_yaw_rad)
-    for index in range(len(poses)):
-        rig = moved_to(outline, rig, pose_of(poses, index))
-        rigs[index, 0], rigs[index, 1], rigs[index, 2], rigs[index, 3] = rig
-    return rigs
 
 
 @compiled

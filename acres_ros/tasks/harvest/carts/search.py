@@ -12,19 +12,17 @@ from acres_ros.geometry.curves import CURVATURE, DUBINS, LENGTH, MAX_SEGMENTS, c
 from acres_ros.geometry.poses import Pose, along_arc, wrap
 from acres_ros.tasks.harvest.carts.lattice import Lattice, cost_from, lattice_to
 from acres_ros.tasks.harvest.carts.rig import (
-    Rig,
     RigSpace,
     arc_cost,
     curve_cost,
     drive_arc,
     drive_curve,
-    moved_to,
     rig_fits,
     towed_along,
-    tractor_pose,
 )
 from acres_ros.tasks.harvest.planning.hybrid import pose_key
 from acres_ros.tasks.harvest.planning.space import COST, pose_of
+from acres_ros.vehicle.outline import Rig, moved_to, tractor_pose
 
 _STEERS = np.array([0.0, 0.06, -0.06, 0.4, -0.4, 1.0, -1.0])  # Of the tightest turn. The slight ones keep to an alley.
 _HITCH_RAD, _HITCHES = 0.4, 16  # The angles at the hitch within one such step count as one.

@@ -68,6 +68,7 @@ class WaySettings(Section):
     wait_short_m: NonNegative
     over_pit_m: Positive
     pit_run_in_m: Positive
+    old_route_tries: Count
     pit_tries: Count
     bay_run_in_m: Positive
     bay_rad: Positive

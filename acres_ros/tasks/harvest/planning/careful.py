@@ -146,7 +146,7 @@ class CarefulDraft(Draft):
                     self.cut(first)
                     self._widen(RoundCutter(self, field))
 
-    def cut_rounds(self, field: int, stage_m2: float) -> None:
+    def cut_rounds(self, field: int, stage_m2: float, unloads_left: bool) -> None:
         rounds = RoundCutter(self, field)
         while field in self.skills.begun:
             if rounds.cut_one(self._stages(rounds.sides(1, -1))):

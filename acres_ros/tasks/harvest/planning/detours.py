@@ -187,9 +187,8 @@ class DetourPlanner(TripPlanner):
         """For a machine that stands at a thing. Call it on a fork, which is of no use if this raises `NoRoute`."""
         route, settings = self._inherited or self._route, rules.settings
         assert route
-        self._weighed_kg += max(status.tank_kg - self._tank_kg, 0.0)
-        self._now_s, self._tank_kg, self._wait_until_s = status.time_s, status.tank_kg, 0.0
-        self._rules, self._looks, self._keeps_grain = rules, len(settings.cares) + 1, True
+        self._weigh(status)
+        self._rules, self._looks, self._keeps_grain, self._wait_until_s = rules, len(settings.cares) + 1, True, 0.0
         # No plan is refused out in the field. The drafts keep to the hard limits as they go.
         self._inputs = self._inputs._replace(most=(1.0, 1.0, 1.0), progress=lambda _: None)
         self._track = track_of(route, status.progress_m)

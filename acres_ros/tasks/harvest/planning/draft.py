@@ -35,7 +35,7 @@ class Draft(ABC):
         """Gets in at its gate. A stage is the crop that it may cut with no stubble beside it."""
 
     @abstractmethod
-    def cut_rounds(self, field: int, stage_m2: float) -> None:
+    def cut_rounds(self, field: int, stage_m2: float, unloads_left: bool) -> None:
         """As much of the headland as can be reached."""
 
     @abstractmethod

@@ -19,13 +19,12 @@ from acres_ros.geometry.paths import SPACING_M
 from acres_ros.geometry.poses import Pose, along_arc, relative
 from acres_ros.tasks.harvest.fields.planting import RowKind
 from acres_ros.tasks.harvest.planning.draft import Draft
-from acres_ros.tasks.harvest.planning.passes import RowCourses, RowPass
+from acres_ros.tasks.harvest.planning.passes import CART_SWATHS, RowCourses, RowPass
 from acres_ros.tasks.harvest.planning.skills import Skills
 from acres_ros.tasks.harvest.planning.space import Space, plain_cost, pose_of
 
 _CANNOT_M = 1e3
 _OUTLINE_STRIDE = 20
-_CART_SWATHS = 2  # A cart under the spout needs so many swaths of stubble.
 
 Land = list[tuple[int, int]]  # Rows in order, each with the way in which it is driven
 
@@ -85,7 +84,7 @@ def _blind_passes(land: Land, count: int, auger: AugerSide) -> int:
     for row, way in land:
         standing.remove(row)
         left = -1 if way == auger.way else 1
-        blind += any(row + left * (swath + 1) in standing for swath in range(_CART_SWATHS))
+        blind += any(row + left * (swath + 1) in standing for swath in range(CART_SWATHS))
     return blind
 
 

@@ -11,7 +11,7 @@ from acres_ros.farm.ground import with_outlines
 from acres_ros.farm.shapes import polygons_of
 from acres_ros.farm.source import Obstacle, ObstacleKind
 from acres_ros.geometry.boxes import corners_of
-from acres_ros.geometry.paths import SPACING_M, Stretch, points_of
+from acres_ros.geometry.paths import SPACING_M, backwards, poses_of, split_at_stops, stretch_of
 from acres_ros.geometry.poses import Pose, along_arc
 from acres_ros.routing.assembly import DraftLeg
 from acres_ros.routing.route import LegKind, NoRoute, Route
@@ -55,8 +55,7 @@ def rows_broken_by(skills: Skills, outlines: list[Geometry]) -> frozenset[int]:
 
 
 def track_of(route: Route, at_m: float) -> Floats:
-    path = route.path[: route.index_at(at_m)]
-    return np.column_stack([path[name] for name in Pose._fields])
+    return poses_of(route.path[: route.index_at(at_m)])
 
 
 def clear_of_track(skills: Skills, outlines: list[Geometry], track: Floats) -> Geometry:
@@ -86,10 +85,7 @@ def pose_on(route: Route, at_m: float) -> Pose:
 def retrace(skills: Skills, route: Route, at_m: float, length_m: float) -> None:
     """Drives the last part of a route the other way, which needs no more room than it did. Raises `NoRoute`."""
     path = route.path[route.index_at(at_m - length_m) : route.index_at(at_m)]
-    parts = [path[path["stop"] == stop][::-1] for stop in np.unique(path["stop"])[::-1]]
-    if not (parts := [part for part in parts if len(part) > 2]):
+    if not (parts := split_at_stops(path, 3)):
         raise NoRoute("There is no driven track to reverse along.")
-    skills.legs.append(
-        DraftLeg(LegKind.GOTO, "", [Stretch(points_of(part), -int(part[0].direction)) for part in parts])
-    )
-    skills.at = Pose(*(float(parts[-1][-1][name]) for name in Pose._fields))
+    skills.legs.append(DraftLeg(LegKind.GOTO, "", backwards(map(stretch_of, parts))))
+    skills.at = Pose(*poses_of(parts[0])[0].tolist())

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from acres_ros.geometry.lines import distances_along, points_at
-from acres_ros.geometry.paths import SPACING_M, Place, Stretch, points_of
+from acres_ros.geometry.paths import SPACING_M, Place, Stretch, points_of, poses_of
 from acres_ros.geometry.poses import Pose, along_arc
 from acres_ros.routing.assembly import DraftLeg, assemble, blockages
 from acres_ros.routing.checks import Room
@@ -135,7 +135,7 @@ class Orders:
     def stop(self, place: Place, braking_m: float) -> None:
         """Cuts the route short, at the first place beyond the braking distance from which a way can start."""
         path = self.route.path
-        poses = np.column_stack([path[name] for name in Pose._fields])
+        poses = poses_of(path)
         is_on_pass = np.zeros(len(path), bool)
         for from_m, to_m in self.route.spans_of(LegKind.CUT):
             is_on_pass |= (from_m + _BEHIND_M < path["s_m"]) & (path["s_m"] <= to_m)

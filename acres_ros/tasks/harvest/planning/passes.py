@@ -13,8 +13,7 @@ from acres_ros.core.records import Bools, Floats, Ints
 from acres_ros.farm.ground import cells_around
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.lines import extended, resample
-from acres_ros.geometry.paths import SPACING_M, Stretch
-from acres_ros.geometry.poses import Pose
+from acres_ros.geometry.paths import SPACING_M, Stretch, poses_of
 from acres_ros.routing.route import LegKind, Route
 from acres_ros.tasks.harvest.fields.crop import CELL_M2, Crop, Stand, cut, flatten, stand_in
 from acres_ros.tasks.harvest.fields.planting import Row, RowKind
@@ -25,6 +24,7 @@ from acres_ros.tasks.harvest.signals import cutter_bar
 from acres_ros.vehicle.body import Vehicle, body_box
 
 End = tuple[int, int, int]  # Of a pass, wherever it began
+CART_SWATHS = 2  # A cart under the spout needs so many swaths of stubble.
 _ACROSS = 18  # Samples of the cutter bar
 _SHARES = np.arange(4) / 4  # Of the way from one pose to the next, at which the edge of the crop is sought
 _INSET_M = 0.13  # Of the outermost
@@ -138,7 +138,7 @@ def sweep(crop: Crop, vehicle: Vehicle, poses: Floats, wider_m: float) -> None:
 
 def cut_along(route: Route, at_m: float, *kinds: LegKind) -> list[Floats]:
     """The poses of each leg of these kinds, as far as the machine has come."""
-    poses, spans_m = np.column_stack([route.path[name] for name in Pose._fields]), route.spans_of(*kinds)
+    poses, spans_m = poses_of(route.path), route.spans_of(*kinds)
     return [
         poses[route.index_at(from_m) : route.index_at(min(to_m, at_m)) + 1] for from_m, to_m in spans_m if from_m < at_m
     ]

@@ -11,8 +11,7 @@ from acres_ros.farm.ground import Ground, surface_index
 from acres_ros.farm.soil import GRAVITY_MPS2
 from acres_ros.farm.terrain import is_hilly, tilts_at
 from acres_ros.geometry.lines import distances_along
-from acres_ros.geometry.paths import Path, points_of
-from acres_ros.geometry.poses import Pose
+from acres_ros.geometry.paths import Path, points_of, poses_of
 from acres_ros.routing.route import NoRoute, Route
 from acres_ros.tasks.harvest.planning.climbs import Laden, steady_pulls
 from acres_ros.tasks.harvest.planning.settings import PowerSettings
@@ -42,7 +41,7 @@ class Power(NamedTuple):
 
     def _along(self, ground: Ground, path: Path) -> "Power":
         """With arrays that go by the points of a path on hills."""
-        poses, chassis = np.column_stack([path[name] for name in Pose._fields]), self.laden.wheels.chassis
+        poses, chassis = poses_of(path), self.laden.wheels.chassis
         tilts, surfaces = tilts_at(ground.terrain, self.laden.vehicle, poses), surfaces_at(ground, points_of(path))
         pulls, slips = steady_pulls(self.laden, surfaces, tilts, path["direction"].astype(float)).T
         weight_n = (chassis.mass_kg + self.laden.tank_kg) * GRAVITY_MPS2

@@ -74,8 +74,7 @@ class ReliefPlanner(DetourPlanner):
     def go_on(self, status: MachineStatus) -> Route | None:
         """A longer trip from here, for a machine whose tank a cart has emptied. None if it must keep its route."""
         assert self._route
-        self._weighed_kg += max(status.tank_kg - self._tank_kg, 0.0)
-        self._now_s, self._tank_kg = status.time_s, status.tank_kg
+        self._weigh(status)
         self._track = track_of(self._route, status.progress_m)
         kept, self._skills = vars(self).copy(), self._skills.fork()
         number, index = self._whereabouts(status)

@@ -3,10 +3,11 @@
 import math
 
 from acres_ros.geometry.paths import SPACING_M
-from acres_ros.geometry.poses import turn_between
+from acres_ros.geometry.poses import Pose, along_arc, turn_between
+from acres_ros.tasks.harvest.fields.crop import Stand, stand_at
 from acres_ros.tasks.harvest.fields.planting import RowKind
 from acres_ros.tasks.harvest.planning.draft import Draft
-from acres_ros.tasks.harvest.planning.passes import RowPass
+from acres_ros.tasks.harvest.planning.passes import CART_SWATHS, RowPass
 
 _BESIDE_WIDTHS, _BESIDE_RAD = 3.0, 0.3  # From one round's start to the next one's, at the same corner
 
@@ -71,10 +72,22 @@ class RoundCutter:
             return True
         return any(draft.take(each, others=self._beside(each, passes)) for each in passes)
 
-    def cut_all(self, long_m2: float) -> None:
+    def _turns_auger_from_stubble(self, each: RowPass) -> bool:
+        """Whether a cart could run beside this pass only if it were driven the other way."""
+        poses, space = self._courses.poses_of(each), self._skills.space
+        x_m, y_m, yaw_rad = poses[len(poses) // 2]
+        across = Pose(x_m, y_m, yaw_rad + math.pi / 2)
+        left, right = (
+            stand_at(space.crop, *along_arc(across, 0.0, side * space.vehicle.width_m)[:2]) for side in (1, -1)
+        )
+        return self.rank(each) >= CART_SWATHS and left == Stand.STANDING != right
+
+    def cut_all(self, long_m2: float, unloads_left: bool) -> None:
         """The tank may fill on a longer side than this, so such a one waits until there is stubble beside it."""
         while True:
             sides = self.sides(1, -1)
             ready = [each for each in sides if each.area_m2 <= long_m2 or self._skills.has_room_beside(each)]
+            if unloads_left and sum(each.area_m2 for each in sides if each.sense == 1) > 2 * long_m2:
+                ready = [each for each in ready if not self._turns_auger_from_stubble(each)]
             if not (self.cut_one(ready) or (ready != sides and self.cut_one(sides))):
                 return

@@ -37,7 +37,8 @@ class Aims(NamedTuple):
     tank_m2: float  # The crop that fills the tank
     is_naive: bool  # The rows go side by side.
     hills: HillAims | None = None
-    unloads_left: bool = False  # The lands keep stubble on the left of most passes, for a grain cart.
+    unloads_left: bool = False  # The rounds and lands keep stubble on the left of most passes, for a grain cart.
+    first_care: int = 0  # Of the settings' `cares`
 
     @property
     def staged_m2(self) -> float:
@@ -55,7 +56,7 @@ def _work(draft: Draft, field: int, aims: Aims) -> bool:
         count = -1
         while len(draft.passes) > count or draft.takes_up():
             count = len(draft.passes)
-            draft.cut_rounds(field, stage_m2)
+            draft.cut_rounds(field, stage_m2, aims.unloads_left)
             draft.try_afresh()
             cut_lands(draft, field, stage_m2, aims.is_naive, aims.unloads_left)
         cut_scraps(draft, field, aim * aims.most_left * area_m2, aims.most_twice * area_m2)
@@ -123,7 +124,7 @@ def _best_draft(skills: Skills, order: list[int], aims: Aims, progress: Callable
         return _drafted(StagedDraft(_fork(skills, opening), progress, fill), order, aims)
 
     drafts, settings = list[Draft](), skills.settings
-    for care in settings.cares:
+    for care in settings.cares[aims.first_care :]:
         drafts.append(draft := drafted(skills.opening.with_care(care)))
         strain = _strain(draft, order, aims)
         is_hopeless = aims.hills and strain > settings.hopeless_strain

@@ -13,8 +13,8 @@ class StagedDraft(Draft):
     def open_field(self, field: int, stage_m2: float) -> None:
         FirstRound(self, field).cut(stage_m2)
 
-    def cut_rounds(self, field: int, stage_m2: float) -> None:
-        RoundCutter(self, field).cut_all(stage_m2)
+    def cut_rounds(self, field: int, stage_m2: float, unloads_left: bool) -> None:
+        RoundCutter(self, field).cut_all(stage_m2, unloads_left)
 
     def pieces(self, most_m2: Callable[[RowPass], float]) -> list[RowPass]:
         return in_pieces(self.passes, most_m2)

@@ -50,6 +50,7 @@ class PlanningInputs(NamedTuple):
     steep_fields: frozenset[int]  # In which the slopes may keep the plan from some of the crop
     stage_scale: float = 1.0
     has_carts: bool = False
+    first_care: int = 0  # Of the settings' `cares`
 
 
 class MachineStatus(NamedTuple):
@@ -101,7 +102,9 @@ class TripPlanner:
         tank_m2 = inputs.costs.tank_kg / inputs.costs.yield_kg_per_m2
         hills = HillAims(self._loads, inputs.stage_scale, inputs.is_careful, inputs.steep_fields)
         is_wary = inputs.hills or inputs.is_careful or inputs.stage_scale < 1
-        aims = Aims(*inputs.most, tank_m2, self._is_naive, hills if is_wary else None, inputs.has_carts)
+        aims = Aims(
+            *inputs.most, tank_m2, self._is_naive, hills if is_wary else None, inputs.has_carts, inputs.first_care
+        )
         draft = sequence(skills, order, aims, inputs.progress)
         passes = draft.passes
         for own in (skills, self._skills):  # The trips leave a swath as the draft does.
@@ -376,12 +379,15 @@ class TripPlanner:
         spared_m2 = _SPARED * inputs.most[0] * sum(shape.area for shape in skills.job.site.shapes)
         return 0 < sum(each.area_m2 for each in self.passes[len(self._trip) :]) < spared_m2
 
-    def wake(self, status: MachineStatus) -> Route | None:
-        """Call about once a second. Returns a new route, if there is one."""
-        self._now_s, leaves_early = status.time_s, self._leaves_pit_early(status)
+    def _weigh(self, status: MachineStatus) -> None:
         if not self._inherited:  # The area of such a trip is not known, so its grain says nothing of the yield.
             self._weighed_kg += max(status.tank_kg - self._tank_kg, 0.0)
-        self._tank_kg = status.tank_kg
+        self._now_s, self._tank_kg = status.time_s, status.tank_kg
+
+    def wake(self, status: MachineStatus) -> Route | None:
+        """Call about once a second. Returns a new route, if there is one."""
+        leaves_early = self._leaves_pit_early(status)
+        self._weigh(status)
         if self.is_over or (status.is_done and status.time_s < self._wait_until_s):
             return None
         if self._inherited and not status.is_full:

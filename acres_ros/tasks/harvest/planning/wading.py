@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acres_ros.geometry.paths import SPACING_M, make_path
-from acres_ros.geometry.poses import Pose
+from acres_ros.geometry.paths import SPACING_M, make_path, poses_of
 from acres_ros.tasks.harvest.fields.crop import Crop
 from acres_ros.tasks.harvest.fields.planting import RowKind
 from acres_ros.tasks.harvest.planning.damage import crushed_in
@@ -53,7 +52,7 @@ def _wade(skills: Skills, each: RowPass, lead_m: float) -> Wade | None:
         return None
     path, crop = make_path(way.stretches), skills.space.crop.copy()
     skills.cut_in(whole := crop.copy(), rest, 0.0)
-    driven = np.vstack([np.column_stack([path[name] for name in Pose._fields]), skills.courses.poses_of(rest)])
+    driven = np.vstack([poses_of(path), skills.courses.poses_of(rest)])
     brush(whole, vehicle, driven)
     brush(crop, vehicle, driven[: len(path)])
     return Wade(rest, way, crop, crushed_in(whole) - crushed_in(skills.space.crop))

@@ -14,7 +14,7 @@ from acres_ros.farm.model import Farm
 from acres_ros.farm.source import Obstacle, ObstacleKind
 from acres_ros.geometry.curves import REEDS_SHEPP, sample_curve
 from acres_ros.geometry.lines import bearings
-from acres_ros.geometry.paths import SPACING_M, Stretch, points_of
+from acres_ros.geometry.paths import SPACING_M, Stretch, points_of, poses_of
 from acres_ros.geometry.poses import Pose, along_arc
 from acres_ros.routing.assembly import DraftLeg, assemble
 from acres_ros.routing.checks import Misfit, Room, best_curve, curve_score, misfit_at
@@ -36,10 +36,6 @@ def boxes_at(vehicle: Vehicle, poses: Floats, both_ways: bool = False) -> Floats
     x_m, y_m, yaw_rad = poses.T[:, :, None]
     cos_yaw, sin_yaw = np.cos(yaw_rad), np.sin(yaw_rad)
     return np.stack([x_m + ahead_m * cos_yaw - left_m * sin_yaw, y_m + ahead_m * sin_yaw + left_m * cos_yaw], axis=-1)
-
-
-def _poses_of(route: Route) -> Floats:
-    return np.column_stack([route.path[name] for name in Pose._fields])
 
 
 def _merged(first: Route, second: Route) -> Route:
@@ -114,16 +110,15 @@ class Bays:
         joints = self._joints(
             route, bay, 0.0, min(route.legs[0].end_m, self._settings.fleet.joint_reach_m)
         ).tolist() or [0]
-        best, stretches = self._best(
-            room, [(-route.path[at].s_m, bay, Pose(*_poses_of(route)[at])) for at in joints], bay
-        )
+        poses = poses_of(route.path)
+        best, stretches = self._best(room, [(-route.path[at].s_m, bay, Pose(*poses[at])) for at in joints], bay)
         return _merged(self._piece(LegKind.GOTO, stretches), route.rest_from(joints[best], 0))
 
     def to_bay(self, bay: Pose, route: Route, room: Room) -> Route:
         """A route that leads home, with a way from its last leg into the bay in place of its end."""
         if math.dist(route.points[-1], bay[:2]) < SPACING_M:
             return route
-        run_in_m, end_m, poses = self._settings.routing.run_in_m[-1], route.legs[-1].end_m, _poses_of(route)
+        run_in_m, end_m, poses = self._settings.routing.run_in_m[-1], route.legs[-1].end_m, poses_of(route.path)
         from_m = max(route.spans_of(LegKind.RETURN)[-1][0], end_m - self._settings.fleet.joint_reach_m)
         goals = [along_arc(bay._replace(yaw_rad=bay.yaw_rad + turn), 0.0, -run_in_m) for turn in (0.0, math.pi)]
         goals = [goal for goal in goals if curve_score(room, goal, np.array([[0.0, run_in_m]]), math.inf) < math.inf]
@@ -137,7 +132,7 @@ class Bays:
     def _free(self, candidates: Floats, routes: Sequence[Route]) -> Iterator[Pose]:
         """Those where a machine fits, clear of the earlier bays and of these routes."""
         gap_m, home = self._settings.traffic.gap_m + SPACING_M, self._farm.home
-        poses = np.vstack([[home], *map(_poses_of, routes)])
+        poses = np.vstack([[home], *(poses_of(route.path) for route in routes)])
         poses = poses[np.hypot(*(poses[:, :2] - home[:2]).T) < 2 * self._settings.fleet.bay_reach_m]
         taken = shapely.STRtree([*shapely.polygons(boxes_at(self._vehicle, poses)), *map(self.shape, self.poses)])
         for x_m, y_m, yaw_rad in candidates.tolist():

@@ -1,11 +1,9 @@
 """What the fleet's planner keeps of one machine: its fields, the way that it came, and whether it still moves."""
 
-import numpy as np
-
 from acres_ros.control.supervisor import View
 from acres_ros.farm.ground import Ground
 from acres_ros.geometry.lines import length_of, part_of
-from acres_ros.geometry.paths import SPACING_M, Stretch, join, points_of
+from acres_ros.geometry.paths import SPACING_M, Stretch, backwards, join, split_at_stops, stretch_of
 from acres_ros.recovery.harness import Harness
 from acres_ros.routing.assembly import DraftLeg, assemble
 from acres_ros.routing.route import LegKind, Route
@@ -35,11 +33,8 @@ class Scout:
         return self.progress_m - (refills_m[-1] if refills_m else self._charged_m)
 
     def _driven(self) -> list[Stretch]:
-        path = self.route.path[: self.route.index_at(self.progress_m) + 1]
-        parts = (path[path["stop"] == stop] for stop in np.unique(path["stop"]))
-        return join(
-            [*self._trail, *(Stretch(points_of(part), int(part[0].direction)) for part in parts if len(part) > 1)]
-        )
+        parts = split_at_stops(self.route.path[: self.route.index_at(self.progress_m) + 1], 2)
+        return join([*self._trail, *map(stretch_of, parts)])
 
     def follow(self, route: Route) -> None:
         self._trail, self._charged_m = self._driven(), -self.since_refill_m()
@@ -60,7 +55,7 @@ class Scout:
                 length_m -= length_of(points)
         if not back:
             return route
-        stretches = back + [Stretch(points[::-1], -direction) for points, direction in reversed(back)]
+        stretches = back + backwards(back)
         detour = DraftLeg(LegKind.GOTO, route.legs[0].field, stretches)
         return assemble([detour], ground, self._settings.routing, ends_at_home=False).then(route, halts=False)
 
