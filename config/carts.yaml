@@ -82,6 +82,7 @@ ways:  # How the carts' routes are planned
   escape_m: 42.0  # A place from which the rig cannot drive so far is a dead end.
 
   meeting_m: 260.0  # empties a tank on the move, with some slack
+  least_cut_share: 0.25  # of a trip's crop, before which a meeting would take too little
   shortest_meeting_m: 20.0  # With less room, the combine stands.
   end_m: 8.0  # A meeting ends at least this far before its pass does,
   earlier_m: 24.0  # and up to so much earlier to keep out of a dead end.

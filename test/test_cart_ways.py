@@ -10,11 +10,11 @@ from harvest_support import mission_of, placed
 
 from acres_ros.geometry.boxes import Box
 from acres_ros.routing.route import CUTTING, LegKind, NoRoute
-from acres_ros.tasks.harvest.carts.planner import CartPlanner, Rig
+from acres_ros.tasks.harvest.carts.planner import CartPlanner
 from acres_ros.tasks.harvest.fields.job import Site
 from acres_ros.tasks.harvest.planning.lands import AugerSide, cheapest_lands
 from acres_ros.tasks.harvest.settings import harvest_settings_with
-from acres_ros.vehicle.outline import outline_of, rigs_along
+from acres_ros.vehicle.outline import Rig, outline_of, rigs_along
 
 FIELD = shapely.box(0, 0, 130, 45)
 HITCH_M, DRAWBAR_M, CUTTER_M, HEADER_M = 1.0, 5.0, 3.5, 4.57
@@ -61,7 +61,9 @@ def check_sortie(planner, cart, start, trip, sortie, pit):
     assert math.dist(route.points[0], start[:2]) < 0.01
     assert math.dist(carts[route.index_at(sortie.pit_m), :2], pit[:2]) < 1.5
     assert planner.bay_shapes[cart].buffer(1.0).covers(shapely.convex_hull(shapes[-1]))
-    assert all(shapely.distance(shapes, bay).min() >= 1.49 for bay in np.delete(planner.bay_shapes, cart))
+    for bay, shape in np.delete(np.array([*zip(planner.bays, planner.bay_shapes, strict=True)], object), cart, 0):
+        short = shapely.affinity.translate(shape, *-3 * heading(bay.yaw_rad))  # The other may stop there.
+        assert shapely.distance(shapes, shape | short).min() >= 1.49
     if meeting:
         assert shapely.distance(shapes, placed(COMBINE, *trip.pose_at(meeting.combine_to_m))).min() >= 1.19
         for combine_m, cart_m in np.linspace(meeting[::2], meeting[1::2], 20):
@@ -146,6 +148,16 @@ def test_the_way_home_goes_round_bales_and_machines(harvest):
     assert shapely.distance(shapes, bale).min() > 0.3
     assert shapely.distance(shapes, shapely.box(x_m - 5, y_m - 2, x_m + 5, y_m + 2)).min() >= 1.2
     assert planner.home(0, start, crop, [Box(*harvest.job.pit[:2], 1.0, 0.0, 5.0, 2.0)]) is None
+
+
+def test_a_rig_follows_its_old_route_out_of_an_alley_that_is_too_narrow_to_search(harvest):
+    planner, crop, start = harvest.planner(), harvest.job.site.crop, Rig(-20.0, -60.0, 0.0, 0.0)
+    walls = [shapely.box(-30, y_m - 0.5, 30, y_m + 0.5) for y_m in (-62.6, -57.4)]
+    planner.with_obstacles(walls)
+    assert planner.home(0, start, crop, []) is None
+    sortie = planner.home(0, start, crop, [], np.array([(x_m, -60.0, 0.0) for x_m in np.arange(-17, 60, 0.5)]))
+    shapes = check_sortie(planner, 0, start, None, sortie, harvest.job.pit)
+    assert shapely.distance(shapes, shapely.union_all(walls)).min() > 0.3
 
 
 def test_carts_with_no_firm_ground_are_refused_with_the_place(harvest):

@@ -13,11 +13,14 @@ from support import acres, needs_ros, result_in, write_geojson
 from acres_ros.agents.skills import HarvestSkills
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import rows
-from acres_ros.geometry.poses import Pose, along_arc
+from acres_ros.geometry.poses import Pose, along_arc, relative
 from acres_ros.runtime.mission import resolve
 from acres_ros.runtime.task import arguments_for
 from acres_ros.runtime.team import TeamEpisode
 from acres_ros.tasks.harvest.carts.hopper import Hopper, pour
+from acres_ros.tasks.harvest.planning.rounds import RoundCutter
+from acres_ros.tasks.harvest.planning.staged import StagedDraft
+from acres_ros.tasks.harvest.planning.survey import FieldSurvey
 from acres_ros.tasks.harvest.results import broken_in
 from acres_ros.tasks.harvest.settings import harvest_settings_with
 
@@ -63,6 +66,7 @@ def test_a_cart_takes_grain_on_the_move_and_only_with_the_spout_over_it(job):
     mission = resolve(arguments_for("harvest", job))
     episode, reporter = TeamEpisode(mission.team, plan := mission.checked_plan()), mission.reporter(plan)
     (combine, tractor), speeds_mps, load_kg = (own.truth for own in episode.episodes), [], 0.0
+    clearance = episode.traffic.clearances[1]
     while episode.running:
         episode.answer_next()
         reporter.add(judged := episode.judged(), episode.directive)
@@ -73,6 +77,7 @@ def test_a_cart_takes_grain_on_the_move_and_only_with_the_spout_over_it(job):
             speeds_mps.append(float(combine.speed_mps))
         load_kg = float(cart.load_kg)
         assert tractor.speed_mps > -0.01
+        assert not (clearance.auger_on and clearance.speed_mps)  # A cart that unloads may not move.
     result = reporter.whole_result(episode.step, episode.judged(), None, episode.ending)
     machines, grain_kg = result["machines"], result["grain_kg"]
     assert (result["status"], broken_in(result), grain_kg["lost"]) == ("complete", [], 0)
@@ -142,6 +147,29 @@ def test_a_cart_that_a_bale_keeps_in_its_bay_has_failed_and_the_combine_does_the
     )
     result = result_in(tmp_path / "out")
     assert (result["status"], [each["status"] for each in result["machines"]]) == ("complete", ["complete", "failed"])
+
+
+def test_a_stranded_cart_that_the_combine_has_gone_round_is_no_obstacle_to_itself(job):
+    dispatcher = resolve(arguments_for("harvest", job)).checked_plan().supervisor.dispatcher
+    dispatcher._strand(1, dispatcher._carts[1])
+    dispatcher.keep_off(dispatcher.kept_free)
+    assert dispatcher._send_home(1)
+
+
+def test_an_anticlockwise_round_beside_two_that_are_cut_turns_the_auger_from_the_stubble(job, tmp_path):
+    farm = write_geojson(tmp_path / "farm.geojson", [(shapely.box(0, 0, 120, 90), {"name": "A"})])
+    mission = resolve(arguments_for("harvest", job | {"farm": str(farm)}))
+    draft, middle = StagedDraft(FieldSurvey(mission.problem).skills(), print), mission.site.shapes[0].centroid
+    rounds, blind = RoundCutter(draft, 0), 0
+    for each in rounds.sides(1):
+        if rounds.rank(each) < 2:
+            draft.cut(each)
+    for each in rounds.sides(1, -1):
+        start = Pose(*draft.skills.courses.poses_of(each)[0])
+        is_blind = rounds.rank(each) == 2 and relative(start, Pose(middle.x, middle.y, 0)).y_m > 0
+        assert rounds._turns_auger_from_stubble(each) == is_blind
+        blind += is_blind
+    assert blind == 4
 
 
 def test_a_cart_cannot_break_down(job, tmp_path):

@@ -11,8 +11,9 @@ from support import commanded, episode_with, in_release, parked, plain, route_al
 from acres_ros.control.drivers.base import ManualDriver
 from acres_ros.control.drivers.precise import PreciseDriver
 from acres_ros.control.drivers.reference import ReferenceDriver
+from acres_ros.control.shield import ShieldMemory, _cleared_mps
 from acres_ros.control.sweeps import stopping_m
-from acres_ros.core.records import rows
+from acres_ros.core.records import new, rows
 from acres_ros.estimation.perception import Seen
 from acres_ros.farm.ground import GroundClass
 from acres_ros.farm.source import Obstacle, ObstacleKind
@@ -209,3 +210,13 @@ def test_a_driver_that_accelerates_at_an_obstacle_touches_nothing(demo, settings
     assert np.median(top_mps) > 5
     unshielded, _ = ram(demo, settings, min(runs, 40), is_shielded=False)
     assert (unshielded["status"] == Status.COLLISION).mean() > 0.75
+
+
+def test_a_machine_that_waits_at_its_clearance_sets_off_once_however_its_pose_wavers(settings):
+    shield, rules = new(ShieldMemory, is_in_team=True), settings.shield.packed()
+    shield.clearance.speed_mps, limits_mps = 4.0, []
+    for room_m in [0.0, 0.5, *np.random.default_rng(0).normal(rules.resume_m - 0.02, 0.02, 200)]:
+        shield.clearance.until_m = room_m
+        limits_mps.append(_cleared_mps(rules, shield, 0.0))
+    first = np.flatnonzero(limits_mps)[0]
+    assert first >= 2 and min(limits_mps[first:]) > 1.0

@@ -9,11 +9,12 @@ import scipy
 from acres_ros.core.compiled import compiled_allocating
 from acres_ros.core.records import Floats, Ints
 from acres_ros.geometry.boxes import distance_between
-from acres_ros.geometry.paths import poses_of
+from acres_ros.geometry.paths import SPACING_M, poses_of
 from acres_ros.routing.route import Route
 from acres_ros.vehicle.outline import Outline, boxes_of, rig_of, rigs_along
 
-_STRIDE = 2  # Points of the path, so a metre
+_STRIDE = 2  # Points of the path
+PLACE_M = _STRIDE * SPACING_M  # From one place to the next
 _NOISE_M = 0.1
 
 

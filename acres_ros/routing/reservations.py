@@ -14,9 +14,10 @@ import numpy as np
 
 from acres_ros.core.compiled import compiled, compiled_allocating, compiled_apart
 from acres_ros.core.records import Floats, Ints
-from acres_ros.routing.conflicts import Sweep, conflicts_of
+from acres_ros.routing.conflicts import PLACE_M, Sweep, conflicts_of
 
 _SHORT = 3  # A machine may come to rest so many places short of the end of its stretch.
+SHORT_M = _SHORT * PLACE_M
 
 
 class Wait(NamedTuple):

@@ -127,7 +127,8 @@ class Alongside:
                     if all(lane.length_m > each.length_m + ways.shortest_meeting_m for each in known):
                         lanes = [each for each in lanes if each.last < lane.first or lane.last < each.first] + [lane]
             for lane in filter(None, (self._trimmed(space, each) for each in lanes)):
-                found.append((min(lane.length_m / ways.meeting_m, (before + lane.last - first) / whole), lane))
+                if (cut_share := (before + lane.last - first) / whole) >= ways.least_cut_share:
+                    found.append((min(lane.length_m / ways.meeting_m, cut_share), lane))
         return sorted(found, key=lambda each: (-round(each[0], 2), -each[1].last))
 
     def _on_way_to_pit(self, pit: Pose) -> Iterator[Lane]:

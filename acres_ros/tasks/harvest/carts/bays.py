@@ -12,6 +12,7 @@ from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.curves import DUBINS, LENGTH, curves_between
 from acres_ros.geometry.paths import poses_of
 from acres_ros.geometry.poses import Pose, along_arc, turn_between
+from acres_ros.routing.reservations import SHORT_M
 from acres_ros.routing.route import NoRoute, Route
 from acres_ros.tasks.harvest.carts.lattice import cost_from, lattice_to
 from acres_ros.tasks.harvest.carts.rig import RigSpace, is_clear, rig_mask, straight_at
@@ -38,8 +39,9 @@ def bay_box(outline: Outline, bay: Pose) -> Box:
 
 
 def beside_bays(space: RigSpace, bays: list[Pose], own: int) -> RigSpace:
-    others = [bay_box(space.outline, bay) for number, bay in enumerate(bays) if number != own]
-    return space.avoiding(others, space.ways.bay_clear_m)
+    """Another cart counts as parked some way short of its bay, and must never be in this one's way there."""
+    others = [along_arc(bay, 0.0, -short_m) for bay in bays[:own] + bays[own + 1 :] for short_m in (0.0, SHORT_M)]
+    return space.avoiding([bay_box(space.outline, bay) for bay in others], space.ways.bay_clear_m)
 
 
 def _parking(space: RigSpace, bays: Floats) -> Goals:

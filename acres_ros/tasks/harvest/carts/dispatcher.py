@@ -203,13 +203,15 @@ class Dispatcher:
             self.told[machine] = Directive(hold=True, ends=True)
 
     def _pace(self, machine: int, load_kg: float) -> None:
-        """A loaded cart is slower, and goes no further than the pit."""
+        """A loaded cart is slower, and goes no further than the pit. Its auger starts once it has been held there."""
         cart, control, settings = self._carts[machine], self._control, self._settings
+        unloads = load_kg > 0 and control.stands(machine) and self._is_at_pit(machine)
+        control.clearances[machine].auger_on = unloads and self._limits_mps[machine] == 0
         route, at_m = control.routes[machine], control.progress_m[machine]
         control.most_m[machine] = cart.sortie.pit_m + settings.past_pit_m if cart.sortie and load_kg > 0 else math.inf
         limits_mps = route.speed_limits_mps[route.index_at(at_m) : route.index_at(at_m + settings.notice_m) + 1]
         share = 1 - (1 - self._harvest.carts.cart.full_share) * load_kg / self._capacity_kg
-        self._limits_mps[machine] = 0.0 if cart.is_stopped else share * float(limits_mps.min())
+        self._limits_mps[machine] = 0.0 if cart.is_stopped or unloads else share * float(limits_mps.min())
         if not self._is_meeting(machine):
             control.clearances[machine].speed_mps = self._limits_mps[machine]
 
@@ -224,7 +226,6 @@ class Dispatcher:
             if self._is_meeting(machine):
                 self._end_meeting()
             cart.is_stopped = cart.is_astray = True
-        control.clearances[machine].auger_on = control.stands(machine) and self._is_at_pit(machine) and load_kg > 0
         if control.stands(machine):
             self._plan_for(machine, cart, view)
         cart = self._carts[machine]

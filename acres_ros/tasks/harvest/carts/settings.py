@@ -52,6 +52,7 @@ class WaySettings(Section):
     slack_m: Positive
     escape_m: Positive
     meeting_m: Positive
+    least_cut_share: NonNegative
     shortest_meeting_m: Positive
     end_m: Positive
     earlier_m: NonNegative
