@@ -111,8 +111,7 @@ def _cleared_mps(settings: ShieldSettings, shield: ShieldMemory, speed_mps: floa
         return 0.0 if shield.hold else math.inf
     room_m = shield.clearance.until_m - shield.place.s_m - settings.reaction_s * speed_mps
     limit_mps = math.sqrt(2.0 * settings.gentle_braking_mps2 * max(room_m, 0.0))
-    has_stopped = shield.is_at_limit and speed_mps < settings.standstill_mps
-    shield.is_at_limit = room_m < settings.resume_m if has_stopped else limit_mps < settings.creep_mps
+    shield.is_at_limit = room_m < settings.resume_m if shield.is_at_limit else limit_mps < settings.creep_mps
     limit_mps = min(shield.clearance.speed_mps, limit_mps)
     return limit_mps if limit_mps >= settings.creep_mps and not shield.is_at_limit else 0.0
 

@@ -162,9 +162,9 @@ class CombineDriver(Driver):
         self.state = self.memory.state
 
     def follow(self, route: Route) -> None:
-        crab = copy_of(self.memory.crab)
+        crab, crawling_steps = copy_of(self.memory.crab), int(self.memory.crawling_steps)
         clear(self._memories)
-        self.memory.crab = crab
+        self.memory.crab, self.memory.crawling_steps = crab, crawling_steps
         self.compiled = CompiledCombineDriver(self._params, work_route(route, self.settings), self.memory)
 
 
