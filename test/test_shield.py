@@ -220,3 +220,12 @@ def test_a_machine_that_waits_at_its_clearance_sets_off_once_however_its_pose_wa
         limits_mps.append(_cleared_mps(rules, shield, 0.0))
     first = np.flatnonzero(limits_mps)[0]
     assert first >= 2 and min(limits_mps[first:]) > 1.0
+
+
+def test_the_shield_follows_a_driver_that_leaves_out_a_very_short_stretch(settings):
+    route = route_along(([(0, 0), (20, 0)], 1), ([(20, 0), (19.97, 0)], -1), ([(19.97, 0), (200, 0)], 1))
+    episode = episode_with(ManualDriver(), plain(), settings, START._replace(route=route), is_shielded=True)
+    commanded(episode, 3.0)
+    episode.run(300)
+    assert episode.shield.state.progress_m == pytest.approx(episode.truth.x_m, abs=1.0)
+    assert episode.truth.x_m > 50

@@ -37,6 +37,7 @@ from acres_ros.geometry.paths import (
     Path,
     Place,
     has_left_halt,
+    has_left_out_stretch,
     has_next_stretch,
     project,
     start_next_stretch,
@@ -216,7 +217,11 @@ def protect(
     asked_mps = float(request.ulc.cmd)
     project(path, place, pose.x_m, pose.y_m, cos_yaw, sin_yaw, settings.projection_m)
     is_at_cusp = to_stop_m(path, place) < settings.corridor_m and asked_mps * path[place.index].direction < 0.0
-    if has_next_stretch(path, place) and (is_at_cusp or has_left_halt(path, place, cos_yaw, sin_yaw)):
+    if has_next_stretch(path, place) and (
+        is_at_cusp
+        or has_left_halt(path, place, cos_yaw, sin_yaw)
+        or has_left_out_stretch(path, place, settings.corridor_m, settings.corridor_m)
+    ):
         start_next_stretch(path, place)
 
     is_moving = abs(odometry.speed_mps) >= settings.standstill_mps

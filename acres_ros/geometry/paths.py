@@ -190,6 +190,14 @@ def has_left_halt(path: Path, place: Place, cos_yaw: float, sin_yaw: float) -> b
 
 
 @compiled
+def has_left_out_stretch(path: Path, place: Place, short_m: float, strayed_m: float) -> bool:
+    """A driver may leave out the next stretch if that is very short. The vehicle then runs on past its stop."""
+    following = path[path[place.index].stop + 1]
+    is_short = path[following.stop].s_m - following.s_m <= short_m
+    return is_short and to_stop_m(path, place) <= 0.0 and abs(place.cross_track_m) > strayed_m
+
+
+@compiled
 def _takes_cusp(rules: Following, path: Path, place: Place, at: Box, speed_mps: float) -> bool:
     """A cusp is taken when the vehicle sets off the other way near it. It need not have reached it."""
     if not has_next_stretch(path, place) or to_stop_m(path, place) > rules.cusp_reach_m:
@@ -197,11 +205,8 @@ def _takes_cusp(rules: Following, path: Path, place: Place, at: Box, speed_mps: 
     following = path[path[place.index].stop + 1]
     if following.direction == path[place.index].direction:
         return has_left_halt(path, place, at.cos_yaw, at.sin_yaw)
-    if following.direction * speed_mps > rules.moving_mps:
-        return True
-    # A driver may leave out a very short stretch. The vehicle then runs on past its stop, and the place follows.
-    is_short = path[following.stop].s_m - following.s_m <= rules.cusp_reach_m
-    return is_short and to_stop_m(path, place) <= 0.0 and abs(place.cross_track_m) > rules.strayed_m
+    is_under_way = following.direction * speed_mps > rules.moving_mps
+    return is_under_way or has_left_out_stretch(path, place, rules.cusp_reach_m, rules.strayed_m)
 
 
 @compiled
