@@ -96,7 +96,8 @@ ways:  # How the carts' routes are planned
   near_pit_m: 60.0  # Nearer than this, the combine unloads at the pit.
   stops_apart_m: 30.0  # Standing meetings on the way to the pit are tried so far apart.
   tries: [4, 2, 3]  # meetings on the move, standing on a pass, and standing on the way to the pit
-  wait_short_m: 3.0  # The rig waits this far before crop that is still to be cut.
+  wait_short_m: 3.0  # The rig waits this far before crop that is still to be cut,
+  gate_m: 20.0  # or at its start, if it would stand this near a gate with no way home.
 
   over_pit_m: 1.3  # from the cart's axle to the pit's middle,
   pit_run_in_m: 8.0  # after this much straight.

@@ -23,6 +23,7 @@ from acres_ros.tasks.harvest.planning.staged import StagedDraft
 from acres_ros.tasks.harvest.planning.survey import FieldSurvey
 from acres_ros.tasks.harvest.results import broken_in
 from acres_ros.tasks.harvest.settings import harvest_settings_with
+from acres_ros.vehicle.outline import Rig
 
 
 def test_grain_lands_in_a_cart_only_under_the_spout():
@@ -170,6 +171,20 @@ def test_an_anticlockwise_round_beside_two_that_are_cut_turns_the_auger_from_the
         assert rounds._turns_auger_from_stubble(each) == is_blind
         blind += is_blind
     assert blind == 4
+
+
+@pytest.mark.release
+def test_a_cart_does_not_wait_in_a_gate_that_it_could_not_leave(job, tmp_path):
+    farm = write_geojson(tmp_path / "farm.geojson", [(shapely.box(0, 0, 120, 90), {"name": "A"})])
+    plan = resolve(arguments_for("harvest", job | {"farm": str(farm)})).checked_plan()
+    planner, (bay,) = plan.supervisor.dispatcher._planner, plan.details.bays
+    gate = plan.details.job.layout.gates.centroid
+    space = planner._space.on(plan.details.job.site.crop)
+    inwards = plan.details.job.site.shapes[0].centroid
+    yaw_rad = math.atan2(inwards.y - gate.y, inwards.x - gate.x)
+    x_m, y_m, _ = along_arc(Pose(gate.x, gate.y, yaw_rad), 0.0, -6.0)
+    assert planner._may_block_gate(space, Rig(x_m, y_m, yaw_rad, yaw_rad), bay)
+    assert not planner._may_block_gate(space, Rig(*bay, bay.yaw_rad), bay)
 
 
 def test_a_cart_cannot_break_down(job, tmp_path):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from shapely import Geometry, Polygon
+from shapely import Geometry, Point, Polygon
 
 from acres_ros.core.records import Floats
 from acres_ros.farm.source import Obstacle, ObstacleKind
@@ -142,10 +142,17 @@ class CartPlanner:
             return None
         (from_m, to_m, pit_m, _), along_m = (leg.end_m for leg in route.legs), route.path["s_m"]
         waits = ahead.waits(space, rigs[along_m < to_m], along_m[along_m < to_m], lane.first)
+        if waits and self._may_block_gate(space.on(ahead.crop), Rig(*rigs[along_m <= waits[0][0]][-1]), bay):
+            waits[0] = 0.0, waits[0][1]
         later = ahead.waits(space, rigs[along_m >= to_m], along_m[along_m >= to_m], lane.last)
         waits += [wait for wait in later if not waits or wait[1] > waits[-1][1]]
         combine_from_m, combine_to_m = ahead.trip.path["s_m"][[lane.first, lane.last]].tolist()
         return Sortie(route, Meeting(combine_from_m, combine_to_m, from_m, to_m), pit_m, waits)
+
+    def _may_block_gate(self, space: RigSpace, rig: Rig, bay: Pose) -> bool:
+        """If the combine's trip changed, a rig that waited there with no way home would shut the combine in."""
+        is_near = self._job.layout.gates.dwithin(Point(rig[:2]), self._ways.gate_m)
+        return is_near and not ways_home(space, rig, self._job.pit, bay)
 
     def _route_of(self, legs: list[DraftLeg]) -> Route:
         route = assemble(legs, self._space.tractor.ground, self._routing, ends_at_home=False)

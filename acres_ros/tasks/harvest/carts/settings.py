@@ -66,6 +66,7 @@ class WaySettings(Section):
     near_pit_m: NonNegative
     stops_apart_m: Positive
     tries: tuple[Count, Count, Count]
+    gate_m: NonNegative
     wait_short_m: NonNegative
     over_pit_m: Positive
     pit_run_in_m: Positive
