@@ -9,6 +9,7 @@ from itertools import permutations, product
 
 import numpy as np
 import pytest
+import shapely
 from graph_support import decoded, launched, messages_in, running
 from support import ROOT, acres, needs_ros, plain, request, result_in
 
@@ -25,6 +26,7 @@ from acres_ros.runtime.task import arguments_for
 from acres_ros.runtime.team import TeamEpisode
 from acres_ros.sim.shared_world import SharedWorld
 from acres_ros.sim.things import Thing
+from acres_ros.tasks.scouting.fleet.bays import Bays
 from acres_ros.tasks.scouting.fleet.sharing import Outlook, share_fields
 from acres_ros.vehicle.outline import outline_of
 from acres_ros.vehicle.signals import RAYS, Gear
@@ -189,6 +191,14 @@ def test_a_fleet_larger_than_its_work_leaves_machines_in_their_bays(small_file):
     (episode := TeamEpisode(mission.team, mission.checked_plan())).run()
     assert episode.judge.state.status == Status.COMPLETE
     assert sorted(own.truth.distance_m > 1 for own in episode.episodes) == [False, False, True]
+
+
+def test_bays_leave_room_to_stray_beside_a_building():
+    """Twenty bays surround the demo farm's barn. The shield would stop a scout that strays towards its wall."""
+    mission = resolve(arguments_for("scouting", {"fleet": 20}))
+    (bays := Bays(mission.farm, mission.settings)).choose([None] * 20)
+    walls = shapely.union_all([obstacle.shape for obstacle in mission.farm.obstacles])
+    assert 1.2 < min(bays.shape(bay).distance(walls) for bay in bays.poses) < 4
 
 
 def test_a_fleets_plan_lists_each_machines_fields(small_file, tmp_path):

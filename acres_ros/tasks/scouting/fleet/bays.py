@@ -121,23 +121,25 @@ class Bays:
         run_in_m, end_m, poses = self._settings.routing.run_in_m[-1], route.legs[-1].end_m, poses_of(route.path)
         from_m = max(route.spans_of(LegKind.RETURN)[-1][0], end_m - self._settings.fleet.joint_reach_m)
         goals = [along_arc(bay._replace(yaw_rad=bay.yaw_rad + turn), 0.0, -run_in_m) for turn in (0.0, math.pi)]
-        goals = [goal for goal in goals if curve_score(room, goal, np.array([[0.0, run_in_m]]), math.inf) < math.inf]
+        run_ins = {goal: curve_score(room, goal, np.array([[0.0, run_in_m]]), math.inf) for goal in goals}
         joints = self._joints(route, bay, from_m, end_m).tolist() or [len(poses) - 1]
-        options = [(route.path[at].s_m, Pose(*poses[at]), goal) for at in joints for goal in goals]
+        ways = [(at, goal) for at in joints for goal in goals if run_ins[goal] < math.inf]
+        options = [(route.path[at].s_m + run_ins[goal], Pose(*poses[at]), goal) for at, goal in ways]
         best, stretches = self._best(room, options, bay)
-        at_m, _, goal = options[best]
+        at, goal = ways[best]
         piece = self._piece(LegKind.RETURN, [*stretches, Stretch(np.array([goal[:2], bay[:2]]), 1)])
-        return _merged(route.until(at_m), piece)
+        return _merged(route.until(route.path[at].s_m), piece)
 
     def _free(self, candidates: Floats, routes: Sequence[Route]) -> Iterator[Pose]:
-        """Those where a machine fits, clear of the earlier bays and of these routes."""
+        """Those where a machine fits with room to stray as it comes in, clear of the earlier bays and these routes."""
+        room = self._room._replace(obstacle_margin_m=self._settings.routing.wary_margin_m)
         gap_m, home = self._settings.traffic.gap_m + SPACING_M, self._farm.home
         poses = np.vstack([[home], *(poses_of(route.path) for route in routes)])
         poses = poses[np.hypot(*(poses[:, :2] - home[:2]).T) < 2 * self._settings.fleet.bay_reach_m]
         taken = shapely.STRtree([*shapely.polygons(boxes_at(self._vehicle, poses)), *map(self.shape, self.poses)])
         for x_m, y_m, yaw_rad in candidates.tolist():
             both = [Pose(x_m, y_m, yaw_rad), Pose(x_m, y_m, yaw_rad + math.pi)]
-            fits = all(misfit_at(self._room, pose) == Misfit.NONE for pose in both)
+            fits = all(misfit_at(room, pose) == Misfit.NONE for pose in both)
             if fits and not len(taken.query(self.shape(both[0]), "dwithin", gap_m)):
                 yield both[0]
 
