@@ -12,7 +12,8 @@ from acres_ros.evaluation.splits import Splits, splits_of
 from acres_ros.farm.model import Farm
 from acres_ros.routing.planners import OPTIMAL
 from acres_ros.runtime.arguments import ALL, listed, names_in
-from acres_ros.runtime.mission import Mission, scoutable_fields
+from acres_ros.runtime.field_choice import scoutable_fields
+from acres_ros.runtime.mission import Mission
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import with_times
 from acres_ros.runtime.status import Status

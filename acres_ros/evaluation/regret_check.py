@@ -12,7 +12,7 @@ from acres_ros.evaluation.splits import shuffled
 from acres_ros.farm.model import Farm
 from acres_ros.routing.planners import EXACT
 from acres_ros.routing.solvers import OptionGraph, brute_force, exact
-from acres_ros.runtime.mission import scoutable_fields
+from acres_ros.runtime.field_choice import scoutable_fields
 from acres_ros.runtime.settings import Settings
 from acres_ros.tasks.scouting.planner import Plans
 

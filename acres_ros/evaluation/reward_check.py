@@ -13,8 +13,8 @@ from acres_ros.farm.ground import CELL_M, GroundClass, classes_at, make_ground
 from acres_ros.farm.model import Farm
 from acres_ros.farm.shapes import coordinates
 from acres_ros.geometry.lines import length_of
+from acres_ros.runtime.field_choice import scoutable_fields
 from acres_ros.runtime.judge import objective_j
-from acres_ros.runtime.mission import scoutable_fields
 from acres_ros.runtime.results import Result
 from acres_ros.runtime.settings import Settings
 from acres_ros.tasks.scouting.probes import Probe, probe

@@ -10,8 +10,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
-from shapely import LineString, Point
-
 from acres_ros.control.drivers.base import EXTERNAL_DRIVER, Driver, DriverStart, needs_filter, route_follower
 from acres_ros.control.drivers.observations import ROUTE_CONTRACT
 from acres_ros.control.drivers.policies import Policy, load_policy
@@ -21,7 +19,6 @@ from acres_ros.control.gears import GearManager
 from acres_ros.control.shield import Shield, shield_params
 from acres_ros.control.supervisor import Supervisor
 from acres_ros.control.sweeps import ShieldParams
-from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.outputs import Output, out_folder
 from acres_ros.core.plugins import has_users_methods, users_code
@@ -35,6 +32,7 @@ from acres_ros.routing.route import LegKind, NoRoute, Route
 from acres_ros.runtime.arguments import ALL, Arguments, TeamArguments, listed
 from acres_ros.runtime.episode import Episode
 from acres_ros.runtime.farms import open_farm
+from acres_ros.runtime.field_choice import chosen_fields
 from acres_ros.runtime.judge import Judge, UsersJudge
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import (
@@ -117,7 +115,7 @@ class Mission:
             from acres_ros.runtime.building import with_own_limits
 
             farm = with_own_limits(farm, settings)
-        return _chosen_fields(farm, arguments.field_names())
+        return chosen_fields(farm, arguments.field_names())
 
     @classmethod
     def on(cls, farm: Farm, settings: Settings, arguments: Arguments, out: Path, policy_file: bytes = b"") -> Self:
@@ -376,27 +374,6 @@ def is_estimated(arguments: Arguments, settings: Settings) -> bool:
 def graph_is_estimated(arguments: Arguments, settings: Settings) -> bool:
     """A serving graph has an estimator in any case, since a goal may name a condition that needs one."""
     return arguments.serve or is_estimated(arguments, settings)
-
-
-def scoutable_fields(farm: Farm) -> list[Field]:
-    scoutable = [field for field in farm.fields if field.scoutable]
-    if not scoutable:
-        reasons = sorted({str(field.reason) for field in farm.fields})
-        cause = next((f" {note}" for note in farm.notes if note.startswith("No drivable")), "")
-        raise BadInput(f"No field of {farm.name} can be scouted: {'; '.join(reasons)}.{cause}")
-    return scoutable
-
-
-def _chosen_fields(farm: Farm, names: list[str]) -> list[Field]:
-    if not names:
-        return [min(scoutable_fields(farm), key=lambda field: Point(farm.home[:2]).distance(LineString(field.loop)))]
-    if names == [ALL] and any(field.id == ALL for field in farm.fields):
-        say(f"note: the farm has a field named {ALL!r}, so only that one is meant")
-    elif names == [ALL]:
-        if left_out := [field.id for field in farm.fields if not field.scoutable]:
-            say(f"note: these fields cannot be scouted, and are left out: {listed(left_out)}")
-        return scoutable_fields(farm)
-    return [farm.field(name) for name in names]
 
 
 def check_choices(arguments: Arguments, **choices: Collection[str]) -> None:

@@ -28,7 +28,7 @@ from acres_ros.routing.checks import least_room_m
 from acres_ros.routing.lane_graph import along_loop
 from acres_ros.runtime.arguments import DEMO
 from acres_ros.runtime.farms import open_farm
-from acres_ros.runtime.mission import scoutable_fields
+from acres_ros.runtime.field_choice import scoutable_fields
 from acres_ros.runtime.settings import load_settings
 from acres_ros.runtime.stages import simulated_world
 from acres_ros.sim.things import Thing, box_of
