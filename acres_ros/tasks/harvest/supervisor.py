@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,11 +14,12 @@ from acres_ros.tasks.harvest.arguments import BASELINE
 from acres_ros.tasks.harvest.fields.crop import CELL_M2, Crop
 from acres_ros.tasks.harvest.fields.job import Site
 from acres_ros.tasks.harvest.planning.detours import DetourPlanner
+from acres_ros.tasks.harvest.planning.reference import reference_plan
 from acres_ros.tasks.harvest.planning.relief import ReliefPlanner
 from acres_ros.tasks.harvest.planning.scraps import patches_in
 from acres_ros.tasks.harvest.planning.settings import PassSettings
 from acres_ros.tasks.harvest.planning.survey import FieldSurvey, HarvestProblem, JobSetup
-from acres_ros.tasks.harvest.planning.trip_planner import MachineStatus, Outlook, PlanningInputs
+from acres_ros.tasks.harvest.planning.trip_planner import MachineStatus
 from acres_ros.tasks.harvest.planning.underway import Underway
 from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import pose_in
@@ -31,57 +31,6 @@ def listed_patches(site: Site, crop: Crop, least_m2: float) -> Iterator[dict[str
         for points in patches_in(crop, number, least_m2):
             x_m, y_m = points[np.argmin(np.hypot(*(points - points.mean(axis=0)).T))].tolist()
             yield {"field": field.id, "area_m2": round(len(points) * CELL_M2), **site.farm.datum.place(x_m, y_m)}
-
-
-class _Reference(NamedTuple):
-    inputs: PlanningInputs
-    trips: DetourPlanner
-    outlook: Outlook
-
-
-def _reference(survey: FieldSurvey, inputs: PlanningInputs, settings: PassSettings) -> _Reference:
-    """In the dry. On hills the machine may not get backwards out of a swath, so its tank must never fill in one.
-
-    A plan in which it could is made again with shorter stages. A careful plan takes longer to drive, so it stands in
-    only where those will not do, or leave too much. On level ground both are tried only if the usual trips fail, and so
-    are drafts with other care in their openings.
-    """
-
-    def drafted(own: PlanningInputs) -> DetourPlanner:
-        kind = ReliefPlanner if own.has_carts else DetourPlanner
-        return kind(survey.skills(), own, survey.forecast(math.inf), is_naive=False)
-
-    def planned(own: PlanningInputs) -> _Reference:
-        return _Reference(own, trips := drafted(own), trips.outlook())
-
-    if inputs.is_careful:
-        return planned(inputs)
-    usual, careful = None, inputs._replace(is_careful=True)
-    if not inputs.hills:
-        trips = drafted(inputs)
-        try:
-            return _Reference(inputs, trips, trips.outlook())
-        except NoRoute:
-            shorter = [inputs._replace(stage_scale=scale) for scale in settings.stage_scales if scale < 1]
-            for own in (
-                *shorter,
-                *(inputs._replace(first_care=care) for care in range(1, len(settings.cares))),
-                careful,
-            ):
-                with suppress(NoRoute):
-                    return planned(own)
-            raise
-    for scale in settings.stage_scales:
-        with suppress(NoRoute):
-            if not (plan := planned(inputs._replace(stage_scale=scale))).trips.may_fill_hemmed_in():
-                usual = plan
-                break
-    if not usual:
-        return planned(careful)
-    if usual.trips.left_share > inputs.most[0]:
-        with suppress(NoRoute):
-            return min(usual, planned(careful), key=lambda plan: plan.trips.left_share)
-    return usual
 
 
 class HoldLimit(Supervisor):
@@ -116,7 +65,7 @@ class HarvestSupervisor(HoldLimit):
         settings, day, rains, survey = problem.settings.harvest, problem.day, problem.level.rains, FieldSurvey(problem)
         super().__init__(settings.passes)
         dry, rain_s = survey.forecast(math.inf), math.inf
-        inputs, self.trips, outlook = _reference(survey, survey.inputs(progress), settings.passes)
+        inputs, self.trips, outlook = reference_plan(survey, survey.inputs(progress), settings.passes)
         limit_s = settings.limits.time_limit_factor * outlook.time_s
         if rains:
             rain_s = float(np.interp(day.rain_at_share, [0, *outlook.shares], [0, *outlook.times_s]))
