@@ -14,13 +14,16 @@ from acres_ros.agents.skills import HarvestSkills
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import rows
 from acres_ros.geometry.poses import Pose, along_arc, relative
+from acres_ros.routing.route import NoRoute
 from acres_ros.runtime.mission import resolve
+from acres_ros.runtime.status import Status
 from acres_ros.runtime.task import arguments_for
 from acres_ros.runtime.team import TeamEpisode
 from acres_ros.tasks.harvest.carts.hopper import Hopper, pour
 from acres_ros.tasks.harvest.planning.rounds import RoundCutter
 from acres_ros.tasks.harvest.planning.staged import StagedDraft
 from acres_ros.tasks.harvest.planning.survey import FieldSurvey
+from acres_ros.tasks.harvest.planning.trip_planner import TripPlanner
 from acres_ros.tasks.harvest.results import broken_in
 from acres_ros.tasks.harvest.settings import harvest_settings_with
 from acres_ros.vehicle.outline import Rig
@@ -132,21 +135,31 @@ def test_an_agent_calls_a_cart_to_a_full_tank(job):
     assert result["machines"][1]["grain_kg"] > 2000 * calls > 0
 
 
+@pytest.fixture(scope="module")
+def blocked_bay(job, tmp_path_factory):
+    """The job, with a bale right before the cart's bay."""
+    x_m, y_m, _ = along_arc(resolve(arguments_for("harvest", job)).checked_plan().details.bays[0], 0.0, 5.6)
+    scenario = tmp_path_factory.mktemp("bay") / "bale.yaml"
+    scenario.write_text(f"things: [{{kind: bale, at: {{x_m: {x_m}, y_m: {y_m}}}}}]")
+    return job | {"scenario": str(scenario)}
+
+
 @pytest.mark.release
-def test_a_cart_that_a_bale_keeps_in_its_bay_has_failed_and_the_combine_does_the_job(job, tmp_path):
-    bay = resolve(arguments_for("harvest", job)).checked_plan().details.bays[0]
-    x_m, y_m, _ = along_arc(bay, 0.0, 5.6)
-    (scenario := tmp_path / "bale.yaml").write_text(f"things: [{{kind: bale, at: {{x_m: {x_m}, y_m: {y_m}}}}}]")
-    acres(
-        "run",
-        "harvest",
-        *(f"--{name}={value}" for name, value in job.items()),
-        "--scenario",
-        scenario,
-        "--out",
-        tmp_path / "out",
-    )
-    result = result_in(tmp_path / "out")
+def test_an_agent_is_told_when_no_cart_came(blocked_bay):
+    skills = HarvestSkills(resolve(arguments_for("harvest", blocked_bay)), files=False)
+    done(skills, "harvest_pass", next_pass(skills))
+    skills.call("call_cart")
+    answers = [skills.call("unload").data]
+    while answers[-1]["busy_with"]:
+        answers.append(skills.call("resume").data)
+    assert ("no_cart_came" in answers[-1]["events"], answers[-1]["cart"]) == (True, "not_called")
+    assert answers[0]["state"]["tank_kg"] > 0 == answers[-1]["state"]["tank_kg"]
+
+
+@pytest.mark.release
+def test_a_cart_that_a_bale_keeps_in_its_bay_has_failed_and_the_combine_does_the_job(blocked_bay, tmp_path):
+    acres("run", "harvest", *(f"--{name}={value}" for name, value in blocked_bay.items()), "--out", tmp_path)
+    result = result_in(tmp_path)
     assert (result["status"], [each["status"] for each in result["machines"]]) == ("complete", ["complete", "failed"])
 
 
@@ -185,6 +198,19 @@ def test_a_cart_does_not_wait_in_a_gate_that_it_could_not_leave(job, tmp_path):
     x_m, y_m, _ = along_arc(Pose(gate.x, gate.y, yaw_rad), 0.0, -6.0)
     assert planner._may_block_gate(space, Rig(x_m, y_m, yaw_rad, yaw_rad), bay)
     assert not planner._may_block_gate(space, Rig(*bay, bay.yaw_rad), bay)
+
+
+@pytest.mark.release
+def test_a_job_whose_usual_trips_find_no_way_is_drafted_with_other_care(job, monkeypatch):
+    def only_with_other_care(trips, outlook=TripPlanner.outlook):
+        if not trips._inputs.first_care:
+            raise NoRoute("No way leads back from the pit.")
+        return outlook(trips)
+
+    monkeypatch.setattr(TripPlanner, "outlook", only_with_other_care)
+    mission = resolve(arguments_for("harvest", job))
+    (episode := TeamEpisode(mission.team, mission.checked_plan())).run()
+    assert episode.judge.state.status == Status.COMPLETE
 
 
 def test_a_cart_cannot_break_down(job, tmp_path):
