@@ -45,7 +45,7 @@ meetings:
   deviations: 3.0  # and so many standard deviations of the two poses,
   auger_s: 0.4  # and will still be after this time.
   standing_mps: 0.1
-  empty_kg: 20.0  # of the combine's tank
+  empty_kg: 20.0  # of the tank of a combine that goes on cutting. Any other is emptied altogether.
   full_kg: 50.0  # of room in the cart
   missed_s: 30.0  # A combine that stands gives a meeting up after so long if the cart is beside it,
   late_s: 400.0  # and after so long if it is not. A cart that finds no way on is stranded then.

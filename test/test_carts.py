@@ -125,7 +125,7 @@ def test_an_agent_calls_a_cart_to_a_full_tank(job):
     while arguments := next_pass(skills):
         if done(skills, "harvest_pass", arguments)["woken_by"] == "tank_full":
             assert skills.call("call_cart").data["cart"] == "called"
-            done(skills, "unload")
+            assert done(skills, "unload")["state"]["tank_kg"] == 0
             calls += 1
     done(skills, "unload")
     if skills.result is None:

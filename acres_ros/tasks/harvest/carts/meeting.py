@@ -78,7 +78,8 @@ class StationKeeper:
         elif has_come:
             closing_mps = min(settings.gain_per_s * error_m, math.sqrt(2 * settings.closing_mps2 * abs(error_m)))
             self._own.speed_mps = min(speed_mps + closing_mps, most_mps)
-        is_empty = self.has_poured and combine.senses.implement.tank_kg <= settings.empty_kg
+        left_kg = settings.empty_kg if combine.senses.implement.header_down and speed_mps > settings.standing_mps else 0
+        is_empty = self.has_poured and combine.senses.implement.tank_kg <= left_kg
         is_over = is_empty or cart.senses.implement.tank_kg >= self._capacity_kg - settings.full_kg
         self._combine.auger_on = is_under and not is_over
         self.has_poured |= bool(self._combine.auger_on)
