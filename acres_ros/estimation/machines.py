@@ -3,8 +3,10 @@
 import math
 from typing import Annotated
 
+import numpy as np
+
 from acres_ros.core.compiled import compiled, compiled_apart
-from acres_ros.core.records import Floats, Record, fixed
+from acres_ros.core.records import Floats, Ints, Record, fixed
 from acres_ros.geometry.boxes import Box, covers
 from acres_ros.geometry.poses import Pose
 from acres_ros.vehicle.body import plan_box
@@ -18,6 +20,7 @@ class Neighbours(Record):
     """The boxes of those within sight."""
 
     count: int
+    is_followed: Annotated[Ints, fixed(_MOST_BOXES, np.int64)]  # Any other has been given up, and stands for good.
     x_m: Annotated[Floats, fixed(_MOST_BOXES)]
     y_m: Annotated[Floats, fixed(_MOST_BOXES)]
     cos_yaw: Annotated[Floats, fixed(_MOST_BOXES)]
@@ -27,8 +30,9 @@ class Neighbours(Record):
 
 
 @compiled
-def _add(near: Neighbours, box: Box) -> None:
+def _add(near: Neighbours, box: Box, is_followed: bool) -> None:
     slot, near.count = near.count, near.count + 1
+    near.is_followed[slot] = is_followed
     near.x_m[slot], near.y_m[slot], near.cos_yaw[slot], near.sin_yaw[slot] = box.x_m, box.y_m, box.cos_yaw, box.sin_yaw
     near.half_length_m[slot], near.half_width_m[slot] = box.half_length_m, box.half_width_m
 
@@ -40,17 +44,20 @@ def note_neighbours(traffic: Traffic, range_m: float, near: Neighbours) -> None:
         other, outline = traffic.clearances[number], traffic.outlines[number]
         reach_m = range_m + outline.length_m + outline.drawbar_m + outline.cart_length_m
         is_near = math.hypot(other.x_m - own.x_m, other.y_m - own.y_m) < reach_m
-        if number != traffic.number and other.is_followed and is_near and near.count + 2 <= _MOST_BOXES:
-            _add(near, plan_box(outline, other.x_m, other.y_m, other.yaw_rad))
+        is_known = other.is_followed or own.is_followed  # Neither is before the planner's first word.
+        if number != traffic.number and is_known and is_near and near.count + 2 <= _MOST_BOXES:
+            pose = Pose(other.x_m, other.y_m, other.yaw_rad)
+            _add(near, plan_box(outline, pose.x_m, pose.y_m, pose.yaw_rad), other.is_followed)
             if outline.drawbar_m > 0.0:
-                _add(near, cart_box(outline, Pose(other.x_m, other.y_m, other.yaw_rad), other.cart_yaw_rad))
+                _add(near, cart_box(outline, pose, other.cart_yaw_rad), other.is_followed)
 
 
 @compiled
-def is_on_neighbour(near: Neighbours, x_m: float, y_m: float, reach_m: float) -> bool:
+def is_on_neighbour(near: Neighbours, x_m: float, y_m: float, reach_m: float, is_followed: bool) -> bool:
+    """On one that is followed, or else on one that is not."""
     for slot in range(near.count):
         heading = near.cos_yaw[slot], near.sin_yaw[slot]
         box = Box(near.x_m[slot], near.y_m[slot], *heading, near.half_length_m[slot], near.half_width_m[slot])
-        if covers(box, x_m, y_m, reach_m):
+        if near.is_followed[slot] == is_followed and covers(box, x_m, y_m, reach_m):
             return True
     return False

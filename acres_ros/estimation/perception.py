@@ -228,6 +228,12 @@ def _is_small(settings: PerceptionSettings, sight: PerceptionState, index: int) 
 
 
 @compiled
+def is_on_wreck(settings: PerceptionSettings, sight: PerceptionState, x_m: float, y_m: float) -> bool:
+    """A machine of the team that has been given up is a thing like any other, and no person however small it is."""
+    return is_on_neighbour(sight.neighbours, x_m, y_m, settings.machine_reach_m, False)
+
+
+@compiled
 def _remember(settings: PerceptionSettings, sight: PerceptionState, x_m: float, y_m: float) -> None:
     for kept in range(sight.remembered - 1, -1, -1):
         if (sight.kept_x_m[kept] - x_m) ** 2 + (sight.kept_y_m[kept] - y_m) ** 2 < settings.memory_spacing_m**2:
@@ -337,7 +343,7 @@ def look(perception: PerceptionParams, sight: PerceptionState, odometry: Odometr
         if found:
             _add_return(sight, x_m, y_m)
             reach_m = settings.machine_reach_m + settings.mapped_reach_per_m * range_along(sight, slot, ray)
-            if is_on_neighbour(sight.neighbours, x_m, y_m, reach_m):
+            if is_on_neighbour(sight.neighbours, x_m, y_m, reach_m, True):
                 sight.seen[sight.count - 1] = Seen.MACHINE.value
             elif sight.scans >= SCANS and is_empty(perception, sight, oldest, x_m, y_m):
                 _note_motion(sight, x_m, y_m)
@@ -354,7 +360,8 @@ def look(perception: PerceptionParams, sight: PerceptionState, odometry: Odometr
             continue
         x_m, y_m = sight.x_m[index], sight.y_m[index]
         is_moving = still_for_s(settings, sight, x_m, y_m, settings.moving_for_s) < math.inf
-        sight.seen[index] = Seen.THING.value + _is_small(settings, sight, index) + 2 * is_moving
+        is_small = _is_small(settings, sight, index) and not is_on_wreck(settings, sight, x_m, y_m)
+        sight.seen[index] = Seen.THING.value + is_small + 2 * is_moving
         is_near = math.hypot(x_m - odometry.x_m, y_m - odometry.y_m) < settings.motion_range_m
         if index < measured and is_near and not is_moving:
             _remember(settings, sight, x_m, y_m)

@@ -13,7 +13,15 @@ from acres_ros.control.settings import ShieldSettings
 from acres_ros.control.supervisor import View
 from acres_ros.control.sweeps import ShieldParams
 from acres_ros.core.records import Floats
-from acres_ros.estimation.perception import SCANS, TRAIL, PerceptionState, Seen, still_for_s, unmapped_return
+from acres_ros.estimation.perception import (
+    SCANS,
+    TRAIL,
+    PerceptionState,
+    Seen,
+    is_on_wreck,
+    still_for_s,
+    unmapped_return,
+)
 from acres_ros.estimation.settings import PerceptionSettings
 from acres_ros.farm.ground import Ground, GroundClass, classes_at, with_outlines
 from acres_ros.farm.model import Farm
@@ -77,6 +85,7 @@ def _sightings(sight: PerceptionState, settings: PerceptionSettings) -> list[Sig
         points = np.column_stack([x_m, y_m])[shapely.contains_xy(blob, x_m, y_m)]
         hull = shapely.multipoints(points).convex_hull
         is_small = 2 * shapely.minimum_bounding_radius(hull) < settings.person_size_m
+        is_small = is_small and not is_on_wreck(settings, sight, *points.mean(axis=0))
         found.append(Sighting(points, hull.buffer(_SKIN_M, quad_segs=1), is_small))
     # A stray return beside a large thing is part of it, as it is for the shield.
     large = shapely.union_all([each.hull for each in found if not each.is_small])
