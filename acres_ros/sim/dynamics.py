@@ -188,6 +188,11 @@ def conclude_step(params: SimParams, marks: Rows[Patch], plant: Plant, commands:
 
 
 @compiled
+def _is_broken(plant: Plant) -> bool:
+    return 0 < plant.breaks_at_step <= plant.step
+
+
+@compiled
 def begin_step(params: SimParams, plant: Plant, commands: Commands) -> int:
     """Takes the commands, and returns the direction of travel for this step."""
     kit, direction = params.kit, gear_direction(plant.gearbox.gear)
@@ -196,7 +201,7 @@ def begin_step(params: SimParams, plant: Plant, commands: Commands) -> int:
     if direction == 0:
         plant.steering.target_radps = 0.0
     take_speed(kit, plant.speed_loop, plant.gearbox, commands.ulc, measured_mps, params.vehicle.max_speed_mps)
-    if 0 < plant.breaks_at_step <= plant.step:
+    if _is_broken(plant):
         plant.steering.target_radps = plant.speed_loop.wanted_mps = 0.0
         plant.speed_loop.is_released = False
     take_gear(kit, plant.gearbox, commands.gear.cmd, plant.truth.speed_mps)
@@ -237,7 +242,7 @@ def step_plant(
 ) -> None:
     """One control step of a vehicle with four driven wheels."""
     direction = begin_step(params, plant, commands)
-    burden = Burden(params.chassis.mass_kg, 0.0, 1.0)
+    burden, used_j = Burden(params.chassis.mass_kg, 0.0, 1.0), plant.truth.fuel_j
     for _ in range(SUBSTEPS):
         at = axle_of(plant)
         tilt = tilt_under(params, at)
@@ -246,6 +251,8 @@ def step_plant(
         else:
             footing = _footing(params, surfaces, at.x_m, at.y_m, at.cos_yaw, at.sin_yaw)
         substep(params, burden, footing, Stance(tilt, footing.grip), plant, commands, direction, at)
+    if _is_broken(plant):
+        plant.truth.fuel_j = used_j
     conclude_step(params, marks, plant, commands)
 
 
