@@ -34,7 +34,7 @@ BANK = knoll(-85, -26, 14, 13)  # Beside the western edge of the field 3
 
 def along_the_route(settings, farm, driver=ReferenceDriver, *things, condition="dry", is_shielded=False):
     specs = [ThingSpec.model_validate(thing) for thing in things]
-    placed = place_things(specs, farm, ROUTE, settings.scenarios, settings.vehicle)
+    placed = place_things(specs, farm, [ROUTE], settings.scenarios, settings.vehicle)
     start = Start(ROUTE, condition, 1, Pose(0.0, 0.0, 0.0))
     return episode_with(driver(settings, farm.ground), farm, settings, start, placed, is_shielded)
 

@@ -46,7 +46,7 @@ class Rig:
     def __init__(self, *bales, half_deg=180, range_m=40.0, ahead_m=1.5):
         self.settings = settings = settings_with({"sensors": {"lidar_ahead_m": ahead_m}})
         specs = [ThingSpec.model_validate({"kind": "bale", "at": {"x_m": x, "y_m": y}}) for x, y in bales]
-        things = place_things(specs, FARM, ROUTE, settings.scenarios, settings.vehicle)
+        things = place_things(specs, FARM, [ROUTE], settings.scenarios, settings.vehicle)
         self.world = simulated_world(settings, FARM, "dry", 1, [Pose(0.0, 0.0, 0.0)], things)
         self.world.sense(0)
         self.vehicle, self.params = self.world.vehicles[0], shield_params(settings, FARM.ground)

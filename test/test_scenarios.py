@@ -73,7 +73,7 @@ def test_yaml_as_editors_save_it_equals_json(tmp_path, encoding):
 def test_a_place_on_the_globe_is_the_same_place_on_the_map(small, small_file, tmp_path):
     lon_deg, lat_deg = small.datum.to_wgs84().transform(-30.0, 1.0)
     scenario = scenario_file(tmp_path, {"kind": "bale", "at": {"lon_deg": lon_deg, "lat_deg": lat_deg}})
-    (thing,) = mission_with(small_file, tmp_path, scenario).things(None)
+    (thing,) = mission_with(small_file, tmp_path, scenario).things()
     assert (thing.x_m, thing.y_m) == pytest.approx((-30, 1), abs=1e-6)
 
 

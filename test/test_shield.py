@@ -33,7 +33,7 @@ def shielded(settings, *things, farm=None, driver=None):
     """The test commands it, unless a driver is given."""
     farm = farm or plain()
     specs = [ThingSpec.model_validate(thing) for thing in things]
-    placed = place_things(specs, farm, ROUTE, settings.scenarios, settings.vehicle)
+    placed = place_things(specs, farm, [ROUTE], settings.scenarios, settings.vehicle)
     return episode_with(driver or ManualDriver(), farm, settings, START, placed, is_shielded=True)
 
 
@@ -168,7 +168,7 @@ def _rammers(farm, settings, count):
     buildings = [each.shape.centroid for each in farm.obstacles if each.kind == ObstacleKind.BUILDING]
     for seed in range(count):
         specs = generate(seed, farm, route, settings.scenarios)[:1]
-        things = place_things(specs, farm, route, settings.scenarios, settings.vehicle)
+        things = place_things(specs, farm, [route], settings.scenarios, settings.vehicle)
         target = (things[0].x_m, things[0].y_m) if seed % 5 else buildings[seed // 5 % len(buildings)].coords[0]
         while True:
             yaw_rad = draw.uniform(0, math.tau)

@@ -35,9 +35,9 @@ def map_round(farm: Farm, points: Floats) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def draw_things(axes: Axes, mission: Mission, route: Route) -> None:
+def draw_things(axes: Axes, mission: Mission, *routes: Route) -> None:
     """Where they stood at the start, and the paths of those that move."""
-    for number, thing in enumerate(mission.things(route)):
+    for number, thing in enumerate(mission.things(*routes)):
         axes.fill(*corners_of(box_of(thing)).T, color=THING, zorder=8, label=None if number else "not on the map")
         path = [
             [start, *places[: thing.waypoints]]
@@ -53,9 +53,10 @@ def assumed_along(mission: Mission, way: Route | Floats) -> Stretches:
     return stretches_on(mission.farm.assumed, mission.settings.vehicle, way)
 
 
-def draw_assumed(axes: Axes, mission: Mission, way: Route | Floats) -> None:
-    """As a broad band under the way's own line."""
-    stroke(axes, assumed_along(mission, way).lines, ASSUMED, 6, "on assumed ground", zorder=1.8)
+def draw_assumed(axes: Axes, mission: Mission, *ways: Route | Floats) -> None:
+    """As a broad band under each way's own line."""
+    lines = [line for way in ways for line in assumed_along(mission, way).lines]
+    stroke(axes, lines, ASSUMED, 6, "on assumed ground", zorder=1.8)
 
 
 def draw_track(axes: Axes, mission: Mission, route: Route, poses: Floats, speeds_mps: Floats) -> None:

@@ -67,7 +67,7 @@ class Plan(NamedTuple):
 
     def of(self, number: int) -> "Plan":
         """As one machine of a team has it."""
-        return Plan(self.routes[number], self.details) if self.routes else self
+        return Plan(self.routes[number], self.details, routes=self.routes) if self.routes else self
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class Mission:
         cls.check(filled, settings, policy_file)
         scenario = load_scenario(arguments.scenario, arguments.seed)
         mission = cls(filled, settings, farm, fields, scenario, policy_file).completed()
-        mission.things(None)  # Refuses those that are off the map.
+        mission.things()  # Refuses those that are off the map.
         for member in mission.team.members if mission.team else ():
             member.check(member.arguments, member.settings, policy_file)
         if mission.start:
@@ -241,8 +241,10 @@ class Mission:
         drawn = generate(seed, self.farm, route, self.settings.scenarios) if route and seed is not None else []
         return self.scenario.things + drawn
 
-    def things(self, route: Route | None) -> Rows[Thing]:
-        return place_things(self.thing_specs(route), self.farm, route, self.settings.scenarios, self.settings.vehicle)
+    def things(self, *routes: Route) -> Rows[Thing]:
+        """Along the routes of its vehicles. Those that are drawn by chance stand on the longest."""
+        specs = self.thing_specs(max(routes, key=lambda route: route.legs[-1].end_m, default=None))
+        return place_things(specs, self.farm, routes, self.settings.scenarios, self.settings.vehicle)
 
     def plan(self) -> Plan:
         """Raises `BadInput` with the place and the cause if there is no valid plan."""
@@ -281,7 +283,8 @@ class Mission:
         return self.farm.home
 
     def make_world(self, plan: Plan | None) -> World:
-        arguments, things = self.arguments, self.things(plan.route if plan and not self.number else None)
+        routes = (plan.routes or [plan.route]) if plan and not self.number else ()
+        arguments, things = self.arguments, self.things(*routes)
         seed = arguments.seed + self.number
         world = simulated_world(self.settings, self.farm, arguments.condition, seed, [self.start_of(plan)], things)
         if times_s := [each.at_s for each in self.scenario.breakdowns if each.machine == self.machine]:

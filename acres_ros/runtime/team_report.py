@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from acres_ros.core.pages import data_url, render_page
 from acres_ros.core.records import Floats
-from acres_ros.runtime.figures import BACKWARDS, MACHINES, draw_things, envelope, map_round
+from acres_ros.runtime.figures import BACKWARDS, MACHINES, draw_assumed, draw_things, envelope, map_round
 from acres_ros.runtime.results import Result
 from acres_ros.runtime.team_reporter import TeamReporter
 from acres_ros.vehicle.body import STEP_S
@@ -34,7 +34,8 @@ def track_figure(reporter: TeamReporter, motions: dict[str, Floats], result: Res
         axes.plot(*motion[0, :2], "s", color=colour, markersize=4)
         if machine["status"] != "complete":
             axes.plot(*motion[-1, :2], "X", color=BACKWARDS, markersize=10, label=f"{machine['name']} ended", zorder=10)
-    draw_things(axes, mission, reporter.plan.route)
+    draw_assumed(axes, mission, *(motion[:, :3] for motion in motions.values()))
+    draw_things(axes, mission, *reporter.plan.routes)
     figure.legend(loc="outside lower center", ncols=7, frameon=False, fontsize=8)
     return figure
 

@@ -1,6 +1,7 @@
 """Puts a scenario's things on the map, and draws seeded ones along a route."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import shapely
@@ -24,23 +25,26 @@ from acres_ros.vehicle.body import Vehicle, plan_box
 _LEGS = {"goto": [LegKind.GOTO], "scout": [LegKind.SCOUT, LegKind.CUT], "return": [LegKind.RETURN, LegKind.UNLOAD]}
 
 
-def _anchor_m(place: ScenarioPlace, route: Route, what: str) -> float:
-    for from_m, leg in zip([0.0, *(leg.end_m for leg in route.legs)], route.legs, strict=False):
-        if leg.kind in _LEGS[place.leg or ""] and place.field in (None, leg.field):
-            return from_m + place.share * (leg.end_m - from_m)
+def _anchor(place: ScenarioPlace, routes: Sequence[Route], what: str) -> tuple[Route, float]:
+    """The first route that has the place's leg, and how far along it the place is."""
+    for route in (route for route in routes if route.legs[-1].end_m > SPACING_M):
+        for from_m, leg in zip([0.0, *(leg.end_m for leg in route.legs)], route.legs, strict=False):
+            if leg.kind in _LEGS[place.leg or ""] and place.field in (None, leg.field):
+                return route, from_m + place.share * (leg.end_m - from_m)
     whose = f" of field {place.field!r}" if place.field else ""
     raise BadInput(f"{what} is on a {place.leg} leg{whose}, which this mission does not have.")
 
 
-def _pose(place: ScenarioPlace, spec: ThingSpec, farm: Farm, route: Route | None, what: str) -> Pose | None:
+def _pose(place: ScenarioPlace, spec: ThingSpec, farm: Farm, routes: Sequence[Route], what: str) -> Pose | None:
     """None if it depends on a route that is not known yet."""
     anchor, ahead_m, left_m = place, place.ahead_m, place.left_m
     if not place.is_anchored:
         anchor, ahead_m, left_m = spec.at, spec.at.ahead_m + ahead_m, spec.at.left_m + left_m
-    if anchor.leg and route is None:
+    if anchor.leg and not routes:
         return None
-    if route and anchor.leg:
-        if not 0 <= (at_m := _anchor_m(anchor, route, what) + ahead_m) <= route.legs[-1].end_m + SPACING_M:
+    if anchor.leg:
+        route, anchor_m = _anchor(anchor, routes, what)
+        if not 0 <= (at_m := anchor_m + ahead_m) <= route.legs[-1].end_m + SPACING_M:
             raise BadInput(f"{what} is {at_m:.0f} m along the route, which is {route.legs[-1].end_m:.0f} m long.")
         pose = route.pose_at(at_m)
     elif anchor.x_m is not None and anchor.y_m is not None:
@@ -59,14 +63,14 @@ def _pose(place: ScenarioPlace, spec: ThingSpec, farm: Farm, route: Route | None
 
 
 def place_things(
-    specs: list[ThingSpec], farm: Farm, route: Route | None, settings: ScenarioSettings, vehicle: Vehicle
+    specs: list[ThingSpec], farm: Farm, routes: Sequence[Route], settings: ScenarioSettings, vehicle: Vehicle
 ) -> Rows[Thing]:
-    """With no route it only checks those places that need none."""
+    """Each vehicle has a route. With none, it only checks those places that need none."""
     things = rows(Thing, len(specs))
     for number, (spec, thing) in enumerate(zip(specs, things, strict=True), start=1):
         what, usual = f"Thing {number} of the scenario, a {spec.kind},", settings.kinds[spec.kind]
-        start = _pose(spec.at, spec, farm, route, what)
-        stops = [_pose(place, spec, farm, route, f"The path of thing {number}, a {spec.kind},") for place in spec.path]
+        start = _pose(spec.at, spec, farm, routes, what)
+        stops = [_pose(place, spec, farm, routes, f"The path of thing {number}, a {spec.kind},") for place in spec.path]
         thing.cruise_mps = spec.speed_mps or usual.speed_mps
         if stops and not thing.cruise_mps:
             raise BadInput(f"{what} has a path and needs a speed_mps.")
@@ -81,7 +85,8 @@ def place_things(
         thing.waypoints = count = len(stops)
         thing.to_x_m[:count], thing.to_y_m[:count], _ = np.reshape(np.array(stops), (-1, 3)).T
         thing.waits_s[:count] = [place.wait_s for place in spec.path]
-        if route and distance_between(plan_box(vehicle.packed(), *route.pose_at(0.0)), box_of(thing)) <= 0:
+        starts = (plan_box(vehicle.packed(), *route.pose_at(0.0)) for route in routes)
+        if any(distance_between(box, box_of(thing)) <= 0 for box in starts):
             raise BadInput(f"{what} stands on the vehicle at its start.")
     return things
 

@@ -105,7 +105,7 @@ def _map(
         axes.plot(*motion[:: math.ceil(len(motion) / _MOST_POINTS), :2].T, color=own, linewidth=0.6, label=name)
         axes.plot(*motion[0, :2], "s", color=own, markersize=4)
         axes.plot(*motion[-1, :2], "X", color=own, markersize=7, label=f"{name} ended", zorder=9)
-    draw_assumed(axes, mission, track[:, [X, Y, YAW]])
+    draw_assumed(axes, mission, track[:, [X, Y, YAW]], *(motion[:, :3] for motion in islice(motions.values(), 1, None)))
     for spot, marker, label in (
         (job_setup.start or job_setup.job.start, "s", "start"),
         (job_setup.job.pit, "v", "pit"),

@@ -34,7 +34,7 @@ class Fleet(Team):
         whole_s = sum(route.planned_time_s for route in routes)
         whole = routes[0].with_figures(planned_time_s=whole_s, time_limit_s=settings.task.time_limit_factor * whole_s)
         routes = [route.with_figures(time_limit_s=mission.with_time_to_recover(whole).time_limit_s) for route in routes]
-        mission.things(routes[0])  # Refuses a scenario that does not fit it.
+        mission.things(*routes)  # Refuses a scenario that does not fit it.
         scouts = []
         for number, route in enumerate(routes):
             context = mission.recovery_context()._replace(timed=partial(planner.to_bay, number))
