@@ -151,6 +151,7 @@ class ScoutingReporter(Reporter):
         self._order = [field.id for field in mission.fields] if mission.machine else plan.route.fields
         self.history = RecoveryHistory(plan.route, self._order)
         self._poses = array("d")  # With the odometer
+        self.trips, self._leg = 1, 0  # As it has driven them
 
     def track_row(self, judged: JudgedStep) -> Sequence[float]:
         truth, state = judged.truth, judged.state
@@ -173,6 +174,8 @@ class ScoutingReporter(Reporter):
         self._poses.extend((truth.x_m, truth.y_m, truth.yaw_rad, truth.distance_m))
         if state.fields_scouted:
             self.history.note_scouted(state.last_scouted)
+        self.trips += int(state.leg > self._leg and self.history.routes[-1].legs[self._leg].kind == LegKind.RETURN)
+        self._leg = 0 if directive.route else int(state.leg)
         self.history.obey(directive)
         if decision := directive.decision:
             self.progress.done()

@@ -37,6 +37,7 @@ class FleetReporter(TeamReporter):
             for entry in each["recovery_log"]
         ]
         return {
+            "trips": max(scout.trips for scout in self.scouts),
             "skipped_fields": [field.id for field in self.mission.fields if field.id not in scouted],
             "recovery_log": sorted(log, key=lambda entry: entry["time_s"]),
         }
@@ -44,8 +45,8 @@ class FleetReporter(TeamReporter):
     def result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
         mission, routes = self.mission, self.plan.routes
         own = [scout.result(step, each, wall_s, ending) for scout, each in zip(self.scouts, last.machines, strict=True)]
-        result = self.of_the_job(own, step, last, ending) | summed(own, *_SUMS) | self._history(own)
-        result |= extreme(max, own, "planned_time_s", "trips", "cross_track_max_m")
+        result = self.of_the_job(own, step, last, ending) | summed(own, *_SUMS)
+        result |= extreme(max, own, "planned_time_s", "trips", "cross_track_max_m") | self._history(own)
         result |= {name: math.hypot(*(each[name] for each in own)) / math.sqrt(len(own)) for name in _ROOT_MEAN_SQUARES}
         if mission.farm.has_elevation:
             planned = {name: route for route in routes for name in route.fields}
