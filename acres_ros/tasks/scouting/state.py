@@ -1,5 +1,6 @@
 """What the judge of a scouting mission knows and keeps."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -116,5 +117,7 @@ def make_course(farm: Farm, route: Route, names: list[str] | None = None) -> Sco
 
 
 def scouting_rules(settings: Settings, farm: Farm, bay: Pose | None = None) -> ScoutingRules:
-    sections = settings.vehicle.packed(), settings.coverage.packed(), settings.task.packed(), settings.reward.packed()
+    """A scout with a bay is one of a fleet. If it is stuck, its planner gives it up, and the mission goes on."""
+    task = settings.task.model_copy(update={"stuck_s": math.inf}) if bay else settings.task
+    sections = settings.vehicle.packed(), settings.coverage.packed(), task.packed(), settings.reward.packed()
     return ScoutingRules(farm.ground, farm.assumed, farm.home, bay or farm.home, *sections)

@@ -8,7 +8,6 @@ from acres_ros.recovery.harness import Harness
 from acres_ros.routing.assembly import DraftLeg, assemble
 from acres_ros.routing.route import LegKind, Route
 from acres_ros.runtime.settings import Settings
-from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import has_pose
 
 
@@ -18,7 +17,7 @@ class Scout:
         self.progress_m, self.refusals, self._charged_m = 0.0, 0, 0.0
         self._trail = list[Stretch]()  # Along its earlier routes
         self._moved_m, self._idle_s = 0.0, 0.0  # Where it last moved, and for how long it has been free to since
-        self._odometer_m, self._stall_m, self._stall_s, self._step = 0.0, 0.0, 0.0, 0
+        self._odometer_m, self._stall_m, self._stall_s = 0.0, 0.0, 0.0
 
     @property
     def leg(self) -> int:
@@ -59,10 +58,9 @@ class Scout:
         detour = DraftLeg(LegKind.GOTO, route.legs[0].field, stretches)
         return assemble([detour], ground, self._settings.routing, ends_at_home=False).then(route, halts=False)
 
-    def has_failed(self, view: View, has_arrived: bool) -> bool:
+    def has_failed(self, view: View, has_arrived: bool, passed_s: float) -> bool:
         """Whether it stands though it is free to go, or gets nowhere for all its recoveries. Call at each round."""
-        settings, shield, passed_s = self._settings, view.shield, (view.step - self._step) * STEP_S
-        self._step, self.progress_m = view.step, float(shield.progress_m)
+        settings, shield, self.progress_m = self._settings, view.shield, float(view.shield.progress_m)
         is_free = shield.limit_mps > 0 and not has_arrived and has_pose(view.senses.odometry)
         is_turning = abs(view.senses.odometry.yaw_rate_radps) > settings.task.stuck_rad / settings.fleet.failed_s
         if self.progress_m - self._moved_m >= settings.fleet.failed_m or is_turning:

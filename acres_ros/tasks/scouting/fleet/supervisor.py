@@ -125,7 +125,8 @@ class FleetSupervisor(TeamSupervisor):
             routes = self._shared_again(self._orphans, views, list(self._scouts))
             taken = {name for route in routes.values() for name in route.fields}
             if self._admit_with_back_offs(self._waiting | routes):
-                say(f"the others take over: {', '.join(name for name in self._orphans if name in taken) or 'no field'}")
+                if names := [name for name in self._orphans if name in taken]:
+                    say(f"the others take over: {', '.join(names)}")
                 self._orphans = [name for name in self._orphans if name not in taken]
             self._put_off, self._orphans = self._orphans, None
         for machine, route in [*self._waiting.items()]:
@@ -141,7 +142,8 @@ class FleetSupervisor(TeamSupervisor):
     def _round(self, views: Sequence[View]) -> None:
         control = self._control
         for machine, scout in [*self._scouts.items()]:
-            if machine not in self._told and scout.has_failed(views[machine], control.has_arrived(machine)):
+            has_new_route = self._told.get(machine, Directive()).route
+            if not has_new_route and scout.has_failed(views[machine], control.has_arrived(machine), control.wake_s):
                 self._give_up(machine, views[machine])
         if (self._waiting or self._orphans is not None) and all(map(control.stands, self._scouts)):
             self._sort_out(views)
