@@ -26,6 +26,10 @@ def running(*command, **options):
             yield process
         finally:
             process.terminate()
+            try:
+                process.wait(60)
+            except subprocess.TimeoutExpired:  # A node that spins in rclpy now and then outlives one signal.
+                process.kill()
 
 
 @contextmanager
