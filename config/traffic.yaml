@@ -21,6 +21,7 @@ fleet:
   joints: 24  # at one of so many places that are nearest to the bay.
   failed_s: 15.0  # A machine has failed if for so long it is free to go,
   failed_m: 0.5  # and does not come this far.
+  passing_lengths: 2.0  # The lane of one that has failed stays open if there is room beside it for so many lengths each way.
   mate_held_s: 20.0  # Held so long by another of the fleet, it recovers as it would from a thing.
   back_offs_m: [12, 25, 50, 100, 200, 400, 800, 1600]  # Machines that are in each other's way back off so far.
   refusals: 8  # A machine is given up when so many of its new routes in a row would have caused a deadlock.

@@ -27,6 +27,7 @@ from acres_ros.runtime.team import TeamEpisode
 from acres_ros.sim.shared_world import SharedWorld
 from acres_ros.sim.things import Thing
 from acres_ros.tasks.scouting.fleet.bays import Bays
+from acres_ros.tasks.scouting.fleet.planning import FleetPlanner
 from acres_ros.tasks.scouting.fleet.sharing import Outlook, share_fields
 from acres_ros.vehicle.outline import outline_of
 from acres_ros.vehicle.signals import RAYS, Gear
@@ -191,6 +192,66 @@ def test_a_fleet_larger_than_its_work_leaves_machines_in_their_bays(small_file):
     (episode := TeamEpisode(mission.team, mission.checked_plan())).run()
     assert episode.judge.state.status == Status.COMPLETE
     assert sorted(own.truth.distance_m > 1 for own in episode.episodes) == [False, False, True]
+
+
+def driven_with(small_file, tmp_path, scenario, **more):
+    (path := tmp_path / "scenario.yaml").write_text(scenario)
+    given = {"farm": str(small_file), "fields": "all", "fleet": 2, "scenario": str(path)} | more
+    mission = resolve(arguments_for("scouting", given))
+    episode, reporter = TeamEpisode(mission.team, plan := mission.checked_plan()), mission.reporter(plan)
+    while episode.running:
+        episode.answer_next()
+        reporter.add(episode.judged(), episode.directive)
+    return reporter.whole_result(episode.step, episode.judged(), None, episode.ending)
+
+
+def test_each_scout_waits_for_a_worker_on_its_own_field_and_then_drives_on(small_file, tmp_path):
+    workers = [
+        {
+            "kind": "worker",
+            "at": {"leg": "scout", "field": field, "share": 0.5},
+            "path": [{"left_m": 0.1, "wait_s": 45}, {"left_m": 4}],
+            "start_within_m": 20,
+            "leaves": True,
+        }
+        for field in ("1.0", "22E5", "3")
+    ]
+    result = driven_with(small_file, tmp_path, json.dumps({"things": workers}))
+    waits = [each for each in result["recovery_log"] if (each["option"], each["result"]) == ("wait", "cleared")]
+    assert {each["machine"] for each in waits} == {"scout_1", "scout_2"}
+    assert [each["status"] for each in result["machines"]] == ["complete", "complete"]
+
+
+def test_a_broken_scout_does_not_end_the_mission_however_late_it_is_given_up(small_file, tmp_path):
+    (config := tmp_path / "patient.yaml").write_text("fleet: {failed_s: 40}")
+    result = driven_with(small_file, tmp_path, "breakdowns: [{machine: scout_2, at_s: 40}]", config=str(config))
+    assert [result["status"], *(each["status"] for each in result["machines"])] == ["complete", "complete", "failed"]
+
+
+@pytest.mark.release
+def test_a_small_robot_passes_a_broken_one_as_a_thing_and_counts_its_trips(small_file, tmp_path):
+    (vehicle := tmp_path / "robot.yaml").write_text("like: small_robot\nbattery_wh: 85")
+    given = {"farm": "demo", "fields": "F53,F54,F49,F32,F31", "vehicle": str(vehicle)}
+    result = driven_with(small_file, tmp_path, "breakdowns: [{machine: scout_2, at_s: 500}]", **given)
+    worker, broken = result["machines"]
+    assert (result["status"], {each["class"] for each in result["recovery_log"]}) == ("complete", {"object"})
+    assert broken["battery_used_wh"] < 85 / 2
+    assert result["trips"] == 4 and worker["battery_used_wh"] > 2 * 85  # Its first route had two.
+
+
+@pytest.mark.parametrize(
+    ("wreck", "mode", "is_closed"),
+    [
+        (Pose(0.0, -150.0, 0.0), "", False),
+        (Pose(0.0, -150.0, 0.0), "none", True),
+        (Pose(266.0, -300.0, 1.57), "", True),
+    ],
+    ids=["beside a meadow", "with no recovery", "between two crops"],
+)
+def test_a_wreck_closes_its_lane_only_if_the_others_cannot_pass_it(wreck, mode, is_closed):
+    mission = resolve(arguments_for("scouting", {"fleet": 2} | ({"recovery_mode": mode} if mode else {})))
+    (planner := FleetPlanner(mission, ["reference"] * 2)).note_wreck(0, wreck)
+    assert bool(planner._in_the_way) == is_closed
 
 
 def test_bays_leave_room_to_stray_beside_a_building():

@@ -87,6 +87,7 @@ class FleetSettings(Section):
     joints: Count
     failed_s: Positive
     failed_m: Positive
+    passing_lengths: Positive
     mate_held_s: Positive
     back_offs_m: list[Positive]
     refusals: Count

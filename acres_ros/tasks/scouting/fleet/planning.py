@@ -10,8 +10,11 @@ import shapely
 from shapely import Geometry
 
 from acres_ros.core.console import Progress
-from acres_ros.geometry.poses import Pose
-from acres_ros.routing.checks import Room
+from acres_ros.farm.ground import GroundClass, classes_at
+from acres_ros.geometry.paths import SPACING_M
+from acres_ros.geometry.poses import Pose, along_arc, beside
+from acres_ros.recovery.modes.base import NONE
+from acres_ros.routing.checks import Misfit, Room, misfit_at
 from acres_ros.routing.reroute import Closure
 from acres_ros.routing.route import NoRoute, Route
 from acres_ros.routing.solvers import OptionGraph
@@ -38,6 +41,7 @@ class FleetPlanner:
         self._mission, self._settings, self._plans = mission, mission.settings, mission.plans
         self._drivers, self.bays = [*map(stand_in_for, drivers)], Bays(mission.farm, mission.settings)
         self._wrecks, self.per_m = dict[int, Geometry](), self._plans.by_energy.per_m
+        self._in_the_way = list[Geometry]()  # The wrecks that close their lanes
 
     def _in_seconds(self, graph: OptionGraph) -> OptionGraph:
         """A lap takes as long as it did when it was driven for the cost table."""
@@ -82,6 +86,21 @@ class FleetPlanner:
 
     def note_wreck(self, machine: int, pose: Pose) -> None:
         self._wrecks[machine] = shapely.polygons(boxes_at(self._settings.vehicle, np.array([pose])))[0]
+        if self._mission.arguments.recovery_mode == NONE or not self._can_be_passed(pose):
+            self._in_the_way.append(self._wrecks[machine])
+
+    def _can_be_passed(self, wreck: Pose) -> bool:
+        """Whether another fits beside it, off the crop, with room before and after to swing out and back."""
+        settings, room = self._settings, self.bays.room_among([], [*self._wrecks.values()])
+        reach_m = settings.fleet.passing_lengths * settings.vehicle.length_m
+        for side in (1, -1):
+            abreast = beside(wreck, side * (settings.vehicle.width_m + settings.routing.wary_margin_m))
+            poses = [along_arc(abreast, 0.0, at_m) for at_m in np.arange(-reach_m, reach_m, SPACING_M)]
+            corners = boxes_at(settings.vehicle, np.array(poses)).reshape(-1, 2)
+            is_off_crop = classes_at(room.ground, corners).max() < GroundClass.EDGE_BAND
+            if is_off_crop and all(misfit_at(room, pose) == Misfit.NONE for pose in poses):
+                return True
+        return False
 
     def _room_of(self, machine: int) -> Room:
         others = [
@@ -99,9 +118,9 @@ class FleetPlanner:
         return with_times(route, self._settings)
 
     def _planner(self, goes_round: bool) -> TourPlanner:
-        """Unless it goes round the machines that have failed by other lanes, it leaves them to the recovery."""
+        """It may go round the wrecks that close their lanes by other lanes. It leaves all others to the recovery."""
         recovery, reach_m = self._settings.recovery, self._settings.vehicle.width_m / 2
-        wrecks = [*self._wrecks.values()] if goes_round else []
+        wrecks = self._in_the_way if goes_round else []
         closures = [
             Closure(wreck.buffer(reach_m + recovery.close_margin_m), wreck.buffer(recovery.close_entries_m))
             for wreck in wrecks
