@@ -1,6 +1,6 @@
 """Grain carts: what they save on a large field, and seeded harvests of real fields.
 
-Usage: python benchmarks/carts.py large [--carts 0,1,2]
+Usage: python benchmarks/carts.py large [--carts 0,1,2] [--seed N]
        python benchmarks/carts.py seeded --fields FOLDER_OF_WKT [--seeds FIRST:END]
 """
 
@@ -68,13 +68,11 @@ def in_words(result: Result) -> str:
     )
 
 
-def large(counts: list[int], level: str) -> None:
+def large(counts: list[int], level: str, seed: int) -> None:
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
         for carts in counts:
-            print(
-                f"{carts} carts: {in_words(harvested(farm=str(large_field(Path(folder))), level=level, carts=carts))}",
-                flush=True,
-            )
+            result = harvested(farm=str(large_field(Path(folder))), level=level, seed=seed, carts=carts)
+            print(f"{carts} carts: {in_words(result)}", flush=True)
 
 
 def seeded(folder: Path, seeds: range) -> None:
@@ -103,11 +101,12 @@ def main() -> None:
     parser.add_argument("part", choices=["large", "seeded"])
     parser.add_argument("--carts", default="0,1,2")
     parser.add_argument("--level", default="L2")
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--fields", type=Path)
     parser.add_argument("--seeds", default="0:100")
     given = parser.parse_args()
     if given.part == "large":
-        large([*map(int, given.carts.split(","))], given.level)
+        large([*map(int, given.carts.split(","))], given.level, given.seed)
     else:
         seeded(given.fields, range(*map(int, given.seeds.split(":"))))
 
