@@ -9,8 +9,8 @@ import shapely
 from harvest_support import mission_of, placed
 
 from acres_ros.geometry.boxes import Box
-from acres_ros.routing.route import CUTTING, LegKind, NoRoute
-from acres_ros.tasks.harvest.carts.planner import CartPlanner
+from acres_ros.routing.route import CUTTING, Leg, LegKind, NoRoute, Route
+from acres_ros.tasks.harvest.carts.planner import CartPlanner, Meeting, Sortie, is_worth_the_wait
 from acres_ros.tasks.harvest.fields.job import Site
 from acres_ros.tasks.harvest.planning.lands import AugerSide, cheapest_lands
 from acres_ros.tasks.harvest.settings import harvest_settings_with
@@ -185,3 +185,26 @@ def test_lands_for_a_cart_keep_stubble_on_the_left():
 
     assert blind(cheapest_lands(turns, np.zeros(2), 15)[1]) >= 5
     assert blind(cheapest_lands(turns, np.zeros(2), 15, AugerSide(0, 90.0))[1]) <= 2
+
+
+@pytest.mark.parametrize(
+    ("cart_m", "waits", "beside_m", "is_worth"),
+    [
+        (550, [], 0, True),
+        (650, [], 0, False),
+        (400, [(0, 250)], 0, False),
+        (400, [(200, 250)], 0, True),
+        (650, [], 20, True),
+    ],
+)
+def test_a_standing_meeting_must_save_more_than_the_cart_is_late(cart_m, waits, beside_m, is_worth):
+    """Both drive at 5 m/s. The combine is there after 400 m, and saves 100 m each way."""
+
+    def straight(kind, length_m):
+        points = np.column_stack([np.arange(length_m + 1.0), np.zeros(length_m + 1)])
+        return Route(
+            points, np.ones(len(points), np.int8), np.full(len(points), 5, np.float32), [Leg(kind, "", length_m)]
+        )
+
+    sortie = Sortie(straight(LegKind.GOTO, 900), Meeting(400, 400 + beside_m, cart_m, cart_m + beside_m), 800, waits)
+    assert is_worth_the_wait(sortie, straight(LegKind.UNLOAD, 500), 0.0) == is_worth

@@ -22,6 +22,7 @@ class CalledCarts(TeamSupervisor):
         self.traffic, self.kept_free = self._control.traffic, self._dispatcher.kept_free
         self.episode = TeamEpisode(team, self.plan._replace(supervisor=self), driver)
         self.is_called = self.has_emptied = False
+        self._dispatcher.comes_however_late = True
 
     def call(self) -> None:
         self.is_called = self._dispatcher.is_wanted = True

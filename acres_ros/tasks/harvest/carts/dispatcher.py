@@ -19,7 +19,7 @@ from acres_ros.geometry.paths import poses_of
 from acres_ros.routing.reservations import Wait
 from acres_ros.routing.route import CUTTING, Route
 from acres_ros.tasks.harvest.carts.meeting import COMBINE, StationKeeper, pose_of
-from acres_ros.tasks.harvest.carts.planner import CartPlanner, Sortie
+from acres_ros.tasks.harvest.carts.planner import CartPlanner, Sortie, is_worth_the_wait
 from acres_ros.tasks.harvest.fields.crop import Crop
 from acres_ros.tasks.harvest.planning.passes import cut_along, sweep
 from acres_ros.tasks.harvest.settings import HarvestSettings
@@ -56,6 +56,7 @@ class Dispatcher:
         self._pit, self.kept_free = planner.pit, planner.kept_free
         self.keeper: StationKeeper | None = None
         self.is_wanted = self.is_over = False  # Whether the combine wants a cart, and whether it has finished
+        self.comes_however_late = False  # As it does for an agent that has called it
         self.told: dict[int, Directive] = {}
         self._limits_mps, self._stranded_at = dict.fromkeys(self._carts, 0.0), shapely.Polygon()
 
@@ -120,7 +121,8 @@ class Dispatcher:
         soonest_m = max(at_m + self._settings.notice_m, self._control.reservations.until_m[COMBINE])
         from_m, offers = min(soonest_m, trip.path[-1].s_m), 0
         sorties = self._planner.meetings(machine - 1, self._rig(machine), trip, at_m, from_m, self._crop_now())
-        for sortie in islice(sorties, self._settings.tries):
+        worthwhile = (sortie for sortie in sorties if self.comes_however_late or is_worth_the_wait(sortie, trip, at_m))
+        for sortie in islice(worthwhile, self._settings.tries):
             if self._send(machine, sortie):
                 return True
             offers += 1
