@@ -33,6 +33,7 @@ cart:
 meetings:
   notice_m: 30.0  # A meeting begins at least so far ahead of the combine.
   tries: 4  # of the planner's offers, if they would lock a machine in
+  slowness: 1.3  # With its turns and its giving way, a cart takes so many times as long as its speed limits allow.
   retry_s: 20.0
   room_tanks: 0.9  # A cart with less room goes to the pit.
   behind_m: 3.0  # The cart waits so far short of a meeting,

@@ -207,4 +207,4 @@ def test_a_standing_meeting_must_save_more_than_the_cart_is_late(cart_m, waits, 
         )
 
     sortie = Sortie(straight(LegKind.GOTO, 900), Meeting(400, 400 + beside_m, cart_m, cart_m + beside_m), 800, waits)
-    assert is_worth_the_wait(sortie, straight(LegKind.UNLOAD, 500), 0.0) == is_worth
+    assert is_worth_the_wait(sortie, straight(LegKind.UNLOAD, 500), 0.0, slowness=1.0) == is_worth

@@ -121,8 +121,9 @@ class Dispatcher:
         soonest_m = max(at_m + self._settings.notice_m, self._control.reservations.until_m[COMBINE])
         from_m, offers = min(soonest_m, trip.path[-1].s_m), 0
         sorties = self._planner.meetings(machine - 1, self._rig(machine), trip, at_m, from_m, self._crop_now())
-        worthwhile = (sortie for sortie in sorties if self.comes_however_late or is_worth_the_wait(sortie, trip, at_m))
-        for sortie in islice(worthwhile, self._settings.tries):
+        if not self.comes_however_late:
+            sorties = (sortie for sortie in sorties if is_worth_the_wait(sortie, trip, at_m, self._settings.slowness))
+        for sortie in islice(sorties, self._settings.tries):
             if self._send(machine, sortie):
                 return True
             offers += 1

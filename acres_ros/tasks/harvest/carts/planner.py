@@ -58,12 +58,14 @@ def _time_s(route: Route, from_m: float, to_m: float) -> float:
     return float(np.sum(SPACING_M / route.limits_on_path()[route.index_at(from_m) : route.index_at(to_m)]))
 
 
-def is_worth_the_wait(sortie: Sortie, trip: Route, at_m: float) -> bool:
+def is_worth_the_wait(sortie: Sortie, trip: Route, at_m: float, slowness: float) -> bool:
     """A standing meeting saves only the rest of the haul, there and back. The cart may not be later than that."""
     assert sortie.meeting
     from_m, to_m, cart_m, _ = sortie.meeting
     starts = [(0.0, at_m), *(wait for wait in sortie.waits if wait[0] < cart_m)]
-    late_s = max(_time_s(sortie.route, own_m, cart_m) - _time_s(trip, passed_m, from_m) for own_m, passed_m in starts)
+    late_s = max(
+        slowness * _time_s(sortie.route, own_m, cart_m) - _time_s(trip, passed_m, from_m) for own_m, passed_m in starts
+    )
     haul_m = max([to_m, *(span[0] for span in trip.spans_of(LegKind.UNLOAD))])
     return from_m < to_m or late_s <= 2 * _time_s(trip, haul_m, trip.legs[-1].end_m)
 

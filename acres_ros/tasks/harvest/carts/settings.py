@@ -84,6 +84,7 @@ class WaySettings(Section):
 class MeetingSettings(Section):
     notice_m: Positive
     tries: Count
+    slowness: Positive
     retry_s: Positive
     room_tanks: NonNegative
     behind_m: Positive
