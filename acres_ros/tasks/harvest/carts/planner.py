@@ -62,12 +62,14 @@ def is_worth_the_wait(sortie: Sortie, trip: Route, at_m: float, slowness: float)
     """A standing meeting saves only the rest of the haul, there and back. The cart may not be later than that."""
     assert sortie.meeting
     from_m, to_m, cart_m, _ = sortie.meeting
+    if from_m < to_m:
+        return True
     starts = [(0.0, at_m), *(wait for wait in sortie.waits if wait[0] < cart_m)]
     late_s = max(
         slowness * _time_s(sortie.route, own_m, cart_m) - _time_s(trip, passed_m, from_m) for own_m, passed_m in starts
     )
     haul_m = max([to_m, *(span[0] for span in trip.spans_of(LegKind.UNLOAD))])
-    return from_m < to_m or late_s <= 2 * _time_s(trip, haul_m, trip.legs[-1].end_m)
+    return late_s <= 2 * _time_s(trip, haul_m, trip.legs[-1].end_m)
 
 
 class CartPlanner:
