@@ -28,7 +28,7 @@ def running(*command, **options):
             process.terminate()
             try:
                 process.wait(60)
-            except subprocess.TimeoutExpired:  # A node that spins in rclpy now and then outlives one signal.
+            except subprocess.TimeoutExpired:
                 process.kill()
 
 
