@@ -9,7 +9,8 @@ import typer
 
 from acres_ros.cli.missions import command_for_each_task, option
 from acres_ros.core.errors import BadInput
-from acres_ros.runtime.arguments import Named, ReplayArguments
+from acres_ros.runtime.arguments import Named
+from acres_ros.runtime.replay_arguments import ReplayArguments
 from acres_ros.tasks.scouting.arguments import ScoutingArguments
 
 Pairs = Annotated[list[str] | None, typer.Argument(metavar="NAME:=VALUE...")]

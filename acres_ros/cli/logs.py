@@ -1,4 +1,4 @@
-"""`acres replay` and `acres export`."""
+"""`acres replay`, and what all commands that read a log share."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,14 +10,14 @@ from acres_ros.cli.missions import option
 from acres_ros.core.console import say
 from acres_ros.core.outputs import out_folder
 from acres_ros.core.stopping import Exit
-from acres_ros.runtime.arguments import ReplayArguments
+from acres_ros.runtime.replay_arguments import ReplayArguments
 
 Log = Annotated[Path, typer.Argument(help=ReplayArguments.model_fields["log"].description)]
 FarmOfBag = Annotated[str, typer.Option(help="The mission's farm, for a bag that does not hold it")]
 OwnTask = Annotated[str, typer.Option(help="The module:Class of the log's task, if that is not installed")]
 
 
-def _fail_if_cut(shortfall: str) -> None:
+def fail_if_cut(shortfall: str) -> None:
     if shortfall:
         say(f"error: {shortfall} Only that part has been used.")
         raise typer.Exit(Exit.FAILED)
@@ -53,14 +53,4 @@ def replay(
         print(verdict.text)
         if not verdict.same:
             raise typer.Exit(Exit.FAILED)
-    _fail_if_cut(logged.log.shortfall())
-
-
-def export(log: Log, farm: FarmOfBag = "", task: OwnTask = "", out: str = option("out")) -> None:
-    """Write a log's route as WGS84 GeoJSON and its steps as CSV."""
-    from acres_ros.logs import exporting
-    from acres_ros.logs.mission_log import LoggedMission
-
-    exporting.export(logged := LoggedMission(log, farm, task), folder := out_folder(out, "export"))
-    print(f"Route: {folder / exporting.ROUTE}\nSteps: {folder / exporting.STEPS}")
-    _fail_if_cut(logged.log.shortfall())
+    fail_if_cut(logged.log.shortfall())

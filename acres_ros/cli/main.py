@@ -6,9 +6,10 @@ import typer
 
 from acres_ros.cli.agents import agent_app, harvest, mcp
 from acres_ros.cli.evaluation import eval_app
+from acres_ros.cli.export import export
 from acres_ros.cli.farm import farm_app
 from acres_ros.cli.graphs import bridge_app, env, launch_app
-from acres_ros.cli.logs import export, replay
+from acres_ros.cli.logs import replay
 from acres_ros.cli.missions import plan, run_app
 from acres_ros.cli.vehicle import vehicle_app
 from acres_ros.core.console import escape_what_cannot_be_shown, say

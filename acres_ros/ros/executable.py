@@ -8,7 +8,8 @@ from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput
 from acres_ros.core.stopping import Exit
 from acres_ros.ros.environment import require_rclpy
-from acres_ros.runtime.arguments import Named, ReplayArguments
+from acres_ros.runtime.arguments import Named
+from acres_ros.runtime.replay_arguments import ReplayArguments
 
 
 class NodeEntry(NamedTuple):

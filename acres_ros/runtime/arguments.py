@@ -194,14 +194,6 @@ class TeamArguments(Arguments):
             )
 
 
-class ReplayArguments(Named):
-    log: str = Field(min_length=1, description="An MCAP file, a mission's folder or a rosbag2 folder")
-    rate: float = Field(1.0, ge=0, description="Recorded seconds a second; 0 is as fast as subscribers take them")
-    delay_s: float = Field(1.0, ge=0, description="The wait before the first step, for subscribers to connect")
-    namespace: Namespace = Field("", description="Moves every topic")
-    foxglove: bool = Field(False, description="Serve the replay for Foxglove on loopback")
-
-
 def names_in(text: str) -> list[str]:
     """A name that holds a comma is given in double quotes."""
     (cells,) = csv.reader([" ".join(unicodedata.normalize("NFC", text).split())], skipinitialspace=True)

@@ -59,6 +59,14 @@ if TYPE_CHECKING:
     from acres_ros.runtime.reporter import Reporter
 
 
+class Stop(NamedTuple):
+    """A halt at a sample point."""
+
+    name: str
+    at_m: float  # Along the route
+    dwell_s: float
+
+
 class Plan(NamedTuple):
     route: Route  # The first. A supervisor may replace it on the way.
     details: Any = None  # What else the task's stages need. It travels as JSON: see `Mission.encode_details`.
@@ -266,6 +274,10 @@ class Mission:
             if 0 < plan.route.time_limit_s < math.inf
             else plan._replace(route=with_times(plan.route, self.settings))
         )
+
+    def stops(self, plan: Plan) -> list[Stop]:
+        """Where the plan's route halts to take a sample, in order."""
+        return []
 
     def encode_details(self, details: Any) -> str:
         return "" if details is None else json.dumps(details)

@@ -12,7 +12,7 @@ from acres_ros.logs.cdr import decode
 from acres_ros.logs.reader import LogReader
 from acres_ros.ros.nodes.base import AcresNode
 from acres_ros.ros.nodes.live_view import LiveView
-from acres_ros.runtime.arguments import ReplayArguments
+from acres_ros.runtime.replay_arguments import ReplayArguments
 from acres_ros.runtime.settings import load_settings
 from acres_ros.runtime.task import logged_topics
 from acres_ros.runtime.topics import QUEUE_DEPTH, SETUP
