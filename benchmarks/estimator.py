@@ -20,7 +20,7 @@ from acres_ros.geometry.tilt import LEVEL
 from acres_ros.ros.bridge.mounts import AntennaMount
 from acres_ros.ros.bridge.sensing import RawSensors, stamp_ns
 from acres_ros.runtime.farms import open_farm
-from acres_ros.runtime.mission import mission_on
+from acres_ros.runtime.resolving import mission_on
 from acres_ros.runtime.settings import settings_with
 from acres_ros.runtime.status import Status
 from acres_ros.runtime.task import arguments_for

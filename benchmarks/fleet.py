@@ -17,7 +17,8 @@ import numpy as np
 from acres_ros.core.errors import BadInput
 from acres_ros.runtime.arguments import listed
 from acres_ros.runtime.field_choice import scoutable_fields
-from acres_ros.runtime.mission import Mission, resolve
+from acres_ros.runtime.mission import Mission
+from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.status import Status
 from acres_ros.runtime.task import arguments_for
 from acres_ros.runtime.team import TeamEpisode

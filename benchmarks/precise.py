@@ -18,7 +18,8 @@ from acres_ros.evaluation.suite import SuiteMission, suite_missions
 from acres_ros.farm.model import Farm
 from acres_ros.runtime.arguments import listed
 from acres_ros.runtime.farms import open_farm
-from acres_ros.runtime.mission import Mission, mission_on
+from acres_ros.runtime.mission import Mission
+from acres_ros.runtime.resolving import mission_on
 from acres_ros.runtime.results import Result
 from acres_ros.runtime.settings import load_settings
 from acres_ros.sim.settings import Mismatch

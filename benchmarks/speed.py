@@ -17,7 +17,8 @@ import numba
 
 from acres_ros.evaluation.pools import cores
 from acres_ros.ros.environment import claim_domain, has_ros
-from acres_ros.runtime.mission import Mission, resolve
+from acres_ros.runtime.mission import Mission
+from acres_ros.runtime.resolving import resolve
 from acres_ros.sim.state import SUBSTEPS
 from acres_ros.tasks.scouting.arguments import ScoutingArguments
 from acres_ros.tasks.scouting.probes import Start, episode_of

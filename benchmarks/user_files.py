@@ -30,7 +30,7 @@ from acres_ros.logs.recording import run_mission
 from acres_ros.runtime import topics
 from acres_ros.runtime.arguments import listed
 from acres_ros.runtime.farms import build_into
-from acres_ros.runtime.mission import resolve
+from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.settings import load_settings
 from acres_ros.tasks.harvest.arguments import HarvestArguments
 from acres_ros.tasks.scouting.arguments import ScoutingArguments

@@ -8,7 +8,7 @@ import sys
 from acres_ros.core.text_tables import TextTable
 from acres_ros.runtime.arguments import ALL, listed
 from acres_ros.runtime.field_choice import scoutable_fields
-from acres_ros.runtime.mission import resolve
+from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.status import Status
 from acres_ros.runtime.task import arguments_for
 

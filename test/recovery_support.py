@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 from acres_ros.evaluation.scouting_jobs import drive_job
-from acres_ros.runtime.mission import resolve
+from acres_ros.runtime.resolving import resolve
 from acres_ros.tasks.scouting.arguments import ScoutingArguments
 
 

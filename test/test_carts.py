@@ -15,7 +15,7 @@ from acres_ros.core.errors import BadInput
 from acres_ros.core.records import rows
 from acres_ros.geometry.poses import Pose, along_arc, relative
 from acres_ros.routing.route import NoRoute
-from acres_ros.runtime.mission import resolve
+from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.status import Status
 from acres_ros.runtime.task import arguments_for
 from acres_ros.runtime.team import TeamEpisode

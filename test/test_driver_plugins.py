@@ -16,7 +16,7 @@ from acres_ros.core.errors import BadInput
 from acres_ros.evaluation.scouting_jobs import drive_job
 from acres_ros.recovery.plugins import LOCAL_PLANNERS, local_planner
 from acres_ros.ros.environment import loopback_environment, ros_environment
-from acres_ros.runtime.mission import resolve
+from acres_ros.runtime.resolving import resolve
 from acres_ros.tasks.scouting.arguments import ScoutingArguments
 
 ENV = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT / "test"), os.environ.get("PYTHONPATH", "")])}

@@ -22,7 +22,7 @@ from acres_ros.routing.lane_graph import length_prices
 from acres_ros.routing.solvers import exact
 from acres_ros.routing.tour_planner import TourPlanner
 from acres_ros.runtime import topics
-from acres_ros.runtime.mission import resolve
+from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.settings import settings_with
 from acres_ros.tasks.scouting.arguments import ScoutingArguments
 from acres_ros.tasks.scouting.cost_tables import with_surcharges

@@ -20,7 +20,7 @@ from acres_ros.geometry.poses import Pose
 from acres_ros.routing.left_out import left_out_by
 from acres_ros.routing.route import LegKind
 from acres_ros.routing.slopes import slope_speeds_mps
-from acres_ros.runtime.mission import resolve
+from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.settings import settings_with
 from acres_ros.sim.placing import place_things
 from acres_ros.sim.scenario import ThingSpec

@@ -10,7 +10,7 @@ from support import ROOT, acres
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.settings import read_yaml
-from acres_ros.runtime.mission import resolve
+from acres_ros.runtime.resolving import resolve
 from acres_ros.sim.placing import generate
 from acres_ros.sim.scenario import NAMED, load_scenario
 from acres_ros.tasks.scouting.arguments import ScoutingArguments

@@ -15,7 +15,7 @@ from acres_ros.core.errors import BadInput
 from acres_ros.evaluation.scouting_jobs import drive_job
 from acres_ros.logs.mission_log import LoggedMission
 from acres_ros.logs.verifying import verify
-from acres_ros.runtime.mission import resolve
+from acres_ros.runtime.resolving import resolve
 from acres_ros.tasks.scouting.arguments import ScoutingArguments
 
 LIGHT = ("proprioception", "path")

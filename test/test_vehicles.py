@@ -16,7 +16,7 @@ from acres_ros.routing.route import LegKind
 from acres_ros.routing.solvers import OptionGraph
 from acres_ros.routing.trips import split_tour
 from acres_ros.runtime.farms import open_farm
-from acres_ros.runtime.mission import resolve
+from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.settings import settings_with
 from acres_ros.runtime.status import Status
 from acres_ros.runtime.task import arguments_for

@@ -11,7 +11,7 @@ from support import tiny_features, write_geojson
 
 import acres_ros.agents  # noqa: F401  (It registers the environments.)
 from acres_ros.core.files import cache_folder, package_digest
-from acres_ros.runtime.mission import resolve
+from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.task import arguments_for
 from acres_ros.runtime.team import TeamEpisode
 

@@ -31,7 +31,8 @@ from acres_ros.logs.recording import write_log
 from acres_ros.routing.route import Route
 from acres_ros.runtime.arguments import listed
 from acres_ros.runtime.farms import open_farm
-from acres_ros.runtime.mission import Plan, checked_settings
+from acres_ros.runtime.mission import Plan
+from acres_ros.runtime.resolving import checked_settings
 from acres_ros.runtime.results import Result
 from acres_ros.runtime.status import Status
 from acres_ros.sim.state import Truth

@@ -110,7 +110,7 @@ def regret_check_command(
     """The exact planner against brute force, on random subsets of 2 to 7 fields."""
     from acres_ros.evaluation.checks import REPORTS
     from acres_ros.evaluation.regret_check import regret_check
-    from acres_ros.runtime.mission import resolve
+    from acres_ros.runtime.resolving import resolve
 
     mission = resolve(
         ScoutingArguments.parse({"farm": farm, "out": out, "condition": condition, "config": config}), "regret-check"
@@ -160,7 +160,7 @@ def crosscheck_command(
     from acres_ros.evaluation.checks import REPORTS
     from acres_ros.evaluation.crosscheck import FORMAT, crosscheck
     from acres_ros.ros.launch.graph import mission_graph
-    from acres_ros.runtime.mission import resolve
+    from acres_ros.runtime.resolving import resolve
 
     arguments = ScoutingArguments.parse({name: value for name, value in context.params.items() if name != "condition"})
     whole = resolve(arguments, "crosscheck")

@@ -41,7 +41,7 @@ def _add_run(app: typer.Typer, name: str) -> None:
         arguments = arguments_for(name, given)
         from acres_ros.logs.recording import run_mission
         from acres_ros.logs.resuming import with_earlier_arguments
-        from acres_ros.runtime.mission import resolve
+        from acres_ros.runtime.resolving import resolve
         from acres_ros.runtime.results import exit_code
 
         raise typer.Exit(exit_code(run_mission(resolve(with_earlier_arguments(arguments)))))
@@ -85,7 +85,7 @@ def plan(
     """Print and draw a scouting or harvest plan without driving it, and export it as GeoJSON."""
     from acres_ros.core.outputs import Output
     from acres_ros.runtime.farms import source_paths
-    from acres_ros.runtime.mission import resolve
+    from acres_ros.runtime.resolving import resolve
     from acres_ros.runtime.task import arguments_for, load_task
 
     given, kind = {name: value for name, value in context.params.items() if value is not None}, load_task(task)

@@ -19,7 +19,8 @@ from acres_ros.logs.verifying import first_difference
 from acres_ros.runtime import results, topics
 from acres_ros.runtime.arguments import Arguments, listed
 from acres_ros.runtime.field_choice import scoutable_fields
-from acres_ros.runtime.mission import Mission, mission_on
+from acres_ros.runtime.mission import Mission
+from acres_ros.runtime.resolving import mission_on
 from acres_ros.runtime.results import LOG, RESULT, Result
 from acres_ros.runtime.status import INTERRUPTED
 from acres_ros.runtime.topics import Wiring

@@ -19,7 +19,7 @@ from acres_ros.evaluation.report import RESULTS, RESULTS_FORMAT
 from acres_ros.evaluation.scores import Estimate, bootstrap, interval
 from acres_ros.evaluation.workers import open_workers
 from acres_ros.runtime.arguments import names_in
-from acres_ros.runtime.mission import checked_settings
+from acres_ros.runtime.resolving import checked_settings
 from acres_ros.runtime.results import Result
 from acres_ros.runtime.settings import MODEL
 from acres_ros.tasks.harvest.arguments import BASELINE, HARVEST, LEVELS, OPTIMAL, PLANNERS, HarvestArguments

@@ -16,7 +16,7 @@ from acres_ros.routing.planners import BASELINES, OPTIMAL, make_solver
 from acres_ros.runtime.arguments import names_in
 from acres_ros.runtime.farms import built_folder, open_farm
 from acres_ros.runtime.field_choice import scoutable_fields
-from acres_ros.runtime.mission import checked_settings
+from acres_ros.runtime.resolving import checked_settings
 from acres_ros.runtime.settings import Settings
 from acres_ros.sim.scenario import RANDOM, load_scenario
 from acres_ros.tasks.scouting.arguments import ScoutingArguments

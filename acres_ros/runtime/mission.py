@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -10,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
-from acres_ros.control.drivers.base import EXTERNAL_DRIVER, Driver, DriverStart, needs_filter, route_follower
+from acres_ros.control.drivers.base import Driver, DriverStart, needs_filter, route_follower
 from acres_ros.control.drivers.observations import ROUTE_CONTRACT
 from acres_ros.control.drivers.policies import Policy, load_policy
 from acres_ros.control.drivers.route_policy import RoutePolicyDriver
@@ -19,8 +18,8 @@ from acres_ros.control.gears import GearManager
 from acres_ros.control.shield import Shield, shield_params
 from acres_ros.control.supervisor import Supervisor
 from acres_ros.control.sweeps import ShieldParams
-from acres_ros.core.errors import BadInput, unknown
-from acres_ros.core.outputs import Output, out_folder
+from acres_ros.core.errors import BadInput
+from acres_ros.core.outputs import Output
 from acres_ros.core.plugins import has_users_methods, users_code
 from acres_ros.core.records import Rows
 from acres_ros.estimation.estimator import Estimator
@@ -30,8 +29,8 @@ from acres_ros.farm.relief import steepness_in_words
 from acres_ros.geometry.poses import Pose
 from acres_ros.routing.route import LegKind, NoRoute, Route
 from acres_ros.runtime.arguments import ALL, Arguments, TeamArguments, listed
+from acres_ros.runtime.checks import check_choices, check_scenario
 from acres_ros.runtime.episode import Episode
-from acres_ros.runtime.farms import open_farm
 from acres_ros.runtime.field_choice import chosen_fields
 from acres_ros.runtime.judge import Judge, UsersJudge
 from acres_ros.runtime.settings import Settings
@@ -44,7 +43,7 @@ from acres_ros.runtime.stages import (
     with_times,
 )
 from acres_ros.runtime.start import given_start, require_room, start_in
-from acres_ros.runtime.task import Task, load_task, load_task_settings
+from acres_ros.runtime.task import Task, load_task
 from acres_ros.runtime.team import Team
 from acres_ros.runtime.topics import IMU, STATE, TRAFFIC, TRUTH, Topic, Topics, Wiring
 from acres_ros.sim.placing import generate, place_things
@@ -103,15 +102,7 @@ class Mission:
         cls.load_policy(arguments, policy_file)
         if (given_start(arguments) or arguments.resume) and not cls.starts_anywhere:
             raise BadInput(f"The task {arguments.task!r} always starts afresh from home. Leave out start and resume.")
-        scenario = load_scenario(arguments.scenario, arguments.seed)
-        names = arguments.breakable_names()
-        for name in (each.machine for each in scenario.breakdowns if each.machine not in names):
-            cause = f"this fleet has {', '.join(names)}" if names else "only a scout of a fleet can break down"
-            raise BadInput(f"The scenario has a breakdown of {name!r}, but {cause}.")
-        if arguments.is_external and (scenario.things or scenario.random_seed is not None):
-            raise BadInput(
-                f"A scenario's things stand in our simulator, so they cannot be used with sim:={arguments.sim}."
-            )
+        check_scenario(arguments)
 
     @classmethod
     def load_policy(cls, arguments: Arguments, policy_file: bytes = b"") -> Policy | None:
@@ -389,30 +380,3 @@ def is_estimated(arguments: Arguments, settings: Settings) -> bool:
 def graph_is_estimated(arguments: Arguments, settings: Settings) -> bool:
     """A serving graph has an estimator in any case, since a goal may name a condition that needs one."""
     return arguments.serve or is_estimated(arguments, settings)
-
-
-def check_choices(arguments: Arguments, **choices: Collection[str]) -> None:
-    for name, valid in choices.items():
-        if getattr(arguments, name) not in valid:
-            raise unknown(name, getattr(arguments, name), valid)
-
-
-def checked_settings(arguments: Arguments, in_graph: bool = False) -> Settings:
-    """The settings, after all the checks that need no farm."""
-    settings = load_task_settings(arguments)
-    drivers = [arguments.of_machine(name).driver for name in arguments.machine_names()] or [arguments.driver]
-    if EXTERNAL_DRIVER in drivers and not in_graph:
-        raise BadInput("The driver external is a ROS node of your own, so it needs the graph: acres launch.")
-    load_task(arguments.task).mission_type().check(arguments, settings)
-    return settings
-
-
-def mission_on(farm: Farm, settings: Settings, arguments: Arguments, out: Path) -> Mission:
-    return load_task(arguments.task).mission_type().on(farm, settings, arguments, out)
-
-
-def resolve(arguments: Arguments, kind: str = "", in_graph: bool = False) -> Mission:
-    """`kind` names the folder of the results, if none is given. By default the task does."""
-    settings = checked_settings(arguments, in_graph)
-    out = out_folder(arguments.out, kind or re.split(r"[:.]", arguments.task)[-1].lower())
-    return mission_on(open_farm(arguments.farm, settings.for_the_farm()), settings, arguments, out)

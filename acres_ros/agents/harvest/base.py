@@ -14,7 +14,8 @@ from acres_ros.core.errors import unknown
 from acres_ros.core.records import Bytes, Floats
 from acres_ros.runtime.arguments import DEMO, listed
 from acres_ros.runtime.farms import open_farm
-from acres_ros.runtime.mission import Plan, checked_settings
+from acres_ros.runtime.mission import Plan
+from acres_ros.runtime.resolving import checked_settings
 from acres_ros.runtime.status import Status
 from acres_ros.tasks.harvest.arguments import HarvestArguments
 from acres_ros.tasks.harvest.driver import combine_driver_params

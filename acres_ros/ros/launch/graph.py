@@ -21,8 +21,9 @@ from acres_ros.ros.launch_state import VARIABLE, LaunchState
 from acres_ros.ros.nodes.live_view import require_live_view
 from acres_ros.runtime.arguments import AUTO, EXTERNAL, GAZEBO, IF_SCAN, Arguments
 from acres_ros.runtime.farms import built_folder
-from acres_ros.runtime.mission import Mission, graph_is_estimated, resolve
+from acres_ros.runtime.mission import Mission, graph_is_estimated
 from acres_ros.runtime.replay_arguments import ReplayArguments
+from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.settings import Settings, load_settings
 from acres_ros.runtime.topics import CLOCK, DRIVER_TWIST, TWIST
 

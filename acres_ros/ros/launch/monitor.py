@@ -12,7 +12,8 @@ from acres_ros.core.stopping import Exit
 from acres_ros.logs.recording import Recording
 from acres_ros.logs.rescoring import salvage
 from acres_ros.ros.launch_state import LaunchState
-from acres_ros.runtime.mission import Mission, mission_on
+from acres_ros.runtime.mission import Mission
+from acres_ros.runtime.resolving import mission_on
 from acres_ros.runtime.status import NODE_FAILED, Ending
 
 

@@ -54,7 +54,7 @@ _settings_of = cache(load_task_settings)
 @cache  # Composed nodes share one farm.
 def _launched(arguments: Arguments, changes: str, built: str) -> "Mission":
     from acres_ros.runtime.farms import open_farm
-    from acres_ros.runtime.mission import mission_on
+    from acres_ros.runtime.resolving import mission_on
 
     settings, out = load_task_settings(arguments, json.loads(changes)), out_folder(arguments.out, "mission")
     return mission_on(open_farm(arguments.farm, settings.for_the_farm(), built), settings, arguments, out)

@@ -25,7 +25,9 @@ from acres_ros.recovery.scene import RecoveryContext
 from acres_ros.routing.planners import REHEARSED
 from acres_ros.routing.route import Route
 from acres_ros.runtime.arguments import ALL
-from acres_ros.runtime.mission import Mission, Plan, check_choices, resolve
+from acres_ros.runtime.checks import check_choices
+from acres_ros.runtime.mission import Mission, Plan
+from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.results import GEOJSON, PICTURE, SUMMARY
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import sim_params
