@@ -65,7 +65,7 @@ run_app = typer.Typer(
 
 def plan(
     context: typer.Context,
-    task: Annotated[str, typer.Option(help="scouting, harvest, or your own if it has `write_plan`")] = SCOUTING,
+    task: Annotated[str, typer.Option(help="scouting, harvest, or your own as module:Class")] = SCOUTING,
     farm: str = option("farm"),
     fields: str = option("fields"),
     vehicle: Annotated[str | None, typer.Option(help="A name or a file; by default the task's own")] = None,
@@ -82,9 +82,8 @@ def plan(
     out: str = option("out"),
     config: str = option("config"),
 ) -> None:
-    """Print and draw a scouting or harvest plan without driving it, and export it as GeoJSON."""
-    from acres_ros.core.outputs import Output
-    from acres_ros.runtime.farms import source_paths
+    """Print and draw a plan without driving it. `acres export` takes its folder."""
+    from acres_ros.exports.plans import write_plan_folder
     from acres_ros.runtime.resolving import resolve
     from acres_ros.runtime.task import arguments_for, load_task
 
@@ -92,6 +91,4 @@ def plan(
     if names := [name for name in given if name in kind.plan_ignores or name not in kind.arguments.model_fields]:
         whose = "scouting. Leave it out" if names[0] == "fleet" else "a harvest. Add --task harvest, or leave it out"
         raise BadInput(f"--{names[0]} is for the plan of {whose}.")
-    mission = resolve(arguments_for(task, given), "plan")
-    with Output(mission.out, mission.plan_files, source_paths(farm)) as output:
-        print(mission.write_plan(output))
+    print(write_plan_folder(resolve(arguments_for(task, given), "plan")))

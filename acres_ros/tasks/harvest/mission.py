@@ -55,6 +55,7 @@ from acres_ros.tasks.harvest.wheels import combine_wheels
 from acres_ros.tasks.harvest.world import HarvestWorld
 
 if TYPE_CHECKING:
+    from acres_ros.exports.itinerary import Work
     from acres_ros.runtime.reporter import Reporter
 
 PLAN_PAGE = "plan.html"
@@ -316,6 +317,11 @@ class HarvestMission(Mission):
         from acres_ros.tasks.harvest.results import HarvestReporter
 
         return HarvestReporter(self, plan)
+
+    def field_work(self, plan: Plan) -> "list[Work]":
+        from acres_ros.tasks.harvest.field_work import work_of
+
+        return [work_of(plan.details.job, number, self.settings) for number in range(len(self.fields))]
 
     def write_plan(self, output: Output) -> str:
         from acres_ros.tasks.harvest.plan_report import report_harvest_plan  # Matplotlib would delay a mission's start.

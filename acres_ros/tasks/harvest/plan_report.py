@@ -11,6 +11,7 @@ from acres_ros.core.outputs import Output
 from acres_ros.core.pages import data_url, render_page
 from acres_ros.core.records import Floats
 from acres_ros.core.text_tables import TextTable
+from acres_ros.exports.plans import keep_plan
 from acres_ros.farm.geojson import Feature, geojson_text
 from acres_ros.farm.shapes import coordinates
 from acres_ros.routing.route import LegKind, Route
@@ -103,7 +104,8 @@ def report_harvest_plan(mission: HarvestMission, output: Output) -> str:
     """Writes the files, and returns the text for the terminal."""
     if mission.policy:
         raise BadInput(f"The driver {mission.policy.name!r} finds its own way, so it has no plan.")
-    supervisor, settings = cast(HarvestSupervisor, mission.plan().supervisor), mission.settings
+    plan, settings = mission.plan(), mission.settings
+    supervisor = cast(HarvestSupervisor, plan.supervisor)
     job, outlook = supervisor.job_setup.job, supervisor.outlook
     legs, left_out, left = list(legs_of(outlook.trips)), list(supervisor.job_setup.left_out), supervisor.trips.left_crop
     stretches = [assumed_along(mission, route) for route in outlook.trips]
@@ -140,6 +142,7 @@ def report_harvest_plan(mission: HarvestMission, output: Output) -> str:
     (output.draft / PLAN_PAGE).write_text(page, "utf-8")
     (output.draft / GEOJSON).write_text(geojson_text(_features(job, legs), mission.farm.datum), "utf-8")
     write_json(output.draft / SUMMARY, summary)
+    keep_plan(mission, output, plan._replace(route=outlook.trips[0]), outlook.trips[1:])
     output.commit()
     out = mission.out
     return f"{figures.plain()}\n\nPicture: {out / PICTURE}\nPage: {out / PLAN_PAGE}\nFor QGIS: {out / GEOJSON}"

@@ -10,6 +10,7 @@ from acres_ros.core.console import say
 from acres_ros.core.files import write_json
 from acres_ros.core.outputs import Output
 from acres_ros.core.text_tables import TextTable
+from acres_ros.exports.plans import keep_plan
 from acres_ros.farm.geojson import Feature, geojson_text
 from acres_ros.geometry.poses import along_arc
 from acres_ros.routing.large_tours import lower_bound
@@ -17,6 +18,7 @@ from acres_ros.routing.planners import EXACT, REHEARSED, method_of
 from acres_ros.routing.route import LegKind
 from acres_ros.routing.tour_planner import TourPlan
 from acres_ros.runtime.figures import BACKWARDS, assumed_along, draw_assumed, map_round
+from acres_ros.runtime.mission import Plan
 from acres_ros.runtime.results import (
     GEOJSON,
     PICTURE,
@@ -130,6 +132,7 @@ def report_plan(mission: ScoutMission, output: Output) -> str:
     write_json(output.draft / SUMMARY, summary)
     (output.draft / GEOJSON).write_text(geojson_text(legs, mission.farm.datum), "utf-8")
     _figure(mission, plan, legs).savefig(output.draft / PICTURE, dpi=130)
+    keep_plan(mission, output, Plan(plan.route))
     output.commit()
     rows = [
         [

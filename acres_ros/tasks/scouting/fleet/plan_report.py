@@ -5,6 +5,7 @@ import numpy as np
 from acres_ros.core.files import write_json
 from acres_ros.core.outputs import Output
 from acres_ros.core.text_tables import TextTable
+from acres_ros.exports.plans import keep_plan
 from acres_ros.farm.geojson import geojson_text
 from acres_ros.runtime.figures import MACHINES, map_round
 from acres_ros.runtime.results import GEOJSON, PICTURE, PLAN_FORMAT, SUMMARY, leg_features, what_ran
@@ -12,7 +13,8 @@ from acres_ros.runtime.team import Team
 
 
 def report_fleet_plan(team: Team, output: Output) -> str:
-    mission, routes = team.mission, dict(zip(team.names, team.plan().routes, strict=True))
+    mission, plan = team.mission, team.plan()
+    routes = dict(zip(team.names, plan.routes, strict=True))
     machines = [
         {"name": name, "order": route.fields, "length_m": route.legs[-1].end_m, "planned_time_s": route.planned_time_s}
         for name, route in routes.items()
@@ -36,6 +38,7 @@ def report_fleet_plan(team: Team, output: Output) -> str:
     write_json(output.draft / SUMMARY, summary)
     (output.draft / GEOJSON).write_text(geojson_text(legs, mission.farm.datum), "utf-8")
     figure.savefig(output.draft / PICTURE, dpi=130)
+    keep_plan(mission, output, plan)
     output.commit()
     rows = [
         [name, ", ".join(route.fields), f"{route.legs[-1].end_m:.0f}", f"{route.planned_time_s:.0f}"]

@@ -1,0 +1,1 @@
+"""Plans as files for autopilots, terminals, phones and GIS."""
