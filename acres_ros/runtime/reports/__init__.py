@@ -1,0 +1,1 @@
+"""Pages that a person can explore: a map, charts over time, and the verdict on a mission."""
