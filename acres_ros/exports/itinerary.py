@@ -71,10 +71,6 @@ class Piece(_Stored):
     halts: bool  # At its end
     samples: list[Sample] = []  # Taken there
 
-    @property
-    def is_cutting(self) -> bool:
-        return self.kind in CUTTING
-
 
 class Trip(_Stored):
     """A route, or a part of one between two refills."""
@@ -91,6 +87,10 @@ class Trip(_Stored):
 class Machine(_Stored):
     name: str  # Empty if it works alone
     trips: list[Trip] = Field(min_length=1)
+
+    @property
+    def samples(self) -> list[Sample]:
+        return [sample for trip in self.trips for sample in trip.samples]
 
 
 class Row(_Stored):
@@ -140,9 +140,26 @@ class Itinerary(_Stored):
     farm: str
     datum: Datum
     width_m: float = Field(gt=0)  # Of the vehicle
-    plots: list[Plot]
+    plots: list[Plot] = Field(min_length=1)
     machines: list[Machine] = Field(min_length=1)
     is_team: bool  # Its machines keep apart by reservations. A plan may lack those that are routed only on the way.
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return [piece for machine in self.machines for trip in machine.trips for piece in trip.pieces]
+
+    @property
+    def samples(self) -> list[Sample]:
+        return [sample for machine in self.machines for sample in machine.samples]
+
+    @property
+    def is_cutting(self) -> bool:
+        """Also if what is left of the job is only a way home, or a cart's."""
+        return any(plot.work for plot in self.plots) or any(piece.kind in CUTTING for piece in self.pieces)
+
+    def plot_at(self, place: tuple[float, ...]) -> Plot:
+        """The nearest."""
+        return min(self.plots, key=lambda plot: plot.shape.distance(shapely.Point(place)))
 
     def write(self, path: Path) -> None:
         """The format has a line of its own, by which a copy of the file is known to be ours."""

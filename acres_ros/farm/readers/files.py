@@ -115,7 +115,10 @@ def _files_under(folder: Path) -> list[Path]:
     hidden, built = (".", "__MACOSX"), {path.parent for path in found if path.name == SUMMARY}
     shown = (path for path in found if not any(name.startswith(hidden) for name in path.relative_to(folder).parts))
     theirs = (path for path in shown if not (path.parent in built and path.name in FILES))
-    return sorted(path for path in theirs if path.is_file() and not is_own_output(path))
+    files = sorted(path for path in theirs if path.is_file())
+    # What we wrote beside a user's sources is none of them. A folder with only an export for a terminal is a source.
+    is_export = any(path.name.lower() in ("taskdata.xml", "boundary.txt") for path in files)
+    return [path for path in files if not is_own_output(path)] or (files if is_export else [])
 
 
 def _read_folder(folder: Path, part: Part, readers: dict[str, Reader] = _IN_FOLDERS) -> list[Layer]:
