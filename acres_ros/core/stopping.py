@@ -7,7 +7,9 @@ import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
-from threading import Event, Thread
+from threading import Event, Thread, current_thread, main_thread
+
+from acres_ros.core.console import is_library
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -17,6 +19,14 @@ class Exit(IntEnum):
     FAILED = 1
     BAD_INPUT = 2
     INTERRUPTED = 130
+
+
+def _our_signals() -> tuple[signal.Signals, ...]:
+    """In a user's program that is Ctrl-C alone, and only where it would raise KeyboardInterrupt."""
+    if not is_library():
+        return SIGNALS
+    is_usual = current_thread() is main_thread() and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    return (signal.SIGINT,) if is_usual else ()
 
 
 @contextmanager
@@ -30,12 +40,12 @@ def stop_requests(must_finish: Callable[[], bool] = lambda: True) -> Iterator[Ev
         if first and not must_finish():
             raise KeyboardInterrupt
 
-    usual = [signal.signal(number, on_signal) for number in SIGNALS]
+    usual = {number: signal.signal(number, on_signal) for number in _our_signals()}
     try:
         yield requested
     finally:
-        for number, handler in zip(SIGNALS, usual, strict=True):
-            signal.signal(number, signal.SIG_IGN if requested.is_set() else handler)
+        for number, handler in usual.items():
+            signal.signal(number, signal.SIG_IGN if requested.is_set() and not is_library() else handler)
 
 
 _ALLOCATIONS = 50_000  # Between collections; Python's own is 700.
@@ -55,8 +65,11 @@ def if_still_running(act: Callable[[], object]) -> Iterator[None]:
     """From a signal to stop until the block ends, another thread calls `act` once a second.
 
     Python runs a signal's handler only between the main thread's instructions. It writes the signal's number to the
-    wake-up socket at once, even during a call into a native library.
+    wake-up socket at once, even during a call into a native library. A user's program has that socket to itself.
     """
+    if is_library():
+        yield
+        return
     ended, (waking, woken) = Event(), socket.socketpair()
 
     def watch() -> None:

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from acres_ros.core.console import say
+from acres_ros.core.console import is_library, say
 from acres_ros.core.errors import BadInput
 from acres_ros.core.plugins import install_command, module_file
 from acres_ros.evaluation.jobs import Outcome, SharedInputs, run_job
 from acres_ros.evaluation.plugin_files import Versions, changed_files
-from acres_ros.evaluation.pools import TRIES
+from acres_ros.evaluation.pools import TRIES, Job, Work
 from acres_ros.runtime.arguments import Arguments
 
 _CONNECT_S = 10
@@ -21,10 +21,15 @@ _AHEAD = 2  # Jobs handed over for each thread. With more, a death would put man
 _kit_in = lru_cache(1)(pickle.loads)
 
 
-def _work(shared: bytes, job: Arguments) -> Outcome:
+def _work(shared: bytes, job: object) -> object:
+    work, inputs = _kit_in(shared)
+    return work(inputs, job)
+
+
+def run_job_on_dask(shared: SharedInputs, job: Arguments) -> Outcome:
     from distributed import get_worker
 
-    outcome, own = run_job(_kit_in(shared), job), get_worker().local_directory  # Which holds the files that were sent
+    outcome, own = run_job(shared, job), get_worker().local_directory  # Which holds the files that were sent
     files = outcome.files or {}
     return outcome._replace(files={path: files[path] for path in files if not path.startswith(own)})
 
@@ -36,34 +41,38 @@ def changed_on_workers(client: Any, files: Versions) -> list[str]:
     return client.submit(changed_files, files, pure=False).result() if files else []
 
 
-def connect(address: str, plugins: list[str]) -> Any:
-    """A client. The file of each plugin that is not part of a package goes to every worker, present or to come."""
+def connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise BadInput(f"--scheduler needs an extra: {install_command('dask')}") from error
+        raise BadInput(f"A Dask scheduler needs an extra: {install_command('dask')}") from error
     try:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise BadInput(f"Cannot reach a Dask scheduler at {address}: {error}") from error
-    logging.getLogger("distributed.client").setLevel(logging.ERROR)
-    for plugin in plugins:
-        if module_file(plugin).stem == plugin.partition(":")[0]:
-            client.upload_file(str(module_file(plugin)), load=False)
+    if not is_library():
+        logging.getLogger("distributed.client").setLevel(logging.ERROR)
     return client
 
 
+def send_plugins(client: Any, plugins: list[str]) -> None:
+    """The file of each that is not part of a package goes to every worker, present or to come."""
+    for plugin in plugins:
+        if module_file(plugin).stem == plugin.partition(":")[0]:
+            client.upload_file(str(module_file(plugin)), load=False)
+
+
 class DaskPool:
-    def __init__(self, shared: SharedInputs, client: Any) -> None:
+    def __init__(self, work: Work, shared: object, client: Any) -> None:
         self._client, self._name = client, f"acres-{uuid.uuid4().hex}"
         # A task and not scattered data: the scheduler can make it again when the workers that hold it die.
         with warnings.catch_warnings(action="ignore"):
-            self._shared = client.submit(bytes, pickle.dumps(shared), key=self._name)
+            self._shared = client.submit(bytes, pickle.dumps((work, shared)), key=self._name)
 
-    def run(self, jobs: Sequence[Arguments]) -> Iterator[tuple[Arguments, Outcome | None]]:
+    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Any]]:
         from distributed import KilledWorker, as_completed
 
-        waiting, running = [(job, 1) for job in reversed(jobs)], dict[str, tuple[Arguments, int]]()
+        waiting, running = [(job, 1) for job in reversed(jobs)], dict[str, tuple[Job, int]]()
         finished = as_completed(loop=self._client.loop)
         if waiting and not self._client.nthreads():
             say("waiting for a Dask worker")
@@ -76,7 +85,8 @@ class DaskPool:
             future = next(finished)
             job, tries = running.pop(future.key)
             if future.cancelled():
-                raise BadInput("The Dask scheduler has gone. Run the same command again to resume.")
+                advice = "" if is_library() else " Run the same command again to resume."
+                raise BadInput(f"The Dask scheduler has gone.{advice}")
             if not isinstance(future.exception(), KilledWorker):
                 yield job, future.result()
             elif tries < TRIES:

@@ -4,10 +4,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from acres_ros.core.errors import BadInput
-from acres_ros.core.files import package_digest
 from acres_ros.core.outputs import cannot_write, is_out_of_room
 from acres_ros.core.plugins import describe
 from acres_ros.evaluation.plugin_files import Versions, watcher
+from acres_ros.evaluation.pools import require_same_code
 from acres_ros.farm.store import unpack_farm
 from acres_ros.routing.route import NoRoute
 from acres_ros.runtime.arguments import Arguments
@@ -85,8 +85,7 @@ def _runner(shared: SharedInputs) -> JobRunner:
 
 
 def run_job(shared: SharedInputs, job: Arguments) -> Outcome:
-    if shared.code != package_digest():
-        raise BadInput("A worker has another version of acres_ros. Install the same one on every machine.")
+    require_same_code(shared.code)
     runner = _runner(shared)
     if not shared.watched:
         return runner.run(job)

@@ -1,45 +1,25 @@
 """Where jobs run: in processes on this machine, or on a Dask cluster. A job that kills its worker harms no other."""
 
-import multiprocessing
 import os
-import signal
-import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
-from typing import Protocol
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from multiprocessing.connection import wait
+from typing import Any, Protocol, TypeVar
 
 from acres_ros.core.errors import BadInput
-from acres_ros.core.stopping import collect_seldom
-from acres_ros.evaluation.jobs import Outcome, SharedInputs, run_job
-from acres_ros.runtime.arguments import Arguments
+from acres_ros.core.files import package_digest
+from acres_ros.evaluation.worker_process import WorkerDied, WorkerProcess
 
 TRIES = 2  # A worker may also die for a reason that is not its job's.
-_given: list[SharedInputs] = []  # In a worker: the one that it was started with
+Job = TypeVar("Job")
+Work = Callable[[Any, Any], Any]  # From what all jobs share, and one job, to its outcome
 
 
 class Pool(Protocol):
-    def run(self, jobs: Sequence[Arguments]) -> Iterator[tuple[Arguments, Outcome | None]]:
-        """The jobs as they finish. None stands for one whose worker died at each try."""
+    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Any]]:
+        """The jobs as they finish, with their outcomes. None stands for one whose worker died at each try."""
 
     def close(self) -> None: ...
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _start_worker() -> None:
-    collect_seldom()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _work(shared: SharedInputs | None, job: Arguments) -> Outcome:
-    _given.extend(filter(None, [shared]))
-    return run_job(_given[0], job)
 
 
 def check_workers(workers: int | None, scheduler: str) -> None:
@@ -47,46 +27,49 @@ def check_workers(workers: int | None, scheduler: str) -> None:
         raise BadInput("--workers counts processes on this machine. With --scheduler, the cluster sets their number.")
 
 
+def require_same_code(code: str) -> None:
+    """For a worker. `code` is the `package_digest` of whoever has sent the job."""
+    if code != package_digest():
+        raise BadInput("A worker has another version of acres_ros. Install the same one on every machine.")
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class LocalPool:
-    """Each worker is an executor of its own, since one death breaks a whole executor."""
+    def __init__(self, work: Work, shared: object, workers: int) -> None:
+        self._start, self._workers = pickle.dumps((work, shared)), workers
+        self._started, self._idle = list[WorkerProcess](), list[WorkerProcess]()
 
-    def __init__(self, shared: SharedInputs, workers: int) -> None:
-        self._shared, self._workers, self._idle = shared, workers, list[ProcessPoolExecutor]()
-        self._started: list[ProcessPoolExecutor] = []
-
-    def _submit(self, job: Arguments) -> tuple[Future[Outcome], ProcessPoolExecutor]:
+    def _free_worker(self) -> WorkerProcess:
         while self._idle:
-            try:
-                return (worker := self._idle.pop()).submit(_work, None, job), worker
-            except BrokenProcessPool:
-                continue
-        worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker)
-        self._started.append(worker)
-        return worker.submit(_work, self._shared, job), worker
+            if (worker := self._idle.pop()).is_alive:
+                return worker
+        self._started.append(worker := WorkerProcess(self._start))
+        return worker
 
-    def run(self, jobs: Sequence[Arguments]) -> Iterator[tuple[Arguments, Outcome | None]]:
-        waiting = [(job, 1) for job in reversed(jobs)]
-        running: dict[Future[Outcome], tuple[ProcessPoolExecutor, Arguments, int]] = {}
+    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Any]]:
+        waiting, running = [(job, 1) for job in reversed(jobs)], dict[object, tuple[WorkerProcess, Job, int]]()
         while waiting or running:
-            while waiting and len(running) < self._workers:
-                future, worker = self._submit(waiting[-1][0])
-                running[future] = (worker, *waiting.pop())
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                worker, job, tries = running.pop(future)
-                if not isinstance(future.exception(), BrokenProcessPool):
-                    self._idle.append(worker)
-                    yield job, future.result()
-                elif tries < TRIES:
-                    waiting.append((job, tries + 1))
+            # All are started before any is given its job, which waits for the worker to listen.
+            for worker in [self._free_worker() for _ in range(min(len(waiting), self._workers - len(running)))]:
+                worker.give(waiting[-1][0])
+                running[worker.connection] = (worker, *waiting.pop())
+            for connection in wait([worker.connection for worker, _, _ in running.values()]):
+                worker, job, tries = running.pop(connection)
+                try:
+                    outcome = worker.answer()
+                except WorkerDied:
+                    worker.close()
+                    if tries < TRIES:
+                        waiting.append((job, tries + 1))
+                    else:
+                        yield job, None
                 else:
-                    yield job, None
+                    self._idle.append(worker)
+                    yield job, outcome
 
     def close(self) -> None:
-        for process in multiprocessing.active_children():
-            process.kill()
         for worker in self._started:
-            worker.shutdown()
+            worker.close()

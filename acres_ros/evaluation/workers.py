@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar
 
 from acres_ros.control.drivers.base import is_onnx
 from acres_ros.core.console import Progress, say
 from acres_ros.core.files import digest, package_digest
 from acres_ros.core.outputs import Output
 from acres_ros.core.plugins import module_file
-from acres_ros.evaluation.cluster import DaskPool, changed_on_workers, connect
-from acres_ros.evaluation.jobs import Outcome, SharedInputs
+from acres_ros.evaluation.cluster import DaskPool, changed_on_workers, connect, run_job_on_dask, send_plugins
+from acres_ros.evaluation.jobs import Outcome, SharedInputs, run_job
 from acres_ros.evaluation.journal import Journal
 from acres_ros.evaluation.plugin_files import changed_files, external_data, version_of
 from acres_ros.evaluation.pools import LocalPool, Pool, cores
@@ -38,7 +38,7 @@ class Workers(NamedTuple):
         done = {job: outcome for job in jobs if (outcome := self.journal.get(job))}
         if done:
             say(f"{title}: resuming after {len(done)} of {len(jobs)}")
-        for job, outcome in cast(Any, self.pool).run([job for job in jobs if job not in done]):
+        for job, outcome in self.pool.run([job for job in jobs if job not in done]):
             done[job] = keep(job, outcome or self.shared.runner(self.shared).not_driven(job, ERROR, "Its worker died."))
             self.journal.add(job, done[job], counts=done[job].result["status"] != ERROR)
             progress(f"{len(done)} of {len(jobs)}")
@@ -70,11 +70,15 @@ def open_workers(
     The shared inputs may take long to make, so a missing scheduler is refused first.
     """
     with ExitStack() as resources:
-        client = resources.enter_context(closing(connect(scheduler, plugins))) if scheduler else None
+        client = resources.enter_context(closing(connect(scheduler))) if scheduler else None
+        if client:
+            send_plugins(client, plugins)
         identity = digest(package_digest(), *inputs, *_of_plugins(plugins, driver), *installed_plugins())
         journal = Journal(output, identity, partial(changed_on_workers, client) if client else changed_files)
         resources.push(lambda error, *_: journal.close(finished=error is None))
         shared = make_shared()._replace(watched=(*plugins, *installed_plugins()), evaluation=uuid.uuid4().hex)
-        pool: Pool = DaskPool(shared, client) if client else LocalPool(shared, count or cores())
+        pool: Pool = (
+            DaskPool(run_job_on_dask, shared, client) if client else LocalPool(run_job, shared, count or cores())
+        )
         resources.callback(pool.close)
         yield Workers(shared, pool, journal)
