@@ -18,10 +18,10 @@ import shapely
 from pyproj import Transformer
 
 from acres_ros.core.errors import BadInput
+from acres_ros.runtime.drive import Drive
 from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.results import Result
 from acres_ros.runtime.task import arguments_for
-from acres_ros.runtime.team import TeamEpisode
 
 
 def large_field(folder: Path) -> Path:
@@ -47,13 +47,7 @@ def large_field(folder: Path) -> Path:
 
 def harvested(**given: object) -> Result:
     """The result of `acres run harvest`, without its log and its report."""
-    mission = resolve(arguments_for("harvest", {"fields": "all", "out": tempfile.gettempdir(), **given}))
-    reporter = mission.reporter(plan := mission.checked_plan())
-    episode = TeamEpisode(mission.team, plan) if mission.team else mission.episode(plan)
-    while episode.running:
-        episode.answer_next()
-        reporter.add(episode.judged(), episode.directive)
-    return reporter.whole_result(episode.step, episode.judged(), None, episode.ending)
+    return Drive(resolve(arguments_for("harvest", {"fields": "all", "out": tempfile.gettempdir(), **given}))).run()
 
 
 def in_words(result: Result) -> str:

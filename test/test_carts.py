@@ -15,6 +15,7 @@ from acres_ros.core.errors import BadInput
 from acres_ros.core.records import rows
 from acres_ros.geometry.poses import Pose, along_arc, relative
 from acres_ros.routing.route import NoRoute
+from acres_ros.runtime.drive import Drive
 from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.status import Status
 from acres_ros.runtime.task import arguments_for
@@ -67,14 +68,13 @@ def job(tmp_path_factory):
 
 
 def test_a_cart_takes_grain_on_the_move_and_only_with_the_spout_over_it(job):
-    mission = resolve(arguments_for("harvest", job))
-    episode, reporter = TeamEpisode(mission.team, plan := mission.checked_plan()), mission.reporter(plan)
+    episode = (drive := Drive(resolve(arguments_for("harvest", job)))).episode
     (combine, tractor), speeds_mps, load_kg = (own.truth for own in episode.episodes), [], 0.0
     clearance = episode.traffic.clearances[1]
-    while episode.running:
-        episode.answer_next()
-        reporter.add(judged := episode.judged(), episode.directive)
-        if (cart := judged.machines[1].work).load_kg > load_kg:
+
+    def check_step():
+        nonlocal load_kg
+        if (cart := episode.judged().machines[1].work).load_kg > load_kg:
             hitch = tractor.x_m - math.cos(tractor.yaw_rad), tractor.y_m - math.sin(tractor.yaw_rad)
             opening = placed(shapely.box(-7, -1.5, -3, 1.5), *hitch, cart.cart_yaw_rad)
             assert opening.covers(placed(shapely.Point(-2, 6), combine.x_m, combine.y_m, combine.yaw_rad))
@@ -82,7 +82,8 @@ def test_a_cart_takes_grain_on_the_move_and_only_with_the_spout_over_it(job):
         load_kg = float(cart.load_kg)
         assert tractor.speed_mps > -0.01
         assert not (clearance.auger_on and clearance.speed_mps)  # A cart that unloads may not move.
-    result = reporter.whole_result(episode.step, episode.judged(), None, episode.ending)
+
+    result = drive.run(check_step)
     machines, grain_kg = result["machines"], result["grain_kg"]
     assert (result["status"], broken_in(result), grain_kg["lost"]) == ("complete", [], 0)
     assert [each["name"] for each in machines] == ["combine", "cart_1"]

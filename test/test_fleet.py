@@ -19,6 +19,7 @@ from acres_ros.farm.ground import GroundClass
 from acres_ros.geometry.poses import Pose
 from acres_ros.ros.environment import loopback_environment, ros_environment
 from acres_ros.routing.solvers import OptionGraph
+from acres_ros.runtime.drive import Drive
 from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.stages import simulated_world
 from acres_ros.runtime.status import Status
@@ -197,12 +198,7 @@ def test_a_fleet_larger_than_its_work_leaves_machines_in_their_bays(small_file):
 def driven_with(small_file, tmp_path, scenario, **more):
     (path := tmp_path / "scenario.yaml").write_text(scenario)
     given = {"farm": str(small_file), "fields": "all", "fleet": 2, "scenario": str(path)} | more
-    mission = resolve(arguments_for("scouting", given))
-    episode, reporter = TeamEpisode(mission.team, plan := mission.checked_plan()), mission.reporter(plan)
-    while episode.running:
-        episode.answer_next()
-        reporter.add(episode.judged(), episode.directive)
-    return reporter.whole_result(episode.step, episode.judged(), None, episode.ending)
+    return Drive(resolve(arguments_for("scouting", given))).run()
 
 
 def test_each_scout_waits_for_a_worker_on_its_own_field_and_then_drives_on(small_file, tmp_path):

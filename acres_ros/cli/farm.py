@@ -12,11 +12,21 @@ if TYPE_CHECKING:
 
 farm_app = typer.Typer(help="Build a farm's map products and look at them.", no_args_is_help=True)
 
-Config = Annotated[Path | None, typer.Option(help="A YAML file laid over the default settings")]
+Config = Annotated[str, typer.Option(help="A YAML file laid over the default settings")]
 Vehicle = Annotated[str, typer.Option(help="A name or a file. One that is larger than the Ranger needs its own farm.")]
 
 
-def _describe(farm: "Farm", folder: Path) -> None:
+def _areas(farm: "Farm") -> str:
+    from acres_ros.core.text_tables import TextTable
+    from acres_ros.farm.store import summary_of
+
+    fields = summary_of(farm)["fields"]
+    rows = [[each["id"], f"{each['area_ha']:9.2f}", each["crop"]] for each in fields]
+    title = f"{sum(each['area_ha'] for each in fields):.2f} ha in all"
+    return f"\n{TextTable(title, ['Field', 'Area (ha)', 'Crop'], rows).plain()}\n"
+
+
+def _describe(farm: "Farm", folder: Path, areas: str = "") -> None:
     from acres_ros.farm.relief import relief_in_words
     from acres_ros.farm.store import MAP_GEOJSON, MAP_PICTURE
     from acres_ros.runtime.arguments import listed
@@ -24,6 +34,8 @@ def _describe(farm: "Farm", folder: Path) -> None:
     scoutable = [field.id for field in farm.fields if field.scoutable]
     print(f"{farm.name}: {len(scoutable)} of {len(farm.fields)} fields can be scouted. Hash {farm.hash}.")
     print(f"Fields: {listed(scoutable) or 'none'}")
+    if areas:
+        print(areas)
     if farm.has_elevation:
         print(relief_in_words(farm))
     for line in (*farm.notes, *(f"Field {f.id} cannot be scouted: {f.reason}." for f in farm.fields if f.reason)):
@@ -63,18 +75,15 @@ def build(
         str, typer.Option(metavar="LON,LAT,RADIUS_M", help="Only the fields that reach this circle")
     ] = "",
     vehicle: Vehicle = "ranger",
-    config: Config = None,
+    config: Config = "",
 ) -> None:
     """Build lanes, loops and ground classes from the files that a farm has."""
     from acres_ros.farm.readers.options import parse_options
-    from acres_ros.runtime.farms import build_into
-    from acres_ros.runtime.settings import load_settings
+    from acres_ros.runtime.farms import build_sources, farm_settings
 
     options = parse_options(home, around, crs, name_column, crop_column, heights or "")
-    settings = load_settings(config, vehicle)
-    if unmapped:
-        settings = settings.model_copy(update={"farm": settings.farm.model_copy(update={"unmapped": unmapped.value})})
-    _describe(build_into(out, sources, settings.for_the_farm(), options), out)
+    settings = farm_settings(vehicle, config, unmapped.value if unmapped else "")
+    _describe(*build_sources(sources, out, settings, options))
 
 
 @farm_app.command()
@@ -84,22 +93,21 @@ def show(
     ],
     out: Annotated[Path | None, typer.Option(help="A folder for the maps; by default they stay with the farm")] = None,
     vehicle: Vehicle = "ranger",
-    config: Config = None,
+    config: Config = "",
 ) -> None:
-    """List a farm's fields, repairs and assumptions, and give its map as a picture and as GeoJSON."""
+    """List a farm's fields, areas, repairs and assumptions, and give its map as a picture and as GeoJSON."""
     from acres_ros.core.outputs import Output
     from acres_ros.farm.store import MAPS, read_farm
     from acres_ros.runtime.building import write_maps
-    from acres_ros.runtime.farms import built_folder, source_paths
-    from acres_ros.runtime.settings import load_settings
+    from acres_ros.runtime.farms import built_folder, farm_settings, source_paths
 
-    settings = load_settings(config, vehicle)
+    settings = farm_settings(vehicle, config)
     with ExitStack() as resources:
         output = resources.enter_context(Output(out, MAPS, source_paths(farm))) if out else None
-        built = read_farm(folder := built_folder(farm, settings.for_the_farm()))
+        built = read_farm(folder := built_folder(farm, settings))
         if not (output or all((folder / name).exists() for name in MAPS)):
             output = resources.enter_context(Output(folder, MAPS))
         if output:
             write_maps(built, output.draft)
             output.commit()
-    _describe(built, out or folder)
+    _describe(built, out or folder, _areas(built))

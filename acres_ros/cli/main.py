@@ -1,9 +1,11 @@
 """The `acres` command. Each command imports what it needs when it runs, so that help and errors come at once."""
 
 import sys
+from typing import Annotated
 
 import typer
 
+import acres_ros
 from acres_ros.cli.agents import agent_app, harvest, mcp
 from acres_ros.cli.evaluation import eval_app
 from acres_ros.cli.export import export
@@ -33,6 +35,21 @@ app.add_typer(bridge_app, name="bridge")
 agent_app.command()(harvest)
 for command in (plan, replay, export, env, mcp):
     app.command()(command)
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"acres {acres_ros.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -23,8 +23,14 @@ from acres_ros.geometry.lines import points_at
 
 # Matplotlib's own font has no Chinese, Japanese or Korean. Without one of these, such a name is drawn as boxes.
 _CJK = ("Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Zen Hei", "Droid Sans Fallback", "Arial Unicode MS")
-rcParams["font.family"] = ["DejaVu Sans", *sorted(set(_CJK) & set(fontManager.get_font_names()))]
-warnings.filterwarnings("ignore", "Glyph .* missing from font")
+
+
+def use_our_fonts() -> None:
+    rcParams["font.family"] = ["DejaVu Sans", *sorted(set(_CJK) & set(fontManager.get_font_names()))]
+    warnings.filterwarnings("ignore", "Glyph .* missing from font")
+
+
+use_our_fonts()
 
 
 def fill(axes: Axes, shapes: list[Geometry], colour: str, label: str, edge: str = "none") -> None:

@@ -9,16 +9,20 @@ from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.files import cache_folder, code_digest, digest
 from acres_ros.core.outputs import Output
 from acres_ros.core.ownership import file_hash
+from acres_ros.core.settings import checked
 from acres_ros.farm.model import Farm
 from acres_ros.farm.source import UNIT_ADVICE
 from acres_ros.farm.store import FILES, SUMMARY, read_farm
 from acres_ros.runtime.arguments import DEMO_HILLS, DEMOS
-from acres_ros.runtime.settings import Settings, load_settings
+from acres_ros.runtime.settings import Settings, load_settings, settings_with
 from acres_ros.runtime.staleness import inner_sources, require_fresh
+from acres_ros.runtime.task import read_config
 
 if TYPE_CHECKING:
     from acres_ros.farm.model import Farm
     from acres_ros.farm.readers.options import ReadOptions
+
+BUILT_WITH = {"farm", "coverage", "vehicle", "routing", "planning", "task"}  # The settings that a build depends on
 
 
 def _source_path(name: str) -> Path:
@@ -85,28 +89,48 @@ def _contents(name: str) -> list[str]:
     return parts
 
 
-def built_folder(farm: str, settings: Settings) -> Path:
-    """The folder of a built farm. Sources, separated by commas, are built once, into the cache."""
-    path, names = Path(farm).expanduser(), _names(farm)
-    if farm not in DEMOS and os.path.exists(path / SUMMARY):  # noqa: PTH110  (Path.exists raises for a name too long)
-        require_fresh(path)
-        return path.absolute()
-    built_with = {"farm", "coverage", "vehicle", "routing", "planning", "task"}
+def _cached_build(names: list[str], settings: Settings, options: "ReadOptions | None" = None) -> Path:
     key = digest(
         *(part for name in names if name not in DEMOS for part in _contents(name)),
-        farm if set(names) & set(DEMOS) else "",
-        settings.model_dump_json(include=built_with),
+        ",".join(names) if set(names) & set(DEMOS) else "",
+        repr(options) if any(options or ()) else "",
+        settings.model_dump_json(include=BUILT_WITH),
         code_digest("acres_ros.runtime.building"),
         code_digest("acres_ros.farm.readers.sources"),
         code_digest("acres_ros.farm.readers.elevation"),
     )
     folder = cache_folder() / "farms" / key
     if not (folder / SUMMARY).is_file():
-        paths = _checked_paths(folder, names, None)
+        paths = _checked_paths(folder, names, options)
         with Output(folder, FILES, wait=True) as output:
             if not (folder / SUMMARY).is_file():  # Or another command has built it meanwhile.
-                _build(output, names[0], paths, settings, None)
+                _build(output, names[0], paths, settings, options)
     return folder
+
+
+def built_folder(farm: str, settings: Settings) -> Path:
+    """The folder of a built farm. Sources, separated by commas, are built once, into the cache."""
+    path = Path(farm).expanduser()
+    if farm not in DEMOS and os.path.exists(path / SUMMARY):  # noqa: PTH110  (Path.exists raises for a name too long)
+        require_fresh(path)
+        return path.absolute()
+    return _cached_build(_names(farm), settings)
+
+
+def farm_settings(vehicle: str, config: str, unmapped: str = "") -> Settings:
+    """From the arguments of `acres farm`."""
+    settings = settings_with(read_config(config), vehicle)
+    if unmapped:
+        farm = checked(type(settings.farm), dict(settings.farm) | {"unmapped": unmapped}, "argument")
+        settings = settings.model_copy(update={"farm": farm})
+    return settings.for_the_farm()
+
+
+def build_sources(names: list[str], out: Path | None, settings: Settings, options: "ReadOptions") -> tuple[Farm, Path]:
+    """For `acres farm build` and `build_farm`. With no folder given, the farm is kept in the cache."""
+    if out:
+        return build_into(out, names, settings, options), out
+    return read_farm(folder := _cached_build(names, settings, options)), folder
 
 
 def open_farm(name: str, settings: Settings, built: str = "") -> Farm:

@@ -5,6 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.plugins import is_plugin, load_class, registered
 from acres_ros.core.settings import overlay, read_yaml
@@ -71,8 +74,25 @@ def arguments_for(task: str, given: Mapping[str, object]) -> Arguments:
     return load_task(task).arguments.parse({**given, "task": task})
 
 
+def plan_arguments(task: str, given: Mapping[str, object]) -> Arguments:
+    """For a plan that is not driven. It refuses those that would change nothing."""
+    kind = load_task(task)
+    if names := [name for name in given if name in kind.plan_ignores or name not in kind.arguments.model_fields]:
+        tasks = {other: load_task(other) for other in registered(GROUP)}
+        whose = [key for key, own in tasks.items() if names[0] in set(own.arguments.model_fields) - {*own.plan_ignores}]
+        advice = f"Add --task {whose[0]}, or leave it out" if whose else "Leave it out"
+        raise BadInput(f"--{names[0]} has no part in a plan of the task {task}. {advice}.")
+    return arguments_for(task, given)
+
+
 def read_config(config: str) -> dict[str, Any]:
-    return read_yaml(Path(config).expanduser()) if config else {}
+    """From a YAML file, or from the text itself if that is in braces: `{driver: {cruise_mps: 3}}`."""
+    if not (config.lstrip().startswith("{") and config.rstrip().endswith("}")):
+        return read_yaml(Path(config).expanduser()) if config else {}
+    try:
+        return dict(YAML(typ="safe").load(config))
+    except (YAMLError, ValueError) as error:
+        raise BadInput(f"The config {config} is not valid YAML: {error}") from error
 
 
 def load_task_settings(arguments: Arguments, changes: Mapping[str, Any] | None = None) -> Settings:

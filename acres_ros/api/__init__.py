@@ -1,0 +1,1 @@
+"""The functions that `import acres_ros` offers, and their results."""
