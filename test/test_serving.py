@@ -110,3 +110,23 @@ def test_a_replay_plays_every_step_at_its_rate(batch_run, probe):
         assert replay.wait(20) == 0
     assert (len(states), len(route)) == (round(result["time_s"] * 10) + 1, 1)
     assert states[-1][0] - states[0][0] > 0.9 * result["time_s"] / 100
+
+
+@pytest.mark.release
+@pytest.mark.parametrize(
+    "words",
+    [
+        "replay {} --start=1:00 --end=70.5 --rate=10 --delay-s=8",
+        "launch replay log:={} start:=60 end:=0:01:10.5 rate:=10 delay_s:=8",
+    ],
+)
+def test_a_replay_from_a_start_to_an_end_still_gives_the_latched_topics(batch_run, probe, words):
+    states = probe.collect(topics.STATE)
+    latched = [probe.collect(topic) for topic in (topics.SETUP, topics.ROUTE, topics.PATH, topics.MAP, topics.MARKERS)]
+    with running(ACRES, *(word.format(batch_run) for word in words.split())) as replay:
+        probe.until(lambda: replay.poll() is not None)
+        probe.spin(0.5)
+    stamps = [state.header.stamp for _, state in states]
+    assert (replay.returncode, [*map(len, latched)]) == (0, [1] * 5)
+    assert [round(10 * stamp.sec + stamp.nanosec / 1e8) for stamp in stamps] == list(range(600, 706))
+    assert 0.9 < states[-1][0] - states[0][0] < 5

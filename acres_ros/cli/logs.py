@@ -8,6 +8,7 @@ import typer
 from acres_ros.cli.graphs import launch_graph
 from acres_ros.cli.missions import option
 from acres_ros.core.console import say
+from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import out_folder
 from acres_ros.core.stopping import Exit
 from acres_ros.runtime.replay_arguments import ReplayArguments
@@ -25,6 +26,8 @@ def fail_if_cut(shortfall: str) -> None:
 
 def replay(
     log: Log,
+    start: str = option("start", ReplayArguments),
+    end: str = option("end", ReplayArguments),
     rate: float = option("rate", ReplayArguments),
     delay_s: float = option("delay_s", ReplayArguments),
     namespace: str = option("namespace", ReplayArguments),
@@ -40,7 +43,12 @@ def replay(
         given = {"log": str(log), "rate": rate, "delay_s": delay_s, "namespace": namespace, "foxglove": foxglove}
         from acres_ros.ros.launch.graph import replay_graph
 
-        raise typer.Exit(launch_graph(replay_graph, ReplayArguments.parse(given)))
+        raise typer.Exit(launch_graph(replay_graph, ReplayArguments.parse(given | {"start": start, "end": end})))
+    if start or end:
+        raise BadInput(
+            f"--{'start' if start else 'end'} is for playing a log. --{'rescore' if rescore else 'verify'} "
+            "goes through the whole mission, since each step follows from those before it."
+        )
 
     from acres_ros.logs import rescoring, verifying
     from acres_ros.logs.mission_log import LoggedMission

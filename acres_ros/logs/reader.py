@@ -3,20 +3,22 @@
 import struct
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from mcap.exceptions import EndOfFile, InvalidMagic, McapError
-from mcap.records import Attachment, Channel, McapRecord, Message, Metadata
+from mcap.records import Attachment, Channel, Header, McapRecord, Message, Metadata
 from mcap.stream_reader import StreamReader
 from rosbags.rosbag2 import Reader
 from zstandard import ZstdError
 
 from acres_ros.core.errors import BadInput
-from acres_ros.logs.cdr import step_of
+from acres_ros.logs.cdr import STEP_NS, step_of
 from acres_ros.logs.messages import values_in
 from acres_ros.logs.repair import has_footer
-from acres_ros.logs.writer import ENDING, LOG
+from acres_ros.logs.seeking import Chunks
+from acres_ros.logs.writer import ENDING, FARM, LIBRARY, LOG
 from acres_ros.runtime.status import Status
 from acres_ros.runtime.task import state_topics
 from acres_ros.runtime.topics import QUEUE_DEPTH, SETUP, Messages, Topic
@@ -34,7 +36,7 @@ class LogReader:
 
     def __init__(self, path: Path) -> None:
         self.path, self.is_cut = path, False
-        self._has_verdict, self._last_step = False, 0
+        self._has_verdict, self._last_step, self._library = False, 0, ""
         self.attachments: dict[str, bytes] = {}
         self.metadata: dict[str, dict[str, str]] = {}
         first = next((entry for entry in self._entries() if entry.name.endswith(f"/{SETUP.name}")), None)
@@ -42,19 +44,24 @@ class LogReader:
             why = "it is cut short before its first whole chunk" if self.is_cut else f"it has no topic {SETUP.name}"
             raise BadInput(f"{path} holds no mission: {why}.")
         self.setup, self._namespace = first.data, first.name.removesuffix(SETUP.name)
+        # One file as our writer left it: its times are the mission's, and its chunks can be skipped.
+        self.is_own = self._library == LIBRARY and FARM in self.attachments and len(self._parts()) == 1
 
-    def _records(self, path: Path) -> Iterator[McapRecord]:
+    def _records(self, path: Path, from_step: int) -> Iterator[McapRecord]:
         with path.open("rb") as file:
             try:
-                yield from StreamReader(file, validate_crcs=True).records
+                if from_step:
+                    yield from Chunks(file).records_from(from_step * STEP_NS)
+                else:
+                    yield from StreamReader(file, validate_crcs=True).records
             except (EndOfFile, struct.error) as error:
                 if has_footer(file):
                     raise McapError("a record runs past the end of the file.") from error
                 self.is_cut = True
 
-    def _of_file(self, path: Path) -> Iterator[Entry]:
+    def _of_file(self, path: Path, from_step: int) -> Iterator[Entry]:
         names: dict[int, str] = {}
-        for record in self._records(path):
+        for record in self._records(path, from_step):
             if isinstance(record, Message):
                 yield Entry(names[record.channel_id], record.log_time, record.data)
             elif isinstance(record, Channel):
@@ -63,6 +70,8 @@ class LogReader:
                 self.attachments[record.name] = record.data
             elif isinstance(record, Metadata):
                 self.metadata[record.name] = record.metadata
+            elif isinstance(record, Header):
+                self._library = record.library
 
     def _of_bag(self, path: Path) -> Iterator[Entry]:
         path.stat()  # For the usual message if it is not there
@@ -83,11 +92,11 @@ class LogReader:
             raise BadInput(f"The folder {path} holds no .mcap or .db3 file.")
         return sorted(files, key=lambda file: (len(file.name), file))
 
-    def _entries(self) -> Iterator[Entry]:
+    @contextmanager
+    def _naming_errors(self) -> Iterator[None]:
         path = self.path
         try:
-            for part in self._parts():
-                yield from self._of_bag(part) if part.is_dir() or part.suffix == ".db3" else self._of_file(part)
+            yield
         except OSError as error:
             raise BadInput(f"Cannot read the log {path}: {error.strerror}.") from error
         except InvalidMagic as error:
@@ -95,11 +104,25 @@ class LogReader:
         except (McapError, ZstdError, ValueError, KeyError, MemoryError) as error:
             raise BadInput(f"The log {path} is damaged: {error}") from error
 
-    def messages(self, topics: Collection[Topic]) -> Iterator[tuple[Topic, Entry]]:
-        """In the order of the recording, whatever the graph's namespace was."""
+    def _entries(self, from_step: int = 0) -> Iterator[Entry]:
+        with self._naming_errors():
+            for part in self._parts():
+                is_bag = part.is_dir() or part.suffix == ".db3"
+                yield from self._of_bag(part) if is_bag else self._of_file(part, from_step)
+
+    def last_step(self) -> int:
+        """Of a log that `is_own`, without reading its messages."""
+        with self._naming_errors(), self._parts()[0].open("rb") as file:
+            return Chunks(file).end_ns // STEP_NS
+
+    def messages(self, topics: Collection[Topic], from_step: int = 0) -> Iterator[tuple[Topic, Entry]]:
+        """In the order of the recording, whatever the graph's namespace was.
+
+        `from_step` is for a log that `is_own`. Most earlier messages are then skipped, but not the last of any topic.
+        """
         wanted = {self._namespace + topic.name: topic for topic in topics}
         states = {self._namespace + topic.name: topic for topic in state_topics()}
-        for entry in self._entries():
+        for entry in self._entries(from_step):
             if entry.name in states and not self._has_verdict:
                 self._has_verdict = values_in(states[entry.name], entry.data, ("status",))[0] != Status.RUNNING
                 self._last_step = step_of(entry.data) - step_of(self.setup)

@@ -10,6 +10,7 @@ from acres_ros.logs.cdr import STEP_NS, definition
 from acres_ros.runtime.topics import Messages, Topic
 
 FORMAT, LOG = "acres-log-1", "episode.mcap"
+LIBRARY = "acres_ros"  # In the header
 FARM, ENDING = "farm", "ending"  # The names of the attachment and of the metadata record
 _CHUNK_BYTES = 128 * 1024  # Under eight simulated seconds, even with no scan
 _FOREVER = "{sec: 9223372036, nsec: 854775807}"
@@ -36,7 +37,7 @@ class LogWriter:
     def __init__(self, path: Path, topics: Sequence[Topic], packed_farm: bytes) -> None:
         self._file = path.open("wb")
         self._writer = writer = Writer(self._file, chunk_size=_CHUNK_BYTES)
-        writer.start(profile="ros2", library="acres_ros")
+        writer.start(profile="ros2", library=LIBRARY)
         writer.add_attachment(0, 0, FARM, "application/octet-stream", packed_farm)
         examples = {topic.type: topic for topic in topics}
         schemas = {

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from acres_ros.control.drivers.base import EXTERNAL_DRIVER
 from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput
+from acres_ros.logs.excerpts import Excerpt
 from acres_ros.logs.reader import LogReader
 from acres_ros.logs.resuming import with_earlier_arguments
 from acres_ros.ros.bridge.contract import contract_of
@@ -166,5 +167,5 @@ def check_graph(arguments: Arguments, resources: ExitStack) -> Graph:
 
 
 def replay_graph(arguments: ReplayArguments, resources: ExitStack) -> Graph:
-    LogReader(Path(arguments.log))
+    Excerpt(LogReader(Path(arguments.log)), arguments).check()
     return _graph(["replayer"], arguments, load_settings(), resources)

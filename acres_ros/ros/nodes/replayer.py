@@ -9,6 +9,7 @@ from rclpy.duration import Duration
 from acres_ros.core.console import Progress
 from acres_ros.core.stopping import Exit
 from acres_ros.logs.cdr import decode
+from acres_ros.logs.excerpts import Excerpt
 from acres_ros.logs.reader import LogReader
 from acres_ros.ros.nodes.base import AcresNode
 from acres_ros.ros.nodes.live_view import LiveView
@@ -16,6 +17,7 @@ from acres_ros.runtime.replay_arguments import ReplayArguments
 from acres_ros.runtime.settings import load_settings
 from acres_ros.runtime.task import logged_topics
 from acres_ros.runtime.topics import QUEUE_DEPTH, SETUP
+from acres_ros.vehicle.body import STEP_S
 
 _WAKE_S = 0.005
 _DELIVERY = Duration(seconds=1)
@@ -25,11 +27,12 @@ class ReplayerNode(AcresNode):
     def __init__(self) -> None:
         super().__init__("replayer")
         self._arguments = self.declare_arguments(ReplayArguments)
-        self._log = LogReader(Path(self._arguments.log))
-        logged = logged_topics(json.loads(decode(SETUP, self._log.setup).arguments))
-        self._entries = self._log.messages(logged)
+        log = LogReader(Path(self._arguments.log))
+        logged = logged_topics(json.loads(decode(SETUP, log.setup).arguments))
+        self._excerpt = Excerpt(log, self._arguments)
+        self._entries = self._excerpt.messages(logged)
         self._next = next(self._entries, None)
-        self._first_ns, self._count = self._next[1].time_ns if self._next else 0, 0
+        self._first_ns, self._count = self._next[2].time_ns if self._next else 0, 0
         self._view = LiveView(load_settings().graph.foxglove_port, logged) if self._arguments.foxglove else None
         self._progress, self._start_s = Progress("replaying"), time.monotonic() + self._arguments.delay_s
         self.offer(logged)
@@ -43,11 +46,11 @@ class ReplayerNode(AcresNode):
         rate = self._arguments.rate
         for _ in range(QUEUE_DEPTH):
             if self._next is None:
-                if (shortfall := self._log.shortfall()) and self.exit is None:
+                if (shortfall := self._excerpt.shortfall()) and self.exit is None:
                     self.get_logger().error(shortfall)
                 self.exit, self.launch_state.finished = Exit.FAILED if shortfall else Exit.SUCCESS, "yes"
                 return
-            topic, entry = self._next
+            step, topic, entry = self._next
             at_s = (entry.time_ns - self._first_ns) / 1e9
             if time.monotonic() < self._start_s + (at_s / rate if rate else 0):
                 return
@@ -57,7 +60,7 @@ class ReplayerNode(AcresNode):
             self._next, self._count = next(self._entries, None), self._count + 1
             if self._count % (8 * QUEUE_DEPTH) == 0 and not 0 < rate < 10:  # Half a queue of each topic
                 self._deliver()
-            self._progress(f"{at_s:.0f} s")
+            self._progress(f"{step * STEP_S:.0f} s")
 
     def finish(self) -> Exit:
         self._deliver()
