@@ -1,16 +1,13 @@
-"""ISOXML time logs, and how the operators' benchmark measures a way."""
+"""ISOXML time logs."""
 
 import struct
+from itertools import chain
 
 import numpy as np
 import pytest
-from operators import in_metres, way_of
-from shapely import LineString, box
-from support import lon_lat
 
 from acres_ros.core.errors import BadInput
-from acres_ros.farm.readers.time_logs import TimeLog, read_logged_fields
-from acres_ros.farm.source import Datum
+from acres_ros.farm.readers.time_logs import read_logged_tasks, read_time_log
 
 FIELD = (
     '<PFD A="PFD1"><PLN A="1"><LSG A="1">'
@@ -41,45 +38,42 @@ def record(time_s, position, values=0):
 def test_a_record_holds_the_attributes_that_its_header_leaves_empty(tmp_path, position, rest):
     records = [record(7, struct.pack("<ii", 480000001, -110000002) + rest, 1)]
     records.append(record(8, struct.pack("<ii", -335000000, 1512500000) + rest))
-    (field,) = read_logged_fields(task_data(tmp_path, position, records))
-    assert (field.id, field.boundary.area) == ("PFD1", pytest.approx(0.005))
-    assert field.logs[0].times_s.tolist() == [2 * 86400 + 7, 2 * 86400 + 8]
-    assert field.logs[0].places.tolist() == [[-11.0000002, 48.0000001], [151.25, -33.5]]
+    (task,) = read_logged_tasks(path := task_data(tmp_path, position, records))
+    assert (task.field.id, task.field.boundary.area) == ("PFD1", pytest.approx(0.005))
+    log = read_time_log(path, *task.logs)
+    assert log.times_s.tolist() == [2 * 86400 + 7, 2 * 86400 + 8]
+    assert log.places.tolist() == [[-11.0000002, 48.0000001], [151.25, -33.5]]
 
 
 def test_records_without_a_fix_and_one_cut_short_are_left_out(tmp_path):
     fixes = [(48e7, 11e7, 0), (0, 0, 1), (2**31 - 1, 2**31 - 1, 15), (48e7, 11e7, 15), (48e7, 11e7, 14), (1, 1, 4)]
     records = [record(time_s, struct.pack("<iiB", *map(int, fix))) for time_s, fix in enumerate(fixes)]
-    (field,) = read_logged_fields(task_data(tmp_path, '<PTN A="" B="" D=""/>', [*records[:-1], records[-1][:9]]))
-    assert field.logs[0].times_s.tolist() == [2 * 86400 + 3]
+    path = task_data(tmp_path, '<PTN A="" B="" D=""/>', [*records[:-1], records[-1][:9]])
+    log = read_time_log(path, "TLG00001")
+    assert log.times_s.tolist() == [2 * 86400 + 3]
 
 
 def test_tasks_are_found_in_external_files_and_a_missing_log_is_named(tmp_path):
     path = task_data(tmp_path, "", [record(1, b"", 1)], '<XFR A="TSK00001" B="1"/>')
     (tmp_path / "TSK00001.XML").write_text(f"<XFC>{TASK}</XFC>")
-    assert read_logged_fields(path)[0].logs[0].places.shape == (0, 2)
+    assert read_time_log(path, *read_logged_tasks(path)[0].logs).places.shape == (0, 2)
     (tmp_path / "tlg00001.BIN").unlink()
     with pytest.raises(BadInput, match=r"TLG00001\.BIN is not beside it"):
-        read_logged_fields(path)
+        read_time_log(path, "TLG00001")
 
 
-def log_of(points):
-    return TimeLog(np.arange(len(points), dtype=float), np.array(lon_lat(LineString(points)).coords))
+def test_the_width_is_the_largest_and_the_fuel_outlasts_a_reset_of_its_counter(tmp_path):
+    kinds = "".join(f'<DLV A="{kind}" B="" C="DET-1"/>' for kind in ("0054", "0094", "0043"))
+    values = [[(1, 7000), (2, 3000)], [(0, 99000), (1, 7500), (2, 9000)], [(1, 100), (2, 2**31 - 1)], [(1, 350)]]
+    records = [struct.pack(f"<IHB{'Bi' * len(own)}", 0, 2, len(own), *chain(*own)) for own in values]
+    log = read_time_log(task_data(tmp_path, kinds, records), "TLG00001")
+    assert (log.width_m, log.fuel_l) == (9.0, 0.75)
 
 
-def test_a_way_counts_no_approach_no_waiting_no_jump_and_no_gap_between_logs():
-    approach, waiting = [(x, 10) for x in range(-21, 0, 2)], [(41, 10 + 0.1 * (n % 2)) for n in range(200)]
-    first = log_of([*approach, *((x, 10) for x in range(1, 42, 2)), *waiting, (41, 80), (41, 10), (43, 10)])
-    out_and_back = [(x, 14) for x in (*range(47, 61, 2), *range(61, 48, -2))]
-    way = way_of([first, log_of([*out_and_back, (51, 14), (53, 14)])], box(0, 0, 50.5, 100), Datum(11, 48))
-    assert way.distance_m == pytest.approx(42 + 14 + 12)
-    assert way.outside_m == pytest.approx(2 * 8)
-
-
-def test_real_logs_last_as_long_as_their_tasks_say_and_cover_their_fields(shared):
-    fields = {field.id: field for field in read_logged_fields(shared / "operators" / "TASKDATA.XML")}
-    assert (len(fields), len(fields["PFD-7"].logs)) == (10, 2)
-    assert np.ptp(fields["PFD-2"].logs[0].times_s) == pytest.approx(6033, abs=10)  # 17:30:20 to 19:10:53
-    shape, datum = in_metres(fields["PFD-19"])
-    swath = LineString(way_of(fields["PFD-19"].logs, shape, datum).steps[:, 0]).buffer(4.5)
-    assert (swath & shape).area > 0.95 * shape.area
+def test_real_logs_last_as_long_and_burn_as_much_as_their_tasks_say(shared):
+    path = shared / "operators" / "TASKDATA.XML"
+    tasks = {task.field.id: task for task in read_logged_tasks(path)}
+    assert (len(tasks), len(tasks["PFD-7"].logs), tasks["PFD-2"].started) == (10, 2, "2020-01-02 17:30")
+    log = read_time_log(path, *tasks["PFD-2"].logs)
+    assert np.ptp(log.times_s) == pytest.approx(6033, abs=10)  # 17:30:20 to 19:10:53
+    assert (log.width_m, log.fuel_l) == (9.0, 84.889)

@@ -4,7 +4,8 @@ import re
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -50,17 +51,21 @@ def is_raster(name: str) -> bool:
     return Path(name).suffix.lower() in _RASTERS
 
 
+def unpack_without_rasters(archive: zipfile.ZipFile, folder: Path) -> None:
+    members = archive.infolist()
+    others = [member for member in members if not is_raster(member.filename)]
+    if len(members) > MAX_FILES or sum(member.file_size for member in others) > MAX_UNPACKED_BYTES:
+        raise BadInput(f"it holds more than {MAX_FILES} files or {MAX_UNPACKED_BYTES >> 30} GB.")
+    if any(member.flag_bits & 1 for member in members):
+        raise BadInput("it has a password. Unpack it first.")
+    archive.extractall(folder, others)
+
+
 def _read_archive(path: Path, part: Part) -> list[Layer]:
     """GDAL reads a raster within the archive, so only a stand-in for it is unpacked."""
     with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
-        members = archive.infolist()
-        others = [member for member in members if not is_raster(member.filename)]
-        if len(members) > MAX_FILES or sum(member.file_size for member in others) > MAX_UNPACKED_BYTES:
-            raise BadInput(f"it holds more than {MAX_FILES} files or {MAX_UNPACKED_BYTES >> 30} GB.")
-        if any(member.flag_bits & 1 for member in members):
-            raise BadInput("it has a password. Unpack it first.")
         unpacked, rasters = Path(folder).resolve() / path.stem.strip("."), {}  # A field may be named after its folder.
-        archive.extractall(unpacked, others)
+        unpack_without_rasters(archive, unpacked)
         for name in filter(is_raster, archive.namelist()):
             stand_in = unpacked.joinpath(*(each for each in Path(name).parts if each not in ("/", "..")))
             stand_in.parent.mkdir(parents=True, exist_ok=True)
@@ -148,12 +153,11 @@ def _read_folder(folder: Path, part: Part, readers: dict[str, Reader] = _IN_FOLD
     return with_drainage(layers, files)
 
 
-def _read_named(reader: Reader, path: Path, part: Part, name: str) -> list[Layer]:
-    """With the name put in front of each layer's origin and of any error."""
+@contextmanager
+def naming_errors(name: str) -> Iterator[None]:
+    """Whatever goes wrong in reading a user's file becomes a refusal that begins with this name."""
     try:
-        if path.is_file() and path.stat().st_size == 0:
-            raise BadInput("it is empty.")
-        layers = reader(path.absolute(), part)
+        yield
     except BadInput as error:
         raise BadInput(f"{name}: {error}") from error
     except OSError as error:
@@ -162,6 +166,14 @@ def _read_named(reader: Reader, path: Path, part: Part, name: str) -> list[Layer
         raise BadInput(f"{name}: its text is not UTF-8. Save it as UTF-8.") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise BadInput(f"{name}: it is cut short or damaged ({error}).") from error
+
+
+def _read_named(reader: Reader, path: Path, part: Part, name: str) -> list[Layer]:
+    """With the name put in front of each layer's origin and of any error."""
+    with naming_errors(name):
+        if path.is_file() and path.stat().st_size == 0:
+            raise BadInput("it is empty.")
+        layers = reader(path.absolute(), part)
     for layer in layers:
         inner = layer.origin or (layer.name if len(layers) > 1 else "")
         layer.origin = f"{name}, {inner}" if inner else name

@@ -1,0 +1,1 @@
+"""Runs side by side: our missions and plans, and the time logs of real machines."""

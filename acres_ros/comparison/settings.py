@@ -1,0 +1,28 @@
+"""The settings in config/compare.yaml."""
+
+from functools import cache
+
+from acres_ros.core.files import CONFIG
+from acres_ros.core.settings import Positive, Section, Share, checked, read_yaml
+
+
+class WaySettings(Section):
+    least_step_m: Positive
+    jump_mps: Positive
+    outside_m: Positive
+    standing_mps: Positive
+
+
+class CompareSettings(Section):
+    way: WaySettings
+    near_m: Positive
+    same_ground_share: Share
+    most_covered_gap: Share
+    same_width_share: Share
+    most_apart_km: Positive
+    power_w: Positive
+
+
+@cache
+def compare_settings() -> CompareSettings:
+    return checked(CompareSettings, read_yaml(CONFIG / "compare.yaml"), "config value")
