@@ -64,6 +64,7 @@ def plugins_of(mission: Mission) -> list[str]:
 def job_of(number: int, mission: Mission) -> SweepJob:
     arguments = mission.arguments
     parts = {each.name: getattr(mission, each.name) for each in dataclasses.fields(mission) if each.name != "farm"}
+    parts["fields"] = {field.id: field.reason for field in mission.fields}
     if is_onnx(arguments.driver) and all(own.arguments.driver == arguments.driver for own in mission.members):
         parts["policy_file"] = read_policy(arguments.driver)
     hashes = mission.farm.hash, mission.settings.hash()
@@ -79,14 +80,22 @@ def _farm_in(packed: bytes) -> Farm:
     return unpack_farm(packed, "the sweep")
 
 
+def _mission_on(farm: Farm, job: SweepJob) -> Mission:
+    """Its fields are that farm's own objects, since a task may tell them apart by identity."""
+    kind, parts, fields = load_task(job.task).mission_type(), pickle.loads(job.parts), []
+    for name, reason in parts.pop("fields").items():
+        field = farm.any_field(name)
+        fields.append(field if field.reason == reason else dataclasses.replace(field, reason=reason))
+    return kind(farm=farm, fields=fields, **parts)
+
+
 def run_sweep_job(shared: SweepInputs, job: SweepJob) -> Result:
     require_same_code(shared.code)
     try:
         with as_library(progress_after_s=math.inf):
             if job.harness_modules:
                 load_plugins(job.harness_modules)
-            kind, farm = load_task(job.task).mission_type(), _farm_in(shared.packed_farms[job.farm_hash])
-            mission = kind(farm=farm, **pickle.loads(job.parts))
+            mission = _mission_on(_farm_in(shared.packed_farms[job.farm_hash]), job)
             return run_mission(mission) if shared.writes else Drive(mission).run()
     except (BadInput, OSError) as error:
         return not_driven(REFUSED, str(as_refusal(error)))
