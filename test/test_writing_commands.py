@@ -38,6 +38,7 @@ WRITERS = {
     "farm show": ("plot.geojson", "map.geojson map.png"),
     "replay": ("log.mcap --rescore", "report.html result.json"),
     "export": ("log.mcap", "route.geojson steps.csv"),
+    "compare": ("log.mcap log.mcap", "compare.html compare.json"),
     "eval single-field": (
         f"{RUNS} --missions=A --log-episodes --freeze --references=frozen.json",
         f"{EVALUATION} contact_sheet.png references.json frozen.json",

@@ -7,6 +7,7 @@ import typer
 
 import acres_ros
 from acres_ros.cli.agents import agent_app, harvest, mcp
+from acres_ros.cli.compare import compare
 from acres_ros.cli.evaluation import eval_app
 from acres_ros.cli.export import export
 from acres_ros.cli.farm import farm_app
@@ -33,7 +34,7 @@ app.add_typer(eval_app, name="eval")
 app.add_typer(agent_app, name="agent")
 app.add_typer(bridge_app, name="bridge")
 agent_app.command()(harvest)
-for command in (plan, replay, export, env, mcp):
+for command in (plan, replay, export, compare, env, mcp):
     app.command()(command)
 
 
