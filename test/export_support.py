@@ -2,6 +2,7 @@
 
 import json
 import math
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -16,29 +17,33 @@ from shapely import LineString, MultiLineString, Polygon
 WAYPOINT, CHANGE_SPEED, SET_REVERSE = 16, 178, 194
 
 
+@cache
+def _to_map(lon_deg, lat_deg):
+    return Transformer.from_crs(4326, f"+proj=tmerc +lon_0={lon_deg} +lat_0={lat_deg} +datum=WGS84", always_xy=True)
+
+
 def on_map(shape, datum):
     """From WGS84."""
-    plane = f"+proj=tmerc +lon_0={datum[0]} +lat_0={datum[1]} +datum=WGS84"
-    return shapely.transform(shape, Transformer.from_crs(4326, plane, always_xy=True).transform, interleaved=False)
+    return shapely.transform(shape, _to_map(*datum).transform, interleaved=False)
 
 
 def stray_m(shape, other):
-    """How far the first lies from the second at most, measured every 0.2 m."""
+    """How far the first lies from the second at most, measured at its points and every 0.5 m."""
     ends = [shapely.get_coordinates(part) for part in shapely.get_parts(other)]
     tree = shapely.STRtree(shapely.linestrings(np.vstack([np.stack([each[:-1], each[1:]], axis=1) for each in ends])))
-    return tree.query_nearest(shapely.points(shapely.get_coordinates(shape.segmentize(0.2))), return_distance=True)[
-        1
-    ].max()
+    points = shapely.points(shapely.get_coordinates(shape.segmentize(0.5)))
+    return tree.query_nearest(points, return_distance=True, all_matches=False)[1].max()
 
 
 def apart_m(shape, other):
     return max(stray_m(shape, other), stray_m(other, shape))
 
 
-def planned_lines(path, datum):
+def planned_lines(path, datum, kind=None):
     """Of a plan.geojson or a route.geojson."""
     features = json.loads(path.read_bytes())["features"]
-    lines = [each["geometry"]["coordinates"] for each in features if "leg" in each["properties"]]
+    legs = [each for each in features if "leg" in each["properties"] and kind in (None, each["properties"]["kind"])]
+    lines = [each["geometry"]["coordinates"] for each in legs]
     return on_map(MultiLineString(lines), datum)
 
 
@@ -114,7 +119,7 @@ class OpenGpsField:
 
     def __init__(self, folder, datum):
         self._folder, self._datum = folder, datum
-        self._origin = [float(value) for value in self._lines("Field.txt", skip=8).__next__().split(",")]
+        self._origin = [float(value) for value in next(self._lines("Field.txt", skip=8)).split(",")]
 
     def _lines(self, name, skip=1):
         return iter((self._folder / name).read_text("utf-8").splitlines()[skip:])

@@ -9,7 +9,7 @@ from shapely import LineString
 
 from acres_ros.control.drivers.reference import route_profile
 from acres_ros.control.settings import DriverSettings
-from acres_ros.exports.itinerary import Guide, Hazard, Itinerary, Machine, Piece, Plot, Sample, Trip, Work
+from acres_ros.exports.itinerary import Hazard, Itinerary, Machine, Piece, Plot, Sample, Trip, Work
 from acres_ros.farm.model import Farm, Field
 from acres_ros.farm.shapes import coordinates, polygons_of
 from acres_ros.farm.source import ObstacleKind
@@ -94,12 +94,7 @@ def _plot(farm: Farm, field: Field, work: Work | None) -> Plot:
         if obstacle.shape.intersects(field.shape)
         for part in polygons_of(obstacle.shape & field.shape)
     ]
-    guides = [
-        Guide(name=each.name, line=coordinates(each.line), is_edge=each.is_edge)
-        for each in farm.guidance
-        if each.field == field.id
-    ]
-    return Plot(name=field.id, crop=field.crop, shape=field.shape, hazards=hazards, guides=guides, work=work)
+    return Plot(name=field.id, crop=field.crop, shape=field.shape, hazards=hazards, work=work)
 
 
 def itinerary_of(mission: Mission, plan: Plan, later: Sequence[Sequence[Route]] = ()) -> Itinerary:

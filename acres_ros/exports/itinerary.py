@@ -1,11 +1,11 @@
 """All that an export needs of a plan or a log. It is stored beside a plan, and needs neither the farm nor the task."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import shapely
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator, ValidationError, model_validator
 from shapely import Geometry
 
 from acres_ros.core.errors import BadInput
@@ -71,6 +71,12 @@ class Piece(_Stored):
     halts: bool  # At its end
     samples: list[Sample] = []  # Taken there
 
+    @model_validator(mode="after")
+    def _has_a_speed_at_each_point(self) -> Self:
+        if not self.speeds_mps.shape == self.limits_mps.shape == (len(self.points),):
+            raise ValueError("each point takes a speed and a limit")
+        return self
+
 
 class Trip(_Stored):
     """A route, or a part of one between two refills."""
@@ -108,14 +114,7 @@ class Work(_Stored):
     rows: list[Row]
     inner: Shape  # The ground inside the headland
     gates: list[tuple[float, float]] = []
-
-
-class Guide(_Stored):
-    """One of the farm's own guidance lines."""
-
-    name: str
-    line: Line
-    is_edge: bool  # It runs between two swaths.
+    guide: Line | None = None  # The farmer's own curve, down the middle of a swath
 
 
 class Hazard(_Stored):
@@ -130,7 +129,6 @@ class Plot(_Stored):
     crop: str
     shape: Shape
     hazards: list[Hazard]  # The obstacles in it
-    guides: list[Guide]
     work: Work | None = None
 
 

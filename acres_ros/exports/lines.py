@@ -66,11 +66,12 @@ def guidance_of(work: Work) -> Guidance:
     rounds = list(_rounds([row for row in work.rows if row.is_headland]))
     if not (inner := sorted((row for row in work.rows if not row.is_headland), key=lambda row: row.rank)):
         return Guidance([], [], rounds)
-    reference = _reference(inner, work.swath_m)
-    rows = [
-        GuidanceLine(f"Row {number}", row.line, _is_parallel(row.line, reference, work.swath_m))
-        for number, row in enumerate(inner, start=1)
-    ]
+    candidates = [line for line in (work.guide, _reference(inner, work.swath_m)) if line is not None]
+    reference, implied = max(
+        ((line, [_is_parallel(row.line, line, work.swath_m) for row in inner]) for line in candidates),
+        key=lambda candidate: sum(candidate[1]),
+    )
+    rows = [GuidanceLine(f"Row {index + 1}", row.line, implied[index]) for index, row in enumerate(inner)]
     return Guidance([GuidanceLine(f"Rows {work.swath_m:.3f} m", reference)], rows, rounds)
 
 
