@@ -19,6 +19,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 import shapely
+from crop_picture import draw_crop
 from matplotlib.figure import Figure
 from shapely import Geometry, LineString, Point
 
@@ -31,7 +32,6 @@ from acres_ros.sim.things import box_of
 from acres_ros.tasks.harvest.arguments import HarvestArguments
 from acres_ros.tasks.harvest.fields.crop import Crop, Stand
 from acres_ros.tasks.harvest.mission import HarvestMission, resolve_harvest
-from acres_ros.tasks.harvest.report import draw_crop
 from acres_ros.tasks.harvest.results import broken_in, episode_result
 from acres_ros.tasks.harvest.score import HARD
 from acres_ros.tasks.harvest.world import HarvestWorld

@@ -18,6 +18,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 import shapely
+from crop_picture import STAND_COLOURS
 from matplotlib.figure import Figure
 from shapely.ops import substring
 
@@ -31,7 +32,6 @@ from acres_ros.runtime.settings import load_settings
 from acres_ros.tasks.harvest.arguments import HarvestArguments
 from acres_ros.tasks.harvest.mission import HarvestMission, resolve_harvest
 from acres_ros.tasks.harvest.plan_picture import plan_figure
-from acres_ros.tasks.harvest.report import STAND_COLOURS
 from acres_ros.tasks.harvest.results import broken_in, episode_result
 from acres_ros.tasks.harvest.supervisor import HarvestSupervisor
 from acres_ros.tasks.harvest.world import HarvestWorld

@@ -14,7 +14,7 @@ from shapely import LineString, Point, affinity
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import new
-from acres_ros.farm.picture import fill
+from acres_ros.farm.layers import Area
 from acres_ros.farm.shapes import polygons_of
 from acres_ros.geometry.curves import DUBINS, REEDS_SHEPP, curve_lengths, curves_between, sample_curve
 from acres_ros.geometry.paths import Stretch
@@ -137,9 +137,9 @@ class MowingReporter(Reporter):
     def scores(self, result):
         return {"Mown": f"{result['mown_ha']:.2f} ha"} | super().scores(result)
 
-    def draw(self, axes):
+    def layers(self):
         shape, track = self.mission.fields[0].shape, LineString(np.repeat(self.track[:, :2], 2, axis=0)).simplify(0.05)
-        fill(axes, [shape - track.buffer(self.mission.arguments.deck_m / 2)], "#1a7f37", "not mown")
+        return [Area("not mown", [shape - track.buffer(self.mission.arguments.deck_m / 2)], "#1a7f37")]
 
 
 class MowingMission(Mission):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from graph_support import messages_in, pairs, running
+from report_support import data_of
 from support import ROOT, acres, in_release, needs_ros, result_in
 
 from acres_ros.control.drivers.base import driver_names, route_follower
@@ -65,7 +66,7 @@ def test_the_batch_loop_and_the_graph_agree_to_the_bit(task, driver, tiny_file, 
     assert done.returncode == (not result["success"]), done.stderr
     assert result_in(tmp_path / "graph") == result
     assert messages_in(tmp_path / "graph") == messages_in(tmp_path / "batch")
-    assert "<img" in (tmp_path / "graph" / "report.html").read_text("utf-8")
+    assert data_of(tmp_path / "graph") == data_of(tmp_path / "batch")
 
 
 @needs_ros

@@ -26,7 +26,6 @@ from acres_ros.tasks.harvest.fields.job import Job, Layout
 from acres_ros.tasks.harvest.fields.planting import Row, RowKind
 from acres_ros.tasks.harvest.judge import HarvestJudge
 from acres_ros.tasks.harvest.planning.survey import JobSetup
-from acres_ros.tasks.harvest.report import envelope
 from acres_ros.tasks.harvest.results import End, harvest_result, harvest_scores
 from acres_ros.tasks.harvest.row_table import may_be_within, nearest_segment, row_table
 from acres_ros.tasks.harvest.settings import harvest_settings_with
@@ -142,13 +141,6 @@ def test_the_search_by_blocks_finds_the_true_distance_to_each_row(count, x_m, y_
         distance_m = LineString(line).distance(Point(x_m, y_m))
         assert nearest_segment(table, row, x_m, y_m)[1] == pytest.approx(distance_m)
         assert may_be_within(table, row, x_m, y_m, distance_m + 1e-9)
-
-
-def test_the_chart_of_a_long_job_keeps_a_peak_of_one_step():
-    minutes, errors_m = np.arange(1_000_003) / 600, np.zeros(1_000_003)
-    errors_m[777_777] = 0.4
-    at, shown = envelope(minutes, errors_m)
-    assert (len(at) <= 5000, shown.max(), at[shown.argmax()]) == (True, 0.4, pytest.approx(777_777 / 600, abs=1))
 
 
 def test_the_header_is_down_on_a_leg_that_opens_a_gate():

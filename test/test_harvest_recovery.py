@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import shapely
 from harvest_support import mission_of, plot_file
+from report_support import Report
 from support import acres, result_in
 
 from acres_ros.sim.scenario import Scenario
@@ -106,6 +107,11 @@ def test_the_log_of_a_recovery_rescores_to_the_same_result(tmp_path):
     result = result_in(tmp_path / "run")
     assert (result["status"], result["time_s"] > 1.1 * result["planned_time_s"]) == ("partial", True), done.stderr
     assert f"{result['standing'][0]['area_m2']} m2 of A" in done.stdout
-    assert "Still standing" in (tmp_path / "run" / "report.html").read_text("utf-8")
+    report, largest_m2 = Report(tmp_path / "run"), max(patch["area_m2"] for patch in result["standing"])
+    assert "Still standing" in report.source and f"patch of {largest_m2} m² standing in field A" in report.verdict
+    (outlines,) = (layer for layer in report.layers("standing") if layer.get("is_final"))
+    x_m, y_m = outlines["x"].astype(float), outlines["y"].astype(float)
+    shown_m2 = abs(np.nansum(x_m[:-1] * y_m[1:] - x_m[1:] * y_m[:-1])) / 2
+    assert shown_m2 == pytest.approx(result["constraints"]["C2"]["value"] * 45 * 18, rel=0.05)
     acres("replay", "run", "--rescore", "--out", "again", cwd=tmp_path)
     assert result_in(tmp_path / "again") == result

@@ -13,6 +13,7 @@ import pytest
 import shapely
 from graph_support import launched, messages_in, pairs, process_of, running
 from harvest_support import plot_file
+from report_support import Report
 from support import ACRES, acres, needs_ros, result_in, write_geojson
 
 from acres_ros.core.errors import BadInput
@@ -87,7 +88,10 @@ def test_a_job_that_is_complete_with_a_hard_constraint_broken_is_no_success(job,
     done = acres("run", "harvest", "--farm", job["farm"], "--level=L0", "--config", config, "--out", tmp_path)
     assert (done.returncode, done.stdout.splitlines()[0]) == (1, "Mission failed: it broke C6 (speed limits)")
     assert (result_in(tmp_path)["status"], result_in(tmp_path)["success"]) == ("complete", False)
-    assert "failed: it broke C6" in (tmp_path / "report.html").read_text("utf-8")
+    report = Report(tmp_path)
+    assert "failed: it broke C6" in report.source and "but the combine broke C6 (speed limits) " in report.verdict
+    speeds_kmph = report.chart("Speed")["values"]  # It is broken after 2 s above the limit.
+    assert report.moment[0] == pytest.approx((abs(speeds_kmph) > 0.5 * 3.6).argmax() + 20, abs=1)
 
 
 @needs_ros

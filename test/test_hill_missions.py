@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from graph_support import decoded, launched, messages_in
 from hill_support import incline, knoll, on_hills, write_raster
+from report_support import Report
 from shapely import box
 from support import acres, episode_with, in_release, needs_ros, plain, result_in, route_along, write_geojson
 
@@ -119,7 +120,8 @@ def test_a_result_and_its_log_tell_of_the_hills(hill_run):
     assert result["climb_m"] == pytest.approx(np.maximum(np.diff(heights_m[::20]), 0).sum(), rel=0.1)
     assert 297 < min(fix.altitude for fix in decoded(hill_run, "/vehicle/gps/fix")) < 300
     assert max(abs(imu.linear_acceleration.y) for imu in decoded(hill_run, "/vehicle/imu")) > 1.9
-    assert "Height and slopes" in (hill_run / "report.html").read_text("utf-8")
+    side_slopes_deg = Report(hill_run).chart("Side slope, left up")["values"]
+    assert np.abs(side_slopes_deg).max() == pytest.approx(np.degrees(result["max_roll_rad"]), abs=0.01)
     assert acres("export", hill_run / "episode.mcap", "--out", hill_run / "export").returncode == 0
     steps = np.genfromtxt(hill_run / "export" / "steps.csv", delimiter=",", names=True)
     assert np.abs(steps["roll_rad"]).max() == pytest.approx(result["max_roll_rad"])

@@ -8,6 +8,7 @@ import time
 import pytest
 from graph_support import decoded, launched, messages_in, pairs, process_of
 from recovery_support import call, model_server, on, scenario_file
+from report_support import data_of
 from support import ROOT, acres, in_release, needs_ros, result_in
 
 from acres_ros.runtime import topics
@@ -27,6 +28,7 @@ def test_a_named_scenario_agrees_with_the_batch_to_the_bit(small_file, tmp_path,
     assert result_in(tmp_path / "a") == result_in(tmp_path / "b")
     assert result_in(tmp_path / "b")["recoveries"] > 0
     assert messages_in(tmp_path / "a") == messages_in(tmp_path / "b")
+    assert data_of(tmp_path / "a") == data_of(tmp_path / "b")
 
 
 @pytest.mark.parametrize("node", ["shield", "recovery_harness"])

@@ -164,7 +164,7 @@ def test_the_conversation_stays_bounded_and_a_model_out_of_turns_is_scored(tmp_p
     assert max(len(json.dumps(request)) for request in requests) < 150_000
     assert requests[0]["key"] == f"Bearer {key}"
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert "&lt;script&gt;" in page and "<script" not in page and len(page) < 1_000_000
+    assert "&lt;script&gt;" in page and MARKUP not in page and len(page) < 6_000_000
     assert not any(key.encode() in path.read_bytes() for path in tmp_path.iterdir())
 
 

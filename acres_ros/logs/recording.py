@@ -15,18 +15,31 @@ from acres_ros.core.errors import BadInput
 from acres_ros.core.files import write_json
 from acres_ros.core.outputs import CannotWrite, Output, cannot_write, writing_to
 from acres_ros.core.stopping import Exit, if_still_running, stop_requests
+from acres_ros.logs.messages import values_in
 from acres_ros.logs.mission_log import MissionLog, decode_plan, encode_plan, encode_setup
 from acres_ros.logs.steps import EpisodeMessages
 from acres_ros.logs.team_steps import TeamEpisodeMessages, judged_messages
+from acres_ros.runtime.changes import shield_in_words
 from acres_ros.runtime.episode import Episode, ScriptedSupervisor
 from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.reporter import Reporter
 from acres_ros.runtime.results import LOG, REPORT, RESULT, Result, result_without_drive
 from acres_ros.runtime.status import DRIVER_FAILED, ERROR, Ending
 from acres_ros.runtime.team import TeamEpisode
-from acres_ros.runtime.topics import Messages
+from acres_ros.runtime.topics import REQUESTS, SHIELD, Messages
 
 FILES = (LOG, REPORT, RESULT)
+SHIELD_TOPICS = (SHIELD, REQUESTS.ulc)  # What `note_shields` reads
+
+
+def note_shields(reporter: Reporter, messages: Messages) -> None:
+    """For the step that the reporter took last. In real time a step may have no answer, and the last never has."""
+    for own in reporter.reporters:
+        name = own.mission.machine
+        if (state := messages.get(SHIELD.of(name))) and (request := messages.get(REQUESTS.ulc.of(name))):
+            blocked, cause, limit_mps = values_in(SHIELD, state, ("blocked", "cause", "limit_mps"))
+            (asked_mps,) = values_in(REQUESTS.ulc, request, ("cmd",))
+            own.shield.note(own.step, shield_in_words(blocked, cause, limit_mps, asked_mps))
 
 
 def publish(reporter: Reporter, result: Result, output: Output, keep_earlier: bool = False) -> None:
@@ -84,6 +97,7 @@ class Recording:
         with self._writing():
             self.ended, directive = self.log.add(messages)
         self.reporter.add(self._judged.decode(messages), directive)
+        note_shields(self.reporter, messages)
         self._last, self._last_s = messages, time.perf_counter()
 
     def _finish_without_drive(self, ending: Ending) -> Result:

@@ -1,9 +1,9 @@
 """A reporter follows a mission step by step, shows how far it has come, and makes its result and its report."""
 
+import math
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from acres_ros.control.supervisor import Directive
 from acres_ros.core.compiled import pinned
 from acres_ros.core.console import Progress
 from acres_ros.core.records import Floats, new
+from acres_ros.farm.layers import Layer
+from acres_ros.runtime.changes import Changes
 from acres_ros.runtime.hills import Hills, note_hills
 from acres_ros.runtime.judge import JudgedStep, Waiting, note_waiting
 from acres_ros.runtime.mission import Mission, Plan
@@ -30,9 +32,7 @@ from acres_ros.runtime.status import Ending, Status
 from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.stability import Balance
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
+X, Y, YAW, SPEED = range(4)  # The first columns of every track
 _PROGRESS_STEPS = 10
 
 
@@ -46,6 +46,10 @@ class Reporter:
         self._note_hills = partial(pinned(note_hills), self._hills, mission.farm.terrain, vehicle, Balance(0.5, 0.0))
         self._is_hilly = mission.farm.has_elevation
         self._waiting, self._note_waiting = new(Waiting), pinned(note_waiting)
+        self.reporters = [self]  # One for each machine
+        self.gears, self.statuses, self.shield = Changes[int](), Changes[int](), Changes[str]()
+        self.routes = [(0, plan.route)]  # Each with the step from which the machine has it
+        self.worker_distance_m = math.inf  # When its judge last changed its status
 
     @property
     def hills(self) -> Hills | None:
@@ -53,7 +57,7 @@ class Reporter:
         return self._hills if self.step >= 0 or not self._is_hilly else None
 
     def track_row(self, judged: JudgedStep) -> Sequence[float]:
-        """What `track` keeps of a step."""
+        """What `track` keeps of a step. A task's own columns follow these."""
         truth = judged.truth
         return truth.x_m, truth.y_m, truth.yaw_rad, truth.speed_mps
 
@@ -65,6 +69,12 @@ class Reporter:
         """Takes the next step."""
         self.step += 1
         self._track.extend(self.track_row(judged))
+        self.gears.note(self.step, judged.truth.gear)
+        self.statuses.note(self.step, judged.state.status)
+        if self.statuses.steps[-1] == self.step:
+            self.worker_distance_m = judged.truth.worker_distance_m
+        if directive.route:
+            self.routes.append((self.step + 1, directive.route))
         if self._is_hilly:
             self._note_hills(judged.truth)
         self._note_waiting(self._waiting, judged.truth)
@@ -76,10 +86,9 @@ class Reporter:
     def track(self) -> Floats:
         return np.array(self._track, float).reshape(self.step + 1, -1)
 
-    @property
-    def motion(self) -> Floats:
-        """Rows of x, y, yaw and speed. A reporter whose `track_row` starts otherwise overrides this."""
-        return self.track[:, :4]
+    def cart_yaws_rad(self) -> Floats | None:
+        """At each step, if the machine tows a cart."""
+        return None
 
     def result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
         """Of a log that was cut short, this may be called with no step added."""
@@ -111,20 +120,12 @@ class Reporter:
             **wall_time_scores(result),
         }
 
-    def draw(self, axes: "Axes") -> None:
-        """Adds to the report's map."""
+    def layers(self) -> Iterable[Layer]:
+        """What a task adds to the report's map."""
+        return ()
 
     def page(self, result: Result) -> str:
         """The report, as one HTML file."""
-        # Matplotlib would delay the start of a mission.
-        from acres_ros.core.pages import data_url, render_page
-        from acres_ros.runtime.figures import draw_track, height_profile, map_round
+        from acres_ros.runtime.reports.page import MissionPage
 
-        mission, route, track = self.mission, self.plan.route, self.track
-        figure, axes = map_round(mission.farm, np.vstack([route.points, track[:, :2]]))
-        self.draw(axes)
-        draw_track(axes, mission, route, track[:, :3], track[:, 3])
-        figure.legend(loc="outside lower center", ncols=7, frameon=False, fontsize=8)
-        values = {"scores": self.scores(result), "map": data_url(figure), "command": mission.arguments.command()}
-        values["profile"] = height_profile(mission, track[:, :3])
-        return render_page("runtime/report.html.j2", result=result, title=mission.arguments.task, **values)
+        return MissionPage(self, result).html()

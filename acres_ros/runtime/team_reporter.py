@@ -1,4 +1,4 @@
-"""What the results and reports of all teams share: a line for each machine, and all their tracks on one map."""
+"""What the results and reports of all teams share: a reporter and a line for each machine."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -66,11 +66,6 @@ class TeamReporter(Reporter):
             | extreme(max, own, "max_roll_rad", "max_pitch_rad")
             | extreme(min, own, "closest_obstacle_m", "closest_worker_m")
         )
-
-    def page(self, result: Result) -> str:
-        from acres_ros.runtime.team_report import render_report  # Matplotlib would delay the start of a mission.
-
-        return render_report(self, result)
 
     def machines(self, last: JudgedStep, ending: Ending) -> list[Result]:
         return [

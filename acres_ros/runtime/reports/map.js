@@ -20,10 +20,11 @@ function addElement(parent, tag, properties = {}) {
 }
 
 const PLOT_CONFIG = { responsive: true, displaylogo: false, showTips: false, typesetMath: false, doubleClick: false };
+const MAP_MARGIN = { l: 22, r: 0, t: 0, b: 22 };
 const PLOT_FONT = { family: "system-ui, sans-serif", size: 11, color: "#57606a" };
 
 function traceOf(layer) {
-  const trace = { type: "scatter", mode: "lines", meta: layer.name, x: layer.x, y: layer.y, hoverinfo: "skip" };
+  const trace = { type: "scatter", mode: "lines", meta: layer.id ?? layer.name, x: layer.x, y: layer.y, hoverinfo: "skip" };
   if (layer.kind === "area") {
     return { ...trace, fill: "toself", fillcolor: layer.colour, line: { color: layer.edge || layer.colour, width: layer.edge ? 0.7 : 0 } };
   }
@@ -46,13 +47,18 @@ class FarmMap {
     this.view = data.view;
     this.plot = addElement(element, "div", { className: "plot" });
     this.addLegend(addElement(element, "div", { className: "key" }));
+    this.background = data.background;
+  }
+
+  draw() {
     const axis = { showgrid: false, zeroline: false, ticks: "outside", ticklen: 3, ticksuffix: " m", exponentformat: "none" };
     const [west, south, east, north] = this.view;
     const layout = {
       xaxis: { ...axis, range: [west, east] },
       yaxis: { ...axis, range: [south, north], scaleanchor: "x", tickangle: -90 },
-      margin: { l: 22, r: 0, t: 0, b: 22 },
-      plot_bgcolor: data.background,
+      margin: { ...MAP_MARGIN },
+      plot_bgcolor: this.background,
+      modebar: { bgcolor: "#ffffffe0", color: "#57606a", activecolor: "#0550ae" },
       font: PLOT_FONT,
       dragmode: "pan",
       hovermode: false,
@@ -60,7 +66,7 @@ class FarmMap {
     };
     const whole = { name: "whole", title: "Show everything", icon: Plotly.Icons.home, click: () => this.show(this.view) };
     const config = { ...PLOT_CONFIG, scrollZoom: true, displayModeBar: true, modeBarButtons: [["zoomIn2d", "zoomOut2d", whole, "toImage"]] };
-    this.drawn = Plotly.newPlot(this.plot, this.layers.map(traceOf), layout, config);
+    return Plotly.newPlot(this.plot, this.layers.map(traceOf), layout, config);
   }
 
   // One entry for each name. A click hides or shows its layers.
@@ -81,16 +87,24 @@ class FarmMap {
     }
   }
 
+  get pixels() {
+    return [this.plot.clientWidth - MAP_MARGIN.l - MAP_MARGIN.r, this.plot.clientHeight - MAP_MARGIN.t - MAP_MARGIN.b];
+  }
+
+  // The metres of a pixel, if the plot is to hold these bounds
+  scaleFor([west, south, east, north]) {
+    const [width, height] = this.pixels;
+    return Math.max((east - west) / width, (north - south) / height);
+  }
+
   // The axes have one scale, so the view is widened to the shape of the plot.
-  rangesOf([west, south, east, north]) {
-    const { l, r, t, b } = this.plot.layout.margin;
-    const [width, height] = [this.plot.clientWidth - l - r, this.plot.clientHeight - t - b];
-    const scale = Math.max((east - west) / width, (north - south) / height);
-    const about = (middle, pixels) => [middle - (scale * pixels) / 2, middle + (scale * pixels) / 2];
-    return { "xaxis.range": about((west + east) / 2, width), "yaxis.range": about((south + north) / 2, height) };
+  rangesAbout(middle, scale) {
+    const [x, y] = this.pixels.map((pixels, axis) => [-1, 1].map((side) => middle[axis] + (side * scale * pixels) / 2));
+    return { "xaxis.range": x, "yaxis.range": y };
   }
 
   show(bounds) {
-    return Plotly.relayout(this.plot, this.rangesOf(bounds));
+    const [west, south, east, north] = bounds;
+    return Plotly.relayout(this.plot, this.rangesAbout([(west + east) / 2, (south + north) / 2], this.scaleFor(bounds)));
   }
 }

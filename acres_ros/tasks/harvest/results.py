@@ -15,7 +15,7 @@ from acres_ros.runtime.episode import Episode
 from acres_ros.runtime.hills import Hills
 from acres_ros.runtime.judge import JudgedStep
 from acres_ros.runtime.mission import Plan
-from acres_ros.runtime.reporter import Reporter
+from acres_ros.runtime.reporter import YAW, Reporter, X, Y
 from acres_ros.runtime.results import (
     Result,
     assumed_scores,
@@ -30,6 +30,7 @@ from acres_ros.runtime.results import (
 )
 from acres_ros.runtime.status import Ending, Status
 from acres_ros.sim.state import Truth
+from acres_ros.tasks.harvest.breaches import Breaches, crushed_by
 from acres_ros.tasks.harvest.fields.crop import Crop
 from acres_ros.tasks.harvest.judge import crushed_m2
 from acres_ros.tasks.harvest.mission import HarvestMission
@@ -43,7 +44,7 @@ from acres_ros.tasks.harvest.supervisor import listed_patches
 from acres_ros.tasks.harvest.world import HarvestWorld
 from acres_ros.vehicle.body import STEP_S
 
-_POSE_AND_HEADER = [0, 1, 2, 4]  # Columns of the track
+CRUSHED, HEADER, TANK, ROW_ERROR, CUT, UNLOADED = range(4, 10)  # Columns of the track
 _NAMED = 4  # Patches of standing crop, in the summary
 _OF_RECOVERIES = ("recoveries", "fallbacks", "recovery_log")
 
@@ -219,13 +220,19 @@ def episode_result(
 class HarvestReporter(Reporter):
     mission: HarvestMission
 
+    def __init__(self, mission: HarvestMission, plan: Plan) -> None:
+        super().__init__(mission, plan)
+        self.breaches = Breaches(HarvestState)
+
     @cached_property
     def _judge(self) -> RecoveryJudge:
         """For its tally and its recoveries, which no topic carries."""
         return self.mission.make_judge(self.plan)
 
     def track_row(self, judged: JudgedStep) -> Sequence[float]:
-        return *super().track_row(judged), judged.work.header_down, judged.work.tank_kg, judged.state.row_error_m
+        truth, work = judged.truth, judged.work
+        own = work.header_down, work.tank_kg, judged.state.row_error_m, work.cut_m2, work.unloaded_kg
+        return *super().track_row(judged), crushed_by(truth, work), *own
 
     def news_of(self, judged: JudgedStep) -> str:
         minutes, tank_t = self.step * STEP_S / 60, judged.work.tank_kg / 1e3
@@ -235,19 +242,20 @@ class HarvestReporter(Reporter):
         self._judge.step(judged.truth, judged.work)
         self._judge.obey(directive)
         super().add(judged, directive)
+        self.breaches.note(self.step, judged.state)
         if directive.decision:
             self.progress.done()
             say(decision_in_words(directive.decision, self.step * STEP_S))
 
-    def _crop(self) -> Crop:
+    def crop(self) -> Crop:
         """As the driven track has left it."""
         crop, track = self.plan.details.crop(), self.track
-        drive_again(crop, self.mission.settings.vehicle.packed(), np.ascontiguousarray(track[:, _POSE_AND_HEADER]))
+        drive_again(crop, self.mission.settings.vehicle.packed(), np.ascontiguousarray(track[:, [X, Y, YAW, HEADER]]))
         return cast(Crop, crop)
 
     def result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
         if self.step >= 0:
-            recovery = _recovery_keys(self.mission, self._judge, last.state.status, self._crop)
+            recovery = _recovery_keys(self.mission, self._judge, last.state.status, self.crop)
         else:
             recovery = dict.fromkeys((*_OF_RECOVERIES, "standing") if self.mission.arguments.is_shielded else ())
         end = End(step, *last[:3], self._judge.tally if self.step >= 0 else None, self.hills, recovery)
@@ -261,6 +269,6 @@ class HarvestReporter(Reporter):
 
     def page(self, result: Result, turns: Sequence[object] = ()) -> str:
         """`turns` are those of an agent."""
-        from acres_ros.tasks.harvest.report import render_report  # Matplotlib would delay the start.
+        from acres_ros.tasks.harvest.report import HarvestPage
 
-        return render_report(self.mission, self.plan.details, self.plan.route, self.track, result, turns)
+        return HarvestPage(self, result, turns).html()

@@ -1,118 +1,98 @@
-"""The page of one mission: its track on the map, its speed and tracking, and its scores."""
+"""The page of a scouting mission or a fleet's: its checkpoints, its legs, each recovery and the reward."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from acres_ros.core.pages import data_url, render_page
 from acres_ros.core.records import Floats
-from acres_ros.farm.picture import draw_farm
-from acres_ros.geometry.boxes import corners_of
-from acres_ros.recovery.recovery_history import RecoveryHistory
+from acres_ros.farm.layers import Layer, Marks
 from acres_ros.routing.left_out import missed_checkpoints
-from acres_ros.routing.route import Route
-from acres_ros.runtime.figures import (
-    BACKWARDS,
-    DRIVEN,
-    PLANNED,
-    THING,
-    draw_things,
-    draw_track,
-    height_profile,
-    map_round,
-)
+from acres_ros.routing.route import Leg, LegKind, Route
+from acres_ros.runtime.figures import BACKWARDS
 from acres_ros.runtime.mission import Mission
-from acres_ros.runtime.results import Result
-from acres_ros.tasks.scouting.results import scores
-from acres_ros.vehicle.body import STEP_S, plan_box
+from acres_ros.runtime.reports.charts import Chart, States
+from acres_ros.runtime.reports.drives import IDLE, Drive
+from acres_ros.runtime.reports.maps import MOST_POINTS, Data
+from acres_ros.runtime.reports.page import MissionPage
+from acres_ros.runtime.reports.verdicts import Event, field_called
+from acres_ros.tasks.scouting.results import CROSS_TRACK, ScoutingReporter
 
-_MOST_PICTURES = 12  # Of recoveries
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
-
-def draw_left_out(axes: Axes, mission: Mission, route: Route) -> None:
-    if not mission.farm.has_elevation or mission.arguments.resume:
-        return
-    parts = missed_checkpoints(route, mission.farm, [field.id for field in mission.fields], mission.settings.coverage)
-    if parts:
-        axes.plot(*np.vstack([points for _, points in parts]).T, "x", color=BACKWARDS, markersize=4, label="left out")
+_CHECKPOINT, _SCOUTING = "#e8710a", "#d4c95a"
 
 
-def track_figure(mission: Mission, history: RecoveryHistory, track: Floats, success: bool) -> Figure:
-    """`track` has a row for each step: x, y, speed, cross-track error, the number of the field being scouted, yaw."""
-    route = history.routes[0]
-    checkpoints = np.vstack([field.checkpoints for field in mission.fields])
-    figure, axes = map_round(mission.farm, np.vstack([route.points, track[:, :2], checkpoints]))
-    axes.plot(*checkpoints.T, ".", color="#e8710a", markersize=2.5, label="checkpoint")
-    draw_left_out(axes, mission, route)
-    draw_track(axes, mission, route, track[:, [0, 1, 5]], track[:, 2])
-    for number, decision in enumerate(history.decisions, start=1):
-        place = decision["report"]["place"]
-        axes.annotate(
-            str(number),
-            (place["x_m"], place["y_m"]),
-            (5, 5 + 9 * (number % 3)),
-            textcoords="offset points",
-            color=THING,
-            weight="bold",
-        )
-    if not success:
-        axes.plot(*track[-1, :2], "X", color=BACKWARDS, markersize=11, label="ended here", zorder=10)
-    figure.legend(loc="outside lower center", ncols=7, frameon=False, fontsize=8)
-    return figure
+def _left_out(mission: Mission, route: Route, names: list[str]) -> Floats:
+    """The checkpoints of these fields that the slopes keep the route from."""
+    is_known = mission.farm.has_elevation and not mission.arguments.resume
+    parts = missed_checkpoints(route, mission.farm, names, mission.settings.coverage) if is_known else []
+    return np.vstack([np.empty((0, 2)), *(points for _, points in parts)])
 
 
-def _series_figure(route: Route, track: Floats) -> Figure:
-    figure = Figure(figsize=(10.5, 4.6), layout="constrained")
-    minutes = np.arange(len(track)) * STEP_S / 60
-    speed, error = figure.subplots(2, sharex=True)
-    for axes, column, label in ((speed, 2, "speed (m/s)"), (error, 3, "cross-track error (m)")):
-        axes.plot(minutes, track[:, column], color=DRIVEN, linewidth=0.6)
-        axes.set_ylabel(label)
-        axes.grid(alpha=0.3)
-        axes.margins(x=0)
-    for number, name in enumerate(route.fields):
-        if len(during := minutes[track[:, 4] == number]):
-            for axes in (speed, error):
-                axes.axvspan(during[0], during[-1], color="#e6e3a8", alpha=0.6, linewidth=0)
-            above = speed.get_xaxis_transform()
-            speed.text(during.mean(), 1.02, name, transform=above, ha="center", size=8, parse_math=False)
-    error.set_xlabel("time (min); shaded while scouting")
-    return figure
+def draw_left_out(axes: "Axes", mission: Mission, route: Route) -> None:
+    if len(points := _left_out(mission, route, [field.id for field in mission.fields])):
+        axes.plot(*points.T, "x", color=BACKWARDS, markersize=4, label="left out")
 
 
-def _recovery_picture(mission: Mission, history: RecoveryHistory, track: Floats, number: int) -> str:
-    """The stop, and the track from there to the next."""
-    decision, radius_m = history.decisions[number], mission.settings.recovery.view_m
-    x_m, y_m, yaw_rad = (decision["report"]["place"][name] for name in ("x_m", "y_m", "yaw_rad"))
-    figure = Figure(figsize=(4.4, 4.4), layout="constrained")
-    draw_farm(axes := figure.subplots(), mission.farm, (x_m - radius_m, y_m - radius_m, x_m + radius_m, y_m + radius_m))
-    first, end = (
-        round(each["report"]["time_s"] / STEP_S) if each else None
-        for each in [*history.decisions, None][number : number + 2]
-    )
-    part = track[first:end]
-    part = part[: np.argmax(np.append(np.hypot(*(part[:, :2] - (x_m, y_m)).T) > 2 * radius_m, True))]
-    axes.plot(*history.routes[0].points.T, color=PLANNED, linewidth=3, zorder=1.9)
-    axes.plot(*part[:, :2].T, color=DRIVEN, linewidth=1)
-    axes.plot(*np.where(part[:, 2:3] < 0, part[:, :2], np.nan).T, color=BACKWARDS, linewidth=2)
-    axes.fill(*corners_of(plan_box(mission.settings.vehicle.packed(), x_m, y_m, yaw_rad)).T, color=DRIVEN, alpha=0.6)
-    draw_things(axes, mission, history.routes[0])
-    axes.plot(*np.reshape(decision["returns"], (-1, 2)).T, ".", color=BACKWARDS, markersize=2, zorder=9)
-    return data_url(figure, dpi=90)
+def _scout(drive: Drive) -> ScoutingReporter:
+    return cast(ScoutingReporter, drive.reporter)
 
 
-def render_report(mission: Mission, history: RecoveryHistory, track: Floats, result: Result) -> str:
-    return render_page(
-        "tasks/scouting/report.html.j2",
-        result=result,
-        title="Scouting",
-        scores=scores(result, mission.settings.sensors.obstacle_reach_m),
-        map=data_url(track_figure(mission, history, track, result["success"])),
-        profile=height_profile(mission, track[:, [0, 1, 5]]),
-        series=data_url(_series_figure(history.routes[0], track)),
-        recoveries=zip(history.decisions, result.get("recovery_log", ()), strict=True),
-        pictures=[
-            _recovery_picture(mission, history, track, n) for n in range(min(len(history.decisions), _MOST_PICTURES))
-        ],
-        command=mission.arguments.command(),
-    )
+def _leg_in_words(leg: Leg) -> str:
+    if leg.kind == LegKind.SCOUT:
+        return f"scouting {leg.field}"
+    return "driving home" if leg.kind == LegKind.RETURN else f"driving to {leg.field}" if leg.field else "driving"
+
+
+class ScoutingPage(MissionPage):
+    template = "tasks/scouting/report.html.j2"
+
+    def work_done(self) -> str:
+        count = len(self.mission.fields)
+        return f"{self.result['fields_scouted']} of {count} field{'s' * (count != 1)} scouted"
+
+    def flaw(self) -> Event | None:
+        """The recovery that gave up a field, if no machine was lost."""
+        log, skipped = self.result.get("recovery_log") or (), self.result.get("skipped_fields") or ()
+        for entry, event in reversed(list(zip(log, self.recoveries, strict=True))):
+            if entry["field"] in skipped and not self.points:
+                words = f"{self.drives[event.machine].who} gave up {field_called(entry['field'])} when it was blocked"
+                return super().flaw() or Event(event.step, words, event.machine, True)
+        return super().flaw()
+
+    def work_events(self) -> Iterator[Event]:
+        for drive in self.drives:
+            firsts = {leg.field: step for step, leg in _scout(drive).legs.items()[::-1] if leg.kind == LegKind.SCOUT}
+            for name, step in firsts.items():
+                yield Event(step, f"{drive.who} began its lap of {field_called(name)}", drive.number, is_placed=True)
+
+    def _checkpoints(self) -> list[Floats]:
+        return [] if self.points else [field.checkpoints for field in self.mission.fields]
+
+    def around(self) -> list[Floats]:
+        return [*super().around(), *self._checkpoints()]
+
+    def marks(self) -> Iterator[Layer]:
+        if checkpoints := self._checkpoints():
+            yield Marks("checkpoint", np.vstack(checkpoints), _CHECKPOINT, size=3.5)
+            planned = {name: route for route in self.routes for name in route.fields}
+            for field in self.mission.fields:
+                missed = _left_out(self.mission, planned.get(field.id, self.routes[0]), [field.id])
+                yield Marks("left out", missed, BACKWARDS, "x", 6)
+        returns = [
+            point for drive in self.drives for each in _scout(drive).history.decisions for point in each["returns"]
+        ]
+        yield Marks("seen at a recovery", np.reshape(returns, (-1, 2))[:MOST_POINTS], BACKWARDS, size=3)
+
+    def charts(self, drive: Drive) -> list[Chart]:
+        legs = _scout(drive).legs.items()
+        colours = {_leg_in_words(leg): _SCOUTING for _, leg in legs if leg.kind == LegKind.SCOUT}
+        doing = States("Leg", [(step, _leg_in_words(leg)) for step, leg in legs], colours, IDLE)
+        return [*drive.charts(drive.track[:, CROSS_TRACK]), doing]
+
+    def values(self) -> Data:
+        decisions = [iter(_scout(drive).history.decisions) for drive in self.drives]
+        entries = zip(self.result.get("recovery_log") or (), self.recoveries, strict=True)
+        return {"recoveries": [(next(decisions[each.machine]), entry, self.jump_to(each)) for entry, each in entries]}

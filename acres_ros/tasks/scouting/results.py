@@ -7,11 +7,12 @@ import numpy as np
 
 from acres_ros.control.supervisor import Directive
 from acres_ros.core.console import say
-from acres_ros.core.records import Floats, values_of
+from acres_ros.core.records import values_of
 from acres_ros.farm.assumed import stretches_on
 from acres_ros.recovery.recovery_history import RecoveryHistory, choices_in_words, decision_in_words
 from acres_ros.routing.left_out import left_out_by
-from acres_ros.routing.route import LegKind, Route
+from acres_ros.routing.route import Leg, LegKind, Route
+from acres_ros.runtime.changes import Changes
 from acres_ros.runtime.hills import Hills
 from acres_ros.runtime.judge import JudgedStep
 from acres_ros.runtime.mission import Mission, Plan
@@ -37,6 +38,7 @@ from acres_ros.sim.state import Truth
 from acres_ros.tasks.scouting.state import Tracker
 from acres_ros.vehicle.body import STEP_S
 
+CROSS_TRACK = 4  # A column of the track
 REWARD_TERMS = tuple(name.removeprefix("reward_") for name in MissionState.__annotations__ if "reward_" in name)
 _OF_THE_TRACKER = (
     "coverage",
@@ -148,20 +150,14 @@ def scores(result: Result, obstacle_reach_m: float) -> dict[str, str]:
 class ScoutingReporter(Reporter):
     def __init__(self, mission: Mission, plan: Plan) -> None:
         super().__init__(mission, plan)
-        self._order = [field.id for field in mission.fields] if mission.machine else plan.route.fields
-        self.history = RecoveryHistory(plan.route, self._order)
+        order = [field.id for field in mission.fields] if mission.machine else plan.route.fields
+        self.history = RecoveryHistory(plan.route, order)
+        self.legs = Changes[Leg]()
         self._poses = array("d")  # With the odometer
         self.trips, self._leg = 1, 0  # As it has driven them
 
     def track_row(self, judged: JudgedStep) -> Sequence[float]:
-        truth, state = judged.truth, judged.state
-        leg = self.history.routes[-1].legs[state.leg]
-        scouting = self._order.index(leg.field) if leg.kind == LegKind.SCOUT else -1
-        return truth.x_m, truth.y_m, truth.speed_mps, state.cross_track_m, scouting, truth.yaw_rad
-
-    @property
-    def motion(self) -> Floats:
-        return self.track[:, [0, 1, 5, 2]]
+        return *super().track_row(judged), judged.state.cross_track_m
 
     def news_of(self, judged: JudgedStep) -> str:
         legs = self.history.routes[-1].legs
@@ -172,6 +168,7 @@ class ScoutingReporter(Reporter):
         super().add(judged, directive)
         truth, state = judged.truth, judged.state
         self._poses.extend((truth.x_m, truth.y_m, truth.yaw_rad, truth.distance_m))
+        self.legs.note(self.step, self.history.routes[-1].legs[state.leg])
         if state.fields_scouted:
             self.history.note_scouted(state.last_scouted)
         self.trips += int(state.leg > self._leg and self.history.routes[-1].legs[self._leg].kind == LegKind.RETURN)
@@ -196,6 +193,6 @@ class ScoutingReporter(Reporter):
         return scores(result, self.mission.settings.sensors.obstacle_reach_m)
 
     def page(self, result: Result) -> str:
-        from acres_ros.tasks.scouting.report import render_report  # Matplotlib would delay the start.
+        from acres_ros.tasks.scouting.report import ScoutingPage
 
-        return render_report(self.mission, self.history, self.track, result)
+        return ScoutingPage(self, result).html()

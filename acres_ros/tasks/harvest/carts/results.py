@@ -5,29 +5,45 @@ from functools import cached_property
 from typing import cast
 
 from acres_ros.control.supervisor import Directive
-from acres_ros.core.records import copy_of
+from acres_ros.core.records import Floats, copy_of
 from acres_ros.runtime.hills import HILL_FIGURES
 from acres_ros.runtime.judge import JudgedStep
+from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.reporter import Reporter
 from acres_ros.runtime.results import Result, hill_figures, what_ran
 from acres_ros.runtime.status import Ending
 from acres_ros.runtime.team_reporter import TeamReporter, extreme, machine_scores, summed
+from acres_ros.tasks.harvest.breaches import Breaches, crushed_by
 from acres_ros.tasks.harvest.carts.judge import CartJudge
+from acres_ros.tasks.harvest.carts.signals import CartState
 from acres_ros.tasks.harvest.results import HarvestReporter
 from acres_ros.tasks.harvest.settings import HarvestSettings
 
+CART_YAW, LOAD = 5, 6  # Columns of a cart's track. The one before them is `CRUSHED`, as in the combine's.
 _OF_TRUTH = ("distance_m", "fuel_j", "compaction_j", "slip_loss_j", "crop_crushed_m2", "band_crushed_m2")
 
 
 class CartReporter(Reporter):
+    def __init__(self, mission: Mission, plan: Plan) -> None:
+        super().__init__(mission, plan)
+        self.breaches = Breaches(CartState)
+
     @cached_property
     def judge(self) -> CartJudge:
         """For the assumed ground, which no topic carries."""
         return cast(CartJudge, self.mission.make_judge(self.plan))
 
+    def track_row(self, judged: JudgedStep) -> Sequence[float]:
+        work = judged.work
+        return *super().track_row(judged), crushed_by(judged.truth, work), work.cart_yaw_rad, work.load_kg
+
+    def cart_yaws_rad(self) -> Floats:
+        return self.track[:, CART_YAW]
+
     def add(self, judged: JudgedStep, directive: Directive) -> None:
         self.judge.step(judged.truth, judged.work)
         super().add(judged, directive)
+        self.breaches.note(self.step, judged.state)
 
     def figures(self) -> Result:
         assumed_m = float(self.judge.monitors.assumed_ground_m) if self.step >= 0 else None
@@ -91,9 +107,6 @@ class HaulingReporter(TeamReporter):
         return self.combine.scores(result) | machine_scores(result)
 
     def page(self, result: Result, turns: Sequence[object] = ()) -> str:
-        from acres_ros.tasks.harvest.report import render_report  # Matplotlib would delay the start.
+        from acres_ros.tasks.harvest.report import HarvestPage
 
-        motions = {own.mission.machine: own.motion for own in self.reporters}
-        return render_report(
-            self.combine.mission, self.plan.details, self.plan.route, self.combine.track, result, turns, motions
-        )
+        return HarvestPage(self, result, turns).html()

@@ -69,3 +69,8 @@ class FleetReporter(TeamReporter):
 
     def scores(self, result: Result) -> dict[str, str]:
         return scores(result, self.mission.settings.sensors.obstacle_reach_m) | machine_scores(result)
+
+    def page(self, result: Result) -> str:
+        from acres_ros.tasks.scouting.report import ScoutingPage
+
+        return ScoutingPage(self, result).html()
