@@ -44,7 +44,9 @@ def assert_steps_are_exported(steps, log, out, *more):
     table = pd.read_csv(out / "steps.csv", dtype=texts)
     assert list(steps) == list(table)
     for name, column in steps.items():
-        np.testing.assert_array_equal(column, table[name].fillna("") if name in texts else table[name].astype(float), name)
+        np.testing.assert_array_equal(
+            column, table[name].fillna("") if name in texts else table[name].astype(float), name
+        )
 
 
 def test_a_run_without_out_gives_the_commands_result_and_steps_and_leaves_nothing(

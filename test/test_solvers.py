@@ -65,7 +65,7 @@ def test_published_instances_are_solved_at_the_best_known_cost(shared, number):
 
 
 def test_too_many_fields_for_an_exact_solver_are_refused(settings):
-    with pytest.raises(BadInput, match="at most 16 fields, not 17"):
+    with pytest.raises(BadInput, match="at most 16 fields or points, not 17"):
         make_solver("exact", 17, settings.planning)
 
 

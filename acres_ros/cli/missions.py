@@ -78,6 +78,8 @@ def plan(
     scenario: Annotated[str | None, typer.Option(help="Of a harvest: checked, but a plan knows only the map")] = None,
     fleet: Annotated[int | None, typer.Option(help="Of scouting: so many vehicles share the fields")] = None,
     carts: Annotated[int | None, typer.Option(help="Of a harvest: plans the combine's passes for grain carts")] = None,
+    points: Annotated[str | None, typer.Option(help="Of scouting: a file of places to halt at")] = None,
+    pattern: Annotated[str | None, typer.Option(help="Of scouting: w, grid or transects")] = None,
     start: Annotated[str, typer.Option(metavar="LON,LAT,HEADING", help="By default home")] = "",
     out: str = option("out"),
     config: str = option("config"),

@@ -22,6 +22,19 @@ class Alarm(Record):
     held_steps: int
 
 
+class Arrival(NamedTuple):
+    """The fields of acres_msgs/Arrival: the vehicle stands at this sample point."""
+
+    name: str
+    field: str
+    number: int
+    x_m: float
+    y_m: float
+    longitude_deg: float
+    latitude_deg: float
+    dwell_s: float
+
+
 class Directive(NamedTuple):
     """The fields of acres_msgs/Directive. It holds from the step after the one that it answers."""
 
@@ -30,6 +43,7 @@ class Directive(NamedTuple):
     route: Route | None = None
     decision: dict[str, Any] | None = None
     machines: tuple["Directive", ...] = ()  # For a team. Each travels in its own machine's namespace.
+    arrival: Arrival | None = None  # It travels in place of a decision.
 
 
 class View(NamedTuple):
@@ -67,6 +81,10 @@ class Supervisor:
 
     def follow(self, route: Route) -> None:
         """Takes note of a route that another has given the machine."""
+
+    def release(self, name: str) -> bool:
+        """A user's node has taken its sample at this point. Returns whether the vehicle was waiting there."""
+        return False
 
     def announce(self, report: dict[str, Any], menu: dict[str, Any]) -> None:
         """`decide` may call this to show what it is choosing from. A node replaces it, to publish both."""

@@ -71,6 +71,8 @@ def _of_machine(member: Mission) -> list[Topic]:
         logged += [*wiring.shielded, *topics.RECOVERING]
     elif arguments.is_supervised:
         logged.append(topics.DIRECTIVE)
+    if arguments.visits_points:
+        logged.append(topics.ARRIVAL)
     return [*logged, *(wiring.applied if arguments.is_real_time else ())]
 
 
@@ -102,7 +104,7 @@ class MissionLog:
                 messages.pop(topic, None)
         directive = directive_of(self._mission, messages)
         for name, own in zip(self._names, directive.machines or [directive], strict=True):
-            if own.decision or own.route:
+            if own.decision or own.route or own.arrival:
                 messages |= named(name, encode_news(self.step, own, self._terrain))
         self._writer.write(self.step, messages)
         return is_last, directive
@@ -146,7 +148,7 @@ class LoggedMission:
                 f"{path} was recorded on {arguments.farm!r} with the hash {setup.farm_hash}, and the farm {built.name} "
                 f"has the hash {built.hash}. Give the built farm of that mission with --farm."
             )
-        self.mission = load_task(arguments.task).mission_type()(
+        self.mission = load_task(arguments.task).mission_type_for(arguments)(
             arguments,
             settings,
             built,

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from acres_ros.control.supervisor import Directive
+from acres_ros.control.supervisor import Arrival, Directive
 from acres_ros.farm.terrain import FLAT, Terrain, heights_at
 from acres_ros.geometry.paths import points_of
 from acres_ros.geometry.poses import Pose
@@ -16,6 +16,7 @@ from acres_ros.runtime import topics
 from acres_ros.runtime.topics import MAP_FRAME, Messages
 
 _PATH_STRIDE = 4  # The path for viewers takes one point in this many
+_ARRIVAL = "acres-arrival-1"
 
 
 def _message_of(route: Route, step: int) -> Any:
@@ -62,13 +63,14 @@ def encode_directive(step: int, directive: Directive) -> bytes:
 
 
 def _encoded(step: int, directive: Directive) -> bytes:
+    decision = {"format": _ARRIVAL, **directive.arrival._asdict()} if directive.arrival else directive.decision
     return encode(
         topics.DIRECTIVE,
         header=header(step, ""),
         hold=directive.hold,
         ends=directive.ends,
         route=[_message_of(directive.route, 0)] if directive.route else [],
-        decision=json.dumps(directive.decision) if directive.decision else "",
+        decision=json.dumps(decision) if decision else "",
     )
 
 
@@ -81,14 +83,22 @@ def directive_in(messages: Messages) -> Directive:
         return _NO_NEWS
     message = decode(topics.DIRECTIVE, messages[topics.DIRECTIVE])
     route, decision = next(map(_route_of, message.route), None), json.loads(message.decision or "null")
+    if decision and decision["format"] == _ARRIVAL:
+        return Directive(message.hold, message.ends, route, arrival=Arrival(*map(decision.get, Arrival._fields)))
     return Directive(message.hold, message.ends, route, decision)
+
+
+def encode_arrival(step: int, directive: Directive) -> Messages:
+    if not directive.arrival:
+        return {}
+    return {topics.ARRIVAL: encode(topics.ARRIVAL, header=header(step, MAP_FRAME), **directive.arrival._asdict())}
 
 
 def encode_news(step: int, directive: Directive, terrain: Terrain) -> Messages:
     """What a directive holds, on the topics that viewers read."""
     decision, route = directive.decision, directive.route
     documents = encode_documents(step, decision["report"], decision["menu"]) if decision else {}
-    return documents | (encode_route(route, step + 1, terrain) if route else {})
+    return documents | encode_arrival(step, directive) | (encode_route(route, step + 1, terrain) if route else {})
 
 
 def encode_documents(step: int, report: dict[str, Any], menu: dict[str, Any]) -> Messages:

@@ -61,25 +61,15 @@ class Offers:
         return dict.fromkeys(names)
 
 
-class TourOffers(Offers):
-    """Those of a tour of fields: passes round the thing, and new routes over the lanes."""
+class PassOffers(Offers):
+    """The waits, and the passes round the thing."""
 
-    def __init__(self, scene: Scene, source: PassSource, past: Past) -> None:
-        leg, later = scene.route.legs[scene.leg], scene.route.legs[scene.leg + 1 :]
-        ahead = [each.field for each in later if each.kind == LegKind.SCOUT and each.field != leg.field]
-        is_scouted = leg.kind == LegKind.SCOUT and leg.end_m - scene.progress_m <= scene.context.coverage.radius_m
-        super().__init__(scene, source, "" if is_scouted else leg.field, ahead)
+    def __init__(self, scene: Scene, source: PassSource, past: Past, field: str, fields_ahead: list[str]) -> None:
+        super().__init__(scene, source, field, fields_ahead)
         self._past = past
-        least_m = self._beyond(("reroute", "skip_field"))
-        self._escapes = [Escapes(scene, past.closures, least_m)]
-        if len(past.recent_closures) < len(past.closures):
-            self._escapes.append(Escapes(scene, past.recent_closures, least_m))
-
         for kind in ("slow_pass", "reverse_then_pass"):
             for side in _SIDES:
                 self._try(f"{kind}_{side}", partial(self._pass, kind, side))
-        self._try("reroute", self._reroute)
-        self._try("skip_field", self._skip)
 
     def _beyond(self, kinds: tuple[str, ...]) -> float:
         """What has failed here is tried again only from further back."""
@@ -105,6 +95,22 @@ class TourOffers(Offers):
             except Blocked as blocked:
                 reason = f"On the {side}, {blocked}."
         raise NoRoute(reason)
+
+
+class TourOffers(PassOffers):
+    """Those of a tour of fields: the passes, and new routes over the lanes."""
+
+    def __init__(self, scene: Scene, source: PassSource, past: Past) -> None:
+        leg, later = scene.route.legs[scene.leg], scene.route.legs[scene.leg + 1 :]
+        ahead = [each.field for each in later if each.kind == LegKind.SCOUT and each.field != leg.field]
+        is_scouted = leg.kind == LegKind.SCOUT and leg.end_m - scene.progress_m <= scene.context.coverage.radius_m
+        super().__init__(scene, source, past, "" if is_scouted else leg.field, ahead)
+        least_m = self._beyond(("reroute", "skip_field"))
+        self._escapes = [Escapes(scene, past.closures, least_m)]
+        if len(past.recent_closures) < len(past.closures):
+            self._escapes.append(Escapes(scene, past.recent_closures, least_m))
+        self._try("reroute", self._reroute)
+        self._try("skip_field", self._skip)
 
     def _escape(self, name: str, kind: Any, search: Callable[[Escapes], Escape]) -> Offer:
         try:

@@ -22,7 +22,7 @@ class PlannerFault(BadInput):
 
 def _require_at_most(most: int, fields: int, name: str) -> None:
     if fields > most:
-        raise BadInput(f"The planner {name} takes at most {most} fields, not {fields}. Use {OPTIMAL}.")
+        raise BadInput(f"The planner {name} takes at most {most} fields or points, not {fields}. Use {OPTIMAL}.")
 
 
 class Exact:

@@ -89,7 +89,7 @@ class TourPlanner:
         self._farm = farm
         self._prices, self.per_m = prices, prices.per_m
         self._vehicle = vehicle
-        self._routing = routing
+        self.routing = routing
         self._settings = settings
         self._either_home_heading = either_home_heading
         margins = routing.obstacle_margin_m, routing.crop_depth_m, routing.slope_margin_rad
@@ -97,8 +97,9 @@ class TourPlanner:
         self._shaper = self._shaper_in(room)
         self._part_laps, self._parts = dict[Stop, list[Stretch]](), dict[str, list[str]]()
         self.search = LaneSearch(self._graph_on_hills() if farm.has_elevation else LaneGraph(farm, prices, routing, {}))
-        self._start, self._rerouter = self.search.graph.home, Rerouter(self.search.graph)
-        self._route_room = room._replace(
+        self.start, self._rerouter = self.search.graph.home, Rerouter(self.search.graph)
+        self.lane_vertices = len(self.search.graph.lines)  # A planner from a pose has more.
+        self.route_room = room._replace(
             obstacle_margin_m=routing.route_margin_m, crop_depth_m=routing.route_crop_depth_m, slope_margin_rad=0.0
         )
         self.shaped = lru_cache(KEPT_LEGS)(self._shape)
@@ -107,7 +108,7 @@ class TourPlanner:
     def _graph_on_hills(self) -> LaneGraph:
         """Without the lanes that are too steep, and with the gentle parts of such loops as fields of their own."""
         farm, prices = self._farm, self._prices
-        limits = farm.terrain, self.room.vehicle, self._routing.slope_margin_rad
+        limits = farm.terrain, self.room.vehicle, self.routing.slope_margin_rad
         is_closed = np.array([[is_too_steep(*limits, lane.line)] for lane in farm.lanes])
         fields = [farm.field(name) for name in dict.fromkeys(name for name, _ in prices.loops)]
         gentle = {
@@ -116,12 +117,12 @@ class TourPlanner:
             if field.id not in prices.driven and is_too_steep(*limits, field.loop)
         }
         graph = LaneGraph(
-            farm, prices._replace(lanes=np.where(is_closed, math.inf, prices.lanes)), self._routing, gentle
+            farm, prices._replace(lanes=np.where(is_closed, math.inf, prices.lanes)), self.routing, gentle
         )
         for name, spans in gentle.items():
             self._parts[name] = [f"{name}, part {number}" for number in range(1, len(spans) + 1)]
             for part, span in zip(self._parts[name], spans, strict=True):
-                laps = dict(part_laps(farm.field(name), span, part, graph.ports[name], self._shaper, self._routing))
+                laps = dict(part_laps(farm.field(name), span, part, graph.ports[name], self._shaper, self.routing))
                 graph.options[part] = list(laps)
                 self._part_laps |= laps
         return graph
@@ -132,12 +133,12 @@ class TourPlanner:
         return [part for name in names for part in self._parts.get(name, [name]) if part == name or options.get(part)]
 
     def _shaper_in(self, room: Room) -> Shaper:
-        return Shaper(room, self._vehicle.min_turn_radius_m, self._routing, self._farm.takes_shortcuts)
+        return Shaper(room, self._vehicle.min_turn_radius_m, self.routing, self._farm.takes_shortcuts)
 
     def from_pose(self, pose: Pose, closures: list[Closure], ground: Ground, attach_m: float) -> "TourPlanner":
         """A planner whose routes start at the pose. Its manoeuvres keep clear of all that is on this ground."""
         planner = copy.copy(self)
-        graph, planner._start = self._rerouter.from_pose(pose, closures, attach_m)
+        graph, planner.start = self._rerouter.from_pose(pose, closures, attach_m)
         planner.search, planner.shaped = LaneSearch(graph), lru_cache(KEPT_LEGS)(planner._shape)
         planner._shaper = self._shaper_in(self.room._replace(ground=ground))
         return planner
@@ -170,16 +171,16 @@ class TourPlanner:
             for port in sorted(
                 (stop for stop in graph.ports[name] if stop.sense == sense), key=lambda s: lefts_m[s.port]
             ):
-                if math.isinf(planner.search.leg_costs([planner._start, port])[0, 1]):
+                if math.isinf(planner.search.leg_costs([planner.start, port])[0, 1]):
                     continue
                 if isinstance(
-                    way := planner.shaped(planner._start, planner.search.leg(planner._start, port), port), Blocked
+                    way := planner.shaped(planner.start, planner.search.leg(planner.start, port), port), Blocked
                 ):
                     continue
                 along = along_loop(field, field.ports[port.port].s_m, sense, lefts_m[port.port])
                 leg = DraftLeg(LegKind.GOTO, name, [*way, Stretch(np.vstack([along[:-1], goal[:2]]), 1)])
-                route = assemble([leg], self._farm.ground, self._routing, ends_at_home=False)
-                if not blockages(route, self._route_room):
+                route = assemble([leg], self._farm.ground, self.routing, ends_at_home=False)
+                if not blockages(route, self.route_room):
                     return route
             raise NoRoute(f"No drivable way leads back to the loop of field {name!r}.")
 
@@ -187,7 +188,7 @@ class TourPlanner:
 
     def stops(self, names: list[str]) -> list[Stop]:
         graph = self.search.graph
-        return [self._start, *(stop for name in names for stop in graph.options.get(name, []))]
+        return [self.start, *(stop for name in names for stop in graph.options.get(name, []))]
 
     def _lap_price(self, stop: Stop) -> float:
         if not stop.part:
@@ -202,7 +203,7 @@ class TourPlanner:
         """Across a gap, two entries may be nearer by their lanes than a vehicle can turn from one to the other."""
         costs = search.leg_costs(stops)
         if self._farm.takes_shortcuts:
-            circle_m = math.tau * self._routing.three_point_turn_radii * self._vehicle.min_turn_radius_m
+            circle_m = math.tau * self.routing.three_point_turn_radii * self._vehicle.min_turn_radius_m
             for a, b in np.argwhere(costs < circle_m * self._prices.per_m).tolist():
                 if a and b and stops[a].field != stops[b].field:
                     direct_m = self._shaper.direct_m(stops[a].exit or stops[a].pose, stops[b].pose)
@@ -267,7 +268,7 @@ class TourPlanner:
 
     def _shape(self, start: Stop, vertices: Vertices, end: Stop) -> list[Stretch] | Blocked:
         transit = self.search.transit(start, vertices, end)
-        way = Way(transit.start, transit.line, transit.end, self._routing).without_spurs()
+        way = Way(transit.start, transit.line, transit.end, self.routing).without_spurs()
         try:
             return self._shaper.shape(way) if end.field else self._shaper.shape_return(way, self._either_home_heading)
         except Blocked as blocked:
@@ -289,5 +290,5 @@ class TourPlanner:
                 field = self._farm.field(end.field)
                 lap = along_loop(field, field.ports[end.port].s_m, end.sense, length_of(field.loop))
                 legs.append(DraftLeg(LegKind.SCOUT, end.field, [Stretch(lap, 1)]))
-        route = assemble(legs, self._farm.ground, self._routing)
-        return blockages(route, self._route_room) or (route, legs)
+        route = assemble(legs, self._farm.ground, self.routing)
+        return blockages(route, self.route_room) or (route, legs)

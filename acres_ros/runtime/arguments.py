@@ -123,6 +123,11 @@ class Arguments(Named):
         return bool(self.scenario or self.machine_names()) or self.shield == IF_SCAN
 
     @property
+    def visits_points(self) -> bool:
+        """Whether the supervisor announces arrivals, and takes releases."""
+        return False
+
+    @property
     def is_supervised(self) -> bool:
         """Whether a supervisor answers each step with a directive."""
         return False

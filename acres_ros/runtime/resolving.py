@@ -20,12 +20,12 @@ def checked_settings(arguments: Arguments, in_graph: bool = False) -> Settings:
     drivers = [arguments.of_machine(name).driver for name in arguments.machine_names()] or [arguments.driver]
     if EXTERNAL_DRIVER in drivers and not in_graph:
         raise BadInput("The driver external is a ROS node of your own, so it needs the graph: acres launch.")
-    load_task(arguments.task).mission_type().check(arguments, settings)
+    load_task(arguments.task).mission_type_for(arguments).check(arguments, settings)
     return settings
 
 
 def mission_on(farm: Farm, settings: Settings, arguments: Arguments, out: Path) -> Mission:
-    return load_task(arguments.task).mission_type().on(farm, settings, arguments, out)
+    return load_task(arguments.task).mission_type_for(arguments).on(farm, settings, arguments, out)
 
 
 def resolve(arguments: Arguments, kind: str = "", in_graph: bool = False) -> Mission:

@@ -25,6 +25,7 @@ from acres_ros.farm.settings import Coverage, FarmSettings, Soil
 from acres_ros.llm.settings import ModelSettings
 from acres_ros.recovery.settings import RecoverySettings
 from acres_ros.routing.settings import FleetSettings, PlanningSettings, RoutingSettings
+from acres_ros.runtime.sampling_settings import SamplingSettings
 from acres_ros.sim.settings import Condition, DriveByWire, Mismatch, ScenarioSettings, Sensors
 from acres_ros.vehicle.body import STEP_S, Chassis, Vehicle, wheel_deg_per_road_rad
 from acres_ros.vehicle.files import RANGER, as_settings, shipped, vehicle_values
@@ -187,6 +188,7 @@ class Settings(Section):
     resume: ResumeSettings
     traffic: TrafficSettings
     fleet: FleetSettings
+    sampling: SamplingSettings
     evaluation: EvaluationSettings
     graph: GraphSettings
 
@@ -225,9 +227,8 @@ class Settings(Section):
 
 @cache
 def defaults() -> dict[str, Any]:
-    return (
-        read_yaml(CONFIG / "defaults.yaml") | read_yaml(CONFIG / "recovery.yaml") | read_yaml(CONFIG / "traffic.yaml")
-    )
+    files = (read_yaml(CONFIG / f"{name}.yaml") for name in ("defaults", "recovery", "traffic", "sampling"))
+    return {name: section for sections in files for name, section in sections.items()}
 
 
 def _with_vehicle(usual: dict[str, Any], vehicle: str, changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -41,6 +41,10 @@ class Task:
     def mission_type(self) -> "type[Mission]":
         raise BadInput(f"The task {type(self).__name__} has no method `mission_type`.")
 
+    def mission_type_for(self, arguments: Any) -> "type[Mission]":
+        """For a task whose arguments choose among several."""
+        return self.mission_type()
+
     def settings_with(self, changes: dict[str, Any], vehicle: str) -> Settings:
         return settings_with(changes, vehicle)
 

@@ -108,6 +108,8 @@ DIRECTIVE = Topic("recovery/directive", "acres_msgs/msg/Directive", kept=True)
 TRAFFIC = Topic("mission/traffic", "acres_msgs/msg/Traffic", kept=True, shared=True)
 REPORT = Topic("recovery/report", "acres_msgs/msg/Document")
 MENU = Topic("recovery/menu", "acres_msgs/msg/Document")
+ARRIVAL = Topic("mission/arrival", "acres_msgs/msg/Arrival", kept=True)
+RELEASE = Topic("mission/release", "std_msgs/msg/String", stamped=False)  # The name of the point
 # Stamped with the driver's last answer
 DRIVER_FAULT = Topic("driver/fault", "acres_msgs/msg/Document", latched=True, shared=True)
 
@@ -212,6 +214,7 @@ class Wiring(NamedTuple):
             *self.answers,
             *self.shielded,
             *RECOVERING,
+            ARRIVAL,
             *self.applied,
         )
 

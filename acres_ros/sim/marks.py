@@ -93,9 +93,9 @@ def _sweep(ground: Ground, vehicle: Vehicle, marks: Rows[Patch], plant: Plant, p
         plant.step += 1
 
 
-def swept_band_m2(ground: Ground, vehicle: Vehicle, path: Path) -> float:
-    """The edge band that a vehicle would crush if it held the path exactly."""
+def swept_m2(ground: Ground, vehicle: Vehicle, path: Path) -> tuple[float, float]:
+    """The crop and the edge band that a vehicle would crush if it held the path exactly."""
     marks, plant = rows(Patch, FIRST_CAPACITY), new(Plant)
     while plant.step < len(path):
         _sweep(ground, vehicle.packed(), marks := grown(marks), plant, path)
-    return float(plant.truth.band_crushed_m2)
+    return float(plant.truth.crop_crushed_m2), float(plant.truth.band_crushed_m2)

@@ -18,7 +18,8 @@ def _place(point: Element) -> tuple[float, float]:
 
 
 def _values(element: Element) -> dict[str, str | None]:
-    return {name: element.findtext(f"{{*}}{name}") for name in ("name", "type")}
+    values = {name: element.findtext(f"{{*}}{name}") for name in ("name", "type")}
+    return values | {"dwell_s": element.findtext("{*}extensions//{*}dwell_s")}
 
 
 def _line(parts: list[list[Element]]) -> MultiLineString:

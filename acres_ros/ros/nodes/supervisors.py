@@ -7,13 +7,14 @@ from functools import partial
 from typing import Any
 
 from acres_ros.control.supervisor import Directive, View, is_ringing
+from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import copy_of, new
 from acres_ros.geometry.poses import Pose
-from acres_ros.logs.cdr import step_of
+from acres_ros.logs.cdr import decode, step_of
 from acres_ros.logs.messages import Codec, decode_start, encode_outcome, parts_of
 from acres_ros.logs.mission_log import encode_plan
-from acres_ros.logs.routes import encode_directive, encode_documents, encode_route
+from acres_ros.logs.routes import encode_arrival, encode_directive, encode_documents, encode_route
 from acres_ros.ros.nodes.base import AcresNode
 from acres_ros.ros.nodes.lockstep import are_stamped
 from acres_ros.ros.nodes.session import MissionSession
@@ -45,6 +46,14 @@ class SupervisorHost:
             inputs += self._answered
         session.join(inputs, self._answer, may_skip=True, start=self._start, skip=self._skip)
         session.beginners.append(partial(self._forget_states, 0))
+        self._release: Callable[[str], bool] = lambda _: False
+        if arguments.visits_points:
+            session.node.offer((topics.ARRIVAL,))
+            session.node.subscribe(topics.RELEASE, self._on_release)
+
+    def _on_release(self, data: bytes) -> None:
+        if not self._release(name := decode(topics.RELEASE, data).data):
+            say(f"note: the release of {name!r:.80} is ignored, since the vehicle is not waiting at that point")
 
     def _forget_states(self, until_step: int) -> None:
         """The shield's and the driver's, which are outdated once a directive has changed the course."""
@@ -60,7 +69,7 @@ class SupervisorHost:
         session, mission = self._session, self._session.mission
         supervisor = mission.make_supervisor(self._plan_of(latched))
         assert supervisor, "the arguments say that this mission has a supervisor"
-        self._supervisor, self._hold = supervisor, False
+        self._supervisor, self._release, self._hold = supervisor, supervisor.release, False
         self._deciding: Future[Directive] | None = None
         self._scans: ScanReader | None = None
         if session.arguments.is_shielded:
@@ -108,6 +117,7 @@ class SupervisorHost:
                 self._take(topic, messages[topic])
         directive = self._directive(step, messages)
         self._hold, answer = directive.hold, {topics.DIRECTIVE: encode_directive(step, directive)}
+        answer |= encode_arrival(step, directive)
         if directive.decision or directive.route:
             self._forget_states(step + 1)
         return answer | (

@@ -3,6 +3,7 @@
 from typing import Self
 
 from pydantic import Field
+from pydantic.fields import FieldInfo
 
 from acres_ros.runtime.arguments import Arguments, TeamArguments
 
@@ -18,8 +19,19 @@ class ScoutingArguments(TeamArguments):
     t_ref_s: float = Field(0.0, ge=0, description="The reference time, which sets the time limit; 0 if there is none")
     recovery_mode: str = Field("", description="classical, menu, a plugin's, or none for the shield alone")
     fleet: int = Field(1, ge=1, le=20, description="So many vehicles share the fields: scout_1, scout_2 and so on")
+    points: str = Field("", description="A file of places to halt at, in place of laps: CSV, GPX or any farm format")
+    pattern: str = Field("", description="w, grid or transects: lays such places out in the fields")
+    wait_for_release: bool = Field(False, description="Never leave a point before its name comes on mission/release")
     model: str = Field("", description="The language model's name")
     model_url: str = Field("", description="Its OpenAI-compatible address. A key comes from OPENAI_API_KEY.")
+
+    @classmethod
+    def offered_in_batch(cls) -> dict[str, FieldInfo]:
+        return {name: field for name, field in super().offered_in_batch().items() if name != "wait_for_release"}
+
+    @property
+    def visits_points(self) -> bool:
+        return bool(self.points or self.pattern)
 
     def machine_names(self) -> list[str]:
         return [f"scout_{number}" for number in range(1, self.fleet + 1) if self.fleet > 1]
@@ -31,7 +43,7 @@ class ScoutingArguments(TeamArguments):
 
     @property
     def is_supervised(self) -> bool:
-        return self.is_shielded
+        return self.is_shielded or self.visits_points
 
     @property
     def recovers(self) -> bool:
@@ -43,6 +55,8 @@ class ScoutingArguments(TeamArguments):
             named["recovery_mode"] = self.recovery_mode
         if self.fleet > 1:
             named["fleet"] = self.fleet
+        if self.visits_points:
+            named |= {"pattern": self.pattern} if self.pattern else {"points_file": self.points}
         if self.model:
             named["language_model"] = self.model
         return named

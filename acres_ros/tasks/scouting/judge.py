@@ -83,7 +83,8 @@ def _mission_status(rules: ScoutingRules, course: ScoutingCourse, tracker: Track
     if tracker.given_up:
         return Status.BLOCKED.value
     if (tracker.stall_s > 0.0 or tracker.leaves_out) and not tracker.is_led:
-        if course.path[-1].s_m - tracker.place.s_m < rules.task.projection_m and is_home(rules.task, rules.home, truth):
+        is_back = course.path[-1].s_m - tracker.place.s_m < rules.task.projection_m
+        if is_back and course.legs[-1].kind == LegKind.RETURN and is_home(rules.task, rules.home, truth):
             return Status.PARTIAL.value
         if tracker.stall_s > 0.0 and _has_stalled(tracker, truth):
             return Status.LIMIT_STALLED.value
@@ -209,7 +210,7 @@ def _advance_phase(rules: ScoutingRules, course: ScoutingCourse, tracker: Tracke
     leg = course.legs[state.leg]
     if leg.kind == LegKind.SCOUT and truth.distance_m >= tracker.next_look_m:
         _cover(rules, course, tracker, course.fields[leg.field], truth)
-    if not _leg_ends(rules.task, course.path, tracker.place, leg, truth):
+    if state.leg + 1 == len(course.legs) or not _leg_ends(rules.task, course.path, tracker.place, leg, truth):
         return 0.0
     state.leg += 1
     tracker.next_look_m = 0.0
@@ -315,10 +316,8 @@ class ScoutingJudge(Judge):
 
     def outset(self, start: Pose, fuel_j: float) -> Outset:
         """For a mission that goes on from here. An outside vehicle's energy is not known, and counts as unused."""
-        fields, used_j = (
-            dict(zip(self._names, self.compiled.course.fields, strict=True)),
-            fuel_j - self.tracker.filled_at_j,
-        )
+        fields = dict(zip(self._names, self.compiled.course.fields, strict=False))
+        used_j = fuel_j - self.tracker.filled_at_j
         covered = tuple((name, np.flatnonzero(self._checkpoints(field)).tolist()) for name, field in fields.items())
         scouted = tuple(name for name, field in fields.items() if field.scouted)
         return Outset(start, scouted, covered, float(np.nan_to_num(used_j)))

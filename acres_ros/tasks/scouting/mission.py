@@ -10,13 +10,15 @@ from acres_ros.control.supervisor import Supervisor
 from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.outputs import Output
-from acres_ros.farm.ground import deep_in_crop
+from acres_ros.farm.ground import Ground, deep_in_crop
 from acres_ros.geometry.poses import Pose
 from acres_ros.llm.client import check_endpoint
 from acres_ros.recovery.harness import Harness
+from acres_ros.recovery.modes import Mode
 from acres_ros.recovery.modes.base import CLASSICAL, MENU, MODES, NONE, mode_params, options_for, require_modes
 from acres_ros.recovery.plugins import LOCAL_PLANNERS, SKILLS, load_plugins
 from acres_ros.recovery.scene import RecoveryContext
+from acres_ros.recovery.sources import PassSource
 from acres_ros.routing.planners import make_solver
 from acres_ros.routing.route import Route
 from acres_ros.routing.tour_planner import TourPlan
@@ -34,7 +36,7 @@ from acres_ros.tasks.scouting.planner import Plans, stand_in_for, table_key_for
 from acres_ros.tasks.scouting.results import ScoutingReporter
 from acres_ros.tasks.scouting.resuming import resumed_route
 from acres_ros.tasks.scouting.state import Outset
-from acres_ros.tasks.scouting.supervisor import make_harness, recovery_context
+from acres_ros.tasks.scouting.supervisor import recovery_context, recovery_for
 
 
 def checked_mode(arguments: ScoutingArguments, scenario: Scenario) -> str:
@@ -65,6 +67,8 @@ class ScoutMission(Mission):
     @classmethod
     def check(cls, arguments: Any, settings: Settings, policy_file: bytes = b"") -> None:
         super().check(arguments, settings, policy_file)
+        if arguments.wait_for_release and not arguments.visits_points:
+            raise BadInput("`wait_for_release` is for a mission with `points` or a `pattern`.")
         make_solver(arguments.planner, len(arguments.field_names()), settings.planning)
         checked_mode(arguments, load_scenario(arguments.scenario, arguments.seed))
 
@@ -112,18 +116,21 @@ class ScoutMission(Mission):
 
         return Fleet(self)
 
-    def _note_faults(self) -> None:
+    def note_faults(self) -> None:
         arguments, settings = self.arguments, self.settings
         condition = settings.conditions[arguments.condition]
         if arguments.is_external and (condition != condition.with_sound_vehicle() or settings.mismatch != Mismatch()):
             say("note: a condition's faults and a mismatch are not passed to an external simulator")
 
+    def check_start(self, ground: Ground) -> None:
+        if self.start and deep_in_crop(ground, *self.start[:2], self.settings.routing.route_crop_depth_m):
+            raise BadInput("The start lies deep in crop, where a scout may not drive.")
+
     def plan(self) -> Plan:
-        self._note_faults()
+        self.note_faults()
         _ = self.plans  # Its table reports its own progress.
         say("planning")
-        if self.start and deep_in_crop(self.ground, *self.start[:2], self.settings.routing.route_crop_depth_m):
-            raise BadInput("The start lies deep in crop, where a scout may not drive.")
+        self.check_start(self.ground)
         outset = Outset(self.start) if self.start else None
         plan = self._resumed() if self.arguments.resume else Plan(self.plan_tour().route, outset)
         self.things(plan.route)  # Refuses a scenario that does not fit it.
@@ -156,10 +163,13 @@ class ScoutMission(Mission):
     def recovery_context(self) -> RecoveryContext:
         return recovery_context(self.farm, self.settings, self.arguments.planner, lambda: self.plans)
 
-    def make_harness(self, context: RecoveryContext, route: Route) -> Harness:
+    def recovery(self, context: RecoveryContext) -> tuple[Mode | None, PassSource]:
         arguments, scenario = self.arguments, self.scenario
         options = options_for(arguments.recovery_mode, **dict(scenario.recovery))
-        return make_harness(arguments, context, route, options, scenario.local_planner, self.settings.model)
+        return recovery_for(arguments, context, options, scenario.local_planner, self.settings.model)
+
+    def make_harness(self, context: RecoveryContext, route: Route) -> Harness:
+        return Harness(context, route, *self.recovery(context))
 
     def make_judge(self, plan: Plan) -> ScoutingJudge:
         wanted = [field.id for field in self.fields if self.farm.has_elevation or self.machine]

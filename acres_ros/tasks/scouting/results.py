@@ -33,7 +33,7 @@ from acres_ros.runtime.results import (
 )
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.status import Ending, MissionState, Status
-from acres_ros.sim.marks import swept_band_m2
+from acres_ros.sim.marks import swept_m2
 from acres_ros.sim.state import Truth
 from acres_ros.tasks.scouting.state import Tracker
 from acres_ros.vehicle.body import STEP_S
@@ -95,7 +95,7 @@ def make_result(
     result = head_of_result(mission, route, step, truth, status, wall_s, ending) | {
         "order": route.fields,
         "trips": 1 + len(route.refills_m),
-        "planned_edge_band_m2": swept_band_m2(mission.farm.ground, mission.settings.vehicle, route.path),
+        "planned_edge_band_m2": swept_m2(mission.farm.ground, mission.settings.vehicle, route.path)[1],
         **_scouted(truth, state, assumed_ground_m),
         **hill_figures(hills),
         **left_out_of(mission, route),

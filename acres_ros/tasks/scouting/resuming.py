@@ -9,6 +9,7 @@ import numpy as np
 from acres_ros.control.supervisor import Directive
 from acres_ros.core.records import copy_of
 from acres_ros.geometry.poses import Pose
+from acres_ros.logs.mission_log import LoggedMission
 from acres_ros.logs.resuming import Stopped, earlier_of, nothing_left, place_on_route, rest_of, steps_of
 from acres_ros.logs.routes import directive_in
 from acres_ros.logs.steps import MessageJudge
@@ -21,7 +22,7 @@ from acres_ros.tasks.scouting.planner import Plans
 from acres_ros.tasks.scouting.state import Outset
 
 
-def _judged_again(mission: Mission) -> tuple[ScoutingJudge, Stopped, Truth]:
+def judged_again(mission: Mission) -> tuple[LoggedMission, ScoutingJudge, Stopped, Truth]:
     logged = earlier_of(mission)
     judging, route, directive = MessageJudge(logged.mission, logged.plan), logged.plan.route, Directive()
     judge = cast(ScoutingJudge, judging.judge)
@@ -32,7 +33,7 @@ def _judged_again(mission: Mission) -> tuple[ScoutingJudge, Stopped, Truth]:
         raise nothing_left(mission)
     truth = judging.step.truth
     pose = Pose(float(truth.x_m), float(truth.y_m), float(truth.yaw_rad))
-    return judge, Stopped(route, int(judge.tracker.place.index), pose), copy_of(truth)
+    return logged, judge, Stopped(route, int(judge.tracker.place.index), pose), copy_of(truth)
 
 
 def _drive_on(judge: ScoutingJudge, stopped: Stopped, truth: Truth, point: int) -> None:
@@ -51,7 +52,7 @@ def resumed_route(
 
     `plan` gives a route through fields from a pose, with so much of the charge used.
     """
-    (judge, stopped, truth), settings = _judged_again(mission), mission.settings
+    (_, judge, stopped, truth), settings = judged_again(mission), mission.settings
     start, old = mission.start or stopped.pose, stopped.route
     if (point := place_on_route(settings.resume, stopped, start)) is not None:
         _drive_on(judge, stopped, truth, point)

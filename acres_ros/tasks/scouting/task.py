@@ -18,3 +18,10 @@ class Scouting(Task):
         from acres_ros.tasks.scouting.mission import ScoutMission
 
         return ScoutMission
+
+    def mission_type_for(self, arguments: ScoutingArguments) -> "type[Mission]":
+        if not arguments.visits_points:
+            return self.mission_type()
+        from acres_ros.tasks.scouting.sampling.mission import SamplingMission
+
+        return SamplingMission

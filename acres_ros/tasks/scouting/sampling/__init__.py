@@ -1,0 +1,1 @@
+"""Scouting missions that halt at sample points."""
