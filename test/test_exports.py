@@ -119,6 +119,14 @@ def test_a_rover_holds_at_stops_reverses_from_rest_and_keeps_the_limits(sampling
     assert [each.speed_mps for last, each in pairwise(waypoints) if last.place[0] < 70 < each.place[0]] == [4]
 
 
+@pytest.mark.parametrize(("at_m", "holds_m"), [(0, [0, 40, 60]), (40.1, [40, 60]), (50.2, [40, 50.2, 60])])
+def test_a_stop_takes_the_halt_beside_it_or_makes_its_own(at_m, holds_m, tmp_path):
+    itinerary = itinerary_with(route_of((40, 0, 4), None, (20, 0, 4)), stops=[Stop("P", at_m, 9)])
+    holds = [each for each in rover_waypoints(exported(itinerary, "ardupilot", tmp_path)[0], DATUM) if each.hold_s]
+    assert [each.place[0] for each in holds] == pytest.approx(holds_m, abs=0.02)
+    assert [each.place[0] for each in holds if each.hold_s == 9] == pytest.approx([at_m], abs=0.12)
+
+
 def test_a_long_mission_comes_in_parts_that_fit_and_join(sampling, tmp_path):
     with pytest.raises(BadInput, match=r"holds 12 .* has (\d) parts") as refusal:
         exported(sampling, "ardupilot", tmp_path, max_items=12)

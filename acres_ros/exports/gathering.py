@@ -19,6 +19,7 @@ from acres_ros.routing.route import Route
 from acres_ros.runtime.mission import Mission, Plan, Stop
 
 _SAME_M = 0.01  # Two places along a route that are closer are one.
+_AT_HALT_M = SPACING_M / 2  # A stop that is further from every halt of its route makes one of its own.
 
 
 @runtime_checkable
@@ -44,7 +45,8 @@ def _pieces(route: Route, driver: DriverSettings, stops_m: list[float]) -> Itera
         line = coordinates(LineString(line).segmentize(1.01 * SPACING_M))  # A speed may change anywhere.
         along_m = start_m + distances_along(line)
         cuts_m, end_m = [start_m], float(along_m[-1])
-        for at_m in sorted([*legs_m[(legs_m > start_m) & (legs_m < end_m)], *stops_m]):
+        on_the_way_m = [at_m for at_m in stops_m if start_m + _AT_HALT_M < at_m < end_m - _AT_HALT_M]
+        for at_m in sorted([*legs_m[(legs_m > start_m) & (legs_m < end_m)], *on_the_way_m]):
             if cuts_m[-1] + _SAME_M < at_m < end_m - _SAME_M:
                 cuts_m.append(at_m)
         for from_m, to_m in pairwise([*cuts_m, end_m]):
@@ -61,7 +63,7 @@ def _pieces(route: Route, driver: DriverSettings, stops_m: list[float]) -> Itera
                 points=points,
                 speeds_mps=np.interp(at_m, path_m, profile_mps),
                 limits_mps=np.minimum(np.interp(at_m, path_m, limits_mps), most_mps),
-                halts=to_m == end_m or any(abs(to_m - stop_m) <= _SAME_M for stop_m in stops_m),
+                halts=to_m == end_m or any(abs(to_m - stop_m) <= _SAME_M for stop_m in on_the_way_m),
             )
             yield to_m, piece
         start_m = end_m

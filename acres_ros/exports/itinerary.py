@@ -138,7 +138,7 @@ class Itinerary(_Stored):
     farm: str
     datum: Datum
     width_m: float = Field(gt=0)  # Of the vehicle
-    plots: list[Plot] = Field(min_length=1)
+    plots: list[Plot]
     machines: list[Machine] = Field(min_length=1)
     is_team: bool  # Its machines keep apart by reservations. A plan may lack those that are routed only on the way.
 

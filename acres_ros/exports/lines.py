@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 from shapely import LineString
 
+from acres_ros.core.errors import BadInput
 from acres_ros.core.records import Floats
 from acres_ros.exports.files import counted
 from acres_ros.exports.itinerary import Itinerary, Row, Work
@@ -82,6 +83,9 @@ def terminal_summary(itinerary: Itinerary) -> str:
 
 
 def terminal_notes(itinerary: Itinerary) -> list[str]:
+    """Refuses a mission that has nothing for a terminal."""
+    if not itinerary.plots:
+        raise BadInput("A terminal keeps everything by its field, and this mission has none. Use --format gpx or kml.")
     if not (swaths_m := sorted({plot.work.swath_m for plot in itinerary.plots if plot.work})):
         return []
     return [

@@ -100,10 +100,12 @@ def trips_to_drive(itinerary: Itinerary, target: str, notes: list[str]) -> list[
         raise BadInput(
             f"These machines share lanes and keep apart by reservations, which {target} cannot carry. Plan for one "
             f"machine, or choose one with --machine ({', '.join(each.name for each in itinerary.machines)}) and drive "
-            "it while the others are parked."
+            "it while the others are parked off its route."
         )
     if itinerary.is_team:
-        notes.append(f"{machine.name} will give way to no other machine. Drive it only while the others are parked")
+        notes.append(
+            f"{machine.name} will give way to no other machine. Park the others off its route, which may cross a bay"
+        )
     if later := sum(trip.is_later for trip in machine.trips):
         notes.append(
             f"this is the first plan. The log has {counted(later, 'later route')}, made for what the machine met on "
