@@ -7,8 +7,9 @@ way:
 
 near_m: 30.0  # A run that comes no closer to a field was not at it. Mapped things this near are in its simulation.
 same_ground_share: 0.5  # Two boundaries are of one field if they share this much of the smaller.
-most_covered_gap: 0.1  # Two runs did the same job if their shares of the field differ by no more.
+most_covered_gap: 0.1  # A shorter run that passes over this much less of the field has not done the same job.
 same_width_share: 0.05  # Working widths that differ by less are alike.
+same_point_m: 3.0  # Two runs that halt this near each other sample the same point.
 most_apart_km: 50.0  # Between runs on one map. The map's scale is then true to 0.003 %.
 
 # The combine of --simulate. A time log does not tell the engine's power, so this is assumed: enough for a 9 m header.

@@ -14,14 +14,14 @@ from support import lon_lat
 HEADER = '<TIM A="" D="4"><PTN A="" B=""/><DLV A="0043" B="" C="DET-1"/><DLV A="0094" B="" C="DET-1"/></TIM>'
 
 
-def _polygon(code, shape):
-    points = "".join(f'<PNT C="{lat:.9f}" D="{lon:.9f}"/>' for lon, lat in lon_lat(shape).exterior.coords)
-    return f'<PLN A="{code}"><LSG A="1">{points}</LSG></PLN>'
+def _line(code, shape):
+    places = shapely.get_coordinates(lon_lat(shape))
+    return f'<LSG A="{code}">' + "".join(f'<PNT C="{lat:.9f}" D="{lon:.9f}"/>' for lon, lat in places) + "</LSG>"
 
 
-def field_element(number, name, shape=None, obstacle=None):
-    polygons = "".join(_polygon(code, own) for code, own in ((1, shape), (6, obstacle)) if own)
-    return f'<PFD A="PFD{number}" C={quoteattr(name)}>{polygons}</PFD>'
+def field_element(number, name, shape=None, obstacle=None, guidance=None):
+    polygons = "".join(f'<PLN A="{code}">{_line(1, own)}</PLN>' for code, own in ((1, shape), (6, obstacle)) if own)
+    return f'<PFD A="PFD{number}" C={quoteattr(name)}>{polygons}{_line(5, guidance) if guidance else ""}</PFD>'
 
 
 def fixes_along(corners, speed_mps=2.0):

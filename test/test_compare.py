@@ -6,7 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from compare_support import SCRIPT, THREE_PASSES, drawn, write_season
+from compare_support import (
+    NORTH,
+    SCRIPT,
+    THREE_PASSES,
+    drawn,
+    field_element,
+    fixes_along,
+    write_season,
+    write_task_data,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyproj import Geod
@@ -86,6 +95,14 @@ def test_no_saving_is_claimed_for_a_part_of_the_job(export):
     assert summary["verdicts"] == ["B is not set against A: A passes over 100% of the field and B over 33%."]
 
 
+def test_a_run_that_is_shorter_and_does_more_of_the_field_keeps_its_saving(tmp_path):
+    to_and_fro = fixes_along([(1, 3), (59, 3), (1, 3), (59, 3), (1, 3)])
+    tasks = [("a", 1, to_and_fro), ("b", 1, THREE_PASSES)]
+    runs = [f"{write_task_data(tmp_path / 'data', [field_element(1, 'North', NORTH)], tasks)}:a", f"{tmp_path}:b"]
+    assert "without a working width" in compared(*runs)["verdicts"][0]
+    assert "186 m on the field, and A (logged) 232 m: that is 19.8 % less" in compared(*runs, width_m=6)["verdicts"][0]
+
+
 def test_a_zip_a_stick_and_one_log_file_give_the_same_figures(export, tmp_path):
     archive = shutil.make_archive(tmp_path / "12:30", "zip", export.parent)
     forms = [f"{archive}:TSK2", f"{export.parent}:TSK2", f"{export}/TASKDATA.XML:TSK2", export / "TLG00002.bin"]
@@ -151,11 +168,20 @@ def test_a_missions_log_gives_the_figures_of_its_result(harvest):
 def test_only_missions_that_succeed_at_the_same_job_are_set_against_each_other(harvest):
     quicker = replace(harvest, totals=harvest.totals | {"time_s": 0.75 * harvest.totals["time_s"]})
     others = [quicker, replace(quicker, has_failed=True), replace(quicker, about={"task": "scouting"})]
+    others += [replace(quicker, samples=[(11, 48)]), replace(quicker, about=harvest.about | {"resume": "out/a"})]
     assert summary_of(compare([harvest, *others], None))["verdicts"] == [
         "Against A, B takes 25.0 % less time, the same distance, the same fuel.",
         "C is not set against A: C did not succeed, so it may have stopped early.",
         "D is not set against A: their tasks or their fields differ.",
+        "E is not set against A: their sample points differ.",
+        "F is not set against A: a resumed mission does only a part of its job.",
     ]
+
+
+def test_the_same_sample_points_may_be_taken_in_any_order(harvest):
+    places = [(11, 48), (11.001, 48)]
+    runs = [replace(harvest, samples=own) for own in (places, places[::-1], [(11, 48), (11.001, 48.0001)])]
+    assert [own.why_not for own in compare(runs, None).changes] == ["", "their sample points differ"]
 
 
 def test_runs_that_are_far_apart_are_refused(harvest):

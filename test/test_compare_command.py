@@ -3,10 +3,13 @@
 import json
 import re
 import shlex
+import shutil
 
+import numpy as np
 import pytest
 import shapely
-from compare_support import NORTH, THREE_PASSES, drawn, field_element, write_season, write_task_data
+from compare_support import NORTH, SCRIPT, THREE_PASSES, drawn, field_element, write_season, write_task_data
+from playwright.sync_api import sync_playwright
 from shapely import LineString, box
 from shapely.affinity import translate
 from support import ROOT, acres, result_in, write_geojson
@@ -51,15 +54,18 @@ def test_a_real_field_gives_the_figures_of_the_benchmark(shared, tmp_path):
 
 
 @pytest.mark.release
-def test_the_simulation_keeps_off_an_obstacle_of_the_task_data(tmp_path):
+def test_the_simulation_heeds_an_obstacle_and_a_guidance_line_and_can_be_driven_again(tmp_path):
     field, pylon = box(0, 0, 110, 84), box(52, 39, 58, 45)
-    folder = write_task_data(tmp_path / "data", [field_element(1, "Pond", field, pylon)], [("a", 1, THREE_PASSES)])
+    element = field_element(1, "Pond", field, pylon, LineString([(20, 0), (20, 84)]))  # Across the cheaper direction
+    folder = write_task_data(tmp_path / "data", [element], [("a", 1, THREE_PASSES)])
     assert "no working width" in acres("compare", folder, "--simulate", cwd=tmp_path).stderr
     summary, text = command(folder, "--simulate", "--width-m=6", out=tmp_path / "out")
     assert (summary["runs"][1]["width_m"], summary["runs"][1]["success"]) == (6, True)
     page = (tmp_path / "out" / "compare.html").read_text("utf-8")
     offset = drawn(page, "A:")[0] - THREE_PASSES[0]
     assert LineString(drawn(page, "B:")).distance(translate(pylon, *offset)) > 3
+    east_m, north_m = np.abs(np.diff(drawn(page, "B:"), axis=0)).sum(axis=0)
+    assert north_m > 1.2 * east_m
     assert acres(*shlex.split(text.partition("log and report: acres")[2]), "--out", tmp_path / "run").returncode == 0
     again, _ = command(folder, tmp_path / "run", out=tmp_path / "again")
     assert again["runs"][1]["on_field"] == summary["runs"][1]["on_field"]
@@ -82,6 +88,20 @@ def test_a_plan_a_mission_and_a_time_log_of_other_datums_meet_on_one_field(expor
     assert plan["on_field"]["distance_m"] == pytest.approx(mission["on_field"]["distance_m"], rel=0.05)
     assert "time_s" not in plan["on_field"]
     assert "working widths differ" in text
+
+
+@pytest.mark.release
+def test_the_page_draws_each_run_with_no_network_and_no_error(export, tmp_path):
+    command(f"{export}:Oats", export / "TLG00003.bin", out=tmp_path)
+    with sync_playwright() as playwright:
+        page, errors = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(offline=True), []
+        for event in ("pageerror", "console", "dialog"):
+            page.on(event, lambda what: errors.append(what))
+        page.goto((tmp_path / "compare.html").as_uri())
+        page.wait_for_selector(".map .main-svg")
+        names = page.evaluate("document.querySelector('.map .plot').data.map(trace => trace.meta)")
+        assert (page.inner_text("h1"), errors) == (f"Comparison on {SCRIPT}", [])
+    assert {f"A: {export}:Oats", f"B: {export}/TLG00003.bin"} <= set(names)
 
 
 @pytest.mark.release

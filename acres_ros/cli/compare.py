@@ -31,7 +31,7 @@ def _check(runs: int, simulate: bool, width_m: float | None, config: str, task: 
 
 
 def compare(
-    runs: Annotated[list[str], typer.Argument(metavar="RUN...", help=_RUNS)],
+    runs: Annotated[list[str], typer.Argument(metavar="RUN", help=_RUNS)],
     field: Annotated[
         str, typer.Option("--field", "--fields", help="The one field to measure all runs on; a time log may imply it")
     ] = "",

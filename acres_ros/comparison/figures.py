@@ -16,6 +16,7 @@ from acres_ros.comparison.runs import Kind, Plot, Run, in_metres, is_same_ground
 from acres_ros.comparison.settings import compare_settings
 from acres_ros.comparison.ways import Way, joined, way_of
 from acres_ros.core.errors import BadInput
+from acres_ros.farm.source import Datum
 
 LETTERS = ascii_uppercase[:10]
 _COMPARED = ("time_s", "distance_m", "fuel_l", "battery_used_wh")  # Of a whole run
@@ -48,6 +49,13 @@ def _have_same_fields(first: Run, other: Run) -> bool:
     )
 
 
+def _have_same_samples(first: Run, other: Run) -> bool:
+    if not (first.samples and other.samples):
+        return not (first.samples or other.samples)
+    points = (shapely.multipoints(in_metres(np.array(run.samples), Datum(*first.samples[0]))) for run in (first, other))
+    return bool(shapely.hausdorff_distance(*points) <= compare_settings().same_point_m)
+
+
 @dataclass(frozen=True)
 class Comparison:
     runs: list[Measured]
@@ -60,15 +68,20 @@ class Comparison:
 
     def _covered_share(self, own: Measured, other: Measured) -> float:
         """A log that tells no width is taken at the other run's."""
-        if own.way is None or "covered_share" in own.on_field or not other.run.width_m:
-            return own.on_field.get("covered_share", 0.0)
+        if "covered_share" in own.on_field:
+            return own.on_field["covered_share"]
+        assert own.way
+        assert other.run.width_m
         return own.way.covered_share(self.field, other.run.width_m)
 
     def _on_field(self, first: Measured, other: Measured) -> tuple[Figures, str]:
         if never := [each.letter for each in (first, other) if not each.on_field.get("distance_m")]:
             return {}, f"{never[0]} never drives inside the field"
+        if not (first.run.width_m or other.run.width_m):
+            return {}, "without a working width it is not known whether both did the whole field"
         shares = self._covered_share(first, other), self._covered_share(other, first)
-        if abs(shares[0] - shares[1]) > compare_settings().most_covered_gap:
+        is_shorter = other.on_field["distance_m"] < first.on_field["distance_m"]
+        if (shares[0] - shares[1] if is_shorter else shares[1] - shares[0]) > compare_settings().most_covered_gap:
             return (
                 {},
                 f"{first.letter} passes over {shares[0]:.0%} of the field and {other.letter} over {shares[1]:.0%}",
@@ -81,6 +94,10 @@ class Comparison:
             return {}, "no boundary says what the job was"
         if first.about.get("task") != other.about.get("task") or not _have_same_fields(first, other):
             return {}, "their tasks or their fields differ"
+        if not _have_same_samples(first, other):
+            return {}, "their sample points differ"
+        if "resume" in first.about | other.about:
+            return {}, "a resumed mission does only a part of its job"
         return _shares(first.totals, other.totals, _COMPARED), ""
 
     def _changes(self, other: Measured) -> Changes:

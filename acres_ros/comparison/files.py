@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from shapely import Geometry
 
 from acres_ros.comparison import words
 from acres_ros.comparison.figures import Changes, Comparison, Measured
-from acres_ros.comparison.runs import Plot, shape_in_metres
+from acres_ros.comparison.runs import Plot, is_same_ground, shape_in_metres
 from acres_ros.comparison.ways import way_of
 from acres_ros.core.files import write_json
 from acres_ros.core.outputs import Output
@@ -31,12 +30,14 @@ def _tracks(each: Measured, colour: str, datum: Datum) -> Iterator[Lines]:
 
 
 def _fields(plots: list[Plot], datum: Datum) -> list[Layer]:
-    shapes: dict[str, Geometry] = {plot.name: valid(shape_in_metres(plot.shape, datum)) for plot in plots}
-    spots = coordinates([shape.point_on_surface() for shape in shapes.values()])
-    return [
-        Area("field", [*shapes.values()], "#e6e3a8", "#a8a465"),
-        Marks("field", spots, "#000", "", labels=[*shapes]),
-    ]
+    """Each once, however many runs have it."""
+    drawn = list[Plot]()
+    for plot in plots:
+        if not any(is_same_ground(plot.shape, own.shape) for own in drawn):
+            drawn.append(plot)
+    shapes = [valid(shape_in_metres(plot.shape, datum)) for plot in drawn]
+    spots, names = coordinates([shape.point_on_surface() for shape in shapes]), [plot.name for plot in drawn]
+    return [Area("field", shapes, "#e6e3a8", "#a8a465"), Marks("field", spots, "#000", "", labels=names)]
 
 
 def _map(comparison: Comparison) -> Data:

@@ -1,7 +1,9 @@
 """Our own runs, from a mission's log or a plan's folder."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,13 +15,13 @@ from acres_ros.core.records import new
 from acres_ros.exports.itinerary import ITINERARY, Itinerary
 from acres_ros.farm.readers.time_logs import TimeLog
 from acres_ros.farm.source import Datum
-from acres_ros.geometry.lines import distances_along
+from acres_ros.geometry.lines import distances_along, points_at
 from acres_ros.logs.messages import Codec, values_in
 from acres_ros.logs.mission_log import LoggedMission
 from acres_ros.logs.team_steps import judged_messages
 from acres_ros.runtime import topics
 from acres_ros.runtime.arguments import EXTERNAL
-from acres_ros.runtime.mission import Mission
+from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.results import PLAN_FORMAT, SUMMARY, Result
 from acres_ros.runtime.status import Status
 from acres_ros.tasks.harvest.mission import HarvestMission
@@ -28,7 +30,7 @@ from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import Odometry, has_pose
 
 STEPS_PER_FIX = topics.FIX.every
-_ABOUT = ("task", "farm", "fields", "vehicle", "planner", "driver", "condition", "level", "seed")
+_ABOUT = ("task", "farm", "fields", "vehicle", "planner", "driver", "condition", "level", "seed", "resume")
 _TOTALS = ("time_s", "distance_m", "reverse_m", "fuel_l", "battery_used_wh", "coverage", "crop_outside_m2")
 _TOTALS_OF_DRIVING = ("gear_changes", "cross_track_rms_m", "score")
 
@@ -57,9 +59,7 @@ def _totals(result: Result) -> dict[str, float]:
     return {name: value for name, value in totals.items() if name != "fuel_l" or "battery_used_wh" not in totals}
 
 
-def mission_run(
-    name: str, mission: Mission, fixes: Sequence[Fixes], result: Result, outcome: str, shortfall: str = ""
-) -> Run:
+def mission_run(name: str, mission: Mission, fixes: Sequence[Fixes], result: Result, outcome: str) -> Run:
     """`fixes` are those of each of its machines."""
     datum, harvests = mission.farm.datum, [bool(member.settings.vehicle.header_m) for member in mission.members]
     tracks = [
@@ -79,9 +79,18 @@ def mission_run(
         totals=_totals(result),
         outcome=outcome,
         has_failed=not result["success"],
-        shortfall=shortfall,
         farm=mission.farm,
     )
+
+
+def _places(points: Sequence[Any], datum: Datum) -> list[list[float]]:
+    return [*in_degrees(np.reshape(points, (-1, 2)), datum).tolist()]
+
+
+def _samples(mission: Mission, plan: Plan) -> list[list[float]]:
+    plans = [(member, plan.of(member.number)) for member in mission.members]
+    points = [points_at(own.route.points, [stop.at_m]) for member, own in plans for stop in member.stops(own)]
+    return _places(points, mission.farm.datum)
 
 
 def logged_run(name: str, logged: LoggedMission) -> Run:
@@ -105,7 +114,8 @@ def logged_run(name: str, logged: LoggedMission) -> Run:
     progress.done()
     reporter, (ending, wall_s) = mission.reporter(logged.plan), logged.ending()
     result = reporter.whole_result(step, judged.decode(messages), wall_s, ending)
-    return mission_run(name, mission, [*fixes.values()], result, reporter.verdict(result), logged.log.shortfall())
+    run = mission_run(name, mission, [*fixes.values()], result, reporter.verdict(result))
+    return replace(run, shortfall=logged.log.shortfall(), samples=_samples(mission, logged.plan))
 
 
 def planned_run(name: str, folder: Path) -> Run:
@@ -113,6 +123,7 @@ def planned_run(name: str, folder: Path) -> Run:
     if not (folder / ITINERARY).exists():
         raise BadInput(f"The plan {name} has no {ITINERARY}. Run `acres plan` again.")
     itinerary, tracks = Itinerary.read(folder / ITINERARY), []
+    trips = [trip for machine in itinerary.machines for trip in machine.trips]
     for machine in itinerary.machines:
         points = np.vstack([piece.points for trip in machine.trips for piece in trip.pieces])
         # The rule measures a fix each second, so the path is given as if it were driven at 1 m/s.
@@ -124,5 +135,6 @@ def planned_run(name: str, folder: Path) -> Run:
         plots=[Plot(plot.name, shape_in_degrees(plot.shape, itinerary.datum)) for plot in itinerary.plots],
         width_m=itinerary.width_m,
         about=_known(summary, _ABOUT),
+        samples=_places([sample.place for trip in trips for sample in trip.samples], itinerary.datum),
         totals=_totals({"time_s": summary.get("planned_time_s"), "distance_m": summary.get("length_m")} | summary),
     )

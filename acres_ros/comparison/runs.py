@@ -56,6 +56,7 @@ class Run:
     has_failed: bool = False
     shortfall: str = ""  # A sentence, if its log is cut short
     farm: Farm | None = None
+    samples: Sequence[Sequence[float]] = ()  # The places at which it is planned to halt for a sample
 
     @property
     def places(self) -> Floats:

@@ -19,6 +19,7 @@ class CompareSettings(Section):
     same_ground_share: Share
     most_covered_gap: Share
     same_width_share: Share
+    same_point_m: Positive
     most_apart_km: Positive
     power_w: Positive
 

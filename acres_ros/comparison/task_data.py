@@ -19,6 +19,7 @@ from acres_ros.farm.readers.layer import Part, text_of
 from acres_ros.farm.readers.time_logs import LoggedField, LoggedTask, read_logged_tasks, read_time_log
 from acres_ros.farm.shapes import valid
 from acres_ros.farm.source import Datum
+from acres_ros.runtime.arguments import listed
 
 SUFFIXES = (".zip", ".xml", ".bin")
 _MAIN = "TASKDATA.XML"
@@ -46,6 +47,7 @@ class TaskData:
     def __init__(self, name: str, path: Path, chosen: Sequence[str], resources: ExitStack) -> None:
         """`name` is the path as the user gave it. A zip file stays unpacked until the resources are closed."""
         self.name, self.is_chosen = name, bool(chosen)
+        self._title = f"{name}:{listed(chosen)}" if chosen else name
         with self._reading():
             self._path = self._file_in(path, resources)
             self._main = files_beside(self._path).get(_MAIN)
@@ -121,7 +123,7 @@ class TaskData:
             (thing, values)
             for thing, values in zip(layer.shapes, layer.properties, strict=True)
             if values["kind"] != "field"
-            and (values["field"] == _name_of(field) if values["kind"] == "guidance" else near.intersects(thing))
+            and (values.get("field") == _name_of(field) if values["kind"] == "guidance" else near.intersects(thing))
         ]
         return Plot(_name_of(field), field.boundary, things)
 
@@ -159,7 +161,7 @@ class TaskData:
             "fields": list(fields),
         }
         return Run(
-            name=self.name,
+            name=self._title,
             kind=Kind.LOGGED,
             tracks=[Track("", placed)],
             plots=[Plot(*field) for field in fields.items()],

@@ -50,7 +50,7 @@ _WHOLE: _Rows = {
     "gear_changes": ("Changes of direction", str),
     "score": ("Score", "{:.3f}".format),
 }
-_ABOUT = ("outcome", "not met", "task", "started", "farm", "fields", "vehicle", "machines", "working width")
+_ABOUT = ("outcome", "not met", "task", "started", "farm", "fields", "samples", "vehicle", "machines", "width")
 _ABOUT_OURS = ("planner", "driver", "condition", "level", "seed")
 _MOST_FIELDS = 4  # Named in a cell
 
@@ -62,7 +62,8 @@ def _about(each: Measured) -> dict[str, str]:
         "not met": ", ".join(f"{name} ({TITLES[name].lower()})" for name in run.about.get("constraints_not_met", ())),
         "fields": ", ".join(fields) if len(fields) <= _MOST_FIELDS else f"{len(fields)} fields",
         "machines": str(len(run.tracks)) if run.tracks[1:] else "",
-        "working width": f"{run.width_m:.3g} m" if run.width_m else "",
+        "samples": str(len(run.samples) or ""),
+        "width": f"{run.width_m:.3g} m" if run.width_m else "",
     }
 
 
@@ -153,8 +154,11 @@ def cautions(comparison: Comparison) -> list[str]:
         *about(
             lambda each: each.run.kind == Kind.LOGGED,
             "a time log does not tell why the machine waited or drove round, such as for a trailer, wet ground or "
-            "fallen crop, nor what it drove unlogged. Its time and fuel come from another crop and engine than "
-            "ours, so only its distance is set against ours.",
+            "fallen crop, nor what it drove unlogged.",
+        ),
+        *about(
+            lambda each: each.run.kind == Kind.LOGGED and len({own.run.kind for own in comparison.runs}) > 1,
+            "its time and fuel come from another crop and engine than ours, so only its distance is set against ours.",
         ),
         *about(
             lambda each: each.run.kind == Kind.LOGGED and not each.run.width_m,
