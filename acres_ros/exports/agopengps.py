@@ -137,7 +137,7 @@ def _folder(itinerary: Itinerary, plot: Plot, part: Polygon, notes: list[str]) -
         and min(polygons_of(plot.shape), key=Point(sample.place).distance).intersects(part)
     ]
     if not (path := _path_in(itinerary, plot)) and not plot.work:
-        notes.append(f"{name}: the route is left out, since a recorded path must be one forward run with no halt")
+        notes.append(f"{name}: its recorded path is empty, since that can hold only one forward run with no halt")
     origin = f"{plane.lat_deg:.7f},{plane.lon_deg:.7f}"
     written = time.strftime("%Y-%B-%d %I:%M:%S %p")
     return {
@@ -154,7 +154,7 @@ def agopengps(itinerary: Itinerary, _: Options) -> Export:
     """A field has one outer boundary there, so each part of ours gets a folder."""
     parts = [(plot, part) for plot in itinerary.plots for part in polygons_of(plot.shape)]
     names = distinct((folder_name(plot.name, _NAME_LENGTH) for plot, _ in parts), _NAME_LENGTH)
-    notes = terminal_notes(itinerary) or ["this task has no rows. Its work in a field is that field's recorded path"]
+    notes = terminal_notes(itinerary) or ["this task has no rows, so a field gets a recorded path in place of tracks"]
     notes.append("the ways between the fields and home are left out")
     if itinerary.samples:
         notes.append("sample points are flags, with no waiting time")
