@@ -6,17 +6,20 @@ import shlex
 import signal
 import subprocess
 import sys
+import threading
+import time
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 from plugin_drivers import write_policy
 from support import ROOT, acres, result_in
 
 import acres_ros
 
+LOOPBACK = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
 DRIVERS = """
 import os, signal
 from acres_ros.control.drivers.reference import ReferenceDriver
@@ -151,8 +154,7 @@ def test_ctrl_c_keeps_the_finished_rows(tiny_file, tmp_path, monkeypatch, worker
 
 @pytest.mark.release
 def test_a_dask_cluster_that_has_none_of_the_files_gives_the_same_rows(tiny_file, tmp_path, monkeypatch):
-    local = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
-    with Client(n_workers=1, threads_per_worker=2, set_as_default=False, **local) as client:
+    with Client(n_workers=1, threads_per_worker=2, set_as_default=False, **LOOPBACK) as client:
         monkeypatch.chdir(tmp_path)  # The worker stays where it was.
         (tmp_path / "farm.geojson").write_bytes(tiny_file.read_bytes())
         (plugin := tmp_path / "cluster_drivers.py").write_text(DRIVERS)
@@ -168,3 +170,27 @@ def test_a_dask_cluster_that_has_none_of_the_files_gives_the_same_rows(tiny_file
         with pytest.raises(acres_ros.BadInput, match="earlier version"):
             acres_ros.sweep(**given, client=client.scheduler.address)
         assert client.submit(abs, -1).result() == 1
+
+
+@pytest.mark.release
+def test_a_scheduler_that_goes_away_leaves_the_finished_rows(tiny_file, tmp_path):
+    def close_after_three_runs():
+        while not (tmp_path / "02" / "result.json").exists():
+            time.sleep(0.05)
+        cluster.scheduler.loop.add_callback(cluster.scheduler.close)
+
+    with LocalCluster(n_workers=1, threads_per_worker=1, **LOOPBACK) as cluster:
+        threading.Thread(target=close_after_three_runs, daemon=True).start()
+        rows = acres_ros.sweep(farm=tiny_file, over={"seed": range(40)}, client=cluster.scheduler_address, out=tmp_path)
+    assert [row["seed"] for row in rows] == [*range(40)]
+    assert "complete" in {row["status"] for row in rows}
+    assert (rows[-1]["status"], rows[-1]["reason"]) == ("error", "The Dask scheduler has gone.")
+
+
+@pytest.mark.release
+def test_farms_and_their_settings_can_be_swept(tiny_file, tmp_path):
+    (copy := tmp_path / "copy.geojson").write_bytes(tiny_file.read_bytes())
+    over = [{"farm": tiny_file}, {"farm": copy}, {"farm": copy, "settings": {"farm": {"unmapped": "blocked"}}}]
+    rows = acres_ros.sweep(over=over, workers=1)
+    assert [(row["result.farm"], row["status"]) for row in rows] == [("tiny", "complete"), *[("copy", "complete")] * 2]
+    assert rows[2]["farm_hash"] == acres_ros.build_farm(copy, unmapped="blocked").hash != rows[1]["farm_hash"]

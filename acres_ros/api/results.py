@@ -138,7 +138,11 @@ class ScoutingPlan(PlanResult):
 
 
 class HarvestPlan(PlanResult, _HarvestFigures):
+    driver: str
     seed: int
+    order: list[str]
+    assumed_ground_m: float
+    fuel_l: float
     distance_m: float
     reverse_m: float
     passes: int

@@ -11,6 +11,7 @@ from acres_ros.control.drivers.base import is_onnx, users_driver
 from acres_ros.control.drivers.policies import read_policy
 from acres_ros.core.console import as_library
 from acres_ros.core.errors import BadInput
+from acres_ros.core.files import digest
 from acres_ros.core.outputs import as_refusal
 from acres_ros.core.plugins import describe, users_class
 from acres_ros.evaluation.plugin_files import watcher
@@ -31,7 +32,7 @@ REFUSED = "refused"  # The status of a run for which the command would exit with
 
 class SweepInputs(NamedTuple):
     code: str
-    packed_farms: dict[str, bytes]  # By hash
+    packed_farms: dict[str, bytes]  # By their digests, since farms of two names may have one hash
     writes: bool  # Each run leaves its files in its `out`.
     plugins: tuple[str, ...]
     name: str  # No other sweep has it.
@@ -40,7 +41,7 @@ class SweepInputs(NamedTuple):
 class SweepJob(NamedTuple):
     number: int
     task: str
-    farm_hash: str
+    farm_digest: str
     settings_hash: str
     harness_modules: tuple[str, ...]  # Importing them registers the user's recovery modes.
     parts: bytes  # The mission's other fields. They may name a user's classes, so a worker unpickles them late.
@@ -67,7 +68,7 @@ def job_of(number: int, mission: Mission) -> SweepJob:
     parts["fields"] = {field.id: field.reason for field in mission.fields}
     if is_onnx(arguments.driver) and all(own.arguments.driver == arguments.driver for own in mission.members):
         parts["policy_file"] = read_policy(arguments.driver)
-    hashes = mission.farm.hash, mission.settings.hash()
+    hashes = digest(mission.farm.packed), mission.settings.hash()
     return SweepJob(number, arguments.task, *hashes, tuple(_harness_modules(mission)), pickle.dumps(parts))
 
 
@@ -95,7 +96,7 @@ def run_sweep_job(shared: SweepInputs, job: SweepJob) -> Result:
         with as_library(progress_after_s=math.inf):
             if job.harness_modules:
                 load_plugins(job.harness_modules)
-            mission = _mission_on(_farm_in(shared.packed_farms[job.farm_hash]), job)
+            mission = _mission_on(_farm_in(shared.packed_farms[job.farm_digest]), job)
             return run_mission(mission) if shared.writes else Drive(mission).run()
     except (BadInput, OSError) as error:
         return not_driven(REFUSED, str(as_refusal(error)))

@@ -22,7 +22,7 @@ from acres_ros.api.sweep_jobs import (
 from acres_ros.api.values import Changes, PathLike, arguments_from, merged, plain, task_name, text
 from acres_ros.core.console import Progress, as_library, say
 from acres_ros.core.errors import BadInput
-from acres_ros.core.files import package_digest, require_writable
+from acres_ros.core.files import digest, package_digest, require_writable
 from acres_ros.evaluation.cluster import DaskPool, connect, send_plugins
 from acres_ros.evaluation.pools import LocalPool, Pool, cores
 from acres_ros.farm.model import Farm
@@ -132,14 +132,14 @@ class _Sweep:
             raise refusals[0]
 
     def inputs(self) -> SweepInputs:
-        farms = {farm.hash: farm.packed for farm in self._farms.values()}
+        farms = {digest(farm.packed): farm.packed for farm in self._farms.values()}
         return SweepInputs(package_digest(), farms, bool(self._out), tuple(self._plugins), uuid.uuid4().hex)
 
     def _in_turns(self) -> list[SweepJob]:
         """Each farm and each set of settings has a cost table, so neighbours would all measure the same one at once."""
         seen, turns = Counter[tuple[str, str]](), {}
         for job in self.jobs:
-            seen[key := (job.farm_hash, job.settings_hash)] += 1
+            seen[key := (job.farm_digest, job.settings_hash)] += 1
             turns[job.number] = seen[key]
         return sorted(self.jobs, key=lambda job: turns[job.number])
 
