@@ -3,6 +3,7 @@
 Usage: python benchmarks/python_api.py
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -15,12 +16,17 @@ import acres_ros
 _IMPORT = "import time; start_s = time.perf_counter(); import acres_ros; print(time.perf_counter() - start_s)"
 
 
+def _cpu_s() -> float:
+    """With that of the workers that have ended."""
+    return sum(os.times()[:4])
+
+
 @contextmanager
 def timed(what: str) -> Iterator[None]:
-    wall_s, cpu_s = time.perf_counter(), time.process_time()
+    wall_s, cpu_s = time.perf_counter(), _cpu_s()
     yield
-    wall_s, cpu_s = time.perf_counter() - wall_s, time.process_time() - cpu_s
-    print(f"{what}: {wall_s:.2f} s, with {cpu_s:.2f} s of this process's CPU", flush=True)
+    wall_s, cpu_s = time.perf_counter() - wall_s, _cpu_s() - cpu_s
+    print(f"{what}: {wall_s:.2f} s, with {cpu_s:.2f} s of CPU", flush=True)
 
 
 def main() -> None:
