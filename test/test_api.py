@@ -17,7 +17,8 @@ import own_stages
 import pandas as pd
 import pytest
 from nbclient import NotebookClient
-from support import MISSION, ROOT, acres, in_release, result_in
+from shapely import Point
+from support import MISSION, ROOT, acres, in_release, result_in, write_geojson
 
 import acres_ros
 from acres_ros.api.values import arguments_from
@@ -173,6 +174,7 @@ def test_a_farm_is_built_with_the_commands_flags(tiny_file, tmp_path):
     [
         ("scouting", {}),
         in_release("scouting", {"fleet": 2}),
+        in_release("scouting", {"pattern": "w"}),
         in_release("harvest", {"level": "L2", "carts": 1, "seed": 3}),
     ],
 )
@@ -193,6 +195,7 @@ def test_a_plan_is_the_commands(tiny_file, tmp_path, task, given):
     [
         ("scouting", {"fields": "all", "fleet": 2, "driver": "precise", "condition": "gnss_degraded"}, "complete"),
         ("scouting", {"fields": "all", "scenario": "parked_truck", "vehicle": "small_robot"}, "complete"),
+        ("scouting", {"pattern": "w"}, "complete"),
         ("scouting", {"t_ref_s": 10}, "timeout"),
         ("scouting", {"driver": "own_stages:Raises"}, "driver_failed"),
         ("harvest", {"level": "L3", "seed": 1}, "complete"),
@@ -222,6 +225,18 @@ def test_steps_whose_log_has_been_replaced_are_refused_and_a_thread_may_run_a_mi
     acres_ros.run(farm=tiny_file, out=tmp_path, seed=1)
     with pytest.raises(acres_ros.BadInput, match="replaced"):
         _ = first.steps
+
+
+@pytest.mark.release
+def test_a_file_of_points_can_be_run_and_swept(tiny_file, tmp_path):
+    points = write_geojson(tmp_path / "points.geojson", [(Point(20, 5), {"name": "a"}), (Point(45, 12), {"name": "b"})])
+    result = acres_ros.run(farm=tiny_file, points=points)
+    assert ([(each["name"], each["reason"]) for each in result.points], undeclared(result)) == (
+        [("a", None), ("b", None)],
+        set(),
+    )
+    (row,) = acres_ros.sweep(farm=tiny_file, over={"points": [points]})
+    assert (row["points"], row["result.points"]) == (str(points), result.points)
 
 
 class PressesCtrlC(ReferenceDriver):

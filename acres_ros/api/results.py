@@ -131,9 +131,14 @@ class ScoutingPlan(PlanResult):
     gap: float | None
     driver: str | None
     rehearsals: Entries | None
+    trips: int | None
+    planned_crop_m2: float | None
+    planned_edge_band_m2: float | None
+    off_row_m: float | None
     fleet: int | None
     machines: Entries | None
     pattern: str | None
+    points_file: str | None
     points: Entries | None
 
 
@@ -223,6 +228,7 @@ class ScoutingResult(_FieldResult):
     skipped_fields: list[str] | None
     fleet: int | None
     pattern: str | None
+    points_file: str | None
     points: Entries | None
 
 

@@ -83,11 +83,12 @@ def _farm_in(packed: bytes) -> Farm:
 
 def _mission_on(farm: Farm, job: SweepJob) -> Mission:
     """Its fields are that farm's own objects, since a task may tell them apart by identity."""
-    kind, parts, fields = load_task(job.task).mission_type(), pickle.loads(job.parts), []
+    task = load_task(job.task)  # Before the parts are read, since it finds the user's module
+    parts, fields = pickle.loads(job.parts), []
     for name, reason in parts.pop("fields").items():
         field = farm.any_field(name)
         fields.append(field if field.reason == reason else dataclasses.replace(field, reason=reason))
-    return kind(farm=farm, fields=fields, **parts)
+    return task.mission_type_for(parts["arguments"])(farm=farm, fields=fields, **parts)
 
 
 def run_sweep_job(shared: SweepInputs, job: SweepJob) -> Result:

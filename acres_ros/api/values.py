@@ -84,12 +84,12 @@ def task_name(task: str | type) -> str:
 
 def as_given(task: str, values: Mapping[str, Any], settings: Changes | None = None) -> dict[str, Any]:
     """The arguments as the command line would pass them on. None stands for the default."""
-    offered, given = load_task(task).arguments.offered_in_batch(), dict[str, Any]()
+    kind, given = load_task(task).arguments, dict[str, Any]()
+    offered = kind.offered_in_batch()
     for name, value in values.items():
         if name not in offered:
-            is_of_graph = name in Arguments.offered()
             of_graph = BadInput(f"The argument {name} is for the ROS graph alone: use `acres launch`.")
-            raise of_graph if is_of_graph else unknown("argument", name, [*offered, "settings"])
+            raise of_graph if name in kind.offered() else unknown("argument", name, [*offered, "settings"])
         if value is not None and name != "config":
             given[name] = text(name, value) if isinstance(offered[name].default, str) else plain(value)
     if config := config_text(values.get("config"), settings):
