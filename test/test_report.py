@@ -83,7 +83,7 @@ def test_a_place_is_told_by_the_nearest_field_or_home(small):
 
 def test_sample_points_take_the_place_of_checkpoints_and_their_names_stay_text(begun):
     reporter, result = begun
-    common = {"field": "", "longitude": 11.0, "latitude": 48.0, "y_m": 5.0, "dwell_s": 3.0}
+    common = {"field": "", "lon_deg": 11.0, "lat_deg": 48.0, "y_m": 5.0, "dwell_s": 3.0}
     arrivals = [(None, None, "<i>in a pond"), (15.0, 0.12, None), (4.0, 0.3, None)]
     points = [
         common | {"name": name, "x_m": 10.0 * number} | dict(zip(("arrival_s", "miss_m", "reason"), own, strict=True))
