@@ -12,6 +12,7 @@ from acres_ros.core.pages import render_page
 from acres_ros.core.plugins import users_code
 from acres_ros.core.records import Floats, Ints
 from acres_ros.farm.layers import Layer, Lines, Marks
+from acres_ros.routing.route import Route
 from acres_ros.runtime.figures import BACKWARDS, PLANNED, THING, assumed_band
 from acres_ros.runtime.reporter import SPEED, Reporter
 from acres_ros.runtime.reports.charts import Chart, chart_data
@@ -63,8 +64,12 @@ class MissionPage:
     def __init__(self, reporter: Reporter, result: Result) -> None:
         self.reporter, self.mission, self.result, self.end = reporter, reporter.mission, result, reporter.step
         self.drives = [Drive(own, number, self.noun) for number, own in enumerate(reporter.reporters)]
-        self.routes = reporter.plan.routes or (reporter.plan.route,)
         self.things, self.points = Things(self.mission, self.routes), result.get("points") or []
+
+    @property
+    def routes(self) -> tuple[Route, ...]:
+        """The first ones, along which a scenario's things were placed."""
+        return self.reporter.plan.routes or (self.reporter.plan.route,)
 
     def work_done(self) -> str:
         """For the verdict, after "with"."""
@@ -73,18 +78,12 @@ class MissionPage:
 
     def flaw(self) -> Event | None:
         """What went wrong in a mission that was driven to its end."""
-        missed = (
-            Event(
-                self.end,
-                f"{self.drives[0].who} did not reach point {point['name']}",
-                0,
-                True,
-                (point["x_m"], point["y_m"]),
-            )
-            for point in self.points
-            if point["arrival_s"] is None
-        )
-        return next(self._losses(), None) or next(missed, None)
+        missed = [(f"did not reach point {point['name']}", point) for point in self.points if point["reason"]]
+        if self.result["status"] == "partial":
+            missed += [("left out ground that is too steep", part) for part in self.result.get("left_out") or ()]
+        who = self.drives[0].who
+        undone = (Event(self.end, f"{who} {words}", 0, True, (at["x_m"], at["y_m"])) for words, at in missed)
+        return next(self.losses(), None) or next(undone, None)
 
     def work_events(self) -> Iterator[Event]:
         yield from ()
@@ -112,7 +111,7 @@ class MissionPage:
         """The machine of an entry in the recovery log. One that names none is the first's."""
         return next((drive for drive in self.drives if drive.name == entry.get("machine")), self.drives[0])
 
-    def _losses(self) -> Iterator[Event]:
+    def losses(self) -> Iterator[Event]:
         """Breakdowns come first, since they are why a machine is given up."""
         for each in sorted(self.mission.scenario.breakdowns, key=lambda each: each.at_s):
             if (step := step_at(each.at_s)) <= self.end:
@@ -145,7 +144,9 @@ class MissionPage:
         )
         obstacle = self.things.hit_by(drive, self.drives) if status == "collision" else ""
         energy = "charge" if drive.mission.settings.chassis.battery_wh else "fuel"
-        words = ENDINGS.get(status, OTHER_ENDING).format(who=drive.who, obstacle=obstacle, energy=energy)
+        shield = "".join(drive.reporter.shield.values[-1:])
+        cause = f", having {shield}," if shield.startswith("stopped for") else ""
+        words = ENDINGS.get(status, OTHER_ENDING).format(who=drive.who, obstacle=obstacle, energy=energy, cause=cause)
         return Event(self.end, words, drive.number, status != "complete")
 
     def _place_of(self, event: Event) -> tuple[float, float]:
@@ -159,7 +160,7 @@ class MissionPage:
 
     def _verdict(self) -> tuple[str, Event | None]:
         """With the moment that it tells of."""
-        reached = sum(point["arrival_s"] is not None for point in self.points)
+        reached = sum(not point["reason"] for point in self.points)
         done = f"{reached} of {len(self.points)} sample points reached" if self.points else self.work_done()
         status, ending = self.result["status"], self._ending
         flaw = self.flaw() if status in ("complete", "partial") else None
@@ -174,7 +175,7 @@ class MissionPage:
         return {"step": event.step, "machine": event.machine, "x_m": round(x_m, 2), "y_m": round(y_m, 2), "when": when}
 
     def _point_rows(self) -> Iterator[Data]:
-        """In the order of arrival. A jump to one that was not reached leads to its place."""
+        """In the order of arrival. A jump to one that has no arrival leads to its place, at the end."""
         for point in sorted(self.points, key=lambda point: (point["arrival_s"] is None, point["arrival_s"] or 0)):
             step = self.end if point["arrival_s"] is None else step_at(point["arrival_s"])
             yield point | {"jump": self.jump_to(Event(step, "", place=(point["x_m"], point["y_m"])))}
@@ -184,7 +185,7 @@ class MissionPage:
             ("reached", _REACHED, "circle", False),
             ("missed", BACKWARDS, "x", True),
         ):
-            own = [point for point in self.points if (point["arrival_s"] is None) == is_missed]
+            own = [point for point in self.points if bool(point["reason"]) == is_missed]
             places = np.array([(point["x_m"], point["y_m"]) for point in own])
             yield Marks(f"point, {name}", places, colour, symbol, labels=[point["name"] for point in own])
 
@@ -229,7 +230,7 @@ class MissionPage:
 
     def html(self) -> str:
         verdict, moment = self._verdict()
-        events = [*self.work_events(), *self.recoveries, *self._losses(), *filter(None, [moment]), self._ending]
+        events = [*self.work_events(), *self.recoveries, *self.losses(), *filter(None, [moment]), self._ending]
         events = sorted(dict.fromkeys(events), key=lambda event: event.step)
         told = {"Reason", *(drive.name for drive in self.drives)}  # Elsewhere on the page
         scores = {name: text for name, text in self.reporter.scores(self.result).items() if name not in told}

@@ -22,7 +22,7 @@ _OF_THE_JUDGE = {
     Status.DEEP_IN_CROP: "{who} strayed deep into the crop",
     Status.LOST: "{who} strayed too far from its route",
     Status.TIMEOUT: "time ran out while {who} was",
-    Status.BLOCKED: "{who} found no way on and gave up",
+    Status.BLOCKED: "{who} could not go on{cause} and gave up",
     Status.LIMIT_STALLED: "{who} was stopped for making too little progress",
     Status.PARTIAL: "part of the work was still undone when {who} parked",
     Status.EMPTY: "{who} ran out of {energy}",

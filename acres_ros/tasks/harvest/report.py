@@ -9,6 +9,7 @@ import numpy as np
 
 from acres_ros.core.records import Floats, Ints, new
 from acres_ros.farm.layers import Layer, Marks
+from acres_ros.routing.route import Route
 from acres_ros.runtime.reporter import SPEED, Reporter
 from acres_ros.runtime.reports.charts import Chart, Curve
 from acres_ros.runtime.reports.drives import Drive
@@ -52,6 +53,10 @@ class HarvestPage(MissionPage):
         self._own, self._turns = cast(HarvestReporter, reporter.reporters[0]), turns
         self._setup, self._crop = self._own.plan.details, self._own.crop()
         self._combine, *self._carts = self.drives
+
+    @property
+    def routes(self) -> tuple[Route, ...]:
+        return (self.reporter.plan.route,)
 
     def work_done(self) -> str:
         area_ha, grain_t = self.result["area_ha"], self.result["grain_kg"]["unloaded"] / 1e3

@@ -59,7 +59,7 @@ class ScoutingPage(MissionPage):
         for entry, event in reversed(list(zip(log, self.recoveries, strict=True))):
             if entry["field"] in skipped and not self.points:
                 words = f"{self.drives[event.machine].who} gave up {field_called(entry['field'])} when it was blocked"
-                return super().flaw() or Event(event.step, words, event.machine, True)
+                return next(self.losses(), None) or Event(event.step, words, event.machine, True)
         return super().flaw()
 
     def work_events(self) -> Iterator[Event]:
