@@ -137,6 +137,8 @@ def test_a_lower_limit_changes_the_plan_and_names_what_it_leaves_out(banked, tmp
     ((part,), to_m) = result["left_out"], 111_200 * math.cos(math.radians(48))
     assert (part["field"], (part["lon_deg"] - 11) * to_m) == ("3", pytest.approx(-70, abs=3))
     assert 10 <= part["length_m"] <= 70
+    report = Report(tmp_path / "out")
+    assert "left out ground that is too steep" in report.verdict and report.layers("left out")
 
 
 def test_a_corner_that_the_loop_itself_misses_is_not_blamed_on_the_slope(small, settings):
