@@ -27,6 +27,7 @@ sampling:
     loop_slack_m: 30.0  # Those that are this much further from a point than the nearest are tried too.
     headland_m: 12.0  # Rows need not be followed this near the boundary, or within two turning radii if that is more.
     row_rad: 0.09  # A heading this near the rows' follows them.
+    full_search_points: 60  # With more, the solver's rounds stay at the number for so many.
     # A metre counts so many times more than one on a lane:
     band_weight: 3.0  # on the edge band,
     crop_weight: 25.0  # in crop that has no rows, or on the headland,

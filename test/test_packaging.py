@@ -52,7 +52,14 @@ def test_package_xml_names_the_ros_packages_and_libraries_that_are_used(declared
     assert {"rcl_interfaces"} < of_ros <= keys and {topic.type.split("/")[0] for topic in logged_topics({})} <= keys
     other_keys = {"pillow": "pil", "rosbags": "rosbags-pip"}
     lacking = {each.name for each in declared[""] if f"python3-{other_keys.get(each.name, each.name)}" not in keys}
-    assert lacking == {"contourpy", "mcap", "ortools", "pyogrio", "zstandard"}  # They have no key in rosdistro.
+    assert lacking == {
+        "contourpy",
+        "mcap",
+        "ortools",
+        "plotly",
+        "pyogrio",
+        "zstandard",
+    }  # They have no key in rosdistro.
 
 
 def test_the_command_for_an_extra_names_this_python_and_satisfies_pip_with_no_index():

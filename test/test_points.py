@@ -2,17 +2,21 @@
 
 import json
 import math
+import os
+import subprocess
+import sys
 import zipfile
 from itertools import permutations
 
 import numpy as np
 import pytest
 import shapely
-from graph_support import decoded, launched, messages_in, pairs
+from graph_support import decoded, launched, messages_in, pairs, running
 from shapely import LineString, Point, box
-from support import acres, in_release, lon_lat, needs_ros, result_in, write_geojson
+from support import ROOT, acres, in_release, lon_lat, needs_ros, result_in, write_geojson
 
 from acres_ros.core.errors import BadInput
+from acres_ros.ros.environment import loopback_environment
 from acres_ros.routing.solvers import best_stops
 from acres_ros.runtime import topics
 from acres_ros.runtime.resolving import resolve
@@ -328,3 +332,19 @@ def test_a_vehicle_that_is_never_released_stays(small_file, points_file, tmp_pat
     assert (result["status"], result["reason"]) == ("blocked", f"no release came for the point {first['name']!r}")
     assert result["time_s"] == pytest.approx(first["arrival_s"] + 23, abs=0.2)
     assert math.dist(track[-1, :2], (first["x_m"], first["y_m"])) < 0.5
+
+
+@needs_ros
+@pytest.mark.release
+def test_the_example_samples_every_point(small_file, points_file, tmp_path, ros_environment):
+    with running(
+        sys.executable,
+        ROOT / "examples" / "sampler_node.py",
+        stdout=subprocess.PIPE,
+        env=os.environ | loopback_environment(),
+    ) as sampler:
+        given = pairs(farm=small_file, points=points_file, out=tmp_path, wait_for_release=True)
+        assert acres("launch", "scouting", *given).returncode == 0
+        samples = dict(sampler.stdout.readline().split(": ") for _ in PLACES)
+    for name, place in PLACES.items():
+        assert [*map(float, samples[name].split(","))] == pytest.approx(degrees(*place)[::-1], abs=1e-5)

@@ -26,6 +26,7 @@ class WaySettings(Section):
     loop_slack_m: Positive
     headland_m: NonNegative
     row_rad: Positive
+    full_search_points: Count
     band_weight: NonNegative
     crop_weight: NonNegative
     row_weight: NonNegative

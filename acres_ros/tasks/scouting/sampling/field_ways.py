@@ -17,13 +17,13 @@ from shapely import LineString, Point
 from acres_ros.core.records import Floats, Ints
 from acres_ros.farm.model import Field
 from acres_ros.farm.shapes import coordinates, polygons_of
-from acres_ros.geometry.curves import DUBINS, sample_curve
+from acres_ros.geometry.curves import DUBINS, MAX_SEGMENTS, sample_curve
 from acres_ros.geometry.lines import bearings, even_steps, headings_at, length_of, part_of, points_at
 from acres_ros.geometry.paths import SPACING_M, Stretch
 from acres_ros.geometry.poses import Pose, turn_between
 from acres_ros.routing.lane_graph import Arc, LaneGraph, Stop, along_loop
 from acres_ros.runtime.sampling_settings import SamplingSettings
-from acres_ros.tasks.scouting.sampling.pricing import Pricing, best_links, weights_at
+from acres_ros.tasks.scouting.sampling.pricing import Pricing, find_links, mean_weight
 from acres_ros.tasks.scouting.sampling.site import RowField
 
 _TANGENT_M = 2.0
@@ -83,9 +83,9 @@ class FieldWays:
         length_m = length_of(line)
         at_m = even_steps(max(length_m, SPACING_M), SPACING_M)
         yaws_rad = headings_at(line, at_m, _TANGENT_M) if length_m > SPACING_M else [self.poses[arc[0]].yaw_rad] * 2
-        weights = weights_at(self._pricing, np.column_stack([points_at(line, at_m), yaws_rad]))
-        if math.isfinite(weights.max()):
-            self.costs[arc], self._shapes[arc] = float(weights.mean() * length_m), line
+        weight = mean_weight(self._pricing, np.column_stack([points_at(line, at_m), yaws_rad]))
+        if math.isfinite(weight):
+            self.costs[arc], self._shapes[arc] = weight * length_m, line
             self._lines.add(arc)
 
     def _add_loop(self, field: Field, sense: int, ports: list[Stop]) -> None:
@@ -202,9 +202,10 @@ class FieldWays:
         is_kept = is_facing | (np.hypot(*offsets.T) < _FACING_FROM_RADII * self._pricing.radius_m) | (not prunes)
         pairs, halts = (
             pairs[is_kept],
-            np.isin(pairs[is_kept, 1], [*self.on_loops, *self._round_holes], invert=True).astype(np.int64),
+            np.isin(pairs[is_kept, 1], [*self.on_loops, *self._round_holes], invert=True),
         )
-        costs, curves = best_links(self._pricing, DUBINS, starts[is_kept], goals[is_kept], halts)
+        costs, curves = np.full(len(pairs), math.inf), np.zeros((len(pairs), MAX_SEGMENTS, 2))
+        find_links(self._pricing, DUBINS, np.hstack([starts, goals])[is_kept], halts, costs, curves)
         fits = np.isfinite(costs)
         found = [(first, second) for first, second in pairs[fits].tolist()]
         return Links(dict(zip(found, costs[fits].tolist(), strict=True)), dict(zip(found, curves[fits], strict=True)))

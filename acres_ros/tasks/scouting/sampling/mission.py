@@ -16,6 +16,7 @@ from acres_ros.geometry.poses import Pose
 from acres_ros.logs.resuming import nothing_left
 from acres_ros.routing.planners import REHEARSED, make_solver
 from acres_ros.routing.route import NoRoute
+from acres_ros.routing.solvers import Solver
 from acres_ros.runtime.arguments import ALL
 from acres_ros.runtime.checks import check_choices
 from acres_ros.runtime.mission import Plan, Stop
@@ -101,15 +102,25 @@ class SamplingMission(ScoutMission):
             start, logged.plan.details.points, [], [], list(cast(SamplingJudge, judge).sampled.items()), used_j
         )
 
+    def _solver(self, halts: int) -> Solver:
+        planning, most = self.settings.planning, self.settings.sampling.ways.full_search_points
+        if halts > most:
+            say(f"ordering {halts} points")
+            rounds = {
+                name: math.ceil(getattr(planning, name) * most / halts)
+                for name in ("polish_rounds", "search_solutions")
+            }
+            planning = planning.model_copy(update=rounds)
+        return make_solver(self.arguments.planner, halts, planning)
+
     def planned(self) -> tuple[Plan, Planned, Job]:
         arguments, outset, settings = self.arguments, self._outset(), self.settings
         job, numbers = self.job(outset.points), sorted({*range(len(outset.points))} - dict(outset.earlier).keys())
         self.check_start(self.open_farm.ground)
         say(f"planning {len(numbers)} points")
         start: Pose | None = outset.start if self.start or arguments.resume else None
-        solver = partial(make_solver, arguments.planner, settings=settings.planning)
         with self.naming_slopes():
-            planned = PointPlanner(job, numbers, outset.start).plan(solver, start, outset.used_j)
+            planned = PointPlanner(job, numbers, outset.start).plan(self._solver, start, outset.used_j)
             reasons = [planned.reasons.get(number, "") for number in range(len(outset.points))]
             left_out = left_out_in_words(planned_points(outset._replace(reasons=reasons))).get("Not reached")
             if len(planned.reasons) == len(outset.points):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acres_ros.core.compiled import compiled, compiled_allocating
-from acres_ros.core.records import Floats, Ints
+from acres_ros.core.compiled import compiled, compiled_allocating, compiled_apart
+from acres_ros.core.records import Bools, Floats, Ints
 from acres_ros.farm.ground import GroundClass, class_at
 from acres_ros.geometry.curves import CURVATURE, LENGTH, MAX_SEGMENTS, curves_between
 from acres_ros.geometry.paths import Path, poses_of
@@ -43,7 +43,7 @@ def off_row_m(rows: RowHeadings, path: Path, row_rad: float) -> float:
     return float(np.diff(path["s_m"])[is_across].sum())
 
 
-@compiled
+@compiled_apart
 def _crop_weight(pricing: Pricing, pose: Pose) -> float:
     """The mean of the vehicle's two sides."""
     weights, vehicle, total = pricing.weights, pricing.room.vehicle, 0.0
@@ -62,18 +62,19 @@ def _crop_weight(pricing: Pricing, pose: Pose) -> float:
     return total / 2.0
 
 
-@compiled_allocating
-def weights_at(pricing: Pricing, poses: Floats) -> Floats:
-    """What a metre counts at each pose of a line. It is infinite where the vehicle does not fit."""
-    weights = np.full(len(poses), math.inf)
+@compiled_apart
+def mean_weight(pricing: Pricing, poses: Floats) -> float:
+    """What a metre counts along a line, or infinity if the vehicle does not fit."""
+    total = 0.0
     for index in range(len(poses)):
         pose = Pose(poses[index, 0], poses[index, 1], poses[index, 2])
-        if misfit_at(pricing.line_room, pose) == Misfit.NONE:
-            weights[index] = 1.0 + _crop_weight(pricing, pose)
-    return weights
+        if misfit_at(pricing.line_room, pose) != Misfit.NONE:
+            return math.inf
+        total += 1.0 + _crop_weight(pricing, pose)
+    return total / len(poses)
 
 
-@compiled
+@compiled_apart
 def _curve_cost(pricing: Pricing, start: Pose, curve: Floats, to_beat: float) -> float:
     cost, pose = 0.0, start
     for segment in range(len(curve)):
@@ -89,28 +90,33 @@ def _curve_cost(pricing: Pricing, start: Pose, curve: Floats, to_beat: float) ->
     return cost + curve_score(pricing.room, start, curve, to_beat - cost)
 
 
+@compiled
+def _best_curve(pricing: Pricing, start: Pose, curves: Floats, halts: bool, to_beat: float) -> tuple[float, int]:
+    """Before a halt a curve must be nearly straight, unless its last segment is a run-in."""
+    best = -1
+    for index in range(len(curves)):
+        curve, length_m, turn_rad = curves[index], 0.0, 0.0
+        for segment in range(MAX_SEGMENTS):
+            length_m += curve[segment, LENGTH]
+            turn_rad += abs(curve[segment, CURVATURE]) * curve[segment, LENGTH]
+        is_abrupt = curve[MAX_SEGMENTS - 1, LENGTH] == 0.0 and turn_rad > pricing.weights.straight_rad
+        if not (halts and (is_abrupt or length_m < pricing.shortest_m)):
+            cost = _curve_cost(pricing, start, curve, to_beat)
+            to_beat, best = (cost, index) if cost < to_beat else (to_beat, best)
+    return to_beat, best
+
+
 @compiled_allocating
-def best_links(pricing: Pricing, words: Ints, starts: Floats, goals: Floats, halts: Ints) -> tuple[Floats, Floats]:
-    """The cost and the curve from each start to its goal. One that `halts` is nearly straight or has a run-in."""
-    costs, best = np.full(len(starts), math.inf), np.zeros((len(starts), MAX_SEGMENTS, 2))
-    for link in range(len(starts)):
-        start, goal = (
-            Pose(starts[link, 0], starts[link, 1], starts[link, 2]),
-            Pose(goals[link, 0], goals[link, 1], goals[link, 2]),
-        )
-        for run_in_m in (0.0, pricing.run_in_m):
-            if run_in_m > 0.0 and not halts[link]:
-                continue
-            curves = curves_between(words, start, along_arc(goal, 0.0, -run_in_m), pricing.radius_m)
-            curves[:, -1, LENGTH] = run_in_m
-            lengths_m = curves[:, :, LENGTH].sum(axis=1)
-            for index in np.argsort(lengths_m):
-                curve = curves[index]
-                turn_rad = np.abs(curve[:, CURVATURE] * curve[:, LENGTH]).sum()
-                is_abrupt = halts[link] and run_in_m == 0.0 and turn_rad > pricing.weights.straight_rad
-                if is_abrupt or (halts[link] and lengths_m[index] < pricing.shortest_m):
-                    continue
-                cost = _curve_cost(pricing, start, curve, costs[link])
-                if cost < costs[link]:
-                    costs[link], best[link] = cost, curve
-    return costs, best
+def find_links(pricing: Pricing, words: Ints, ends: Floats, halts: Bools, costs: Floats, best: Floats) -> None:
+    """Fills in the cost and the curve for each row of `ends`, which holds a start and a goal."""
+    for link in range(len(ends)):
+        start = Pose(ends[link, 0], ends[link, 1], ends[link, 2])
+        goal = Pose(ends[link, 3], ends[link, 4], ends[link, 5])
+        for run_ins in range(2 if halts[link] else 1):
+            curves = curves_between(words, start, along_arc(goal, 0.0, -run_ins * pricing.run_in_m), pricing.radius_m)
+            for curve in curves:
+                curve[MAX_SEGMENTS - 1, LENGTH] = run_ins * pricing.run_in_m
+            costs[link], index = _best_curve(pricing, start, curves, halts[link], costs[link])
+            for segment in range(MAX_SEGMENTS if index >= 0 else 0):
+                for column in (CURVATURE, LENGTH):
+                    best[link, segment, column] = curves[index, segment, column]
