@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import shapely
 from graph_support import decoded, launched, messages_in, running
+from report_support import data_of
 from support import ROOT, acres, needs_ros, plain, request, result_in
 
 from acres_ros.core.errors import BadInput
@@ -171,6 +172,7 @@ def test_the_graph_of_three_machines_agrees_with_the_batch_to_the_bit(fleet_run,
         assert launcher.wait(400) == 0
     assert result_in(tmp_path) == result_in(out)
     assert messages_in(tmp_path) == messages_in(out)
+    assert data_of(tmp_path) == data_of(out)
 
 
 @needs_ros

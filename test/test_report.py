@@ -1,8 +1,10 @@
 """A report's verdict and its data. `test_report_browser.py` has what needs a browser."""
 
 import math
+import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -26,6 +28,7 @@ from acres_ros.runtime.reports.verdicts import ENDINGS, OBSTACLES, duration_in_w
 from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.status import Ending, Status
 from acres_ros.runtime.task import arguments_for
+from acres_ros.sim.scenario import Scenario
 
 OTHER_ENDINGS = [value for name, value in vars(status).items() if name.isupper() and isinstance(value, str)]
 SKIPPER = """
@@ -62,6 +65,15 @@ def test_every_ending_obstacle_and_cause_of_a_stop_has_words():
     assert len({shield_in_words(True, cause, 0.0, 1.0) for cause in Seen}) == len(Seen)
 
 
+@pytest.mark.release
+def test_every_ending_gives_a_sentence_of_its_own(begun):
+    reporter, result = begun
+    verdicts = {Report(reporter.page(result | {"status": ending})).verdict for ending in ENDINGS}
+    assert len(verdicts) == len(ENDINGS) and all(
+        re.fullmatch(r"[A-Z][^{}_.]*20 s[^{}_.]*\.", each) for each in verdicts
+    )
+
+
 @pytest.mark.parametrize("ending", ["stuck", "driver_failed"])
 def test_a_failure_is_told_with_its_place_and_its_time(begun, ending):
     reporter, result = begun
@@ -70,6 +82,27 @@ def test_a_failure_is_told_with_its_place_and_its_time(begun, ending):
     where = place_in_words(reporter.mission.farm, *reporter.track[-1, :2])
     assert report.verdict == f"{what} {where}, 20 s into the mission, with 0 of 1 field scouted."
     assert (report.moment, "Reason: <b>why</b>" in report.tree.text_content()) == ((200, 0), True)
+
+
+@pytest.mark.parametrize(
+    ("things", "worker_m", "hit"),
+    [
+        ([("parked_vehicle", 20, False), ("bale", 0, False)], math.inf, "a bale"),
+        ([("bale", 20, False), ("tractor", 30, True)], math.inf, "a tractor"),
+        ([("worker", 30, True)], 0.0, "a worker"),
+    ],
+)
+def test_a_collision_names_what_was_hit(begun, monkeypatch, things, worker_m, hit):
+    """Each thing starts so far south of where the vehicle ends, and may have a path."""
+    reporter, result = begun
+    x_m, y_m = reporter.track[-1, :2].tolist()
+    specs = [
+        {"kind": kind, "at": {"x_m": x_m, "y_m": y_m - away_m}, "path": [{"left_m": 5}] * moves}
+        for kind, away_m, moves in things
+    ]
+    monkeypatch.setattr(reporter, "mission", replace(reporter.mission, scenario=Scenario(things=specs)))
+    monkeypatch.setattr(reporter, "worker_distance_m", worker_m)
+    assert Report(reporter.page(result | {"status": "collision"})).verdict.startswith(f"The vehicle hit {hit} ")
 
 
 def test_a_place_is_told_by_the_nearest_field_or_home(small):
@@ -128,6 +161,19 @@ def test_a_long_track_is_bounded_but_keeps_its_shape_its_peak_and_its_last_steps
     kept = thinned(places, 0.02, 30_000, steps[-600:])
     assert len(kept) <= 30_600 and {0, 123_456, *steps[-600:]} <= set(kept)
     assert np.abs(np.interp(steps, kept, places[kept, 0]) - places[:, 0]).max() < 0.1
+
+
+@pytest.mark.release
+def test_twelve_restless_hours_fit_in_a_page_with_the_last_minute_whole(begun, monkeypatch):
+    """A random walk has no straights, so it fills all the room that a page gives it."""
+    reporter, result = begun
+    track = np.random.default_rng(0).normal(0, 0.1, (432_000, reporter.track.shape[1])).cumsum(axis=0)
+    monkeypatch.setattr(reporter, "_track", track.ravel())
+    monkeypatch.setattr(reporter, "step", len(track) - 1)
+    report = Report(reporter.page(result | {"status": "stuck"}))
+    assert len(report.source.encode()) < 10e6 and "12 h into the mission" in report.verdict
+    assert report.data["machines"][0]["x"][-600:] == pytest.approx(track[-600:, 0], abs=1e-4)
+    assert report.chart("Speed")["values"][-600:] == pytest.approx(track[-600:, 3], abs=1e-4)
 
 
 def test_charts_and_layers_are_bounded_however_restless_they_are():

@@ -13,12 +13,12 @@ function clockText(time_s, decimals = 0) {
 }
 
 function stateTraces(chart, end) {
-  const boxes = chart.states.map(() => []);
+  const boxes = new Map(chart.states.map(({ colour }) => [colour, []]));
   chart.values.forEach((state, i) => {
     const [first, next] = [chart.steps[i], chart.steps[i + 1] ?? end];
-    boxes[state].push(closed([[first, 0], [first, 1], [next, 1], [next, 0]]));
+    boxes.get(chart.states[state].colour).push(closed([[first, 0], [first, 1], [next, 1], [next, 0]]));
   });
-  return chart.states.map(({ colour }, state) => traceOf({ kind: "area", colour, edge: colour, ...joined(boxes[state]) }));
+  return [...boxes].map(([colour, own]) => traceOf({ kind: "area", colour, edge: colour, ...joined(own) }));
 }
 
 function curveTraces(chart, colour, end) {

@@ -21,6 +21,7 @@ function addElement(parent, tag, properties = {}) {
 
 const PLOT_CONFIG = { responsive: true, displaylogo: false, showTips: false, typesetMath: false, doubleClick: false };
 const MAP_MARGIN = { l: 22, r: 0, t: 0, b: 22 };
+const MOST_MARKS = 500; // Of a layer with no labels, in view at once. Zooming in shows the others.
 const PLOT_FONT = { family: "system-ui, sans-serif", size: 11, color: "#57606a" };
 
 function traceOf(layer) {
@@ -34,7 +35,7 @@ function traceOf(layer) {
   return {
     ...trace,
     mode: [layer.symbol && "markers", layer.labels.length && "text"].filter(Boolean).join("+"),
-    marker: { color: layer.colour, symbol: layer.symbol || "circle", size: layer.size, line: { color: "white", width: layer.size > 6 ? 1 : 0 } },
+    marker: { color: layer.colour, symbol: layer.symbol || "circle", size: layer.size, maxdisplayed: layer.labels.length ? 0 : MOST_MARKS, line: { color: "white", width: layer.size > 6 ? 1 : 0 } },
     text: layer.labels.map(asText),
     textposition: layer.symbol ? "top right" : "middle center",
     textfont: { color: layer.colour, shadow: "0 0 2px white, 0 0 2px white" },
@@ -51,7 +52,7 @@ class FarmMap {
   }
 
   draw() {
-    const axis = { showgrid: false, zeroline: false, ticks: "outside", ticklen: 3, ticksuffix: " m", exponentformat: "none" };
+    const axis = { showgrid: false, zeroline: false, nticks: 6, ticks: "outside", ticklen: 3, ticksuffix: " m", exponentformat: "none" };
     const [west, south, east, north] = this.view;
     const layout = {
       xaxis: { ...axis, range: [west, east] },

@@ -43,6 +43,7 @@ _FOR_ENGINEERS = {
     *("Mismatch", "Gear changes", "Objective J", "Cross-track", "Collisions", "Wall time"),
     *("Yards", "Score", "Off the rows", "Model", "Turns"),
 }
+_DRIVEN_TO_THE_END = ("complete", "partial")
 _IN_THE_WAY = {"object": "an object", "vehicle": "another vehicle", "mapped": "a mapped obstacle"}
 
 
@@ -147,7 +148,7 @@ class MissionPage:
         shield = "".join(drive.reporter.shield.values[-1:])
         cause = f", having {shield}," if shield.startswith("stopped for") else ""
         words = ENDINGS.get(status, OTHER_ENDING).format(who=drive.who, obstacle=obstacle, energy=energy, cause=cause)
-        return Event(self.end, words, drive.number, status != "complete")
+        return Event(self.end, words, drive.number, status not in _DRIVEN_TO_THE_END)
 
     def _place_of(self, event: Event) -> tuple[float, float]:
         return event.place or self.drives[event.machine].place_at(event.step)
@@ -163,7 +164,7 @@ class MissionPage:
         reached = sum(not point["reason"] for point in self.points)
         done = f"{reached} of {len(self.points)} sample points reached" if self.points else self.work_done()
         status, ending = self.result["status"], self._ending
-        flaw = self.flaw() if status in ("complete", "partial") else None
+        flaw = self.flaw() if status in _DRIVEN_TO_THE_END else None
         if status == "complete" or flaw:
             return finish_in_words(self.end, self.result["success"], done, flaw, self._where(flaw or ending)), flaw
         return failure_in_words(ending, self._where(ending), done), ending
