@@ -1,4 +1,4 @@
-# The tunable numbers that hold for every vehicle, with recovery.yaml and harvest.yaml. vehicle_rules.yaml lists those
+# The tunable numbers that hold for every vehicle, with the other files here. vehicle_rules.yaml lists those
 # that depend on the vehicle. A file given as `config` may change any of them, and needs only the keys that it changes.
 # "Specified" values define the benchmark. "Assumed" values stand in for a data sheet, and "calibrated" ones were set
 # to meet the published fuel and ground loss (docs/simulator.md).

@@ -102,6 +102,31 @@ def test_a_log_is_scored_again_without_its_file_of_points(points_run, points_fil
     assert result_in(tmp_path) == result_in(points_run)
 
 
+@pytest.mark.parametrize(
+    ("kind", "name", "dwell_s"),
+    [
+        ("gpx", "route.gpx", 3),
+        *(
+            in_release(*each)
+            for each in [
+                ("kml", "route.kml", 3),
+                ("shapefile", "route_points.shp", 3),
+                ("isoxml", "", 10),
+                ("agopengps", "", 10),
+            ]
+        ),
+    ],
+)
+def test_an_export_of_the_log_gives_its_points_back(points_run, small, settings, tmp_path, kind, name, dwell_s):
+    """A terminal's flags hold no wait, so they get the usual one."""
+    done = acres("export", points_run, "--format", kind, "--out", tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "on the way" not in done.stdout + done.stderr
+    points = {point.name: point for point in read_points(tmp_path / name, small, settings.sampling)}
+    assert {name: point.dwell_s for name, point in points.items()} == dict.fromkeys(PLACES, dwell_s)
+    assert max(math.dist(points[name].place, on_map(small, *place)) for name, place in PLACES.items()) < 0.01
+
+
 def test_each_format_gives_the_same_points(small, settings, points_file, tmp_path):
     features = [(Point(place), {"Sample ID": name, "dwell_s": 3}) for name, place in PLACES.items()]
     write_geojson(tmp_path / "a.geojson", [*features, (box(0, 0, 9, 9), {}), (Point(40, 24), {"kind": "home"})])

@@ -79,6 +79,7 @@ def gpx(itinerary: Itinerary, options: Options) -> Export:
     for shape, values in _samples(itinerary):
         child(waypoint := point(root, "wpt", coordinates(shape)[0]), "name", values["name"])
         child(waypoint, "desc", f"Sample point {values['order']}: wait {values['dwell_s']:g} s")
+        child(child(waypoint, "extensions"), "dwell_s", f"{values['dwell_s']:.10g}", xmlns="urn:acres_ros")
     for machine in itinerary.machines:
         for number, trip in enumerate(machine.trips, start=1):
             name = (machine.name or text_of(itinerary.farm)) + (f", trip {number}" if machine.trips[1:] else "")

@@ -39,20 +39,24 @@ def of_plan(path: Path) -> Itinerary:
 
 
 def of_log(logged: LoggedMission, notes: list[str]) -> Itinerary:
-    """With every route that each machine was given."""
+    """With every route that each machine was given, but for those that are only pieces of a plan through points."""
     mission, first = logged.mission, step_of(logged.log.setup)
     later: dict[topics.Topic, dict[int, Route]] = {topic: {} for topic in mission.of_each(lambda _: [topics.ROUTE])}
-    progress, state = Progress("reading"), b""
-    for topic, entry in logged.log.messages([topics.SETUP, mission.state_topic, *later]):
+    progress, state, recoveries = Progress("reading"), b"", set[int]()
+    for topic, entry in logged.log.messages([topics.SETUP, mission.state_topic, topics.REPORT, *later]):
         step = step_of(entry.data)
         if topic == topics.SETUP and step > first:  # A bag may hold further missions.
             break
         if topic in later and step > first:
             later[topic][step] = decode_route(entry.data)
+        elif topic == topics.REPORT:
+            recoveries.add(step + 1)
         elif topic == mission.state_topic:
             state = entry.data
             progress(f"{(step - first) * STEP_S:.0f} s")
     progress.done()
+    if mission.arguments.visits_points:
+        later = {topic: {step: own[step] for step in own if step in recoveries} for topic, own in later.items()}
     status = Status(values_in(mission.state_topic, state, ("status",))[0]) if state else Status.RUNNING
     if status != Status.COMPLETE:
         ending = "did not end" if status == Status.RUNNING else f"ended as {status.name.lower()}"

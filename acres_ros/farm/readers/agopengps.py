@@ -15,12 +15,13 @@ from typing import NamedTuple
 
 import shapely
 from pyproj import Proj
-from shapely import Geometry, LineString, Polygon
+from shapely import Geometry, LineString, Point, Polygon
 
 from acres_ros.core.errors import BadInput
 from acres_ros.farm.guidance import DRAWN_M, left_out
 from acres_ros.farm.readers.layer import SWATH_EDGE, WGS84, Layer, Part, layer_of, properties_of, text_of
 
+FLAGS = "flags.txt"
 _KML_FOLDERS = {"Boundaries", "AB_Lines", "Sections"}
 _NO_NAME = re.compile(r"|\$.*|Field ?New|New ?Field|\w+ Derived|From ?Existing", re.I)  # How the field was made
 LINE_FILES = _TRACKS, _AB_LINES, _CURVES = "tracklines.txt", "ablines.txt", "curvelines.txt"
@@ -149,7 +150,22 @@ def _field(name: str, crs: str, rings: list[tuple[Polygon, bool]]) -> Layer:
     return layer_of(name, crs, [*((shape, {"kind": "field", "name": name}) for shape in outline), *closed])
 
 
-def read_boundary(path: Path, _: Part) -> list[Layer]:
+def _flags(folder: Path) -> Layer:
+    """After their number, a line of each has the latitude and the longitude, five more values and its note."""
+    lines = next((_lines(path)[2:] for path in folder.iterdir() if path.name.lower() == FLAGS), [])
+    try:
+        flags = [
+            (Point(float(each[1]), float(each[0])), {"name": ",".join(each[7:])})
+            for each in (line.split(",") for line in lines)
+        ]
+    except (IndexError, ValueError) as error:
+        raise BadInput(f"its flags are damaged ({error}).") from error
+    return layer_of(folder.resolve().name, WGS84, flags)
+
+
+def read_boundary(path: Path, part: Part) -> list[Layer]:
+    if part.flags:
+        return [_flags(path.parent)]
     name, plane = _origin(path.parent)
     lines, rings, drive_through = iter(_lines(path)[1:]), [], False
     try:

@@ -13,7 +13,7 @@ import shapely
 
 from acres_ros.core.errors import BadInput
 from acres_ros.core.ownership import is_own_output
-from acres_ros.farm.readers.agopengps import LINE_FILES, name_copies_apart, read_boundary, without_working_layers
+from acres_ros.farm.readers.agopengps import FLAGS, LINE_FILES, name_copies_apart, read_boundary, without_working_layers
 from acres_ros.farm.readers.gdal import read_geojson, read_layers, read_osm, read_shapefile
 from acres_ros.farm.readers.gpx import read_gpx
 from acres_ros.farm.readers.isoxml import read_isoxml
@@ -182,7 +182,11 @@ def _read_named(reader: Reader, path: Path, part: Part, name: str) -> list[Layer
 
 def _main_file(path: Path) -> Path:
     """A user may name any file of a shapefile or of an AgOpenGPS field."""
-    if (stem := _SHAPEFILE_PART.sub("", path.name.lower())) != path.name.lower() or stem in ("field.txt", *LINE_FILES):
+    if (stem := _SHAPEFILE_PART.sub("", path.name.lower())) != path.name.lower() or stem in (
+        "field.txt",
+        FLAGS,
+        *LINE_FILES,
+    ):
         wanted = "boundary.txt" if path.suffix.lower() == ".txt" else f"{stem}.shp"
         return next((other for other in path.parent.iterdir() if other.name.lower() == wanted), path)
     return path

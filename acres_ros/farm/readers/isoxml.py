@@ -20,6 +20,7 @@ _SHELL, _HOLE, _GUIDANCE, _DRAINAGE = "1", "2", "5", "6"
 _POLYGON_KINDS = {"3": "water", "4": "building", "5": "yard", "6": "obstacle", "12": "wood"}
 _LINE_KINDS = {"7": "barrier", "9": "obstacle"}
 _POINT_KINDS = {"3": "gate", "5": "obstacle", "11": "dock"}
+_MARKS = ("1", "2")  # A flag, and a point of no other type
 _NEEDED = {"PFD": "fields", "TSK": "tasks"}  # External files that nothing can stand in for
 _AB, _A_PLUS, _PIVOT, _SPIRAL = "1", "2", "4", "5"  # In attribute C of a guidance pattern. A curve is 3.
 _GEOD = Geod(ellps="WGS84")
@@ -145,8 +146,12 @@ def _guidance(field: Element, notes: list[str]) -> Iterator[Feature]:
             notes.append(left_out(name, str(error)))
 
 
-def read_isoxml(path: Path, _: Part) -> list[Layer]:
+def read_isoxml(path: Path, part: Part) -> list[Layer]:
     elements = elements_of(path)
+    if part.flags:
+        marks = (point for field in elements if field.tag == "PFD" for point in field.findall("PNT"))
+        flags = ((Point(_place(point)), {"name": point.get("B")}) for point in marks if point.get("A") in _MARKS)
+        return [layer_of(path.stem, WGS84, flags)]
     crops = {element.get("A", ""): element.get("B", "") for element in elements if element.tag == "CTP"}
     fields = [element for element in elements if element.tag == "PFD"]
     notes: list[str] = []

@@ -120,7 +120,7 @@ def read_points(path: Path, farm: Farm, settings: SamplingSettings) -> list[Samp
     """In the file's order. A file that has lines and no points, such as a GPX route, gives their vertices."""
     if not path.exists():
         raise BadInput(f"The file of points {path} does not exist.")
-    layers = [layer for source in read_paths([path], Part()) for layer in source]
+    layers = [layer for source in read_paths([path], Part(flags=True)) for layer in source]
     found = _places_in(layers, 0) or _places_in(layers, 1)
     if not (count := sum(len(places) for _, places, _ in found)):
         raise BadInput(f"{path} holds no points. To lay points out in fields, use `pattern`.")
