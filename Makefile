@@ -59,6 +59,10 @@ bench:
 	$(BIN)/python benchmarks/fleet.py time steps missions breakdowns $(if $(FARM),--acre $(FARM))
 	$(BIN)/python benchmarks/carts.py large
 	$(BIN)/python benchmarks/bales.py
+	$(BIN)/python benchmarks/points.py $(or $(FARM),demo)
+	$(BIN)/python benchmarks/points.py $(or $(FARM),demo) --points 8 --fields 3 --brute-force
+	$(if $(shell command -v chromium),$(BIN)/python benchmarks/report.py)
+	$(if $(FIELDS),$(BIN)/python benchmarks/export_fidelity.py rows $(FIELDS)/nl_field_1?.wkt)
 	$(if $(FIELDS),$(BIN)/python benchmarks/carts.py seeded --fields $(FIELDS))
 	$(if $(wildcard .gazebo),$(BIN)/python benchmarks/gazebo.py)
 	$(if $(FIELDS),$(BIN)/python benchmarks/harvest_fields.py $(FIELDS) harvest_fields.png)
