@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 from acres_ros.core.files import write_json
 from acres_ros.core.outputs import Output
@@ -14,8 +15,14 @@ from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.results import GEOJSON, PICTURE, PLAN_FILES, PLAN_FORMAT, SUMMARY, leg_features, what_ran
 
 
+@runtime_checkable
+class ShowsPlans(Protocol):
+    def write_plan(self, output: Output) -> str:
+        """For `acres plan`: writes the mission's `plan_files`, and returns the text for the terminal."""
+
+
 def keep_plan(mission: Mission, output: Output, plan: Plan, later: Sequence[Route] = ()) -> None:
-    """For `Mission.write_plan`, before it commits. `later` are the trips that the plan expects after its route."""
+    """For `write_plan`, before it commits. `later` are the trips that the plan expects after its route."""
     itinerary_of(mission, plan, [later] if later else ()).write(output.draft / ITINERARY)
 
 
@@ -57,6 +64,5 @@ def write_plain_plan(mission: Mission, output: Output) -> str:
 
 def write_plan_folder(mission: Mission) -> str:
     """Plans the mission of any task and writes its folder. Returns the text for the terminal."""
-    is_plain = type(mission).write_plan is Mission.write_plan
-    with _PlanOutput(mission, PLAN_FILES if is_plain else mission.plan_files) as output:
-        return write_plain_plan(mission, output) if is_plain else mission.write_plan(output)
+    with _PlanOutput(mission, mission.plan_files or PLAN_FILES) as output:
+        return mission.write_plan(output) if isinstance(mission, ShowsPlans) else write_plain_plan(mission, output)

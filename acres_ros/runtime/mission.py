@@ -19,7 +19,6 @@ from acres_ros.control.shield import Shield, shield_params
 from acres_ros.control.supervisor import Supervisor
 from acres_ros.control.sweeps import ShieldParams
 from acres_ros.core.errors import BadInput
-from acres_ros.core.outputs import Output
 from acres_ros.core.plugins import has_users_methods, users_code
 from acres_ros.core.records import Rows
 from acres_ros.estimation.estimator import Estimator
@@ -81,7 +80,7 @@ class Plan(NamedTuple):
 class Mission:
     """A task must write `plan` and `make_judge`. The rest gives it every vehicle and driver and a plain report."""
 
-    plan_files: ClassVar[tuple[str, ...]] = ()  # What `write_plan` writes
+    plan_files: ClassVar[tuple[str, ...]] = ()  # What its `write_plan` writes, if it has one
     starts_anywhere: ClassVar[bool] = False  # Its `plan` and its `make_world` heed `start` and `resume`.
 
     arguments: Arguments  # With every default filled in, so that any process finds the same mission from them
@@ -335,10 +334,6 @@ class Mission:
 
     def reporter(self, plan: Plan) -> "Reporter":
         return (self.team or self).make_reporter(plan)
-
-    def write_plan(self, output: Output) -> str:
-        """For `acres plan`: writes `plan_files`, and returns the text for the terminal."""
-        raise BadInput(f"The task {self.arguments.task!r} does not show its plans. Use `acres run`.")
 
     def make_episode(
         self, plan: Plan, driver: Driver, supervisor: Supervisor | None, shield: ShieldParams | None = None

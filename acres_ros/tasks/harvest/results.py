@@ -180,6 +180,7 @@ def harvest_scores(result: Result) -> dict[str, str]:
     """The main figures, in words."""
     grain, worker_m = result["grain_kg"], result["closest_worker_m"]
     allowed_m2 = result["constraints"]["C1"]["off_row_limit_m2"]
+    alone = " without carts" if result.get("carts") else ""
     return {
         **reason_scores(result),
         "Fields": f"{', '.join(result['fields'])} ({result['area_ha']:.2f} ha, level {result['level']})",
@@ -188,7 +189,7 @@ def harvest_scores(result: Result) -> dict[str, str]:
         "Constraints": f"{', '.join(broken_in(result))} not met" if broken_in(result) else "all met",
         "Grain": f"{grain['cut'] / 1e3:.2f} t, {grain['lost']:.0f} kg lost; unloads: {result['unloads']}",
         "Coverage": f"{result['coverage']:.1%} of the worst field",
-        "Time": f"{result['time_s'] / 60:.1f} min (planned {result['planned_time_s'] / 60:.1f} min)",
+        "Time": f"{result['time_s'] / 60:.1f} min (planned {result['planned_time_s'] / 60:.1f} min{alone})",
         "Field work": f"{_work_words(result)}; headland turns: {result['headland_turns']}",
         "Off the rows": f"{result['off_row_m2']:.0f} m2 cut in the headlands, of {allowed_m2:.0f} m2 allowed",
         "Distance": (

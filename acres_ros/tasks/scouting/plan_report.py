@@ -32,7 +32,7 @@ from acres_ros.runtime.results import (
 )
 from acres_ros.tasks.scouting.cost_tables import removals
 from acres_ros.tasks.scouting.mission import ScoutMission
-from acres_ros.tasks.scouting.report import draw_left_out
+from acres_ros.tasks.scouting.report import checkpoints_left_out
 from acres_ros.tasks.scouting.results import left_out_of
 
 
@@ -72,7 +72,8 @@ def _figure(mission: ScoutMission, plan: TourPlan, legs: list[Feature]) -> Figur
         label="backwards",
     )
     draw_assumed(axes, mission, route)
-    draw_left_out(axes, mission, route)
+    if len(missed := checkpoints_left_out(mission, route, [field.id for field in mission.fields])):
+        axes.plot(*missed.T, "x", color=BACKWARDS, markersize=4, label="left out")
     for number, stop in enumerate(plan.stops, start=1):
         ahead = along_arc(stop.pose, 0.0, 1.0)[:2]
         axes.annotate(

@@ -1,7 +1,7 @@
 """The page of a scouting mission or a fleet's: its checkpoints, its legs, each recovery and the reward."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 
@@ -18,22 +18,14 @@ from acres_ros.runtime.reports.page import MissionPage
 from acres_ros.runtime.reports.verdicts import Event, field_called
 from acres_ros.tasks.scouting.results import CROSS_TRACK, ScoutingReporter
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 _CHECKPOINT, _SCOUTING = "#e8710a", "#d4c95a"
 
 
-def _left_out(mission: Mission, route: Route, names: list[str]) -> Floats:
+def checkpoints_left_out(mission: Mission, route: Route, names: list[str]) -> Floats:
     """The checkpoints of these fields that the slopes keep the route from."""
     is_known = mission.farm.has_elevation and not mission.arguments.resume
     parts = missed_checkpoints(route, mission.farm, names, mission.settings.coverage) if is_known else []
     return np.vstack([np.empty((0, 2)), *(points for _, points in parts)])
-
-
-def draw_left_out(axes: "Axes", mission: Mission, route: Route) -> None:
-    if len(points := _left_out(mission, route, [field.id for field in mission.fields])):
-        axes.plot(*points.T, "x", color=BACKWARDS, markersize=4, label="left out")
 
 
 def _scout(drive: Drive) -> ScoutingReporter:
@@ -79,7 +71,7 @@ class ScoutingPage(MissionPage):
             yield Marks("checkpoint", np.vstack(checkpoints), _CHECKPOINT, size=3.5)
             planned = {name: route for route in self.routes for name in route.fields}
             for field in self.mission.fields:
-                missed = _left_out(self.mission, planned.get(field.id, self.routes[0]), [field.id])
+                missed = checkpoints_left_out(self.mission, planned.get(field.id, self.routes[0]), [field.id])
                 yield Marks("left out", missed, BACKWARDS, "x", 6)
         returns = [
             point for drive in self.drives for each in _scout(drive).history.decisions for point in each["returns"]

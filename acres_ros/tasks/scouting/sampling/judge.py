@@ -9,7 +9,7 @@ from acres_ros.routing.route import Route
 from acres_ros.runtime.settings import Settings
 from acres_ros.sim.state import Truth
 from acres_ros.tasks.scouting.judge import ScoutingJudge
-from acres_ros.tasks.scouting.sampling.itinerary import Itinerary
+from acres_ros.tasks.scouting.sampling.point_plan import PointPlan
 from acres_ros.tasks.scouting.state import FieldState
 from acres_ros.vehicle.body import STEP_S
 
@@ -20,7 +20,7 @@ def miss_m(arrival: Arrival, truth: Truth) -> float:
 
 class SamplingJudge(ScoutingJudge):
     def __init__(
-        self, settings: Settings, farm: Farm, route: Route, stall: tuple[float, float], plan: Itinerary
+        self, settings: Settings, farm: Farm, route: Route, stall: tuple[float, float], plan: PointPlan
     ) -> None:
         """The farm is the one with the crop that the mission may enter."""
         super().__init__(settings, farm, route, stall)

@@ -28,11 +28,11 @@ from acres_ros.tasks.scouting.planner import stand_in_for
 from acres_ros.tasks.scouting.probes import ProbeDriver
 from acres_ros.tasks.scouting.rehearsal import OWN_SEED
 from acres_ros.tasks.scouting.resuming import judged_again
-from acres_ros.tasks.scouting.sampling.itinerary import Itinerary, joined, pieces_of
 from acres_ros.tasks.scouting.sampling.job import Job
 from acres_ros.tasks.scouting.sampling.judge import SamplingJudge
 from acres_ros.tasks.scouting.sampling.patterns import PATTERNS, laid_out
 from acres_ros.tasks.scouting.sampling.planner import Planned, PointPlanner
+from acres_ros.tasks.scouting.sampling.point_plan import PointPlan, joined, pieces_of
 from acres_ros.tasks.scouting.sampling.points import SamplePoint, read_points
 from acres_ros.tasks.scouting.sampling.recovering import PointHarness
 from acres_ros.tasks.scouting.sampling.results import SamplingReporter, left_out_in_words, planned_points
@@ -90,15 +90,15 @@ class SamplingMission(ScoutMission):
             self.farm, self.open_farm, rows, row_headings(rows), settings, arguments.condition, driver, lanes, points
         )
 
-    def _outset(self) -> Itinerary:
+    def _outset(self) -> PointPlan:
         """With no route yet. A resumed mission takes its points from the earlier log."""
         if not self.arguments.resume:
-            return Itinerary(self.start or self.farm.home, self._points(), [], [], [], 0.0)
+            return PointPlan(self.start or self.farm.home, self._points(), [], [], [], 0.0)
         logged, judge, stopped, truth = judged_again(self)
         start = self.start or stopped.pose
         is_home = math.dist(start[:2], self.farm.home[:2]) <= self.settings.task.home_reach_m
         used_j = 0.0 if is_home else judge.outset(start, float(truth.fuel_j)).used_j
-        return Itinerary(
+        return PointPlan(
             start, logged.plan.details.points, [], [], list(cast(SamplingJudge, judge).sampled.items()), used_j
         )
 
@@ -130,16 +130,16 @@ class SamplingMission(ScoutMission):
         if left_out:
             say(f"note: {len(planned.reasons)} points cannot be reached. {left_out}")
         route, halts = joined(planned.pieces)
-        itinerary = outset._replace(reasons=reasons, halts=halts)
+        details = outset._replace(reasons=reasons, halts=halts)
         route = self.with_time_to_recover(with_times(route, settings, arguments.t_ref_s))
-        dwell_s = sum(outset.points[number].dwell_s for number in itinerary.order)
+        dwell_s = sum(outset.points[number].dwell_s for number in details.order)
         limit_s = route.time_limit_s + (0.0 if arguments.t_ref_s else dwell_s)
         route = route.with_figures(
             planned_time_s=route.planned_time_s + dwell_s,
             time_limit_s=max(limit_s, settings.resume.least_limit_s) if arguments.resume else limit_s,
             planned_objective_j=planned.objective_j,
         )
-        return Plan(route, itinerary), planned, job
+        return Plan(route, details), planned, job
 
     def plan(self) -> Plan:
         self.note_faults()
@@ -156,7 +156,7 @@ class SamplingMission(ScoutMission):
         ]
 
     def decode_details(self, text: str) -> Any:
-        return Itinerary.stored(json.loads(text))
+        return PointPlan.stored(json.loads(text))
 
     def make_supervisor(self, plan: Plan) -> Supervisor:
         arguments, (_, points, _, halts, *_) = self.arguments, plan.details

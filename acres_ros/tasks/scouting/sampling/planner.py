@@ -19,8 +19,8 @@ from acres_ros.routing.reroute import Closure
 from acres_ros.routing.route import NoRoute
 from acres_ros.routing.solvers import OptionGraph, Solver, best_stops
 from acres_ros.tasks.scouting.sampling.field_ways import FieldWays
-from acres_ros.tasks.scouting.sampling.itinerary import Piece
 from acres_ros.tasks.scouting.sampling.job import Job
+from acres_ros.tasks.scouting.sampling.point_plan import Piece
 from acres_ros.tasks.scouting.sampling.points import SamplePoint
 from acres_ros.tasks.scouting.sampling.roadmap import Roadmap
 from acres_ros.tasks.scouting.sampling.tours import Part, Tour, TourSearch

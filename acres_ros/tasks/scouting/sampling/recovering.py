@@ -14,9 +14,9 @@ from acres_ros.recovery.modes import Mode
 from acres_ros.recovery.scene import RecoveryContext, Scene
 from acres_ros.recovery.sources import PassSource
 from acres_ros.routing.route import Blocked, NoRoute, Route
-from acres_ros.tasks.scouting.sampling.itinerary import Piece
 from acres_ros.tasks.scouting.sampling.job import Job
 from acres_ros.tasks.scouting.sampling.planner import PointPlanner, in_order
+from acres_ros.tasks.scouting.sampling.point_plan import Piece
 from acres_ros.tasks.scouting.sampling.supervisor import PointSupervisor
 
 

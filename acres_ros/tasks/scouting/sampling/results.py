@@ -8,14 +8,14 @@ from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.results import Result
 from acres_ros.runtime.status import Ending, Status
 from acres_ros.tasks.scouting.results import ScoutingReporter
-from acres_ros.tasks.scouting.sampling.itinerary import Itinerary
 from acres_ros.tasks.scouting.sampling.judge import miss_m
+from acres_ros.tasks.scouting.sampling.point_plan import PointPlan
 from acres_ros.vehicle.body import STEP_S
 
 _NAMED = 5  # Of the points that are left out, in a summary
 
 
-def planned_points(plan: Itinerary) -> list[dict[str, Any]]:
+def planned_points(plan: PointPlan) -> list[dict[str, Any]]:
     """In the order of the file or the pattern. `visit` is each one's place in the plan, from 1."""
     visits = {number: visit for visit, number in enumerate(plan.order, start=1)}
     return [
@@ -33,12 +33,12 @@ def left_out_in_words(points: list[dict[str, Any]]) -> dict[str, str]:
 class SamplingReporter(ScoutingReporter):
     def __init__(self, mission: Mission, plan: Plan) -> None:
         super().__init__(mission, plan)
-        self._itinerary: Itinerary = plan.details
-        self._arrivals: dict[int, tuple[float | None, float]] = {n: (None, m) for n, m in self._itinerary.earlier}
+        self._details: PointPlan = plan.details
+        self._arrivals: dict[int, tuple[float | None, float]] = {n: (None, m) for n, m in self._details.earlier}
         self._waits_at = ""
 
     def news_of(self, judged: JudgedStep) -> str:
-        return f"{judged.state.fields_scouted} of {len(self._itinerary.points)} points at {self.step * STEP_S:.0f} s"
+        return f"{judged.state.fields_scouted} of {len(self._details.points)} points at {self.step * STEP_S:.0f} s"
 
     def add(self, judged: JudgedStep, directive: Directive) -> None:
         super().add(judged, directive)
@@ -47,7 +47,7 @@ class SamplingReporter(ScoutingReporter):
         self._waits_at = arrival.name if arrival else "" if directive.route else self._waits_at
 
     def _points(self, is_home: bool) -> list[dict[str, Any]]:
-        points, reach_m = planned_points(self._itinerary), self.mission.settings.sampling.reach_m
+        points, reach_m = planned_points(self._details), self.mission.settings.sampling.reach_m
         last = max((points[number]["visit"] or 0 for number in self._arrivals), default=0)
         for number, point in enumerate(points):
             point["arrival_s"], point["miss_m"] = self._arrivals.get(number, (None, None))
@@ -63,7 +63,7 @@ class SamplingReporter(ScoutingReporter):
         if self.step < 0:  # Only the whole log tells of the points.
             return result | {"fields_scouted": None, "points": None}
         points = self._points(last.state.status in (Status.COMPLETE, Status.PARTIAL))
-        order = dict.fromkeys(points[number]["field"] for number in self._itinerary.order)
+        order = dict.fromkeys(points[number]["field"] for number in self._details.order)
         lacking = list(dict.fromkeys(point["field"] for point in points if point["reason"]))
         result |= {"order": list(order), "fields_scouted": len({point["field"] for point in points}) - len(lacking)}
         if "skipped_fields" in result:

@@ -14,7 +14,7 @@ from acres_ros.geometry.paths import Place, follow
 from acres_ros.runtime.judge import following_of
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import with_times
-from acres_ros.tasks.scouting.sampling.itinerary import Piece
+from acres_ros.tasks.scouting.sampling.point_plan import Piece
 from acres_ros.tasks.scouting.sampling.points import SamplePoint
 from acres_ros.vehicle.body import STEP_S
 from acres_ros.vehicle.signals import heading_of, is_usable

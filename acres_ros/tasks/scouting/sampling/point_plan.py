@@ -26,7 +26,7 @@ class Halt(NamedTuple):
     used_j: float
 
 
-class Itinerary(NamedTuple):
+class PointPlan(NamedTuple):
     """The plan's details, so a log needs no file of points."""
 
     start: Pose
@@ -37,7 +37,7 @@ class Itinerary(NamedTuple):
     used_j: float  # Of the charge at the start
 
     @classmethod
-    def stored(cls, values: list[Any]) -> "Itinerary":
+    def stored(cls, values: list[Any]) -> "PointPlan":
         start, points, reasons, halts, earlier, used_j = values
         points, halts = [SamplePoint(*each) for each in points], [Halt(*each) for each in halts]
         return cls(Pose(*start), points, reasons, halts, [(number, miss_m) for number, miss_m in earlier], used_j)
