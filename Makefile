@@ -59,6 +59,7 @@ bench:
 	$(BIN)/python benchmarks/fleet.py time steps missions breakdowns $(if $(FARM),--acre $(FARM))
 	$(BIN)/python benchmarks/carts.py large
 	$(BIN)/python benchmarks/bales.py
+	$(BIN)/python benchmarks/python_api.py
 	$(BIN)/python benchmarks/points.py $(or $(FARM),demo)
 	$(BIN)/python benchmarks/points.py $(or $(FARM),demo) --points 8 --fields 3 --brute-force
 	$(if $(shell command -v chromium),$(BIN)/python benchmarks/report.py)

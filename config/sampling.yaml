@@ -10,8 +10,8 @@ sampling:
   release_within_s: 3600.0  # With `wait_for_release`, the mission ends where it stands if no release comes in this time.
   patterns:
     edge_m: 15.0  # Headlands are not typical of a field, so points keep this far inside, where it is wide enough.
-    w_lines: 5  # Each stroke of the W has a point on each of these lines, which makes 17 points,
-    w_least_step_m: 12.0  # or fewer where the lines would be closer than this.
+    w_lines: 5  # Each stroke of the W has a point on each of these lines, which makes 17 points.
+    least_step_m: 12.0  # A field gets fewer lines of a W, or fewer transects, where they would be closer than this.
     grid_spacing_m: 100.0  # One point a hectare
     transects: 3
     transect_points: 5
@@ -26,7 +26,10 @@ sampling:
     loop_spacing_m: 10.0  # between the places at which it may leave a field's loop
     loop_slack_m: 30.0  # Those that are this much further from a point than the nearest are tried too.
     headland_m: 12.0  # Rows need not be followed this near the boundary, or within two turning radii if that is more.
-    row_rad: 0.09  # A heading this near the rows' follows them.
+    row_rad: 0.09  # Within this angle of the rows, a way pays `off_row_weight` only for the metres that it drifts sideways.
+    drift_rad: 0.02  # A plan's `off_row_m` counts what is driven at a larger angle.
+    toll_m: 100.0  # A turn between lanes that proves to crush so much is priced, and the points are ordered again,
+    toll_rounds: 3  # up to so many times.
     full_search_points: 60  # With more, the solver's rounds stay at the number for so many.
     # A metre counts so many times more than one on a lane:
     band_weight: 3.0  # on the edge band,

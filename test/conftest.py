@@ -11,6 +11,7 @@ import pytest
 from graph_support import Probe
 from support import MISSION, ROOT, SHARED, acres, small_features, tiny_features, write_geojson
 
+from acres_ros.core.console import Console
 from acres_ros.core.errors import BadInput
 from acres_ros.farm.store import read_farm
 from acres_ros.ros import environment
@@ -26,6 +27,12 @@ def pytest_collection_modifyitems(items):
     """The longest files come first, so that the two workers end together."""
     longest = ("install", "graph", "contract", "recovery_graph", "writing_commands")
     items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in longest)
+
+
+@pytest.fixture(autouse=True)
+def console(monkeypatch):
+    """A node that a test makes in this process would keep what later tests print."""
+    monkeypatch.setattr(Console, "listener", None)
 
 
 @pytest.fixture(scope="session")

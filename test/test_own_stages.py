@@ -17,7 +17,9 @@ def run(tiny_file, tmp_path, plugins):
 
 def test_the_manuals_driver_and_a_subclass_of_ours_both_slow_the_mission(run, tmp_path):
     manual = (ROOT / "docs" / "extending.md").read_text("utf-8")
-    (tmp_path / "cautious.py").write_text(manual.partition("```python\n")[2].partition("```")[0])
+    (tmp_path / "cautious.py").write_text(
+        manual.partition("## A driver")[2].partition("```python\n")[2].partition("```")[0]
+    )
     times_s = []
     for driver in ("reference", "cautious:Cautious", "own_stages:Slower"):
         assert run("scouting", f"--driver={driver}").returncode == 0

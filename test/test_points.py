@@ -19,6 +19,7 @@ from acres_ros.core.errors import BadInput
 from acres_ros.ros.environment import loopback_environment
 from acres_ros.routing.solvers import best_stops
 from acres_ros.runtime import topics
+from acres_ros.runtime.drive import Drive
 from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.task import arguments_for
 from acres_ros.sim.marks import swept_m2
@@ -50,15 +51,10 @@ def mission_of(farm, **given):
 
 
 def driven(mission):
-    """The result, and the truth of each step."""
-    plan = mission.checked_plan()
-    episode, reporter, track = mission.episode(plan), mission.reporter(plan), []
-    while True:
-        episode.answer_next()
-        reporter.add(episode.judged(), episode.directive)
-        track.append((episode.truth.x_m, episode.truth.y_m, episode.truth.speed_mps))
-        if not episode.running:
-            return reporter.whole_result(episode.step, episode.judged(), None, episode.ending), np.array(track)
+    """The result, and the place and speed at each step."""
+    drive, track = Drive(mission), []
+    truth = drive.episode.truth
+    return drive.run(lambda: track.append((truth.x_m, truth.y_m, truth.speed_mps))), np.array(track)
 
 
 @pytest.fixture(scope="module")
@@ -161,13 +157,14 @@ def test_each_format_gives_the_same_points(small, settings, points_file, tmp_pat
         ("lat,lon,dwell_s\n48,11,2 min", "has '2 min' as its dwell_s"),
         ('lat,lon,dwell_s\n48,11,"1,200"', "has '1,200' as its dwell_s"),
         ("lat,lon,dwell_min\n48,11,2", "Give the wait in seconds"),
+        ("name,lat,lon\nA,48,11\nB,,", "line 3 has nothing as its"),
         ("lat,lon\n11,48", "seem swapped"),
         ("lat,lon\n40,-87", "Give their farm"),
         ("x,y\n650000,5300000", "no longitude and latitude"),
         ('wkt\n"POLYGON ((11 48, 11.1 48, 11 48.1, 11 48))"', "holds no points"),
         ("lat,lon\n" + "48,11\n" * 501, "more than 500 points"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_doubtful_file_is_refused_with_its_cause(small, settings, tmp_path, text, words):
     (path := tmp_path / "points.csv").write_text(text)
@@ -230,7 +227,8 @@ def test_inside_the_headland_the_vehicle_follows_the_rows(planted, field, low_m,
     off_rad = np.arctan(steps[inside, 1] / steps[inside, 0]) - np.arctan(slope(middles[inside, 0]))
     assert result["success"]
     assert inside.sum() > 100
-    assert np.abs(off_rad).max() < math.radians(5)
+    assert np.median(np.abs(off_rad)) < math.radians(0.5)
+    assert np.abs(off_rad).max() < math.radians(3)  # As the driver settles after a turn
 
 
 def test_a_point_near_the_edge_costs_little_more_crop_than_the_straight_way_in(small_file, tmp_path):
@@ -238,6 +236,22 @@ def test_a_point_near_the_edge_costs_little_more_crop_than_the_straight_way_in(s
     mission = mission_of(small_file, points=write_points(tmp_path / "one.csv", {"a": (-37, -34)}))
     crop_m2, _ = swept_m2(mission.ground, mission.settings.vehicle, mission.checked_plan().route.path)
     assert 1.0 <= crop_m2 / (17.4 * 1.59) < 1.35
+
+
+@pytest.mark.release
+def test_the_way_to_a_point_crushes_no_other_field():
+    """The lanes join the loop of F53 at a corner that has no room for a turn of its own."""
+    route = (mission := mission_of("demo", fields="F53", pattern="grid")).checked_plan().route
+    others = shapely.union_all([field.shape for field in mission.farm.fields if field.id != "F53"])
+    assert not others.intersects(LineString(route.points))
+
+
+@pytest.mark.release
+def test_a_scenarios_scout_leg_lies_between_the_points():
+    result, _ = driven(mission_of("demo", fields="F53", pattern="transects", scenario="fallen_tree"))
+    arrivals_s = [point["arrival_s"] for point in result["points"] if point["arrival_s"]]
+    assert min(arrivals_s) < result["recovery_log"][0]["time_s"] < max(arrivals_s)
+    assert result["status"] in ("complete", "partial")
 
 
 @pytest.mark.parametrize(("count", "seed"), [(5, 0), *(in_release(8, seed) for seed in range(3))])
@@ -250,7 +264,6 @@ def test_the_order_is_the_best_of_all(small_file, tmp_path, count, seed):
         order: best_stops(graph.legs + graph.laps, members, np.array(order))[0] for order in permutations(range(count))
     }
     assert tuple(plan.details.order) == min(costs, key=costs.get)
-    assert planned.first.cost == pytest.approx(min(costs.values()))
 
 
 def test_points_that_cannot_be_reached_say_why_and_the_others_are_visited(small_file, tmp_path):

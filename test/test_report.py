@@ -125,12 +125,9 @@ def test_sample_points_take_the_place_of_checkpoints_and_their_names_stay_text(b
     report = Report(reporter.page(result | {"points": points, "order": [], "farm": NAMES[1]}))
     assert report.verdict.endswith("with 2 of 3 sample points reached.")
     rows = report.rows("points")
-    assert [(step, words.startswith(name)) for (step, words), name in zip(rows, NAMES[::-1], strict=True)] == [
-        (40, True),
-        (150, True),
-        (200, True),
-    ]
-    assert "<i>in a pond" in rows[2][1]
+    assert [step for step, _ in rows] == [200, 40, 150]
+    assert all(words.startswith(NAMES[number]) for (_, words), number in zip(rows, (0, 2, 1), strict=True))
+    assert "<i>in a pond" in rows[0][1]
     (reached,), (missed,) = report.layers("point, reached"), report.layers("point, missed")
     assert (reached["labels"], reached["x"].tolist(), missed["labels"]) == (NAMES[1:], [10, 20], NAMES[:1])
     partial = Report(reporter.page(result | {"points": points, "status": "partial"})).verdict

@@ -34,7 +34,8 @@ def words(name: str, value: Any) -> list[str]:
     """Of one value or of several. A mapping gives NAME=VALUE."""
     if isinstance(value := plain(value), Mapping):
         return [f"{key}={_word(name, each)}" for key, each in value.items()]
-    if isinstance(value, str | bytes | type) or not isinstance(value, Iterable):
+    is_table = getattr(value, "ndim", 1) > 1  # A DataFrame would give the names of its columns.
+    if is_table or isinstance(value, str | bytes | type) or not isinstance(value, Iterable):
         return [_word(name, value)]
     found = [_word(name, each) for each in value]
     if not found:  # As text it would stand for the default, which is not what an empty selection means.

@@ -28,7 +28,9 @@ def _export_as(name: str, given: dict[str, object], source: Path, farm: str, tas
 
     options, notes = formats.checked_options(name, given), list[str]()
     logged = None if sources.is_plan(source) else LoggedMission(source, farm, task)
-    export = formats.make_export(sources.of_log(logged, notes) if logged else sources.of_plan(source), name, options)
+    itinerary = sources.of_log(logged, notes) if logged else sources.of_plan(source)
+    notes += [f"the plan leaves out {omission}" for omission in itinerary.omissions]
+    export = formats.make_export(itinerary, name, options)
     paths = formats.write_export(export, name, Path(out).expanduser() if out else out_folder("", "export"))
     for note in notes + export.notes:
         say(f"note: {note}")

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 farm_app = typer.Typer(help="Build a farm's map products and look at them.", no_args_is_help=True)
 
-Config = Annotated[str, typer.Option(help="A YAML file laid over the default settings")]
+Config = Annotated[str, typer.Option(help="A YAML file, or YAML in braces, laid over the default settings")]
 Vehicle = Annotated[str, typer.Option(help="A name or a file. One that is larger than the Ranger needs its own farm.")]
 
 

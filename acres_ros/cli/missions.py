@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from acres_ros.core.errors import BadInput
 from acres_ros.core.plugins import registered
 from acres_ros.runtime.arguments import Named
 from acres_ros.tasks.scouting.arguments import SCOUTING, ScoutingArguments
@@ -87,10 +86,7 @@ def plan(
     """Print and draw a plan without driving it. `acres export` takes its folder."""
     from acres_ros.exports.plans import write_plan_folder
     from acres_ros.runtime.resolving import resolve
-    from acres_ros.runtime.task import arguments_for, load_task
+    from acres_ros.runtime.task import plan_arguments
 
-    given, kind = {name: value for name, value in context.params.items() if value is not None}, load_task(task)
-    if names := [name for name in given if name in kind.plan_ignores or name not in kind.arguments.model_fields]:
-        whose = "scouting. Leave it out" if names[0] == "fleet" else "a harvest. Add --task harvest, or leave it out"
-        raise BadInput(f"--{names[0]} is for the plan of {whose}.")
-    print(write_plan_folder(resolve(arguments_for(task, given), "plan")))
+    given = {name: value for name, value in context.params.items() if value is not None}
+    print(write_plan_folder(resolve(plan_arguments(task, given), "plan")))

@@ -128,6 +128,7 @@ def planned_run(name: str, folder: Path) -> Run:
         points = np.vstack([piece.points for trip in machine.trips for piece in trip.pieces])
         # The rule measures a fix each second, so the path is given as if it were driven at 1 m/s.
         tracks.append(Track(machine.name, [TimeLog(distances_along(points), in_degrees(points, itinerary.datum))]))
+    planned = {"time_s": "planned_time_s", "distance_m": "length_m", "crop_outside_m2": "planned_crop_m2"}
     return Run(
         name=name,
         kind=Kind.PLANNED,
@@ -136,5 +137,5 @@ def planned_run(name: str, folder: Path) -> Run:
         width_m=itinerary.width_m,
         about=_known(summary, _ABOUT),
         samples=_places([sample.place for trip in trips for sample in trip.samples], itinerary.datum),
-        totals=_totals({"time_s": summary.get("planned_time_s"), "distance_m": summary.get("length_m")} | summary),
+        totals=_totals({name: summary.get(key) for name, key in planned.items()} | summary),
     )

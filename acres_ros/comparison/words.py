@@ -44,7 +44,7 @@ _WHOLE: _Rows = {
     "time_s": ("Time", _minutes),
     "fuel_l": ("Fuel", _litres),
     "battery_used_wh": ("Battery", "{:.0f} Wh".format),
-    "coverage": ("Coverage of the worst field", _percent),
+    "coverage": ("Coverage (worst field, or points)", _percent),
     "crop_outside_m2": ("Crop crushed", "{:.1f} m2".format),
     "cross_track_rms_m": ("Tracking error, RMS", "{:.3f} m".format),
     "gear_changes": ("Changes of direction", str),

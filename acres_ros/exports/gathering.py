@@ -116,4 +116,5 @@ def itinerary_of(mission: Mission, plan: Plan, later: Sequence[Sequence[Route]] 
         plots=[_plot(mission.farm, field, work) for field, work in zip(mission.fields, works, strict=True)],
         machines=machines,
         is_team=bool(mission.team),
+        omissions=mission.omissions(plan),
     )

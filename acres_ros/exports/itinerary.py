@@ -141,6 +141,7 @@ class Itinerary(_Stored):
     plots: list[Plot]
     machines: list[Machine] = Field(min_length=1)
     is_team: bool  # Its machines keep apart by reservations. A plan may lack those that are routed only on the way.
+    omissions: list[str] = []  # What was asked for and is not in the plan
 
     @property
     def pieces(self) -> list[Piece]:

@@ -20,11 +20,12 @@ from acres_ros.logs.mission_log import MissionLog, decode_plan, encode_plan, enc
 from acres_ros.logs.steps import EpisodeMessages
 from acres_ros.logs.team_steps import TeamEpisodeMessages, judged_messages
 from acres_ros.runtime.changes import shield_in_words
+from acres_ros.runtime.drive import ending_of
 from acres_ros.runtime.episode import Episode, ScriptedSupervisor
 from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.reporter import Reporter
 from acres_ros.runtime.results import LOG, REPORT, RESULT, Result, result_without_drive
-from acres_ros.runtime.status import DRIVER_FAILED, ERROR, Ending
+from acres_ros.runtime.status import Ending
 from acres_ros.runtime.team import TeamEpisode
 from acres_ros.runtime.topics import REQUESTS, SHIELD, Messages
 
@@ -164,7 +165,7 @@ def _record(mission: Mission, prepare: Callable[[], tuple[Messages, Iterator[Mes
         except BadInput as fault:  # A user's own code has raised.
             if isinstance(fault, CannotWrite) or not recording.log_path:
                 raise
-            ending = Ending(DRIVER_FAILED if isinstance(fault, DriverFault) else ERROR, str(fault))
+            ending = ending_of(fault)
         finally:
             is_writing = True
         with writer:

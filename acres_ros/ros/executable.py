@@ -9,7 +9,6 @@ from acres_ros.core.errors import BadInput
 from acres_ros.core.stopping import Exit
 from acres_ros.ros.environment import require_rclpy
 from acres_ros.runtime.arguments import Named
-from acres_ros.runtime.replay_arguments import ReplayArguments
 
 
 class NodeEntry(NamedTuple):
@@ -38,6 +37,7 @@ OF_A_MACHINE = ("estimator", "shield", "reference_driver", "twist_driver", "gear
 
 
 def _help(name: str) -> str:
+    from acres_ros.runtime.replay_arguments import ReplayArguments
     from acres_ros.runtime.task import DEFAULT_TASK, load_task
 
     kind: type[Named] = ReplayArguments if name == "replayer" else load_task(DEFAULT_TASK).arguments

@@ -268,9 +268,14 @@ class TourPlanner:
 
     def _shape(self, start: Stop, vertices: Vertices, end: Stop) -> list[Stretch] | Blocked:
         transit = self.search.transit(start, vertices, end)
-        way = Way(transit.start, transit.line, transit.end, self.routing).without_spurs()
+        return self.shape_line(transit.start, transit.line, transit.end, ends_at_home=not end.field)
+
+    def shape_line(self, start: Pose, line: Floats, end: Pose, ends_at_home: bool) -> list[Stretch] | Blocked:
+        way = Way(start, line, end, self.routing).without_spurs()
         try:
-            return self._shaper.shape(way) if end.field else self._shaper.shape_return(way, self._either_home_heading)
+            return (
+                self._shaper.shape_return(way, self._either_home_heading) if ends_at_home else self._shaper.shape(way)
+            )
         except Blocked as blocked:
             return blocked.with_traceback(None)
 

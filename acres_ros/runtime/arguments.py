@@ -71,7 +71,7 @@ class Arguments(Named):
     start: str = Field("", description="LON,LAT,HEADING_DEG, or here with an outside vehicle; by default home")
     resume: str = Field("", description="The folder of an interrupted mission, to go on with what it has left")
     out: str = Field("", description="Folder for the results; by default a new one under out/")
-    config: str = Field("", description="A YAML file laid over the default settings")
+    config: str = Field("", description="A YAML file, or YAML in braces, laid over the default settings")
     composed: bool = Field(True, description="All nodes in one process; false gives one process a node")
     rate: float = Field(0.0, ge=0, description="0 is lockstep at full speed, 1 is real time, others pace the lockstep")
     sim: Literal["embedded", "external", "gazebo"] = Field(

@@ -269,6 +269,10 @@ class Mission:
         """Where the plan's route halts to take a sample, in order."""
         return []
 
+    def omissions(self, plan: Plan) -> list[str]:
+        """What was asked for and is not in the plan, for the notes of an export."""
+        return []
+
     def encode_details(self, details: Any) -> str:
         return "" if details is None else json.dumps(details)
 

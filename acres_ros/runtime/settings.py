@@ -25,7 +25,6 @@ from acres_ros.farm.settings import Coverage, FarmSettings, Soil
 from acres_ros.llm.settings import ModelSettings
 from acres_ros.recovery.settings import RecoverySettings
 from acres_ros.routing.settings import FleetSettings, PlanningSettings, RoutingSettings
-from acres_ros.runtime.sampling_settings import SamplingSettings
 from acres_ros.sim.settings import Condition, DriveByWire, Mismatch, ScenarioSettings, Sensors
 from acres_ros.vehicle.body import STEP_S, Chassis, Vehicle, wheel_deg_per_road_rad
 from acres_ros.vehicle.files import RANGER, as_settings, shipped, vehicle_values
@@ -120,6 +119,50 @@ class ResumeSettings(Section):
     unlogged_m: Positive
     behind_m: float = Field(ge=0.5)
     least_limit_s: NonNegative
+
+
+class PatternSettings(Section):
+    edge_m: NonNegative
+    w_lines: int = Field(ge=2, le=100)
+    least_step_m: Positive
+    grid_spacing_m: float = Field(ge=1)
+    transects: int = Field(ge=1, le=100)
+    transect_points: int = Field(ge=1, le=500)
+
+
+class WaySettings(Section):
+    follow_rows: bool
+    headings: int = Field(ge=4, le=16)
+    neighbours: int = Field(ge=1, le=50)
+    run_in_lookaheads: Positive
+    straight_rad: NonNegative
+    approach_mps: Positive
+    back_out_m: NonNegative
+    loop_spacing_m: float = Field(ge=2)
+    loop_slack_m: Positive
+    headland_m: NonNegative
+    row_rad: Positive
+    drift_rad: Positive
+    toll_m: Positive
+    toll_rounds: int = Field(ge=0)
+    full_search_points: Count
+    band_weight: NonNegative
+    crop_weight: NonNegative
+    row_weight: NonNegative
+    off_row_weight: NonNegative
+    other_crop_weight: float = Field(ge=1)
+
+
+class SamplingSettings(Section):
+    most_points: Count
+    dwell_s: NonNegative
+    longest_dwell_s: Positive
+    reach_m: Positive
+    same_place_m: Positive
+    settle_s: NonNegative
+    release_within_s: Positive
+    patterns: PatternSettings
+    ways: WaySettings
 
 
 class BridgeSettings(Section):

@@ -164,7 +164,7 @@ def _flags(folder: Path) -> Layer:
 
 
 def read_boundary(path: Path, part: Part) -> list[Layer]:
-    if part.flags:
+    if part.places:
         return [_flags(path.parent)]
     name, plane = _origin(path.parent)
     lines, rings, drive_through = iter(_lines(path)[1:]), [], False

@@ -26,7 +26,7 @@ def _line(parts: list[list[Element]]) -> MultiLineString:
     return MultiLineString([[_place(point) for point in part] for part in parts if len(part) > 1])
 
 
-def read_gpx(path: Path, _: Part) -> list[Layer]:
+def read_gpx(path: Path, part: Part) -> list[Layer]:
     """Waypoints are the corners of a field only in a file with no track or route."""
     root = xml_root(path)
     tracks = [
@@ -35,5 +35,7 @@ def read_gpx(path: Path, _: Part) -> list[Layer]:
     ]
     routes = [(_line([route.findall("{*}rtept")]), _values(route)) for route in root.findall("{*}rte")]
     waypoints = [(Point(_place(point)), _values(point)) for point in root.findall("{*}wpt")]
+    if part.places and not waypoints:
+        waypoints = [(Point(_place(point)), _values(point)) for point in root.findall("{*}rte/{*}rtept")]
     layer = layer_of(path.stem, WGS84, tracks + routes + waypoints)
     return [replace(layer, is_recorded=True, lists_points=not tracks and not routes)]

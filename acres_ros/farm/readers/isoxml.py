@@ -148,7 +148,7 @@ def _guidance(field: Element, notes: list[str]) -> Iterator[Feature]:
 
 def read_isoxml(path: Path, part: Part) -> list[Layer]:
     elements = elements_of(path)
-    if part.flags:
+    if part.places:
         marks = (point for field in elements if field.tag == "PFD" for point in field.findall("PNT"))
         flags = ((Point(_place(point)), {"name": point.get("B")}) for point in marks if point.get("A") in _MARKS)
         return [layer_of(path.stem, WGS84, flags)]

@@ -25,7 +25,7 @@ class Part(NamedTuple):
 
     window: tuple[float, float, float, float] | None = None  # In longitude and latitude
     at_most: int | None = None  # Features of each layer
-    flags: bool = False  # Of a terminal's files, only the flags that mark places are wanted.
+    places: bool = False  # Single places are wanted: a terminal's flags, a route's points, and each row of a table.
 
 
 @dataclass

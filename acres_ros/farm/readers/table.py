@@ -20,6 +20,7 @@ from acres_ros.farm.readers.wkt import shapes_in
 
 _DELIMITERS = ",;\t|"
 _HEAD_ROWS = 50  # The header is among these.
+_NAME_WORDS = 2
 _MAX_CELL = 2**30
 _LONGITUDES = {"lon", "long", "lng", "longitude", "longitud", "langengrad", "lange", "laenge", "lengtegraad"}
 _LATITUDES = {"lat", "latitude", "latitud", "breitengrad", "breite", "breedtegraad"}
@@ -117,8 +118,11 @@ def _point(line: int, cells: list[str], header: _Header) -> Point:
     return Point(place)
 
 
-def _records(text: str, header: _Header) -> Iterator[Row]:
-    """The rows that have a place. Others are notes, units, totals or the header again."""
+def _records(text: str, header: _Header, lists_places: bool) -> Iterator[Row]:
+    """The rows that have a place. Others are notes, units, totals or the header again.
+
+    In a list of places, a word or two are a name whose place is missing.
+    """
     for line, cells in _rows(text, header.delimiter):
         if line <= header.line or cells == header.titles:
             continue
@@ -129,16 +133,17 @@ def _records(text: str, header: _Header) -> Iterator[Row]:
         cells += [""] * (max(header.columns) + 1 - len(cells))
         places = [cells[column] for column in header.columns]
         is_note = sum(map(bool, cells)) == 1 and not _WKT.match(places[0]) and not re.match(r"-?\d", "".join(places))
+        is_note &= not (lists_places and len("".join(cells).split()) <= _NAME_WORDS)
         is_units = len(places) == 2 and all(places) and not re.search(r"[\d#]", "".join(places))
         if not is_note and not is_units and not _NO_RECORD.fullmatch(cells[0]):
             yield line, cells
 
 
-def read_table(path: Path, _: Part) -> list[Layer]:
+def read_table(path: Path, part: Part) -> list[Layer]:
     csv.field_size_limit(_MAX_CELL)
     try:
         header = _header(text := path.read_text(encoding="utf-8-sig"))
-        records = list(_records(text, header))
+        records = list(_records(text, header, part.places))
     except csv.Error as error:
         raise BadInput(f"it is not CSV ({error}).") from error
     values = [

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
+import shapely
 
 from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput
@@ -79,7 +80,11 @@ class MissionPage:
 
     def flaw(self) -> Event | None:
         """What went wrong in a mission that was driven to its end."""
-        missed = [(f"did not reach point {point['name']}", point) for point in self.points if point["reason"]]
+        missed = [
+            (f"did not reach point {point['name']} ({point['reason']})", point)
+            for point in self.points
+            if point["reason"]
+        ]
         if self.result["status"] == "partial":
             missed += [("left out ground that is too steep", part) for part in self.result.get("left_out") or ()]
         who = self.drives[0].who
@@ -176,8 +181,8 @@ class MissionPage:
         return {"step": event.step, "machine": event.machine, "x_m": round(x_m, 2), "y_m": round(y_m, 2), "when": when}
 
     def _point_rows(self) -> Iterator[Data]:
-        """In the order of arrival. A jump to one that has no arrival leads to its place, at the end."""
-        for point in sorted(self.points, key=lambda point: (point["arrival_s"] is None, point["arrival_s"] or 0)):
+        """Those that were missed come first. A jump to one that has no arrival leads to its place, at the end."""
+        for point in sorted(self.points, key=lambda point: (not point["reason"], point["arrival_s"] or 0)):
             step = self.end if point["arrival_s"] is None else step_at(point["arrival_s"])
             yield point | {"jump": self.jump_to(Event(step, "", place=(point["x_m"], point["y_m"])))}
 
@@ -225,6 +230,7 @@ class MissionPage:
             own = {"charts": [chart_data(chart, self.end, most, wanted) for chart in charts]}
             machines.append(drive.motion_data(_MOST_POSES // len(self.drives), wanted) | own)
         points = np.reshape([(point["x_m"], point["y_m"]) for point in self.points], (-1, 2))
+        points = points[shapely.contains_xy(self.mission.farm.frame, points)]
         around = np.vstack([*self.around(), points, *(drive.track[:, :2] for drive in self.drives)])
         farm_map = map_data(self.mission.farm, self._layers(troubles), around)
         return {"step_s": STEP_S, "end": self.end, "machines": machines, "map": farm_map}

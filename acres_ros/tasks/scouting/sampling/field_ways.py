@@ -15,6 +15,7 @@ import shapely
 from shapely import LineString, Point
 
 from acres_ros.core.records import Floats, Ints
+from acres_ros.farm.ground import GroundClass, class_at
 from acres_ros.farm.model import Field
 from acres_ros.farm.shapes import coordinates, polygons_of
 from acres_ros.geometry.curves import DUBINS, MAX_SEGMENTS, sample_curve
@@ -22,7 +23,7 @@ from acres_ros.geometry.lines import bearings, even_steps, headings_at, length_o
 from acres_ros.geometry.paths import SPACING_M, Stretch
 from acres_ros.geometry.poses import Pose, turn_between
 from acres_ros.routing.lane_graph import Arc, LaneGraph, Stop, along_loop
-from acres_ros.runtime.sampling_settings import SamplingSettings
+from acres_ros.runtime.settings import SamplingSettings
 from acres_ros.tasks.scouting.sampling.pricing import Pricing, find_links, mean_weight
 from acres_ros.tasks.scouting.sampling.site import RowField
 
@@ -54,7 +55,7 @@ class FieldWays:
         pricing: Pricing,
         settings: SamplingSettings,
     ) -> None:
-        self._pricing, self._settings, self._same_m = pricing, settings.ways, settings.same_place_m
+        self.pricing, self._settings, self._same_m = pricing, settings.ways, settings.same_place_m
         self.poses: list[Pose] = []
         self.costs: dict[Arc, float] = {}
         self._shapes: dict[Arc, Floats] = {}  # The curve of a link, or else the line
@@ -64,7 +65,7 @@ class FieldWays:
         self._loops: dict[str, list[int]] = {}
         self._anchors = self._add_loops(np.vstack([places, start[:2]]), lanes)
         self._row_ends: list[Spot] = []
-        self._round_holes: list[int] = []
+        self._passed: list[int] = []  # Away from loops, the poses that need no run-in
         self.at_points: list[list[int]] = [[] for _ in places]
         for field in rows:
             self._add_rows(field, places)
@@ -83,7 +84,7 @@ class FieldWays:
         length_m = length_of(line)
         at_m = even_steps(max(length_m, SPACING_M), SPACING_M)
         yaws_rad = headings_at(line, at_m, _TANGENT_M) if length_m > SPACING_M else [self.poses[arc[0]].yaw_rad] * 2
-        weight = mean_weight(self._pricing, np.column_stack([points_at(line, at_m), yaws_rad]))
+        weight = mean_weight(self.pricing, np.column_stack([points_at(line, at_m), yaws_rad]))
         if math.isfinite(weight):
             self.costs[arc], self._shapes[arc] = weight * length_m, line
             self._lines.add(arc)
@@ -125,36 +126,37 @@ class FieldWays:
             order = np.argsort(at_m, kind="stable")[::sense]
             for rank, first in enumerate(order[:-1]):
                 later = order[rank + 1 :]
-                is_apart = (np.abs(at_m[later] - at_m[first]) >= self._pricing.shortest_m) | (rank == 0)
+                is_apart = (np.abs(at_m[later] - at_m[first]) >= self.pricing.shortest_m) | (rank == 0)
                 second = later[np.argmax(is_apart) if is_apart.any() else -1]
                 between = part_of(line, *sorted(at_m[[first, second]]))[::sense][1:-1]
                 self._add_line((nodes[first], nodes[second]), np.vstack([spots[first], between, spots[second]]))
             ends.append((nodes[0], nodes[-1]))
+            if np.all(np.abs(points_m - at_m[order[0]]) >= self.pricing.run_in_m):
+                self._passed.append(nodes[order[0]])
         (first_in, last_out), (first_out, last_in) = ends
         self._row_ends += [Spot(line[0], [first_in], [first_out]), Spot(line[-1], [last_in], [last_out])]
 
     def _add_way_round(self, hole: Floats) -> None:
         """Poses on the headland of a hole, by which a row goes on beyond it."""
-        at_m = even_steps(length_of(hole), 2 * self._pricing.radius_m)[:-1]
+        at_m = even_steps(length_of(hole), 2 * self.pricing.radius_m)[:-1]
         for place, yaw_rad in zip(points_at(hole, at_m), headings_at(hole, at_m, _TANGENT_M, closed=True), strict=True):
             nodes = [self._node(place, yaw_rad + turn_rad) for turn_rad in (0.0, math.pi)]
             self._row_ends.append(Spot(place, nodes, nodes))
-            self._round_holes += nodes
+            self._passed += nodes
 
     def _add_rows(self, field: RowField, places: Floats) -> None:
-        for part in polygons_of(field.inner.buffer(self._pricing.radius_m / 2)):
+        for part in polygons_of(field.inner.buffer(self.pricing.radius_m / 2)):
             for hole in part.interiors:
                 self._add_way_round(coordinates(hole))
         left = np.flatnonzero(shapely.contains_xy(field.inner, places))
         while len(left):
-            point = Point(places[left[0]])
-            row = min(
-                field.guide.row(field.guide.left_m(places[left[:1]])[0], field.inner), key=point.distance, default=None
-            )
-            is_on_row = shapely.dwithin(row, shapely.points(places[left]), self._same_m)
-            if is_on_row.any() and row is not None and row.length > _TANGENT_M:
-                self._add_row(row, left[is_on_row], places)
-            left = left[1:][~is_on_row[1:]]
+            is_done = left == left[0]
+            for piece in field.guide.row(field.guide.left_m(places[left[:1]])[0], field.inner):
+                if piece.length > _TANGENT_M:
+                    is_on_it = shapely.dwithin(piece, shapely.points(places[left]), self._same_m)
+                    self._add_row(piece, left[is_on_it], places)
+                    is_done |= is_on_it
+            left = left[~is_done]
 
     def _loop_nodes_for(self, place: Floats) -> Ints:
         return np.array(list(self._loops.values())[self._anchors.nearest(Point(place))] if self._loops else [], int)
@@ -175,6 +177,11 @@ class FieldWays:
         is_new = [all(turn_between(self.poses[node].yaw_rad, yaw_rad) > 1e-6 for node in own) for yaw_rad in yaws_rad]
         own += [self._node(place, yaw_rad) for yaw_rad in yaws_rad[is_new]]
 
+    def _are_linked(self, first: Floats, second: Floats) -> bool:
+        """A longer way from one field to another takes the lanes."""
+        is_short = math.dist(first, second) <= 2 * self._settings.loop_slack_m
+        return is_short or self._anchors.nearest(Point(first)) == self._anchors.nearest(Point(second))
+
     def _among(self, these: list[Spot], those: list[Spot]) -> list[Arc]:
         if not (these and those):
             return []
@@ -182,7 +189,7 @@ class FieldWays:
         tree = scipy.spatial.KDTree([spot.place for spot in those])
         nearest = tree.query([spot.place for spot in these], [*range(1, count + 1)])[1]
         near = [(spot, those[other]) for spot, row in zip(these, nearest, strict=True) for other in row]
-        both = (pair for a, b in near if a is not b for pair in ((a, b), (b, a)))
+        both = (pair for a, b in near if a is not b and self._are_linked(a.place, b.place) for pair in ((a, b), (b, a)))
         return [arc for a, b in both for arc in product(a.leaving, b.arriving)]
 
     def _exits(self, place: Floats) -> list[int]:
@@ -199,13 +206,13 @@ class FieldWays:
         starts, goals = poses[pairs[:, 0]], poses[pairs[:, 1]]
         offsets = goals[:, :2] - starts[:, :2]
         is_facing = np.maximum(*(turn_between(bearings(offsets), ends[:, 2]) for ends in (starts, goals))) < _FACING_RAD
-        is_kept = is_facing | (np.hypot(*offsets.T) < _FACING_FROM_RADII * self._pricing.radius_m) | (not prunes)
+        is_kept = is_facing | (np.hypot(*offsets.T) < _FACING_FROM_RADII * self.pricing.radius_m) | (not prunes)
         pairs, halts = (
             pairs[is_kept],
-            np.isin(pairs[is_kept, 1], [*self.on_loops, *self._round_holes], invert=True),
+            np.isin(pairs[is_kept, 1], [*self.on_loops, *self._passed], invert=True),
         )
         costs, curves = np.full(len(pairs), math.inf), np.zeros((len(pairs), MAX_SEGMENTS, 2))
-        find_links(self._pricing, DUBINS, np.hstack([starts, goals])[is_kept], halts, costs, curves)
+        find_links(self.pricing, DUBINS, np.hstack([starts, goals])[is_kept], halts, costs, curves)
         fits = np.isfinite(costs)
         found = [(first, second) for first, second in pairs[fits].tolist()]
         return Links(dict(zip(found, costs[fits].tolist(), strict=True)), dict(zip(found, curves[fits], strict=True)))
@@ -227,6 +234,8 @@ class FieldWays:
         place, number = np.array(start[:2]), len(self.poses)
         spot = Spot(place, [], [number])
         arcs = [*self._among([spot], self._points), *self._among([spot], self._row_ends), *self._with_loop(spot)]
+        if class_at(self.pricing.room.ground, start.x_m, start.y_m) <= GroundClass.VERGE:  # It has the lanes too.
+            arcs = [arc for arc in arcs if math.dist(self.poses[arc[1]][:2], place) <= self._settings.loop_slack_m]
         return self._linked(arcs, np.array([*self.poses, start]), prunes=False)
 
     def stretches(self, arc: Arc) -> list[Stretch]:

@@ -4,6 +4,7 @@ import json
 import math
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,11 +12,12 @@ from acres_ros.control.supervisor import Supervisor
 from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import Output
+from acres_ros.core.records import Rows
 from acres_ros.farm.model import Farm, Field
 from acres_ros.geometry.poses import Pose
 from acres_ros.logs.resuming import nothing_left
 from acres_ros.routing.planners import REHEARSED, make_solver
-from acres_ros.routing.route import NoRoute
+from acres_ros.routing.route import Leg, LegKind, NoRoute, Route
 from acres_ros.routing.solvers import Solver
 from acres_ros.runtime.arguments import ALL
 from acres_ros.runtime.checks import check_choices
@@ -23,6 +25,7 @@ from acres_ros.runtime.mission import Plan, Stop
 from acres_ros.runtime.reporter import Reporter
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import with_times
+from acres_ros.sim.things import Thing
 from acres_ros.tasks.scouting.mission import ScoutMission
 from acres_ros.tasks.scouting.planner import stand_in_for
 from acres_ros.tasks.scouting.probes import ProbeDriver
@@ -39,6 +42,15 @@ from acres_ros.tasks.scouting.sampling.results import SamplingReporter, left_out
 from acres_ros.tasks.scouting.sampling.site import row_fields, row_headings, with_open_crop
 from acres_ros.tasks.scouting.sampling.supervisor import PointSupervisor
 from acres_ros.tasks.scouting.supervisor import recovery_context
+
+
+def _with_scout_legs(route: Route) -> Route:
+    """For a scenario, whose `scout` leg is the way from a field's first point to its last."""
+    legs = list[Leg]()
+    for (kind, field), run in groupby(route.legs, lambda leg: leg[:2]):
+        first, *others = run
+        legs += [first, *(Leg(LegKind.SCOUT if field else kind, field, leg.end_m) for leg in others[-1:])]
+    return route.with_figures(legs=legs)
 
 
 @dataclass(frozen=True)
@@ -78,8 +90,9 @@ class SamplingMission(ScoutMission):
         if arguments.pattern:
             return laid_out(arguments.pattern, self.farm, self.fields, settings)
         points, names = read_points(Path(arguments.points).expanduser(), self.farm, settings), arguments.field_names()
+        names.append("")
         if others := sum(point.field not in names for point in points):
-            say(f"note: {others} points lie in other fields than those given, and are left out")
+            say(f"note: the points in other fields than those given are left out: {others}")
         return [point for point in points if point.field in names]
 
     def job(self, points: list[SamplePoint]) -> Job:
@@ -117,7 +130,7 @@ class SamplingMission(ScoutMission):
         arguments, outset, settings = self.arguments, self._outset(), self.settings
         job, numbers = self.job(outset.points), sorted({*range(len(outset.points))} - dict(outset.earlier).keys())
         self.check_start(self.open_farm.ground)
-        say(f"planning {len(numbers)} points")
+        say("planning")
         start: Pose | None = outset.start if self.start or arguments.resume else None
         with self.naming_slopes():
             planned = PointPlanner(job, numbers, outset.start).plan(self._solver, start, outset.used_j)
@@ -128,7 +141,7 @@ class SamplingMission(ScoutMission):
         if len(planned.pieces) <= 1 and math.dist(outset.start[:2], self.farm.home[:2]) <= settings.task.home_reach_m:
             raise nothing_left(self) if not numbers else NoRoute(f"No point is left that can be reached. {left_out}.")
         if left_out:
-            say(f"note: {len(planned.reasons)} points cannot be reached. {left_out}")
+            say(f"note: the plan leaves out {len(planned.reasons)} of {len(reasons)} points. {left_out}")
         route, halts = joined(planned.pieces)
         details = outset._replace(reasons=reasons, halts=halts)
         route = self.with_time_to_recover(with_times(route, settings, arguments.t_ref_s))
@@ -146,6 +159,13 @@ class SamplingMission(ScoutMission):
         plan = self.planned()[0]
         self.things(plan.route)  # Refuses a scenario that does not fit it.
         return plan
+
+    def things(self, *routes: Route) -> Rows[Thing]:
+        return super().things(*map(_with_scout_legs, routes))
+
+    def omissions(self, plan: Plan) -> list[str]:
+        points = zip(plan.details.points, plan.details.reasons, strict=True)
+        return [f"the point {point.name}, since {reason}" for point, reason in points if reason]
 
     def stops(self, plan: Plan) -> list[Stop]:
         points, legs = plan.details.points, plan.route.legs

@@ -7,10 +7,11 @@ import numpy as np
 import shapely
 from shapely import Geometry, LineString, MultiLineString
 
+from acres_ros.core.console import say
 from acres_ros.core.records import Floats
 from acres_ros.farm.model import Farm, Field
 from acres_ros.farm.shapes import coordinates, outline_points
-from acres_ros.runtime.sampling_settings import PatternSettings, SamplingSettings
+from acres_ros.runtime.settings import PatternSettings, SamplingSettings
 from acres_ros.tasks.scouting.sampling.points import SamplePoint, require_few
 from acres_ros.tasks.scouting.sampling.rows import Guide, guide_of, planted
 
@@ -20,7 +21,13 @@ _OUTLINE_M = 5.0
 def _inner(farm: Farm, field: Field, edge_m: float) -> Geometry:
     """Away from the boundary and from obstacles. A narrow field keeps its middle half."""
     free = planted(farm, field)
-    return free.buffer(-min(edge_m, shapely.maximum_inscribed_circle(free).length / 2))
+    if (kept_m := shapely.maximum_inscribed_circle(free).length / 2) < edge_m:
+        say(f"note: field {field.id} is narrow, so its points keep {kept_m:.0f} m from its edge and not {edge_m:g} m")
+    return free.buffer(-min(edge_m, kept_m))
+
+
+def _lines_that_fit(guide: Guide, inner: Geometry, settings: PatternSettings) -> int:
+    return int(np.ptp(guide.left_m(outline_points(inner, _OUTLINE_M))) // settings.least_step_m) + 1
 
 
 def _middles(count: int) -> Floats:
@@ -44,8 +51,7 @@ def _rows_across(guide: Guide, inner: Geometry, shares: Floats) -> list[list[Lin
 
 def _w(guide: Guide, inner: Geometry, settings: PatternSettings) -> Floats:
     """Its four strokes cross the field's width, and follow each other along its length."""
-    width_m = np.ptp(guide.left_m(outline_points(inner, _OUTLINE_M)))
-    steps = int(np.clip(width_m // settings.w_least_step_m, 1, settings.w_lines - 1))
+    steps = max(min(_lines_that_fit(guide, inner, settings), settings.w_lines) - 1, 1)
     rows, numbers = _rows_across(guide, inner, _middles(steps + 1)), range(4 * steps + 1)
     return np.vstack([_at_shares(rows[abs(n % (2 * steps) - steps)], np.array([n / numbers[-1]])) for n in numbers])
 
@@ -55,7 +61,7 @@ def _to_and_fro(lines: list[Floats]) -> Floats:
 
 
 def _transects(guide: Guide, inner: Geometry, settings: PatternSettings) -> Floats:
-    rows = _rows_across(guide, inner, _middles(settings.transects))
+    rows = _rows_across(guide, inner, _middles(min(settings.transects, _lines_that_fit(guide, inner, settings))))
     return _to_and_fro([_at_shares(row, _middles(settings.transect_points)) for row in rows])
 
 

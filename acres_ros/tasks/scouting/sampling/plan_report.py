@@ -69,7 +69,7 @@ def report_plan(mission: SamplingMission, output: Output) -> str:
         "trips": 1 + len(route.refills_m),
         "planned_crop_m2": crop_m2,
         "planned_edge_band_m2": band_m2,
-        "off_row_m": off_row_m(job.row_headings, route.path, settings.sampling.ways.row_rad),
+        "off_row_m": off_row_m(job.row_headings, route.path, settings.sampling.ways.drift_rad),
         "assumed_ground_m": assumed_along(mission, route).length_m,
         **planned_hills(mission, [route]),
         "points": points,

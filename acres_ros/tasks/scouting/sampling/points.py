@@ -20,7 +20,7 @@ from acres_ros.farm.readers.layer import WGS84, Layer, Part, Properties
 from acres_ros.farm.readers.names import words_of
 from acres_ros.farm.shapes import coordinates
 from acres_ros.farm.source import ObstacleKind
-from acres_ros.runtime.sampling_settings import SamplingSettings
+from acres_ros.runtime.settings import SamplingSettings
 
 _NAME_TITLES = [
     *("name", "point_name", "sample_name", "label", "sample_id", "point_id", "sample", "point", "site", "station"),
@@ -32,7 +32,7 @@ _KINDS_OF_THE_MAP = ("home", "dock", "gate", *ObstacleKind)  # A farm's own file
 
 class SamplePoint(NamedTuple):
     name: str
-    field: str  # The one that it lies in, or else the nearest
+    field: str  # The one that it lies in, or else the nearest. Off the map it has none.
     x_m: float
     y_m: float
     lon_deg: float
@@ -70,11 +70,13 @@ def _dwell_s(text: str, who: str, settings: SamplingSettings) -> float:
 
 def _places_in(layers: list[Layer], dimensions: int) -> list[tuple[Layer, Floats, Properties]]:
     """The coordinates of each shape that is a point (0) or a line (1)."""
+    is_map = any(shapely.get_dimensions(layer.shapes).max(initial=0) == 2 for layer in layers)
+    others = _KINDS_OF_THE_MAP if is_map else ()
     return [
         (layer, coordinates(shape), values)
         for layer in layers
         for shape, values in zip(layer.shapes, layer.properties, strict=True)
-        if shapely.get_dimensions(shape) == dimensions and values.get("kind", "").lower() not in _KINDS_OF_THE_MAP
+        if shapely.get_dimensions(shape) == dimensions and values.get("kind", "").lower() not in others
     ]
 
 
@@ -117,10 +119,14 @@ def _on_the_map(farm: Farm, degrees: Floats, path: Path) -> Floats:
 
 
 def read_points(path: Path, farm: Farm, settings: SamplingSettings) -> list[SamplePoint]:
-    """In the file's order. A file that has lines and no points, such as a GPX route, gives their vertices."""
+    """In the file's order. A file that has lines and no points gives their vertices."""
     if not path.exists():
         raise BadInput(f"The file of points {path} does not exist.")
-    layers = [layer for source in read_paths([path], Part(flags=True)) for layer in source]
+    layers = [layer for source in read_paths([path], Part(places=True)) for layer in source]
+    for layer in layers:
+        for shape, values in zip(layer.shapes, layer.properties, strict=True):
+            if not len(coordinates(shape)):
+                raise BadInput(f"{layer.origin} gives no place for {', '.join(values.values()) or 'a feature'!r:.80}.")
     found = _places_in(layers, 0) or _places_in(layers, 1)
     if not (count := sum(len(places) for _, places, _ in found)):
         raise BadInput(f"{path} holds no points. To lay points out in fields, use `pattern`.")
@@ -138,9 +144,12 @@ def read_points(path: Path, farm: Farm, settings: SamplingSettings) -> list[Samp
         degrees.append(_in_degrees(layer, places, who))
         dwells_s += [_dwell_s(values[dwell], who, settings) if dwell in values else settings.dwell_s] * len(places)
     metres = _on_the_map(farm, np.vstack(degrees), path)
-    fields = shapely.STRtree([field.shape for field in farm.fields]).nearest(shapely.points(metres))
+    nearest = shapely.STRtree([field.shape for field in farm.fields]).nearest(shapely.points(metres))
+    fields = [
+        farm.fields[n].id if shapely.contains_xy(farm.frame, *at) else "" for n, at in zip(nearest, metres, strict=True)
+    ]
     return [
-        SamplePoint(name, farm.fields[field].id, *numbers)
+        SamplePoint(name, field, *numbers)
         for name, field, numbers in zip(
             _told_apart(names), fields, np.column_stack([metres, np.vstack(degrees), dwells_s]).tolist(), strict=True
         )

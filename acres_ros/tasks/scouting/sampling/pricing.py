@@ -12,7 +12,7 @@ from acres_ros.geometry.curves import CURVATURE, LENGTH, MAX_SEGMENTS, curves_be
 from acres_ros.geometry.paths import Path, poses_of
 from acres_ros.geometry.poses import Pose, along_arc
 from acres_ros.routing.checks import Misfit, Room, curve_score, misfit_at
-from acres_ros.runtime.sampling_settings import WaySettings
+from acres_ros.runtime.settings import WaySettings
 from acres_ros.tasks.scouting.sampling.site import ROW_CELL_M, RowHeadings
 
 _STEP_M = 1.0
@@ -37,18 +37,18 @@ def off_row_rad(rows: RowHeadings, pose: Pose) -> float:
     return abs((pose.yaw_rad - rows.headings_rad[int(row), int(column)] + math.pi / 2) % math.pi - math.pi / 2)
 
 
-def off_row_m(rows: RowHeadings, path: Path, row_rad: float) -> float:
+def off_row_m(rows: RowHeadings, path: Path, drift_rad: float) -> float:
     """How much of a path crosses rows."""
-    is_across = [off_row_rad(rows, Pose(*pose)) > row_rad for pose in poses_of(path)[1:].tolist()]
+    is_across = [off_row_rad(rows, Pose(*pose)) > drift_rad for pose in poses_of(path)[1:].tolist()]
     return float(np.diff(path["s_m"])[is_across].sum())
 
 
 @compiled_apart
-def _crop_weight(pricing: Pricing, pose: Pose) -> float:
+def crop_weight(pricing: Pricing, pose: Pose) -> float:
     """The mean of the vehicle's two sides."""
     weights, vehicle, total = pricing.weights, pricing.room.vehicle, 0.0
     off_rad = off_row_rad(pricing.rows, pose)
-    own = weights.row_weight if off_rad <= weights.row_rad else weights.off_row_weight
+    own = weights.row_weight + weights.off_row_weight * (off_rad if off_rad <= weights.row_rad else 1.0)
     own = weights.crop_weight if math.isnan(off_rad) else own
     east_m, north_m = -math.sin(pose.yaw_rad) * vehicle.width_m / 2, math.cos(pose.yaw_rad) * vehicle.width_m / 2
     for side in (-1.0, 1.0):
@@ -70,7 +70,7 @@ def mean_weight(pricing: Pricing, poses: Floats) -> float:
         pose = Pose(poses[index, 0], poses[index, 1], poses[index, 2])
         if misfit_at(pricing.line_room, pose) != Misfit.NONE:
             return math.inf
-        total += 1.0 + _crop_weight(pricing, pose)
+        total += 1.0 + crop_weight(pricing, pose)
     return total / len(poses)
 
 
@@ -81,9 +81,7 @@ def _curve_cost(pricing: Pricing, start: Pose, curve: Floats, to_beat: float) ->
         curvature, length_m = curve[segment, CURVATURE], curve[segment, LENGTH]
         steps = math.ceil(length_m / _STEP_M)
         for step in range(steps):
-            cost += (
-                _crop_weight(pricing, along_arc(pose, curvature, length_m * (step + 0.5) / steps)) * length_m / steps
-            )
+            cost += crop_weight(pricing, along_arc(pose, curvature, length_m * (step + 0.5) / steps)) * length_m / steps
             if cost >= to_beat:
                 return math.inf
         pose = along_arc(pose, curvature, length_m)

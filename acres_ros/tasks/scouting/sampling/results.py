@@ -64,8 +64,8 @@ class SamplingReporter(ScoutingReporter):
             return result | {"fields_scouted": None, "points": None}
         points = self._points(last.state.status in (Status.COMPLETE, Status.PARTIAL))
         order = dict.fromkeys(points[number]["field"] for number in self._details.order)
-        lacking = list(dict.fromkeys(point["field"] for point in points if point["reason"]))
-        result |= {"order": list(order), "fields_scouted": len({point["field"] for point in points}) - len(lacking)}
+        lacking = list(dict.fromkeys(point["field"] for point in points if point["reason"] and point["field"]))
+        result |= {"order": list(order), "fields_scouted": len(self.mission.fields) - len(lacking)}
         if "skipped_fields" in result:
             result["skipped_fields"] = lacking
         if last.state.status == Status.BLOCKED and self._waits_at:

@@ -1,8 +1,9 @@
 """The lanes and the ways through the fields as one graph, from a start to home. Costs are metres of lane."""
 
 import math
+from collections import defaultdict
 from functools import partial
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,26 +13,34 @@ from scipy.sparse.csgraph import dijkstra
 
 from acres_ros.core.console import Progress
 from acres_ros.core.records import Floats, Ints
-from acres_ros.geometry.lines import length_of
-from acres_ros.geometry.paths import Stretch
+from acres_ros.geometry.paths import SPACING_M, Stretch, make_path, poses_of
 from acres_ros.geometry.poses import Pose
 from acres_ros.routing.lane_graph import Arc, Stop
 from acres_ros.routing.route import Blocked
-from acres_ros.routing.search import Vertices
+from acres_ros.routing.search import Move
 from acres_ros.routing.tour_planner import TourPlanner
 from acres_ros.tasks.scouting.sampling.field_ways import FieldWays, along_curve
+from acres_ros.tasks.scouting.sampling.pricing import crop_weight
 
 _LEAST = 1e-6  # A sparse matrix has no arc that costs nothing.
+_ASIDE_M = 1.0  # A manoeuvre that is further from its lane crushes what the lane does not.
 _SOURCES_AT_ONCE = 128
 
 Nodes = tuple[int, ...]
 
 
 class Step(NamedTuple):
-    """One arc through a field, or a whole leg over the lanes."""
+    """One arc through a field, or a whole way over lanes and loops with the manoeuvres at its turns."""
 
     nodes: Nodes
     stretches: list[Stretch]
+    moves: tuple[Move, ...] = ()  # From one lane or loop to another
+    line: Floats | None = None  # Without the manoeuvres
+
+
+def distance_m(stretches: list[Stretch], place: Floats) -> float:
+    lines = [shapely.linestrings(each.points) for each in stretches]
+    return float(shapely.distance(np.array(lines), shapely.points(place)).min()) if lines else math.inf
 
 
 def _matrix(costs: dict[Arc, float], size: int) -> csr_array:
@@ -60,11 +69,12 @@ class Roadmap:
         self._own |= {(node, self._first + stop.leaves): 0.0 for node, stop in self._stops.items() if node != self.home}
         self._own |= {(self._first + stop.joins, node): 0.0 for node, stop in self._stops.items() if node != self.start}
         self._own |= self._links.costs
+        self._tolled: set[Arc] = set()
         self._shared = self._first + planner.lane_vertices  # Later ones belong to this start alone.
         self.refresh()
 
     def refresh(self) -> None:
-        """Call after arcs have been closed or added."""
+        """Call after arcs have been closed, tolled or added."""
         costs = {arc: cost for arc, cost in (self.ways.costs | self._own).items() if arc not in self._closed}
         self._matrix = _matrix(costs, self._size)
         inward = {
@@ -73,7 +83,7 @@ class Roadmap:
         self._inward = _matrix(inward, self._size)
 
     def pose_of(self, node: int) -> Pose:
-        return self._planner.start.pose if node == self.start else self.ways.poses[node]
+        return self._stops[node].pose if node >= self.start else self.ways.poses[node]
 
     def round_trips(self) -> Floats:
         """From the start through each node to home."""
@@ -100,15 +110,26 @@ class Roadmap:
         best = (min(nodes, key=costs.__getitem__) for nodes in groups)
         return [(float(costs[node]), _walked_back(before, node)) for node in best]
 
-    def _leg(self, nodes: Nodes) -> tuple[Stop, Vertices, Stop]:
-        return self._stops[nodes[0]], tuple(node - self._first for node in nodes[1:-1]), self._stops[nodes[-1]]
+    def _over_lanes(self, legs: list[Nodes]) -> Step:
+        """The arcs of a loop next to a lane leave the turn between the two its room."""
+        lines, moves = list[Floats](), list[Move]()
+        for leg in legs:
+            if len(leg) == 2:
+                lines += [each.points for each in self.ways.stretches((leg[0], leg[1]))]
+                continue
+            vertices = tuple(node - self._first for node in leg[1:-1])
+            transit = self._planner.search.transit(self._stops[leg[0]], vertices, self._stops[leg[-1]])
+            lines.append(transit.line)
+            moves += transit.moves
+        first, last, line = legs[0][0], legs[-1][-1], np.vstack(lines)
+        step = Step(legs[0], [], tuple(moves), line)
+        shaped = self._planner.shape_line(self.pose_of(first), line, self.pose_of(last), last == self.home)
+        if isinstance(shaped, Blocked):
+            self.close([step], shaped.place)
+            raise shaped
+        return step._replace(stretches=shaped)
 
-    def _step(self, nodes: Nodes) -> Step:
-        if len(nodes) > 2:
-            if isinstance(shaped := self._planner.shaped(*self._leg(nodes)), Blocked):
-                self.close([Step(nodes, [])], shaped.place)
-                raise shaped
-            return Step(nodes, shaped)
+    def _in_field(self, nodes: Nodes) -> Step:
         if (arc := (nodes[0], nodes[1]))[0] == self.start:
             return Step(nodes, along_curve(self._planner.start.pose, self._links.curves[arc]))
         return Step(nodes, self.ways.stretches(arc))
@@ -116,22 +137,37 @@ class Roadmap:
     def steps(self, way: Nodes) -> list[Step]:
         """Closes a turn of the lanes that does not fit, and raises `Blocked`."""
         ends = [place for place, node in enumerate(way) if node < self._first]
-        return [self._step(way[first : last + 1]) for first, last in pairwise(ends)]
+        legs, on_loops, steps = [way[first : last + 1] for first, last in pairwise(ends)], self.ways.on_loops, []
+        for _, run in groupby(legs, lambda leg: len(leg) > 2 or (leg[0] in on_loops and leg[1] in on_loops)):
+            own = list(run)
+            steps += [self._over_lanes(own)] if max(map(len, own)) > 2 else map(self._in_field, own)
+        return steps
+
+    def _blamed(self, step: Step, place: Floats) -> Arc:
+        if not step.moves:
+            return step.nodes[0], step.nodes[1]
+        first, second = min(step.moves, key=partial(self._planner.suspicion, place)).arc
+        return self._first + first, self._first + second
 
     def close(self, steps: list[Step], place: Floats) -> None:
         """The arc of these steps that is most likely to blame for a fault at the place."""
+        self._closed.add(self._blamed(min(steps, key=lambda step: distance_m(step.stretches, place)), place))
 
-        def distance_m(step: Step) -> float:
-            lines = [shapely.linestrings(each.points) for each in step.stretches if length_of(each.points)]
-            return float(shapely.distance(lines, shapely.points(place)).min(initial=math.inf))
+    def tolls(self, steps: list[Step]) -> dict[Arc, float]:
+        """The price of the crop that their manoeuvres crush, by the turn. The lane graph does not know of it."""
+        tolls: dict[Arc, float] = defaultdict(float)
+        for step in (step for step in steps if step.moves):
+            poses = poses_of(make_path(step.stretches))
+            is_aside = ~shapely.dwithin(shapely.linestrings(step.line), shapely.points(poses[:, :2]), _ASIDE_M)
+            for pose in poses[is_aside]:
+                if weight := crop_weight(self.ways.pricing, Pose(*pose)):
+                    tolls[self._blamed(step, pose[:2])] += weight * SPACING_M
+        return {arc: toll for arc, toll in tolls.items() if arc not in self._tolled}
 
-        nodes = min(steps, key=distance_m).nodes
-        moves = self._planner.search.transit(*self._leg(nodes)).moves if len(nodes) > 2 else []
-        if moves:
-            first, second = min(moves, key=partial(self._planner.suspicion, place)).arc
-            self._closed.add((self._first + first, self._first + second))
-        else:
-            self._closed.add((nodes[0], nodes[1]))
+    def levy(self, tolls: dict[Arc, float]) -> None:
+        """Once for each turn."""
+        self._own |= {arc: self._own[arc] + toll for arc, toll in tolls.items()}
+        self._tolled |= tolls.keys()
 
     def closed_for_any_start(self) -> set[Arc]:
         return {arc for arc in self._closed if self.start not in arc and max(arc) < self._shared}

@@ -12,7 +12,7 @@ from acres_ros.geometry.paths import Stretch, backwards
 from acres_ros.routing.route import Blocked, NoRoute, Route
 from acres_ros.routing.solvers import OptionGraph, Solver
 from acres_ros.runtime.settings import Settings
-from acres_ros.tasks.scouting.sampling.roadmap import Nodes, Roadmap, Step
+from acres_ros.tasks.scouting.sampling.roadmap import Nodes, Roadmap, Step, distance_m
 
 
 class Visit(NamedTuple):
@@ -50,7 +50,7 @@ class TourSearch:
     def __init__(self, roadmap: Roadmap, settings: Settings, build: Build, lead: list[Stretch]) -> None:
         """`lead` is driven first, to come to the roadmap's start."""
         self.roadmap, self._settings, self._build, self._lead = roadmap, settings, build, lead
-        self._parts: dict[tuple[Nodes, Nodes, Nodes, int], Part] = {}
+        self._parts: dict[tuple[Nodes, Nodes, Nodes, int], tuple[Part, list[Step]]] = {}
         self._failed_spurs: set[Nodes] = set()
         self.faults: list[Blocked] = []
 
@@ -75,7 +75,7 @@ class TourSearch:
                 found.setdefault(visit.place, []).append(visit)
         return found
 
-    def _part(self, before: Visit, visit: Visit) -> Part:
+    def _part(self, before: Visit, visit: Visit) -> tuple[Part, list[Step]]:
         """Closes what is to blame, before it raises `Blocked`."""
         roadmap = self.roadmap
         way = roadmap.way(before.node, visit.node)
@@ -83,50 +83,63 @@ class TourSearch:
             out = backwards(stretches_of(roadmap.steps(before.spur))) if before.place >= 0 else self._lead
             steps = roadmap.steps(way) + roadmap.steps(visit.spur)
             try:
-                self._parts[key] = self._build(out + stretches_of(steps), visit.place)
+                self._parts[key] = self._build(out + stretches_of(steps), visit.place), steps
             except Blocked as fault:
-                if before.spur and _is_nearer(out, stretches_of(steps), fault):
+                if before.spur and distance_m(out, fault.place) <= distance_m(stretches_of(steps), fault.place):
                     self._failed_spurs.add(before.spur)
                 elif steps:
                     roadmap.close(steps, fault.place)
                 raise
         return self._parts[key]
 
+    def _graph(self, found: dict[int, list[Visit]], names: list[str]) -> tuple[OptionGraph, list[Visit]]:
+        roadmap = self.roadmap
+        visits = [Visit(-1, roadmap.start), *(visit for own in found.values() for visit in own)]
+        nodes = [visit.node for visit in visits]
+        graph = OptionGraph(
+            roadmap.costs(nodes, [roadmap.home, *nodes[1:]]),
+            np.array([visit.cost for visit in visits]),
+            np.repeat(np.arange(-1, len(found)), [1, *map(len, found.values())]),
+            tuple(names[place] for place in found),
+            np.array([roadmap.pose_of(visit.spur[-1] if visit.spur else visit.node) for visit in visits]),
+        )
+        return graph, visits
+
+    def _checked(self, visits: list[Visit]) -> tuple[list[Part], list[Step]] | None:
+        """Every part is tried, so that one round finds all their faults."""
+        parts, steps = list[Part](), list[Step]()
+        for before, visit in pairwise(visits):
+            try:
+                part, own = self._part(before, visit)
+            except Blocked as fault:
+                self.faults.append(fault.with_traceback(None))
+            else:
+                parts.append(part)
+                steps += own
+        return (parts, steps) if len(parts) == len(visits) - 1 else None
+
     def tour(self, places: list[int], names: list[str], solver: Callable[[int], Solver]) -> Tour:
-        """Leaves out the places that no way leads to. What fails a check is closed, and it solves again."""
-        roadmap, solvers = self.roadmap, dict[tuple[int, ...], Solver]()
-        start, home = Visit(-1, roadmap.start), Visit(-1, roadmap.home)
+        """Leaves out the places that no way leads to.
+
+        It solves again when an arc has failed a check and is closed, or when a turn proves to crush crop.
+        """
+        roadmap, ways = self.roadmap, self._settings.sampling.ways
+        solvers, tours = dict[tuple[int, ...], Solver](), list[Tour]()
         for _ in range(self._settings.planning.max_replans + 1):
-            found = self.visits(places)
-            visits = [start, *(visit for own in found.values() for visit in own)]
-            graph = OptionGraph(
-                roadmap.costs([visit.node for visit in visits], [visit.node for visit in (home, *visits[1:])]),
-                np.array([visit.cost for visit in visits]),
-                np.repeat(np.arange(-1, len(found)), [1, *map(len, found.values())]),
-                tuple(names[place] for place in found),
-                np.array([roadmap.pose_of(visit.spur[-1] if visit.spur else visit.node) for visit in visits]),
-            )
+            graph, visits = self._graph(found := self.visits(places), names)
             if found and tuple(found) not in solvers:
                 solvers[tuple(found)] = solver(len(found))
             order = solvers[tuple(found)](graph) if found else []
             if order is None or math.isinf(graph.cost_of(order)):
                 break
-            parts, faults = list[Part](), len(self.faults)
-            for before, visit in pairwise([start, *(visits[number] for number in order), home]):
-                try:
-                    parts.append(self._part(before, visit))
-                except Blocked as fault:
-                    self.faults.append(fault.with_traceback(None))
-            if len(self.faults) == faults:
-                return Tour(parts, graph.cost_of(order), graph)
+            if checked := self._checked([*(visits[number] for number in (0, *order)), Visit(-1, roadmap.home)]):
+                tolls = roadmap.tolls(checked[1])
+                tours.append(Tour(checked[0], graph.cost_of(order) + sum(tolls.values()), graph))
+                if max(tolls.values(), default=0.0) < ways.toll_m or len(tours) > ways.toll_rounds:
+                    break
+                roadmap.levy(tolls)
             roadmap.refresh()
+        if tours:
+            return min(tours, key=lambda tour: (-len(tour.parts), tour.cost))
         cause = f": {self.faults[-1]}" if self.faults else ""
         raise NoRoute(f"No drivable route {'joins the points and ' * bool(places)}leads home{cause}.")
-
-
-def _is_nearer(these: list[Stretch], those: list[Stretch], fault: Blocked) -> bool:
-    first, second = (
-        min((np.hypot(*(each.points - fault.place).T).min() for each in stretches), default=math.inf)
-        for stretches in (these, those)
-    )
-    return bool(first <= second)
