@@ -137,7 +137,11 @@ class Roadmap:
     def steps(self, way: Nodes) -> list[Step]:
         """Closes a turn of the lanes that does not fit, and raises `Blocked`."""
         ends = [place for place, node in enumerate(way) if node < self._first]
-        legs, on_loops, steps = [way[first : last + 1] for first, last in pairwise(ends)], self.ways.on_loops, []
+        legs, on_loops, steps = (
+            [way[first : last + 1] for first, last in pairwise(ends)],
+            self.ways.on_loops,
+            list[Step](),
+        )
         for _, run in groupby(legs, lambda leg: len(leg) > 2 or (leg[0] in on_loops and leg[1] in on_loops)):
             own = list(run)
             steps += [self._over_lanes(own)] if max(map(len, own)) > 2 else map(self._in_field, own)
