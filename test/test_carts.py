@@ -121,6 +121,7 @@ def test_the_graph_of_a_combine_and_two_carts_agrees_with_the_batch_to_the_bit(c
     assert messages_in(tmp_path) == messages_in(out)
 
 
+@pytest.mark.release
 def test_an_agent_calls_a_cart_to_a_full_tank(job):
     skills, calls = HarvestSkills(resolve(arguments_for("harvest", job)), files=False), 0
     while arguments := next_pass(skills):

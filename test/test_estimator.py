@@ -143,6 +143,7 @@ def test_the_pose_of_a_late_scan_is_found_across_the_half_turn():
     assert (track.at(50), track.at(900)) == (Pose(0.0, 0.0, 3.1), Pose(1.0, 2.0, -3.1))
 
 
+@pytest.mark.release
 def test_on_a_real_drive_it_misses_a_hidden_fix_by_far_less_than_the_last_velocity(shared):
     ours_m, held_m = on_a_real_drive(shared / "drives" / "husky.bag")
     assert 3 < held_m < 5 and ours_m < 0.6 * held_m

@@ -24,7 +24,7 @@ from acres_ros.tasks.scouting.sampling.pricing import crop_weight
 
 _LEAST = 1e-6  # A sparse matrix has no arc that costs nothing.
 _ASIDE_M = 1.0  # A manoeuvre that is further from its lane crushes what the lane does not.
-_SOURCES_AT_ONCE = 128
+_SOURCES_AT_ONCE = 768
 
 Nodes = tuple[int, ...]
 
@@ -65,7 +65,10 @@ class Roadmap:
         lanes = planner.search.graph
         self._stops: dict[int, Stop] = {**ways.ports, self.start: planner.start, self.home: lanes.home}
         self._size, self._links = self._first + len(lanes.lines), ways.links_from(planner.start.pose)
-        self._own = {(self._first + a, self._first + b): cost / planner.per_m for (a, b), cost in lanes.costs.items()}
+        used = {stop.field for stop in ways.ports.values()}
+        dead_ends = {vertex for field, _, _, joining in lanes.chains if field.id not in used for vertex in joining}
+        arcs = ((a, b, cost) for (a, b), cost in lanes.costs.items() if b not in dead_ends)
+        self._own = {(self._first + a, self._first + b): cost / planner.per_m for a, b, cost in arcs}
         self._own |= {(node, self._first + stop.leaves): 0.0 for node, stop in self._stops.items() if node != self.home}
         self._own |= {(self._first + stop.joins, node): 0.0 for node, stop in self._stops.items() if node != self.start}
         self._own |= self._links.costs
@@ -162,7 +165,8 @@ class Roadmap:
         tolls: dict[Arc, float] = defaultdict(float)
         for step in (step for step in steps if step.moves):
             poses = poses_of(make_path(step.stretches))
-            is_aside = ~shapely.dwithin(shapely.linestrings(step.line), shapely.points(poses[:, :2]), _ASIDE_M)
+            shapely.prepare(line := shapely.linestrings(step.line))
+            is_aside = ~shapely.dwithin(line, shapely.points(poses[:, :2]), _ASIDE_M)
             for pose in poses[is_aside]:
                 if weight := crop_weight(self.ways.pricing, Pose(*pose)):
                     tolls[self._blamed(step, pose[:2])] += weight * SPACING_M
