@@ -82,7 +82,8 @@ def test_a_node_of_the_users_takes_the_place_of_the_driver(task, tiny_file, tmp_
         done = acres(*graph)
     assert done.returncode == 0 and "driver/ulc/cmd" in done.stderr, done.stderr
     assert ("driver/combine/cmd" in done.stderr) == (task == "harvest")
-    assert result_in(tmp_path / "graph") == result | {"driver": "external"}
+    external = {"driver": "external"}
+    assert result_in(tmp_path / "graph") == result | external | {"machines": [result["machines"][0] | external]}
     assert steps_in(tmp_path / "graph") == steps_in(tmp_path / "batch")
 
 

@@ -16,6 +16,7 @@ from shapely import LineString, Point, box
 from support import ROOT, acres, in_release, lon_lat, needs_ros, result_in, write_geojson
 
 from acres_ros.core.errors import BadInput
+from acres_ros.logs.resuming import with_earlier_arguments
 from acres_ros.ros.environment import loopback_environment
 from acres_ros.routing.solvers import best_stops
 from acres_ros.runtime import topics
@@ -323,6 +324,8 @@ def test_a_resumed_mission_visits_only_what_is_left(points_run, tmp_path):
     share = (second["arrival_s"] + 25) / result_in(points_run)["time_s"]
     log = (points_run / "episode.mcap").read_bytes()
     (tmp_path / "episode.mcap").write_bytes(log[: int(len(log) * share)])
+    other = acres("run", "scouting", "--resume", tmp_path, "--points", "other.csv", "--out", tmp_path / "rest")
+    assert (other.returncode, "Leave out points" in other.stderr) == (2, True)
     done = acres("run", "scouting", "--resume", tmp_path, "--out", tmp_path / "rest")
     assert done.returncode == 0, done.stderr
     points = {point["name"]: point for point in result_in(tmp_path / "rest")["points"]}
@@ -360,6 +363,8 @@ def test_a_node_that_samples_holds_the_vehicle_until_it_releases_it(small_file, 
     assert (arrival.longitude_deg, arrival.latitude_deg) == pytest.approx(degrees(20, -10), abs=1e-8)
     assert result["time_s"] > result["points"][0]["arrival_s"] + 400
     assert more or result["time_s"] > result["time_limit_s"]
+    resumed = arguments_for("scouting", {"resume": str(tmp_path / "out"), "sim": "external"})
+    assert with_earlier_arguments(resumed).wait_for_release
 
 
 @pytest.mark.release

@@ -62,6 +62,8 @@ def with_earlier_arguments(arguments: Arguments) -> Arguments:
     }
     if arguments.is_external and arguments.is_real_time and not arguments.start:
         taken["start"] = HERE
+    if arguments.is_external:
+        taken |= earlier.of_equipment()
     if arguments.is_external and arguments.shield == AUTO:
         taken["shield"] = earlier.shield
     if earlier.sim == EXTERNAL and not arguments.is_external:

@@ -151,10 +151,14 @@ class Arguments(Named):
     def _of_the_task(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in self.offered_in_batch() if name != "out"}
 
+    def of_equipment(self) -> dict[str, object]:
+        """Those of a graph that an outside vehicle's equipment needs, so that a resumed mission must keep them."""
+        return {}
+
     def of_mission(self) -> dict[str, object]:
         """Those that can change the result."""
         of_graph = {"sim": self.sim, "rate": float(self.is_real_time), "shield": self.shield}
-        return {"task": self.task, **self._of_the_task(), **of_graph}
+        return {"task": self.task, **self._of_the_task(), **of_graph, **self.of_equipment()}
 
     def command(self) -> str:
         """The command that runs this mission again."""

@@ -61,5 +61,8 @@ class ScoutingArguments(TeamArguments):
             named["language_model"] = self.model
         return named
 
+    def of_equipment(self) -> dict[str, object]:
+        return {"wait_for_release": True} if self.wait_for_release else {}
+
     def for_another_mission(self) -> Self:
         return super().for_another_mission().model_copy(update={"t_ref_s": 0.0})

@@ -108,6 +108,12 @@ class SamplingMission(ScoutMission):
         if not self.arguments.resume:
             return PointPlan(self.start or self.farm.home, self._points(), [], [], [], 0.0)
         logged, judge, stopped, truth = judged_again(self)
+        if any(
+            getattr(logged.mission.arguments, name) != getattr(self.arguments, name) for name in ("points", "pattern")
+        ):
+            raise BadInput(
+                f"A resumed mission keeps the work of {self.arguments.resume}. Leave out points and pattern."
+            )
         start = self.start or stopped.pose
         is_home = math.dist(start[:2], self.farm.home[:2]) <= self.settings.task.home_reach_m
         used_j = 0.0 if is_home else judge.outset(start, float(truth.fuel_j)).used_j
