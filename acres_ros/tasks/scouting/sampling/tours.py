@@ -14,6 +14,8 @@ from acres_ros.routing.solvers import OptionGraph, Solver
 from acres_ros.runtime.settings import Settings
 from acres_ros.tasks.scouting.sampling.roadmap import Nodes, Roadmap, Step, distance_m
 
+_TIE_M = 1e-3  # Each leg gets a fixed share of it, so that every exact solver picks the same of two equal orders.
+
 
 class Visit(NamedTuple):
     """One way to visit a place: on through it, or in from a loop and backwards out along the same track."""
@@ -96,10 +98,12 @@ class TourSearch:
         roadmap = self.roadmap
         visits = [Visit(-1, roadmap.start), *(visit for own in found.values() for visit in own)]
         nodes = [visit.node for visit in visits]
+        groups = np.repeat(np.arange(-1, len(found)), [1, *map(len, found.values())])
+        ties_m = _TIE_M * np.random.default_rng(0).random((len(found) + 1,) * 2)
         graph = OptionGraph(
-            roadmap.costs(nodes, [roadmap.home, *nodes[1:]]),
+            roadmap.costs(nodes, [roadmap.home, *nodes[1:]]) + ties_m[np.ix_(groups, groups)],
             np.array([visit.cost for visit in visits]),
-            np.repeat(np.arange(-1, len(found)), [1, *map(len, found.values())]),
+            groups,
             tuple(names[place] for place in found),
             np.array([roadmap.pose_of(visit.spur[-1] if visit.spur else visit.node) for visit in visits]),
         )
