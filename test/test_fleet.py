@@ -151,6 +151,7 @@ def test_each_machines_sensors_name_its_own_frames(fleet_run):
     assert frames == ("scout_3/base_footprint", "scout_3/base_footprint", "scout_3/lidar")
 
 
+@pytest.mark.release
 def test_a_fleets_log_is_scored_again_driven_again_and_exported(fleet_run, tmp_path):
     _, out = fleet_run
     done = acres("replay", out, "--rescore", "--verify", "--out", tmp_path / "again")
@@ -165,7 +166,8 @@ def test_a_fleets_log_is_scored_again_driven_again_and_exported(fleet_run, tmp_p
 
 
 @needs_ros
-@pytest.mark.parametrize("composed", [True, pytest.param(False, marks=pytest.mark.release)])
+@pytest.mark.release
+@pytest.mark.parametrize("composed", [True, False])
 def test_the_graph_of_three_machines_agrees_with_the_batch_to_the_bit(fleet_run, tmp_path, composed):
     given, out = fleet_run
     with launched(**given, out=tmp_path, composed=composed, namespace="farm") as launcher:
