@@ -18,7 +18,7 @@ import shapely
 from pyproj import Transformer
 
 from acres_ros.core.errors import BadInput
-from acres_ros.runtime.drive import Drive
+from acres_ros.logs.drive import Drive
 from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.results import Result
 from acres_ros.runtime.task import arguments_for

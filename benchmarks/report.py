@@ -13,12 +13,11 @@ from pathlib import Path
 from browser import OpenReport, chromium
 from carts import large_field
 
-from acres_ros.runtime.changes import shield_in_words
+from acres_ros.logs.drive import Drive
 from acres_ros.runtime.reporter import Reporter
 from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.results import Result
 from acres_ros.runtime.task import arguments_for
-from acres_ros.runtime.team import TeamEpisode
 
 OPENINGS, MOVES = 5, 10
 
@@ -26,17 +25,8 @@ OPENINGS, MOVES = 5, 10
 def driven(folder: Path) -> tuple[Reporter, Result]:
     """The large field of `carts.py`, without its log of 1 GB."""
     given = {"farm": str(large_field(folder)), "fields": "all", "level": "L2", "carts": 1, "out": str(folder)}
-    mission = resolve(arguments_for("harvest", given))
-    assert mission.team
-    reporter = mission.reporter(plan := mission.checked_plan())
-    episode = TeamEpisode(mission.team, plan)
-    while episode.running:
-        episode.answer_next()
-        reporter.add(episode.judged(), episode.directive)
-        for own, machine, view in zip(reporter.reporters, episode.episodes, episode.views, strict=True):
-            state, asked_mps = view.shield, machine.request.ulc.cmd
-            own.shield.note(own.step, shield_in_words(state.blocked, state.cause, state.limit_mps, asked_mps))
-    return reporter, reporter.whole_result(episode.step, episode.judged(), None, episode.ending)
+    result = (drive := Drive(resolve(arguments_for("harvest", given)))).run()
+    return drive.reporting.reporter, result
 
 
 def write_page(reporter: Reporter, result: Result, path: Path) -> None:

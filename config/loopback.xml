@@ -21,7 +21,10 @@
   </participant>
   <!-- Lockstep waits for every message, so a lost one must be noticed sooner than the usual 3 s. -->
   <data_writer profile_name="quick_repair" is_default_profile="true">
-    <times><heartbeatPeriod><sec>0</sec><nanosec>100000000</nanosec></heartbeatPeriod></times>
+    <times>
+      <heartbeatPeriod><sec>0</sec><nanosec>100000000</nanosec></heartbeatPeriod>
+      <nackSupressionDuration><sec>0</sec><nanosec>50000000</nanosec></nackSupressionDuration>
+    </times>
     <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
   </data_writer>
   <!-- The bridge waits for an acknowledgement at every step, so that comes at once and not after the usual 5 ms. -->

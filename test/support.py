@@ -178,3 +178,12 @@ def result_in(folder):
     result = json.loads((folder / "result.json").read_text("utf-8"))
     assert result.pop("wall_s") > 0
     return result
+
+
+def steps_of(drive):
+    """Pauses whenever a step has been answered. The reporter has them all in the end."""
+    while not drive.blocks.is_over:
+        drive.episode.answer_next()
+        drive.blocks.note()
+        drive.take(lambda _: None)
+        yield drive.episode.step

@@ -8,14 +8,14 @@ import pytest
 import shapely
 from graph_support import launched, messages_in
 from harvest_support import done, mission_of, next_pass, placed
-from support import acres, needs_ros, result_in, write_geojson
+from support import acres, needs_ros, result_in, steps_of, write_geojson
 
 from acres_ros.agents.skills import HarvestSkills
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import rows
 from acres_ros.geometry.poses import Pose, along_arc, relative
+from acres_ros.logs.drive import Drive
 from acres_ros.routing.route import NoRoute
-from acres_ros.runtime.drive import Drive
 from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.status import Status
 from acres_ros.runtime.task import arguments_for
@@ -72,8 +72,7 @@ def test_a_cart_takes_grain_on_the_move_and_only_with_the_spout_over_it(job):
     (combine, tractor), speeds_mps, load_kg = (own.truth for own in episode.episodes), [], 0.0
     clearance = episode.traffic.clearances[1]
 
-    def check_step():
-        nonlocal load_kg
+    for _ in steps_of(drive):
         if (cart := episode.judged().machines[1].work).load_kg > load_kg:
             hitch = tractor.x_m - math.cos(tractor.yaw_rad), tractor.y_m - math.sin(tractor.yaw_rad)
             opening = placed(shapely.box(-7, -1.5, -3, 1.5), *hitch, cart.cart_yaw_rad)
@@ -83,7 +82,7 @@ def test_a_cart_takes_grain_on_the_move_and_only_with_the_spout_over_it(job):
         assert tractor.speed_mps > -0.01
         assert not (clearance.auger_on and clearance.speed_mps)  # A cart that unloads may not move.
 
-    result = drive.run(check_step)
+    result = drive.run()
     machines, grain_kg = result["machines"], result["grain_kg"]
     assert (result["status"], broken_in(result), grain_kg["lost"]) == ("complete", [], 0)
     assert [each["name"] for each in machines] == ["combine", "cart_1"]

@@ -8,8 +8,8 @@ from rosbags.typesys import Stores, get_typestore
 
 from acres_ros.core.records import new, values_of
 from acres_ros.logs.cdr import decode, serialised, step_of
-from acres_ros.logs.messages import Codec, encode_odometry, fill_odometry, fill_record
-from acres_ros.logs.views import encode_transform
+from acres_ros.logs.messages import Codec, columns_in, encode_odometry, fill_odometry, fill_record
+from acres_ros.logs.views import STAMPED_POSE, encode_transform
 from acres_ros.runtime import topics
 from acres_ros.runtime.status import MissionState
 from acres_ros.sim.state import Truth
@@ -54,6 +54,7 @@ def test_odometry_is_read_in_either_byte_order_and_gives_its_transform(settings)
     big = get_typestore(Stores.ROS2_JAZZY).serialize_cdr(message, topics.ODOMETRY.type, little_endian=False)
     Codec({topics.ODOMETRY: quickly}).take(topics.ODOMETRY, bytes(big))
     assert values_of(by_fields) == values_of(quickly) == values_of(odometry)
-    (moved,) = decode(topics.TF, encode_transform({"": data})).transforms
+    pose = columns_in(topics.ODOMETRY, np.frombuffer(data, f"V{len(data)}"), STAMPED_POSE)
+    (moved,) = decode(topics.TF, encode_transform({"": pose}).tobytes()).transforms
     assert (moved.header, moved.transform.rotation) == (message.header, message.pose.pose.orientation)
     assert [getattr(moved.transform.translation, axis) for axis in "xyz"] == [odometry[f"{axis}_m"] for axis in "xyz"]

@@ -8,8 +8,10 @@ from mcap.reader import make_reader
 from mcap.writer import Writer
 from support import acres
 
+from acres_ros.control.supervisor import Directive
 from acres_ros.core.errors import BadInput
 from acres_ros.logs import seeking
+from acres_ros.logs.blocks import MessageBlocks
 from acres_ros.logs.cdr import encode, header, restamped, stamp
 from acres_ros.logs.excerpts import Excerpt
 from acres_ros.logs.reader import LogReader
@@ -31,12 +33,16 @@ def stamped(step, text):
 def log(tmp_path_factory):
     """Of 70 s, in some twenty chunks."""
     writer = LogWriter(path := tmp_path_factory.mktemp("long") / "episode.mcap", LOGGED, b"farm")
+    blocks, first = MessageBlocks(), {topics.SETUP: stamped(0, "setup"), topics.TF_STATIC: b"mount"}
     for step in range(LAST + 1):
         messages = {topics.TF: np.random.default_rng(step).bytes(4000), topics.STATE: restamped(STATE, step)}
         messages[topics.CLOCK] = encode(topics.CLOCK, clock=stamp(step))
         if step in NEW_ROUTES:
             messages[topics.ROUTE] = stamped(step + (step > 0), f"route {step}")
-        writer.write(step, messages | ({} if step else {topics.SETUP: stamped(0, "setup"), topics.TF_STATIC: b"mount"}))
+        blocks.add(messages | ({} if step else first), Directive())
+        if step % 35 == 0 or step == LAST:
+            block = blocks.take()
+            writer.write(block.runs, block.first, block.end)
     writer.close({"status": "cancelled"})
     return path
 

@@ -27,7 +27,7 @@ from osm_files import osm
 from shapely import LineString, MultiPolygon, Point, Polygon, box
 from support import lon_lat
 
-from acres_ros.farm.ground import GroundClass, classes_at, soil_zone_at
+from acres_ros.farm.ground import CLASSES, GroundClass, classes_at, surface_index
 from acres_ros.farm.store import read_farm
 
 TRACK = LineString([(0, -60), (0, 60)])
@@ -166,7 +166,7 @@ def test_a_soil_survey_export_gives_strengths_by_drainage_class(tmp_path):
     assert exit_code("build", geojson(tmp_path / "a.geojson"), survey, "--out", tmp_path / "built") == 0
     farm = read_farm(tmp_path / "built")
     assert (len(farm.fields), [zone[1:] for zone in farm.soils]) == (2, [(0.8, 0.5)])
-    assert [soil_zone_at(farm.ground, x_m, 0.0) for x_m in (-20.0, 20.0)] == [1, 0]
+    assert [surface_index(farm.ground, x_m, 0.0) // CLASSES for x_m in (-20.0, 20.0)] == [1, 0]
     assert any("1 soil areas have no drainage class" in note for note in farm.notes)
 
 

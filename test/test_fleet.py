@@ -18,9 +18,9 @@ from acres_ros.core.errors import BadInput
 from acres_ros.core.records import rows
 from acres_ros.farm.ground import GroundClass
 from acres_ros.geometry.poses import Pose
+from acres_ros.logs.drive import Drive
 from acres_ros.ros.environment import loopback_environment, ros_environment
 from acres_ros.routing.solvers import OptionGraph
-from acres_ros.runtime.drive import Drive
 from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.stages import simulated_world
 from acres_ros.runtime.status import Status

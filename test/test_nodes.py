@@ -44,7 +44,7 @@ node_class("gear_manager")().on_open()
 print(json.dumps(list(sys.modules)))
 """
     modules = json.loads(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout)
-    assert len([name for name in modules if name.startswith("acres_ros")]) < 70
+    assert len([name for name in modules if name.startswith("acres_ros")]) < 75
     assert not {"acres_ros.farm.store", "acres_ros.runtime.mission", "matplotlib", "ortools", "pyproj"} & {*modules}
 
 

@@ -16,13 +16,14 @@ from shapely import LineString, Point, box
 from support import ROOT, acres, in_release, lon_lat, needs_ros, result_in, write_geojson
 
 from acres_ros.core.errors import BadInput
+from acres_ros.logs.drive import Drive
 from acres_ros.logs.resuming import with_earlier_arguments
 from acres_ros.ros.environment import loopback_environment
 from acres_ros.routing.solvers import best_stops
 from acres_ros.runtime import topics
-from acres_ros.runtime.drive import Drive
 from acres_ros.runtime.resolving import resolve
 from acres_ros.runtime.task import arguments_for
+from acres_ros.runtime.topics import TRUTH
 from acres_ros.sim.marks import swept_m2
 from acres_ros.tasks.scouting.sampling.patterns import laid_out
 from acres_ros.tasks.scouting.sampling.points import read_points
@@ -53,9 +54,9 @@ def mission_of(farm, **given):
 
 def driven(mission):
     """The result, and the place and speed at each step."""
-    drive, track = Drive(mission), []
-    truth = drive.episode.truth
-    return drive.run(lambda: track.append((truth.x_m, truth.y_m, truth.speed_mps))), np.array(track)
+    track = []
+    result = Drive(mission).run(lambda block: track.append(block.columns(TRUTH, ("x_m", "y_m", "speed_mps"))[1:]))
+    return result, np.hstack(track).T
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 """A report's verdict and its data. `test_report_browser.py` has what needs a browser."""
 
+import io
 import math
 import re
 import subprocess
@@ -14,11 +15,12 @@ from hypothesis import strategies as st
 from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
 from report_support import NAMES, Report, data_of
-from support import acres, result_in, write_geojson
+from support import acres, result_in, steps_of, write_geojson
 
 from acres_ros.estimation.perception import Seen
 from acres_ros.farm.layers import Area, Lines
 from acres_ros.farm.source import ObstacleKind
+from acres_ros.logs.drive import Drive
 from acres_ros.runtime import status
 from acres_ros.runtime.changes import shield_in_words
 from acres_ros.runtime.reports.charts import Curve, States, chart_data
@@ -52,11 +54,9 @@ def logged(folder, topic):
 def begun(small_file):
     """The reporter of a mission's first 20 s, and its result."""
     mission = resolve(arguments_for("scouting", {"farm": str(small_file), "fields": "3"}))
-    reporter, episode = mission.reporter(plan := mission.checked_plan()), mission.episode(plan)
-    for _ in range(201):
-        episode.answer_next()
-        reporter.add(episode.judged(), episode.directive)
-    return reporter, reporter.whole_result(episode.step, episode.judged(), None, Ending())
+    drive = Drive(mission)
+    assert 200 in steps_of(drive)
+    return drive.reporting.reporter, drive.reporting.result(None, Ending())
 
 
 def test_every_ending_obstacle_and_cause_of_a_stop_has_words():
@@ -165,7 +165,7 @@ def test_twelve_restless_hours_fit_in_a_page_with_the_last_minute_whole(begun, m
     """A random walk has no straights, so it fills all the room that a page gives it."""
     reporter, result = begun
     track = np.random.default_rng(0).normal(0, 0.1, (432_000, reporter.track.shape[1])).cumsum(axis=0)
-    monkeypatch.setattr(reporter, "_track", track.ravel())
+    monkeypatch.setattr(reporter, "_track", io.BytesIO(track.astype(np.float32).tobytes()))
     monkeypatch.setattr(reporter, "step", len(track) - 1)
     report = Report(reporter.page(result | {"status": "stuck"}))
     assert len(report.source.encode()) < 10e6 and "12 h into the mission" in report.verdict

@@ -11,6 +11,7 @@ from shapely import Point, box
 from support import acres, commanded, in_release, parked, plain, result_in, route_along, tiny_features, write_geojson
 
 from acres_ros.core.errors import BadInput
+from acres_ros.core.records import joined
 from acres_ros.farm.source import Obstacle, ObstacleKind
 from acres_ros.routing.route import LegKind
 from acres_ros.routing.solvers import OptionGraph
@@ -44,7 +45,12 @@ def vehicle_file(folder, name="robot", base=ROBOT, **changes):
 def driven(task="scouting", **given):
     mission = resolve(arguments_for(task, given))
     episode = mission.episode(plan := mission.plan())
-    return mission, plan.route, np.concatenate(list(episode.traces())), episode.judge.state
+    return (
+        mission,
+        plan.route,
+        joined(episode.traces("truth", "senses", "request", "commands", "state")),
+        episode.judge.state,
+    )
 
 
 @pytest.mark.parametrize("driver", ["reference", "precise"])

@@ -17,7 +17,7 @@ from PIL import Image, ImageDraw
 
 from acres_ros.agents.missions import Draw, MissionPool, Missions, SingleFieldMissions
 from acres_ros.control.drivers.base import Playback
-from acres_ros.control.drivers.observations import ROUTE_CONTRACT, Observed, blank_observed, paint
+from acres_ros.control.drivers.observations import ROUTE_CONTRACT, Observed, blank_observed, packed_colours, paint
 from acres_ros.control.drivers.policies import Observation, checked_actions, checked_residual
 from acres_ros.control.drivers.route_policy import ActionParams
 from acres_ros.core.errors import BadInput, unknown
@@ -44,13 +44,13 @@ from acres_ros.vehicle.signals import Commands
 
 _PIXELS, _PIXEL_M = 400, 0.15
 _COLOURS = [(196, 178, 146), (222, 232, 205), (178, 208, 130), (124, 172, 84), (70, 70, 76), (124, 172, 84)]
-_PALETTE = np.resize(np.array(_COLOURS, np.uint8), (256 * CLASSES, 3))  # The same in each soil zone
+_PALETTE = np.resize(packed_colours(np.array(_COLOURS)), 256 * CLASSES)  # The same in each soil zone
 
 
 def top_view(ground: Ground, vehicle: Vehicle, route: Route, truth: Truth) -> Bytes:
     """North is up."""
     pixels, centre = np.empty((_PIXELS, _PIXELS, 3), np.uint8), np.array([truth.x_m, truth.y_m])
-    paint(ground, _PALETTE, Box(truth.x_m, truth.y_m, 0.0, 1.0, 0.0, 0.0), _PIXEL_M, 0.5, pixels)
+    paint(ground, _PALETTE, Box(truth.x_m, truth.y_m, 0.0, 1.0, 0.0, 0.0), _PIXEL_M, 0.5, pixels, 3)
 
     def placed(points: Floats) -> list[float]:
         return ((points - centre) * (1, -1) / _PIXEL_M + _PIXELS / 2).ravel().tolist()

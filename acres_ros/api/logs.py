@@ -7,16 +7,13 @@ from acres_ros.api.calls import library_call
 from acres_ros.api.results import Steps
 from acres_ros.core.errors import BadInput
 from acres_ros.core.ownership import file_hash
+from acres_ros.logs.drive import Drive
 from acres_ros.logs.mission_log import LoggedMission, MissionLog, encode_plan
-from acres_ros.logs.step_table import MachineSteps, step_arrays
-from acres_ros.logs.steps import EpisodeMessages
-from acres_ros.logs.team_steps import TeamEpisodeMessages
+from acres_ros.logs.step_table import step_arrays, table_topics
 from acres_ros.logs.writer import LOG
-from acres_ros.runtime.drive import Drive
 from acres_ros.runtime.mission import Mission
 from acres_ros.runtime.results import Result
 from acres_ros.runtime.status import Ending
-from acres_ros.runtime.team import TeamEpisode
 from acres_ros.runtime.topics import DIRECTIVE
 
 
@@ -46,19 +43,13 @@ class LogInMemory:
 
 
 def drive_in_memory(mission: Mission) -> tuple[Result, LogInMemory]:
-    """The log has only the topics that the steps are made from, since writing is most of its cost."""
-    episode = (drive := Drive(mission)).episode
-    of_machines = mission.of_each(lambda own: (*MachineSteps(own, drive.plan.route).topics, DIRECTIVE))
-    kept = {mission.state_topic, *of_machines}
-    encoder = TeamEpisodeMessages(episode) if isinstance(episode, TeamEpisode) else EpisodeMessages(mission, episode)
-
-    def log_step() -> None:
-        log.add({topic: message for topic, message in encoder.encode().items() if topic in kept})
-
+    """The log has only the topics that the steps are made from, since the scans are most of its cost."""
+    directives = (DIRECTIVE,) if mission.arguments.is_supervised else ()
+    drive = Drive(mission, mission.of_each(lambda own: (*table_topics(own), *directives)))
     with tempfile.TemporaryDirectory() as folder:
         log = MissionLog(path := Path(folder, LOG), mission, encode_plan(mission, drive.plan))
         try:
-            result = drive.run(log_step)
+            result = drive.run(log.add)
             log.close(Ending(result["status"], result.get("reason", "")), result["wall_s"])
         finally:
             log.abandon()

@@ -18,10 +18,10 @@ from acres_ros.evaluation.plugin_files import watcher
 from acres_ros.evaluation.pools import require_same_code
 from acres_ros.farm.model import Farm
 from acres_ros.farm.store import unpack_farm
+from acres_ros.logs.drive import Drive
 from acres_ros.logs.recording import run_mission
 from acres_ros.recovery.modes.base import MODES
 from acres_ros.recovery.plugins import load_plugins, named_plugins
-from acres_ros.runtime.drive import Drive
 from acres_ros.runtime.mission import Mission
 from acres_ros.runtime.results import Result
 from acres_ros.runtime.status import ERROR

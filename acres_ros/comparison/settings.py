@@ -2,8 +2,7 @@
 
 from functools import cache
 
-from acres_ros.core.files import CONFIG
-from acres_ros.core.settings import Positive, Section, Share, checked, read_yaml
+from acres_ros.core.settings import Positive, Section, Share, checked, read_shipped
 
 
 class WaySettings(Section):
@@ -26,4 +25,4 @@ class CompareSettings(Section):
 
 @cache
 def compare_settings() -> CompareSettings:
-    return checked(CompareSettings, read_yaml(CONFIG / "compare.yaml"), "config value")
+    return checked(CompareSettings, read_shipped("compare"), "config value")

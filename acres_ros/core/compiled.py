@@ -1,30 +1,15 @@
 """Compilation with Numba, cached on disk."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache, cached_property
-from itertools import count
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.extending import overload_method, register_jitable
 
-from acres_ros.core.files import cache_folder, code_digest, digest
+from acres_ros.core.compiler import PART_OPTIONS, CachedFunction, InlinedFunction
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_CALLS_BEFORE_PINNING = 200
-
-
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-
-
-def _compile(function: Function, allocates: bool, inline: bool = False, modules: Iterable[str] = ()) -> Function:
-    # Numba's own cache notices a change only in the function's file, so the folder is named for its imports too.
-    usual, code = numba.config.CACHE_DIR, digest(*map(code_digest, (function.__module__, *modules)))
-    numba.config.CACHE_DIR = str(cache_folder() / "compiled" / code)
-    try:
-        return cast(Function, numba.njit(cache=True, _nrt=allocates, forceinline=inline, **_OPTIONS)(function))
-    finally:
-        numba.config.CACHE_DIR = usual
 
 
 def compiled(function: Function) -> Function:
@@ -32,34 +17,30 @@ def compiled(function: Function) -> Function:
 
     Fast-math stays off: a rule gives the same bits alone in a node as inside the batch loop.
     """
-    return _compile(function, allocates=False, inline=True)
+    return cast(Function, InlinedFunction(function))
 
 
 def compiled_apart(function: Function) -> Function:
     """As `compiled`, but never copied into its callers: for a large function, or one that a hot loop seldom calls."""
-    return _compile(function, allocates=False)
+    return cast(Function, CachedFunction(function))
 
 
 def compiled_allocating(function: Function) -> Function:
     """As `compiled`, for a function that makes arrays or calls one that does."""
-    return _compile(function, allocates=True)
+    return cast(Function, CachedFunction(function, allocates=True))
 
 
 def pinned(function: Function) -> Function:
     """For a hot call whose arguments keep the types of its first, which nothing checks.
 
-    Numba takes some 20 microseconds a call to find the types in a tuple of records. Finding them for
-    good takes milliseconds, so the first calls go the usual way.
+    Numba takes up to 100 microseconds a call to find the types in a tuple of records.
     """
-    entries: list[Callable[..., Any]] = []
-    calls = count()
+    entry: Any = None
 
     def call(*arguments: Any) -> Any:
-        if not entries:
-            if next(calls) < _CALLS_BEFORE_PINNING:
-                return function(*arguments)
-            entries.append(cast(Any, function).compile(tuple(map(numba.typeof, arguments))))
-        return entries[0](*arguments)
+        nonlocal entry
+        entry = entry or cast(CachedFunction, function).entry_for(arguments)
+        return entry(*arguments)
 
     return cast(Function, call)
 
@@ -69,8 +50,7 @@ def _teach_numba(name: str) -> None:
     def choose(self: Any, *arguments: Any) -> Any:
         return getattr(self.instance_class, name).py_func
 
-    options = _OPTIONS | {"_nrt": False}
-    overload_method(numba.types.BaseNamedTuple, name, inline="always", strict=False, jit_options=options)(choose)
+    overload_method(numba.types.BaseNamedTuple, name, inline="always", strict=False, jit_options=PART_OPTIONS)(choose)
 
 
 def compiled_method(function: Function) -> Function:
@@ -81,13 +61,13 @@ def compiled_method(function: Function) -> Function:
 
 def generic(function: Function) -> Function:
     """For a function that calls the methods of whatever it is given. It stays Python, and compiled code may call it."""
-    return cast(Function, register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function))
+    return cast(Function, register_jitable(**PART_OPTIONS)(function))
 
 
 @cache
 def specialised(function: Function, *classes: type) -> Function:
     """A generic function compiled for the methods of these classes. Its cache follows their code too."""
-    return _compile(function, allocates=False, modules=[each.__module__ for each in classes])
+    return cast(Function, CachedFunction(function, modules=[each.__module__ for each in classes]))
 
 
 class Stage:

@@ -48,11 +48,15 @@ def uniform_pair(seed: int, stream: int, step: int) -> tuple[float, float]:
 
 
 @compiled
-def normal_pair(seed: int, stream: int, step: int) -> tuple[float, float]:
-    """Two independent standard normal numbers, by the Box-Muller transform."""
-    first, second = uniform_pair(seed, stream, step)
+def as_normal(first: float, second: float) -> tuple[float, float]:
+    """A `uniform_pair` as two independent standard normal numbers, by the Box-Muller transform."""
     radius = math.sqrt(-2.0 * math.log(first))
     return radius * math.cos(math.tau * second), radius * math.sin(math.tau * second)
+
+
+@compiled
+def normal_pair(seed: int, stream: int, step: int) -> tuple[float, float]:
+    return as_normal(*uniform_pair(seed, stream, step))
 
 
 class Draws:

@@ -2,12 +2,16 @@
 
 import base64
 import io
+import marshal
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import jinja2
+from jinja2.bccache import Bucket
 
+from acres_ros.core.cache import remembered
 from acres_ros.core.files import PACKAGE
 
 if TYPE_CHECKING:
@@ -29,9 +33,23 @@ def _plotly_js() -> str:
     return (Path(package.origin).with_name("package_data") / "plotly.min.js").read_text("utf-8")
 
 
+class _Compiled(jinja2.BytecodeCache):
+    def get_bucket(self, environment: jinja2.Environment, name: str, filename: str | None, source: str) -> Bucket:
+        def compiled() -> bytes:
+            return marshal.dumps(environment.compile(source, name, filename))
+
+        bucket = Bucket(environment, name, "")
+        bucket.code = marshal.loads(
+            remembered("pages", compiled, source, filename or "", jinja2.__version__, sys.version)
+        )
+        return bucket
+
+
 def render_page(template: str, **values: object) -> str:
     """Every value is escaped. A template may call `plotly_js()` for the text of that library."""
-    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(PACKAGE), autoescape=True)
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(PACKAGE), autoescape=True, bytecode_cache=_Compiled()
+    )
     environment.globals["plotly_js"] = _plotly_js
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment.get_template(template).render(values)

@@ -1,7 +1,8 @@
 """Named records that compiled code and Python both read and write, declared as annotated classes."""
 
-from collections.abc import Iterator
-from functools import cache
+import struct
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from operator import itemgetter
 from typing import Annotated, Any, Protocol, TypeVar, cast, get_args, get_type_hints, overload
 
@@ -73,8 +74,31 @@ def new(kind: type[T], /, **values: Any) -> T:
     return rows(kind, 1, **values)[0]
 
 
+def record_of(numbers: dict[str, int | float]) -> Any:
+    return np.array([tuple(numbers.values())], record_dtype(*zip(numbers, map(type, numbers.values()), strict=True)))[0]
+
+
+def joined(parts: Iterable[Rows[T]]) -> Rows[T]:
+    """Each part is copied as it comes. NumPy would copy records field by field."""
+    content = bytearray()
+    for part in cast(Iterable[Any], parts):
+        content += part.tobytes()
+    return cast(Rows[T], np.frombuffer(content, part.dtype))
+
+
 def copy_of(record: Any) -> Any:
     return np.frombuffer(bytearray(record.tobytes()), record.dtype)[0]
+
+
+def fields_of(records: Any) -> Sequence[Any]:
+    """The values of a flat record, or the columns of an array of them."""
+    return [records[name] for name in records.dtype.names] if records.ndim else records.item()
+
+
+def setter_of(record: Any) -> Callable[..., None]:
+    """Takes all values of a flat record, several times as fast as NumPy does."""
+    codes = "".join(record.dtype[name].char for name in record.dtype.names).replace("l", "q")
+    return partial(struct.Struct(f"={codes}").pack_into, np.asarray(record).reshape(1).view(np.uint8).data, 0)
 
 
 def values_of(record: Any) -> dict[str, Any]:

@@ -4,13 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar, cast
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
+from acres_ros.core.cache import remembered
 from acres_ros.core.errors import BadInput, unknown
-from acres_ros.core.records import record_dtype
+from acres_ros.core.files import CONFIG
 
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
@@ -21,7 +19,7 @@ Count = Annotated[int, Field(gt=0)]
 class Section(BaseModel):
     """A group of settings. `config/defaults.yaml` gives each value, its unit and its reason."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     def with_those_of(self, other: "Section") -> Self:
         """With each value replaced that the other section has too."""
@@ -29,15 +27,20 @@ class Section(BaseModel):
 
     def packed(self) -> Self:
         """The numbers of this section as a record with the same names, which compiled code accepts."""
-        numbers = {name: value for name, value in self if isinstance(value, int | float)}
-        dtype = record_dtype(*((name, np.dtype(type(value))) for name, value in numbers.items()))
-        return cast(Self, np.array([tuple(numbers.values())], dtype)[0])
+        from acres_ros.core.records import record_of  # `acres --help` does not wait for NumPy.
+
+        return cast(
+            Self, record_of({name: value for name, value in vars(self).items() if isinstance(value, int | float)})
+        )
 
 
 Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_yaml(path: Path, what: str = "config file") -> dict[str, Any]:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
     try:
         content = YAML(typ="safe").load(path.read_bytes())
     except OSError as error:
@@ -49,6 +52,12 @@ def read_yaml(path: Path, what: str = "config file") -> dict[str, Any]:
     if not isinstance(content, dict | None):
         raise BadInput(f"The {what} {path} must hold sections of `name: value` lines.")
     return content or {}
+
+
+def read_shipped(name: str) -> dict[str, Any]:
+    """One of our own files, by its name within `config/`."""
+    path = CONFIG / f"{name}.yaml"
+    return remembered("config", lambda: read_yaml(path), path.read_bytes())
 
 
 def overlay(

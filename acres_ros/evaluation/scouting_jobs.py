@@ -62,7 +62,7 @@ class Driven(NamedTuple):
 def drive_job(mission: Mission, route: Route) -> Driven:
     episode, history, said = mission.episode(Plan(route)), RecoveryHistory(route), dict[int, Directive]()
     started_s, episode.said, parts, requests = time.perf_counter(), said, [], []
-    for part in episode.traces():
+    for part in episode.traces("truth", "state", "request"):
         truth, state = part["truth"], part["state"]
         parts.append(np.column_stack([truth["x_m"], truth["y_m"]]))
         requests.append(part["request"].copy())

@@ -5,8 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from acres_ros.core.files import CONFIG
-from acres_ros.core.settings import Count, Positive, Section, checked, read_yaml
+from acres_ros.core.settings import Count, Positive, Section, checked, read_shipped
 
 
 class ArduPilotSettings(Section):
@@ -34,7 +33,7 @@ class ExportSettings(Section):
 
 @cache
 def export_settings() -> ExportSettings:
-    return checked(ExportSettings, read_yaml(CONFIG / "exports.yaml"), "config value")
+    return checked(ExportSettings, read_shipped("exports"), "config value")
 
 
 class Options(Section):

@@ -68,14 +68,17 @@ def _are_on(assumed: Assumed, vehicle: Vehicle, poses: Floats) -> Bools:
     return are_on
 
 
-def stretches_on(assumed: Assumed, vehicle: Vehicle, poses: Floats, along_m: Floats | None = None) -> Stretches:
+def stretches_on(
+    assumed: Assumed, vehicle: Vehicle, poses: Floats, along_m: Floats | None = None, before_m: float = 0.0
+) -> Stretches:
     """Of a route or a track, given as rows of x, y and yaw. A step counts if it ends with a wheel on assumed ground.
 
-    `along_m` is the odometer at each pose, if there is one. The sum is then that of a judge, to the bit.
+    `along_m` is the odometer at each pose, if there is one. The sum is then that of a judge, to the bit. It goes on
+    from `before_m`.
     """
     poses = np.ascontiguousarray(poses, float)
     steps_m = np.hypot(*np.diff(poses[:, :2], axis=0).T) if along_m is None else np.diff(along_m)
     counted = _are_on(assumed, vehicle.packed(), poses[1:])
     runs = np.flatnonzero(np.diff(counted, prepend=False, append=False)).reshape(-1, 2)
-    length_m = float(np.cumsum(np.append(0.0, steps_m[counted]))[-1])
+    length_m = float(np.cumsum(np.append(before_m, steps_m[counted]))[-1])
     return Stretches(length_m, [poses[first : end + 1, :2] for first, end in runs])

@@ -2,26 +2,31 @@
 
 import math
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 from shapely import Polygon
 
 from acres_ros.core.compiled import compiled, compiled_allocating
+from acres_ros.core.intrinsics import eight_bytes
 from acres_ros.core.records import Bytes, Floats, Ints, Record, Rows, rows
 from acres_ros.farm.shapes import rings_of
 from acres_ros.farm.source import Obstacle
 from acres_ros.farm.terrain import FLAT, Terrain
-from acres_ros.geometry.boxes import Box, covers, distance_to_segment, half_extents, squared_distance_to_segment
+from acres_ros.geometry.boxes import Box, covers, distance_to_segment, half_extents, is_beyond
 
 CELL_M = 0.5
-SOIL_CELL_M = 2.0
+_PER_SOIL_CELL = 4
+SOIL_CELL_M = _PER_SOIL_CELL * CELL_M
 BUCKET_M = 8.0
 MAX_EDGE_M = 4.0
+_EACH_BYTE = 0x0101010101010101
 
 
 class GroundClass(IntEnum):
+    """Stored farms hold these numbers, and `_bits_in` relies on their bits."""
+
     LANE = 0
     VERGE = 1
     EDGE_BAND = 2
@@ -31,6 +36,7 @@ class GroundClass(IntEnum):
 
 
 CLASSES = len(GroundClass)
+Cells = tuple[int, int, int, int]  # The first and end row, and the first and end column
 
 
 class Edge(Record):
@@ -57,7 +63,9 @@ def make_ground(
     frame: Polygon, classes: Bytes, soil_zones: Bytes, obstacles: list[Obstacle], terrain: Terrain = FLAT
 ) -> Ground:
     west_m, south_m, _, _ = frame.bounds
-    bare = Ground(west_m, south_m, classes, soil_zones, rows(Edge, 0), np.empty(0, np.int64), terrain)
+    bare = Ground(
+        west_m, south_m, np.ascontiguousarray(classes), soil_zones, rows(Edge, 0), np.empty(0, np.int64), terrain
+    )
     return with_outlines(bare, obstacles)
 
 
@@ -81,15 +89,26 @@ def with_outlines(ground: Ground, obstacles: list[Obstacle]) -> Ground:
 
 
 @compiled
+def _within(index: int, count: int) -> int:
+    return max(min(index, count - 1), 0)
+
+
+@compiled
 def _cell(offset_m: float, cell_m: float, count: int) -> int:
     """The cell at an offset from the map's corner. Beyond the map it is the nearest one."""
-    return min(max(int(offset_m / cell_m), 0), count - 1)
+    return _within(int(offset_m / cell_m), count)
+
+
+@compiled
+def _cell_at(ground: Ground, x_m: float, y_m: float) -> tuple[int, int]:
+    height, width = ground.classes.shape
+    return _cell(y_m - ground.south_m, CELL_M, height), _cell(x_m - ground.west_m, CELL_M, width)
 
 
 @compiled
 def class_at(ground: Ground, x_m: float, y_m: float) -> int:
-    height, width = ground.classes.shape
-    return ground.classes[_cell(y_m - ground.south_m, CELL_M, height), _cell(x_m - ground.west_m, CELL_M, width)]
+    row, column = _cell_at(ground, x_m, y_m)
+    return ground.classes.flat[_flat(row, column, ground.classes.shape[1])]
 
 
 @compiled_allocating
@@ -101,16 +120,28 @@ def classes_at(ground: Ground, points: Floats) -> Bytes:
 
 
 @compiled
-def soil_zone_at(ground: Ground, x_m: float, y_m: float) -> int:
-    height, width = ground.soil_zones.shape
-    row, column = _cell(y_m - ground.south_m, SOIL_CELL_M, height), _cell(x_m - ground.west_m, SOIL_CELL_M, width)
-    return ground.soil_zones[row, column]
+def _flat(row: int, column: int, width: int) -> Any:
+    """Unsigned numbers of this size multiply quickly, and need no test for a negative index."""
+    return np.uint32(row) * np.uint32(width) + np.uint32(column)
+
+
+@compiled
+def flat_cells(ground: Ground, x_m: float, y_m: float) -> tuple[int, int]:
+    """The numbers of a place's cells, counted through the whole raster: that of its class, and that of its soil."""
+    (row, column), (height, width) = _cell_at(ground, x_m, y_m), ground.soil_zones.shape
+    zone = _flat(_within(row // _PER_SOIL_CELL, height), _within(column // _PER_SOIL_CELL, width), width)
+    return _flat(row, column, ground.classes.shape[1]), zone
+
+
+@compiled
+def surface_in(ground: Ground, cell: int, zone: int) -> int:
+    return int(ground.soil_zones.flat[zone] * CLASSES + ground.classes.flat[cell])
 
 
 @compiled
 def surface_index(ground: Ground, x_m: float, y_m: float) -> int:
     """Into a table with a row for each class in each soil zone."""
-    return soil_zone_at(ground, x_m, y_m) * CLASSES + class_at(ground, x_m, y_m)
+    return surface_in(ground, *flat_cells(ground, x_m, y_m))
 
 
 @compiled
@@ -122,8 +153,8 @@ def inside_map_m(ground: Ground, x_m: float, y_m: float) -> float:
 
 
 @compiled
-def cells_around(ground: Ground, x_m: float, y_m: float, half_x_m: float, half_y_m: float) -> tuple[int, int, int, int]:
-    """The first and end row, and the first and end column, of the class cells under a rectangle."""
+def cells_around(ground: Ground, x_m: float, y_m: float, half_x_m: float, half_y_m: float) -> Cells:
+    """The class cells under a rectangle."""
     height, width = ground.classes.shape
     east_m, north_m = x_m - ground.west_m, y_m - ground.south_m
     return (
@@ -137,6 +168,36 @@ def cells_around(ground: Ground, x_m: float, y_m: float, half_x_m: float, half_y
 @compiled
 def cell_centre(ground: Ground, row: int, column: int) -> tuple[float, float]:
     return ground.west_m + (column + 0.5) * CELL_M, ground.south_m + (row + 0.5) * CELL_M
+
+
+@compiled
+def _bits_in(ground: Ground, cells: Cells) -> tuple[int, bool]:
+    """The bits of all their classes together, and whether one may be crop. It looks at eight cells at a time."""
+    (first_row, end_row, first_column, end_column), bits, crop = cells, 0, 0
+    if end_column < 8:
+        return 7, True
+    while first_column < end_column:
+        for row in range(first_row, end_row):
+            eight = eight_bytes(ground.classes, row, min(first_column, end_column - 8))
+            bits, crop = bits | eight, crop | (eight & eight >> 1)
+        first_column += 8
+    bits |= bits >> 32
+    bits |= bits >> 16
+    return (bits | bits >> 8) & 7, crop & _EACH_BYTE != 0
+
+
+@compiled
+def may_hold_plants(ground: Ground, cells: Cells) -> bool:
+    """A quick test that is false only if they have no crop and no edge band."""
+    return _bits_in(ground, cells)[0] & GroundClass.EDGE_BAND.value != 0
+
+
+@compiled
+def is_all_bare(ground: Ground, box: Box) -> bool:
+    """A quick test that is true only if the box lies on lanes and verges alone."""
+    half_x_m, half_y_m = half_extents(box)
+    cells = cells_around(ground, box.x_m, box.y_m, half_x_m + 0.01, half_y_m + 0.01)
+    return _bits_in(ground, cells)[0] <= GroundClass.VERGE
 
 
 @compiled
@@ -159,9 +220,10 @@ def touches_crop(ground: Ground, box: Box, margin_m: float) -> bool:
     """Whether the box, grown by the margin, covers any crop."""
     half_x_m, half_y_m = half_extents(box)
     reach_m = 2.0 * max(margin_m, 0.0)
-    first_row, end_row, first_column, end_column = cells_around(
-        ground, box.x_m, box.y_m, half_x_m + reach_m, half_y_m + reach_m
-    )
+    cells = cells_around(ground, box.x_m, box.y_m, half_x_m + reach_m, half_y_m + reach_m)
+    if not _bits_in(ground, cells)[1]:
+        return False
+    first_row, end_row, first_column, end_column = cells
     for row in range(first_row, end_row):
         for column in range(first_column, end_column):
             if ground.classes[row, column] == GroundClass.CROP:
@@ -193,7 +255,6 @@ def obstacle_distance_m(ground: Ground, box: Box, reach_m: float) -> float:
     for row in range(first_row, end_row):
         for index in range(ground.bucket_starts[row, first_column], ground.bucket_starts[row, end_column]):
             edge = ground.edges[index]
-            centre_m2 = squared_distance_to_segment(box.x_m, box.y_m, edge.x0_m, edge.y0_m, edge.x1_m, edge.y1_m)
-            if centre_m2 < (nearest_m + radius_m) ** 2:
+            if not is_beyond(box, edge.x0_m, edge.y0_m, edge.x1_m, edge.y1_m, nearest_m):
                 nearest_m = min(nearest_m, distance_to_segment(box, edge.x0_m, edge.y0_m, edge.x1_m, edge.y1_m))
     return 0.0 if class_at(ground, box.x_m, box.y_m) == GroundClass.OBSTACLE else nearest_m

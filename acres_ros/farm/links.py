@@ -27,13 +27,13 @@ def cheapest_way(cells: Bytes, prices: Floats, starts: Ints, is_goal: Bools) -> 
 
     `prices` has one for each kind of cell. A cell with an infinite price is closed, as the outermost ones must be.
     """
-    width = cells.shape[1]
-    came_from = {np.int64(-1): np.int64(-1)}
+    # Both tables start as zeros, which take no memory where the search does not come.
+    width, came_from, offered = cells.shape[1], np.zeros(cells.size, np.int64), np.zeros(cells.size)
     heap = [(0.0, start, np.int64(-1)) for start in starts]
     heapq.heapify(heap)
     while heap:
         cost, cell, previous = heapq.heappop(heap)
-        if cell in came_from:
+        if came_from[cell]:
             continue
         came_from[cell] = previous
         if is_goal[cell]:
@@ -41,11 +41,14 @@ def cheapest_way(cells: Bytes, prices: Floats, starts: Ints, is_goal: Bools) -> 
             while came_from[way[-1]] >= 0:
                 way.append(came_from[way[-1]])
             return np.array(way)
+        row, column = divmod(cell, width)
         for north in range(-1, 2):
             for east in range(-1, 2):
-                kind, neighbour = cells[cell // width + north, cell % width + east], cell + north * width + east
-                if prices[kind] < math.inf and neighbour not in came_from:
-                    heapq.heappush(heap, (cost + prices[kind] * math.hypot(east, north), neighbour, cell))
+                price, neighbour = prices[cells[row + north, column + east]], cell + north * width + east
+                there = cost + price * math.sqrt(east * east + north * north)
+                if price < math.inf and not came_from[neighbour] and not 0.0 < offered[neighbour] < there:
+                    offered[neighbour] = there
+                    heapq.heappush(heap, (there, neighbour, cell))
     return np.empty(0, np.int64)
 
 

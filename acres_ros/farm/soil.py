@@ -17,6 +17,7 @@ GRAVITY_MPS2 = 9.81
 FLEX_RESISTANCE = 0.04  # The part of motion resistance, and of traction, that is the tyre's own
 MOST_GRIP = 0.88
 _SLIP_RATE = 7.5
+_IN_FIELD = np.isin(np.arange(CLASSES), (GroundClass.EDGE_BAND, GroundClass.CROP, GroundClass.HARVEST))
 
 
 class Surface(Record):
@@ -62,10 +63,9 @@ def zone_strengths(zones: list[SoilZone], water: float, soil: Soil) -> Floats:
 def soil_table(zones: list[SoilZone], water: float, soil: Soil) -> tuple[Floats, Floats]:
     """The cone index in kPa and the plant cover's resistance, for each ground class in each soil zone."""
     strengths = zone_strengths(zones, water, soil)
-    in_field = np.isin(np.arange(CLASSES), (GroundClass.EDGE_BAND, GroundClass.CROP, GroundClass.HARVEST))
     untilled_kpa = np.exp(np.interp(water, soil.water, np.log(soil.cone_index_kpa)))
-    cone_index_kpa = untilled_kpa * np.outer(strengths, np.where(in_field, soil.tilled_strength, 1.0)).ravel()
-    cover = np.where(in_field, soil.cover_resistance.field, soil.cover_resistance.verge)
+    cone_index_kpa = untilled_kpa * np.outer(strengths, np.where(_IN_FIELD, soil.tilled_strength, 1.0)).ravel()
+    cover = np.where(_IN_FIELD, soil.cover_resistance.field, soil.cover_resistance.verge)
     cover[GroundClass.LANE] = soil.cover_resistance.lane
     return cone_index_kpa, np.tile(cover, len(strengths))
 

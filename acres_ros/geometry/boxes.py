@@ -9,6 +9,8 @@ from acres_ros.core.compiled import compiled
 from acres_ros.core.records import Floats
 from acres_ros.geometry.poses import to_body
 
+_SPARE_M = 1e-6  # Far more than any rounding
+
 
 class Box(NamedTuple):
     x_m: float  # The centre
@@ -64,6 +66,16 @@ def distance_to_segment(box: Box, x0_m: float, y0_m: float, x1_m: float, y1_m: f
     for x, y in ((length, width), (length, -width), (-length, width), (-length, -width)):
         nearest_m2 = min(nearest_m2, squared_distance_to_segment(x, y, ax, ay, bx, by))
     return math.sqrt(nearest_m2)
+
+
+@compiled
+def is_beyond(box: Box, x0_m: float, y0_m: float, x1_m: float, y1_m: float, distance_m: float) -> bool:
+    """A quick test that is true only of a segment that lies further than this from the box."""
+    ax, ay = to_body(x0_m - box.x_m, y0_m - box.y_m, box.cos_yaw, box.sin_yaw)
+    bx, by = to_body(x1_m - box.x_m, y1_m - box.y_m, box.cos_yaw, box.sin_yaw)
+    ahead_m = max(max(min(ax, bx), -max(ax, bx)) - box.half_length_m, 0.0)
+    aside_m = max(max(min(ay, by), -max(ay, by)) - box.half_width_m, 0.0)
+    return ahead_m**2 + aside_m**2 > (distance_m + _SPARE_M) ** 2
 
 
 @compiled

@@ -6,18 +6,19 @@ Two stretches of one direction have a halt between them: for a turn on the spot,
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from acres_ros.core.compiled import compiled
-from acres_ros.core.records import Floats, Record, Rows, rows
+from acres_ros.core.records import Floats, Ints, Record, Rows, joined, rows
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.lines import bearings, curvatures, even_steps, length_of, points_at
-from acres_ros.geometry.poses import Pose, along_arc
+from acres_ros.geometry.poses import Pose, along_arc, turn_between
 
 SPACING_M = 0.5
 _NO_LENGTH_M = 1e-6
+_ONWARD_RAD = 1.5
 
 
 class Stretch(NamedTuple):
@@ -38,6 +39,7 @@ class PathPoint(Record):
     direction: int
     stop: int  # Index of the last point of this stretch
     refills: int  # 1 at a stop at home, where the battery is swapped or the tank filled
+    onward: int  # So many segments from here on all lead away from this point, in the direction of the first.
 
 
 Path = Rows[PathPoint]
@@ -53,19 +55,26 @@ class Place(Record):
 
 def join(stretches: Iterable[Stretch]) -> list[Stretch]:
     """Merges neighbours of one direction, and drops stretches of no length."""
-    joined: list[Stretch] = []
+    merged: list[Stretch] = []
     for stretch in stretches:
         if stretch.direction and length_of(stretch.points) < _NO_LENGTH_M:
             continue
-        if joined and joined[-1].direction == stretch.direction:
-            stretch = Stretch(np.vstack([joined.pop().points, stretch.points]), stretch.direction)
-        joined.append(stretch)
-    return joined
+        if merged and merged[-1].direction == stretch.direction:
+            stretch = Stretch(np.vstack([merged.pop().points, stretch.points]), stretch.direction)
+        merged.append(stretch)
+    return merged
 
 
 def backwards(stretches: Iterable[Stretch]) -> list[Stretch]:
     """The same track, from its end to its start."""
     return [Stretch(points[::-1], -direction) for points, direction in stretches][::-1]
+
+
+def _onward(points: Floats) -> Ints:
+    """Those before the line has turned by nearly a right angle, left and right together."""
+    headings_rad = bearings(np.diff(points, axis=0))
+    turned_rad = np.cumsum(np.append(0.0, turn_between(headings_rad[:-1], headings_rad[1:])))
+    return np.append(np.searchsorted(turned_rad, turned_rad + _ONWARD_RAD) - np.arange(len(turned_rad)), 0)
 
 
 def make_path(stretches: Iterable[Stretch]) -> Path:
@@ -78,11 +87,10 @@ def make_path(stretches: Iterable[Stretch]) -> Path:
         count += len(points)
         yaw_rad = bearings(direction * np.gradient(points, axis=0, edge_order=2 if len(points) > 2 else 1))
         geometry = {"x_m": points[:, 0], "y_m": points[:, 1], "yaw_rad": yaw_rad, "curvature": curvatures(points)}
-        parts.append(
-            rows(PathPoint, len(points), s_m=start_m + along_m, direction=direction, stop=count - 1, **geometry)
-        )
+        numbers = {"direction": direction, "stop": count - 1, "onward": _onward(points)}
+        parts.append(rows(PathPoint, len(points), s_m=start_m + along_m, **numbers, **geometry))
         start_m += along_m[-1]
-    return cast(Path, np.concatenate(cast(list[Floats], parts), dtype=cast(Floats, parts[0]).dtype))
+    return joined(parts)
 
 
 def points_of(path: Path) -> Floats:
@@ -140,7 +148,11 @@ def project(path: Path, place: Place, x_m: float, y_m: float, cos_yaw: float, si
         if index > place.index and a.direction * (dx_m * cos_yaw + dy_m * sin_yaw) < 0.0:
             continue
         px_m, py_m = x_m - a.x_m, y_m - a.y_m
-        share = min(max((px_m * dx_m + py_m * dy_m) / max(dx_m * dx_m + dy_m * dy_m, 1e-18), 0.0), 1.0)
+        along_m2, length_m2 = px_m * dx_m + py_m * dy_m, max(dx_m * dx_m + dy_m * dy_m, 1e-18)
+        if along_m2 < 0.0 and along_m2**2 > (nearest_m2 + _NO_LENGTH_M) * length_m2:  # It lies too far ahead.
+            following = index + max(a.onward, 1)
+            continue
+        share = min(max(along_m2 / length_m2, 0.0), 1.0)
         distance_m2 = (px_m - share * dx_m) ** 2 + (py_m - share * dy_m) ** 2
         if distance_m2 < nearest_m2:
             nearest, nearest_share, nearest_m2, side = index, share, distance_m2, dx_m * py_m - dy_m * px_m

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from acres_ros.core.compiled import compiled
+from acres_ros.core.intrinsics import seldom
 from acres_ros.core.records import Floats
 
 
@@ -18,7 +19,9 @@ class Pose(NamedTuple):
 @compiled
 def wrap(angle_rad: float) -> float:
     """The same angle in [-pi, pi)."""
-    return angle_rad - math.tau * math.floor(angle_rad / math.tau + 0.5)
+    if seldom(abs(angle_rad) > 3.0):
+        return angle_rad - math.tau * math.floor(angle_rad / math.tau + 0.5)
+    return angle_rad
 
 
 def turn_between(from_rad: Floats | float, to_rad: Floats | float) -> Floats:

@@ -1,17 +1,21 @@
 """Messages of a fixed layout, written and read with one `struct` call, since there are twenty for each step.
 
 A template is made from an example that rosbags has serialised, so the bytes are the same as rosbags would give.
+It also writes and reads an array of messages at once, with a column for each value.
 """
 
 import struct
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 from rosbags.interfaces import Nodetype
 
+from acres_ros.core.records import Ints
 from acres_ros.logs.cdr import FIELDS, STEP_NS
 from acres_ros.runtime.topics import Topic
 
+Steps = int | Ints  # That of one message, or those of an array of messages
 STAMP = ("header.stamp.sec", "header.stamp.nanosec")
 _PREFIX = 4  # Bytes before the first field, from which CDR aligns
 _CODES = {"bool": "?", "byte": "b", "char": "B", "float32": "f", "float64": "d"}
@@ -74,9 +78,27 @@ class CdrTemplate:
         self._parts.append(example[at:])
         self._pack = struct.Struct(f"{writing}{len(example) - at}s").pack
         self._unpack = struct.Struct(reading).unpack_from
-        self._is_in_order = self._order == sorted(self._order)
+        self._is_in_order, self._example = self._order == sorted(self._order), example
+        formats = [f"V{code[:-1]}" if code.endswith("s") else walk.order + code for _, code in wanted]
+        offsets, self._names = [offset for offset, _ in wanted], list(names)
+        self._layout = np.dtype(
+            {"names": self._names, "formats": formats, "offsets": offsets, "itemsize": len(example)}
+        )
 
-    def write(self, *values: Any) -> bytes:
+    def _write_all(self, columns: Sequence[Any]) -> Any:
+        messages = np.frombuffer(bytearray(self._example) * len(columns[0]), self._layout)
+        for name, column in zip(self._names, columns, strict=True):
+            messages[name] = column
+        return messages.view(f"V{messages.itemsize}")
+
+    def read_all(self, messages: Any) -> list[Any]:
+        fields = messages.view(self._layout)
+        return [fields[name] for name in self._names]
+
+    def write(self, *values: Any) -> Any:
+        """Bytes, or an array of messages if the values are columns."""
+        if type(values[0]) is np.ndarray:
+            return self._write_all(values)
         parts = self._parts.copy()
         parts[1::2] = values if self._is_in_order else [values[index] for index in self._order]
         return self._pack(*parts)
@@ -86,5 +108,5 @@ class CdrTemplate:
         return values if self._is_in_order else [values[index] for index in self._back]
 
 
-def stamp_of(step: int) -> tuple[int, int]:
+def stamp_of(step: Steps) -> tuple[Any, Any]:
     return divmod(step * STEP_NS, 10**9)

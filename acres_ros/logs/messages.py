@@ -1,4 +1,7 @@
-"""The codec: records to and from messages. A flat record and its message share their field names."""
+"""The codec: records to and from messages. A flat record and its message share their field names.
+
+What takes `Steps` also encodes arrays of records, into an array of messages.
+"""
 
 import json
 import math
@@ -9,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from acres_ros.core.records import values_of
+from acres_ros.core.records import fields_of, setter_of, values_of
 from acres_ros.geometry.poses import Pose
-from acres_ros.logs.cdr import FIELDS, TYPES, decode, encode, header, serialised
-from acres_ros.logs.cdr_template import STAMP, CdrTemplate, stamp_of
+from acres_ros.logs.cdr import FIELDS, TYPES, decode, encode, header, serialised, stamp
+from acres_ros.logs.cdr_template import STAMP, CdrTemplate, Steps, stamp_of
 from acres_ros.runtime import topics
 from acres_ros.runtime.topics import BODY_FRAME, MAP_FRAME, Messages, Topic
 from acres_ros.sim.settings import Sensors
@@ -25,6 +28,8 @@ _ODOMETRY = (
     *(f"twist.twist.{name}" for name in ("linear.x", "angular.z", "linear.y")),
     "pose.covariance.0",
 )
+_FIX_STATUS = TYPES["sensor_msgs/msg/NavSatStatus"]
+_CLOCK = CdrTemplate(topics.CLOCK, encode(topics.CLOCK, clock=stamp(0)), ("clock.sec", "clock.nanosec"))
 
 
 def geometry(name: str, *fields: Any) -> Any:
@@ -55,12 +60,22 @@ def _writer(topic: Topic, names: tuple[str, ...]) -> CdrTemplate:
     return CdrTemplate(topic, serialised(_blank(topic.type, topic.frame)), (*STAMP, *names))
 
 
+def _reader(topic: Topic, data: bytes, names: tuple[str, ...]) -> CdrTemplate:
+    key = (topic, names, data[1], data[12:16], len(data))
+    return _readers.get(key) or _readers.setdefault(key, CdrTemplate(topic, data, names))
+
+
 def values_in(topic: Topic, data: bytes, names: tuple[str, ...]) -> Sequence[Any]:
     """Of a message whose only text is its frames' names."""
-    key = (topic, names, data[1], data[12:16], len(data))
-    if key not in _readers:
-        _readers[key] = CdrTemplate(topic, data, names)
-    return _readers[key].read(data)
+    return _reader(topic, data, names).read(data)
+
+
+def columns_in(topic: Topic, messages: Any, names: tuple[str, ...]) -> list[Any]:
+    """As `values_in`, of an array of messages. Two publishers of a topic may lay theirs out differently."""
+    layouts = messages.view(np.uint8).reshape(len(messages), -1)[:, [1, 12, 13, 14, 15]]
+    if (layouts == layouts[0]).all():
+        return _reader(topic, messages[0].tobytes(), names).read_all(messages)
+    return [*map(np.array, zip(*(values_in(topic, each.tobytes(), names) for each in messages), strict=True))]
 
 
 def fill_record(record: Any, message: Any) -> None:
@@ -88,13 +103,16 @@ class Codec:
     def _writers(self) -> list[tuple[Topic, Callable[..., bytes], Any]]:
         return [(topic, _writer(topic, self._names[topic]).write, record) for topic, record in self._records.items()]
 
-    def encode(self, step: int) -> Messages:
+    def encode(self, step: Steps) -> dict[Topic, Any]:
         seconds, nanoseconds = stamp_of(step)
-        return {topic: write(seconds, nanoseconds, *record.item()) for topic, write, record in self._writers}
+        return {topic: write(seconds, nanoseconds, *fields_of(record)) for topic, write, record in self._writers}
+
+    @cached_property
+    def _setters(self) -> dict[Topic, Callable[..., None]]:
+        return {topic: setter_of(record) for topic, record in self._records.items()}
 
     def take(self, topic: Topic, data: bytes) -> None:
-        record = self._records[topic]
-        record.setfield(tuple(values_in(topic, data, self._names[topic])), record.dtype)
+        self._setters[topic](*_reader(topic, data, self._names[topic]).read(data))
 
     def decode(self, messages: Messages) -> None:
         for topic in self.topics:
@@ -123,9 +141,15 @@ def _odometry_writer(sensors: Sensors, machine: str) -> CdrTemplate:
     return CdrTemplate(topics.ODOMETRY, example, (*STAMP, *_ODOMETRY, "pose.covariance.7", "pose.covariance.35"))
 
 
-def encode_odometry(step: int, odometry: Any, sensors: Sensors, machine: str = "") -> bytes:
-    values = odometry.item()
-    heading_rad2 = sensors.heading_noise_rad**2 if values[-1] < NO_FIX_M2 else NO_FIX_M2
+def _if_fixed(variance_m2: Any, then: float, otherwise: float) -> Any:
+    if type(variance_m2) is np.ndarray:
+        return np.where(variance_m2 < NO_FIX_M2, then, otherwise)
+    return then if variance_m2 < NO_FIX_M2 else otherwise
+
+
+def encode_odometry(step: Steps, odometry: Any, sensors: Sensors, machine: str = "") -> Any:
+    values = fields_of(odometry)
+    heading_rad2 = _if_fixed(values[-1], sensors.heading_noise_rad**2, NO_FIX_M2)
     return _odometry_writer(sensors, machine).write(*stamp_of(step), *values, values[-1], heading_rad2)
 
 
@@ -142,20 +166,31 @@ def fill_odometry(odometry: Odometry, message: Any, keeps_tilt: bool = False) ->
     odometry.position_variance_m2 = max(message.pose.covariance[0], message.pose.covariance[7])
 
 
-def encode_fix(
-    step: int, lon_deg: float, lat_deg: float, variance_m2: float, altitude_m: float = 0.0, machine: str = ""
-) -> bytes:
-    status, fix = TYPES["sensor_msgs/msg/NavSatStatus"], TYPES[topics.FIX.type]
-    return encode(
+@cache
+def _fix_writer(machine: str) -> CdrTemplate:
+    example = encode(
         topics.FIX,
-        header=header(step, topics.frame_of(machine, BODY_FRAME)),
-        status=status(status.STATUS_GBAS_FIX if variance_m2 < NO_FIX_M2 else status.STATUS_NO_FIX, status.SERVICE_GPS),
-        latitude=lat_deg,
-        longitude=lon_deg,
-        altitude=altitude_m,
-        position_covariance=np.eye(3).ravel() * variance_m2,
-        position_covariance_type=fix.COVARIANCE_TYPE_DIAGONAL_KNOWN,
+        header=header(0, topics.frame_of(machine, BODY_FRAME)),
+        status=_FIX_STATUS(_FIX_STATUS.STATUS_NO_FIX, _FIX_STATUS.SERVICE_GPS),
+        latitude=0.0,
+        longitude=0.0,
+        altitude=0.0,
+        position_covariance=np.zeros(9),
+        position_covariance_type=TYPES[topics.FIX.type].COVARIANCE_TYPE_DIAGONAL_KNOWN,
     )
+    diagonal = (f"position_covariance.{index}" for index in (0, 4, 8))
+    return CdrTemplate(topics.FIX, example, (*STAMP, "status.status", "latitude", "longitude", "altitude", *diagonal))
+
+
+def encode_fix(
+    step: Steps, lon_deg: Any, lat_deg: Any, variance_m2: Any, altitude_m: Any = 0.0, machine: str = ""
+) -> Any:
+    status = _if_fixed(variance_m2, _FIX_STATUS.STATUS_GBAS_FIX, _FIX_STATUS.STATUS_NO_FIX)
+    return _fix_writer(machine).write(*stamp_of(step), status, lat_deg, lon_deg, altitude_m, *[variance_m2] * 3)
+
+
+def encode_clock(step: Steps) -> Any:
+    return _CLOCK.write(*stamp_of(step))
 
 
 @cache
@@ -175,7 +210,7 @@ def _imu_writer(sensors: Sensors, machine: str) -> CdrTemplate:
     return CdrTemplate(topics.IMU, example, (*STAMP, *(f"{part}.{axis}" for part in parts for axis in parts[part])))
 
 
-def encode_imu(step: int, parts: Iterable[Iterable[float]], sensors: Sensors, machine: str = "") -> bytes:
+def encode_imu(step: Steps, parts: Iterable[Iterable[Any]], sensors: Sensors, machine: str = "") -> Any:
     """From the orientation, the rates of turn and the acceleration."""
     return _imu_writer(sensors, machine).write(*stamp_of(step), *chain(*parts))
 

@@ -5,23 +5,25 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from acres_ros.control.supervisor import Directive
 from acres_ros.core.errors import BadInput
 from acres_ros.farm.store import read_farm, unpack_farm
+from acres_ros.logs.blocks import Block, Run, runs_of
 from acres_ros.logs.cdr import decode, encode, header
-from acres_ros.logs.messages import values_in
 from acres_ros.logs.reader import LogReader
 from acres_ros.logs.routes import decode_route, encode_news, encode_route
 from acres_ros.logs.scans import lidar_in
-from acres_ros.logs.team_steps import directive_of
-from acres_ros.logs.views import encode_scenery, encode_transform
-from acres_ros.logs.writer import ENDING, FARM, FORMAT, LogWriter
+from acres_ros.logs.summary import ENDING
+from acres_ros.logs.views import STAMPED_POSE, encode_scenery, encode_transform
+from acres_ros.logs.writer import FARM, FORMAT, LogWriter
 from acres_ros.runtime import topics
 from acres_ros.runtime.arguments import DEMOS
 from acres_ros.runtime.farms import built_folder
 from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.settings import MODEL
-from acres_ros.runtime.status import Ending, Status
+from acres_ros.runtime.status import Ending
 from acres_ros.runtime.task import arguments_for, load_task, task_of_log
 from acres_ros.runtime.topics import MAP_FRAME, Messages, Topic, Topics, named
 from acres_ros.sim.scenario import Scenario
@@ -82,32 +84,32 @@ def topics_of(mission: Mission) -> Topics:
     return (*planned, *topics.SCENERY, topics.TF, *own, *reversed(mission.team_topics))
 
 
+def news_of(mission: Mission, step: int, directive: Directive) -> Messages:
+    """What a directive holds, on the topics that viewers read."""
+    news = Messages()
+    for member, own in zip(mission.members, directive.machines or [directive], strict=True):
+        news |= named(member.machine, encode_news(step, own, mission.farm.terrain))
+    return news
+
+
 class MissionLog:
     def __init__(self, path: Path, mission: Mission, planned: Messages) -> None:
         self._mission, self._writer = mission, LogWriter(path, topics_of(mission), mission.farm.packed)
-        self._state, self._names = mission.state_topic, [member.machine for member in mission.members]
-        self._answers = mission.of_each(lambda own: (*own.wiring.answers, *own.wiring.shielded, topics.DIRECTIVE))
         bodies = {
             own.machine: (own.settings.vehicle, lidar_in(planned, own.settings.sensors)) for own in mission.members
         }
         self.scenery = encode_scenery(mission.farm, mission.fields, bodies)
-        self._writer.write(0, planned | self.scenery)
-        self.step, self._terrain = -1, mission.farm.terrain
+        self._writer.write(runs_of({0: planned | self.scenery}), 0, 1)
 
-    def add(self, messages: Messages) -> tuple[bool, Directive]:
-        """Logs the next step, with the messages for viewers. Returns whether it is the last, and its directive."""
-        self.step += 1
-        messages[topics.TF] = encode_transform({name: messages[topics.ODOMETRY.of(name)] for name in self._names})
-        is_last = values_in(self._state, messages[self._state], ("status",))[0] != Status.RUNNING
-        if is_last:  # What answers the last step was never carried out.
-            for topic in (*self._answers, topics.TRAFFIC):
-                messages.pop(topic, None)
-        directive = directive_of(self._mission, messages)
-        for name, own in zip(self._names, directive.machines or [directive], strict=True):
-            if own.decision or own.route or own.arrival:
-                messages |= named(name, encode_news(self.step, own, self._terrain))
-        self._writer.write(self.step, messages)
-        return is_last, directive
+    def add(self, block: Block) -> None:
+        """Logs the next steps, with the messages for viewers."""
+        mission = self._mission
+        poses = {
+            own.machine: block.columns(topics.ODOMETRY.of(own.machine), STAMPED_POSE)[1:] for own in mission.members
+        }
+        transforms = Run(topics.TF, np.arange(block.first, block.end), encode_transform(poses))
+        news = runs_of({step: news_of(mission, step, directive) for step, directive in block.said.items()})
+        self._writer.write([*block.runs, transforms, *news], block.first, block.end)
 
     def close(self, ending: Ending, wall_s: float | None) -> None:
         self._writer.close(ending_record(ending, wall_s))

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from mcap.exceptions import EndOfFile, InvalidMagic, McapError
 from mcap.records import Attachment, Channel, Header, McapRecord, Message, Metadata
 from mcap.stream_reader import StreamReader
-from rosbags.rosbag2 import Reader
 from zstandard import ZstdError
 
 from acres_ros.core.errors import BadInput
@@ -18,7 +17,8 @@ from acres_ros.logs.cdr import STEP_NS, step_of
 from acres_ros.logs.messages import values_in
 from acres_ros.logs.repair import has_footer
 from acres_ros.logs.seeking import Chunks
-from acres_ros.logs.writer import ENDING, FARM, LIBRARY, LOG
+from acres_ros.logs.summary import ENDING
+from acres_ros.logs.writer import FARM, LIBRARY, LOG
 from acres_ros.runtime.status import Status
 from acres_ros.runtime.task import state_topics
 from acres_ros.runtime.topics import QUEUE_DEPTH, SETUP, Messages, Topic
@@ -74,6 +74,8 @@ class LogReader:
                 self._library = record.library
 
     def _of_bag(self, path: Path) -> Iterator[Entry]:
+        from rosbags.rosbag2 import Reader
+
         path.stat()  # For the usual message if it is not there
         try:
             with Reader(path) as bag:

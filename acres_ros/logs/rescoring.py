@@ -12,10 +12,12 @@ from acres_ros.core.errors import BadInput
 from acres_ros.core.files import write_json
 from acres_ros.core.outputs import Output
 from acres_ros.core.ownership import read_ledger
+from acres_ros.logs.blocks import MessageBlocks
 from acres_ros.logs.cdr import step_of
 from acres_ros.logs.mission_log import LoggedMission, ending_record
-from acres_ros.logs.recording import FILES, SHIELD_TOPICS, Recording, note_shields, publish
+from acres_ros.logs.recording import FILES, Recording, publish
 from acres_ros.logs.repair import close_cut_log
+from acres_ros.logs.reporting import SHIELD_TOPICS, Reporting, concluded
 from acres_ros.logs.team_steps import directive_of, judged_messages, message_judge
 from acres_ros.runtime import topics
 from acres_ros.runtime.mission import Mission
@@ -33,19 +35,25 @@ def rescore(logged: LoggedMission, out: Path) -> None:
 def _rescore(logged: LoggedMission, output: Output) -> None:
     mission, directive = logged.writing_to(output.folder), Directive()
     judging, reporter = message_judge(mission, logged.plan), mission.reporter(logged.plan)
-    reporter.progress = Progress("rescoring")
+    reporter.progress, reporting, blocks = Progress("rescoring"), Reporting(reporter), MessageBlocks()
     shielded = SHIELD_TOPICS if mission.arguments.is_shielded else ()
     wanted = mission.of_each(lambda member: (*member.wiring.truths, topics.DIRECTIVE, *shielded))
+
+    def report() -> None:
+        if block := blocks.take():
+            reporting.add(concluded(mission, block))
+
     for messages in (steps := logged.log.steps(mission.step_topic, wanted)):
         judging.take(messages, directive)
-        directive = directive_of(mission, {} if judging.judge.has_ended else messages)
-        reporter.add(judging.step, directive)
+        blocks.add(messages | judging.encode(blocks.end), directive := directive_of(mission, messages))
         if judging.judge.has_ended:
             break
-        note_shields(reporter, messages)
+        if blocks.is_due:
+            report()
+    report()
     deque(steps, 0)
     ending, wall_s = logged.ending()
-    result = reporter.whole_result(reporter.step, judging.step, wall_s, ending)
+    result = reporting.result(wall_s, ending)
     stored = {"config_hash": logged.setup.config_hash, "model": logged.setup.model}
     publish(reporter, result | stored, output, keep_earlier=bool(logged.log.shortfall()))
 

@@ -9,7 +9,8 @@ from acres_ros.control.supervisor import Arrival, Directive
 from acres_ros.farm.terrain import FLAT, Terrain, heights_at
 from acres_ros.geometry.paths import points_of
 from acres_ros.geometry.poses import Pose
-from acres_ros.logs.cdr import TYPES, decode, encode, header, restamped, serialised
+from acres_ros.logs.cdr import TYPES, decode, encode, header, serialised
+from acres_ros.logs.cdr_template import STAMP, CdrTemplate, Steps, stamp_of
 from acres_ros.logs.messages import encode_pose, geometry
 from acres_ros.routing.route import Leg, LegKind, Route
 from acres_ros.runtime import topics
@@ -58,8 +59,13 @@ def decode_route(data: bytes) -> Route:
     return _route_of(decode(topics.ROUTE, data))
 
 
+def encode_silence(step: Steps) -> Any:
+    """The directive that says nothing."""
+    return _SILENCE.write(*stamp_of(step))
+
+
 def encode_directive(step: int, directive: Directive) -> bytes:
-    return restamped(_NOTHING, step) if directive == _NO_NEWS else _encoded(step, directive)
+    return encode_silence(step) if directive == _NO_NEWS else _encoded(step, directive)
 
 
 def _encoded(step: int, directive: Directive) -> bytes:
@@ -76,6 +82,7 @@ def _encoded(step: int, directive: Directive) -> bytes:
 
 _NO_NEWS = Directive()
 _NOTHING = _encoded(0, _NO_NEWS)
+_SILENCE = CdrTemplate(topics.DIRECTIVE, _NOTHING, STAMP)
 
 
 def directive_in(messages: Messages) -> Directive:
@@ -95,7 +102,6 @@ def encode_arrival(step: int, directive: Directive) -> Messages:
 
 
 def encode_news(step: int, directive: Directive, terrain: Terrain) -> Messages:
-    """What a directive holds, on the topics that viewers read."""
     decision, route = directive.decision, directive.route
     documents = encode_documents(step, decision["report"], decision["menu"]) if decision else {}
     return documents | encode_arrival(step, directive) | (encode_route(route, step + 1, terrain) if route else {})

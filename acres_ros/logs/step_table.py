@@ -47,6 +47,10 @@ def _exported(member: Mission) -> dict[Topic, Sequence[str]]:
     return {topic: dtype_of(topic.record).names or () for topic in (wiring.work, wiring.state) if topic}
 
 
+def table_topics(member: Mission) -> tuple[Topic, ...]:
+    return (topics.TRUTH, *_exported(member), *_SENSED, *(_SHIELDED if member.arguments.is_shielded else ()))
+
+
 def step_columns(mission: Mission) -> list[str]:
     """They depend on the task, on whether the farm has elevation, and on whether there are several machines."""
     own = chain(*(names for member in mission.members for names in _exported(member).values()))
@@ -96,7 +100,7 @@ class MachineSteps:
         self._odometry = new(Odometry)
         self._codec = Codec({topics.ODOMETRY: self._odometry})
         self.name = {"machine": member.machine} if member.machine else {}
-        self.topics = (*self._columns, *_SENSED, *(_SHIELDED if self._is_shielded else ()))
+        self.topics = table_topics(member)
 
     def _ground(self, x_m: float, y_m: float, yaw_rad: float) -> Row:
         terrain = self.member.farm.terrain

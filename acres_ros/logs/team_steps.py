@@ -5,12 +5,12 @@ from acres_ros.core.records import Rows, dtype_of, new
 from acres_ros.logs.cdr import decode, encode, header
 from acres_ros.logs.messages import Codec
 from acres_ros.logs.routes import directive_in
-from acres_ros.logs.steps import EpisodeMessages, JudgedMessages, MessageJudge
+from acres_ros.logs.steps import JudgedMessages, MessageJudge
 from acres_ros.runtime import topics
 from acres_ros.runtime.judge import JudgedStep
 from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.status import MissionState
-from acres_ros.runtime.team import Team, TeamEpisode, TeamJudge
+from acres_ros.runtime.team import Team, TeamJudge
 from acres_ros.runtime.topics import MAP_FRAME, Messages, named, of_machine
 from acres_ros.vehicle.traffic import Clearance
 
@@ -36,20 +36,6 @@ def directive_of(mission: Mission, messages: Messages) -> Directive:
         return directive_in(messages)
     own = (of_machine(name, (topics.DIRECTIVE,), messages) for name in mission.team.names)
     return Directive(machines=tuple(map(directive_in, own)))
-
-
-class TeamEpisodeMessages:
-    def __init__(self, episode: TeamEpisode) -> None:
-        self._episode, self._state = episode, Codec({topics.STATE: episode.judge.state})
-        parts = zip(episode.team.members, episode.episodes, strict=True)
-        self._parts = {member.machine: EpisodeMessages(member, own) for member, own in parts}
-
-    def encode(self) -> Messages:
-        step = self._episode.step
-        messages = self._state.encode(step) | encode_traffic(step, self._episode.traffic.clearances)
-        for name, own in self._parts.items():
-            messages |= named(name, own.encode())
-        return messages
 
 
 class TeamJudgedMessages:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from acres_ros.farm.shapes import rings_of
 from acres_ros.farm.terrain import Terrain, height_at, heights_at, is_hilly
 from acres_ros.logs.cdr import TYPES, encode, header, stamp
 from acres_ros.logs.cdr_template import STAMP, CdrTemplate
-from acres_ros.logs.messages import POSE_NAMES, encode_pose, geometry, pose_of, values_in
+from acres_ros.logs.messages import POSE_NAMES, encode_pose, geometry, pose_of
 from acres_ros.runtime import topics
 from acres_ros.runtime.topics import BODY_FRAME, LIDAR_FRAME, MAP_FRAME, Messages, frame_of
 from acres_ros.vehicle.body import Vehicle
@@ -128,7 +129,7 @@ def encode_scenery(farm: Farm, fields: list[Field], machines: Mapping[str, tuple
     }
 
 
-_POSE = (*STAMP, *(f"pose.pose.{name}" for name in POSE_NAMES))
+STAMPED_POSE = (*STAMP, *(f"pose.pose.{name}" for name in POSE_NAMES))  # Of the odometry
 _MOVED = (
     *STAMP,
     *(f"transform.translation.{axis}" for axis in "xyz"),
@@ -143,7 +144,6 @@ def _transform_writer(machines: tuple[str, ...]) -> CdrTemplate:
     return CdrTemplate(topics.TF, encode(topics.TF, transforms=examples), names)
 
 
-def encode_transform(odometries: Mapping[str, bytes]) -> bytes:
-    """Where each machine, by its name, believes that it is."""
-    values = [value for data in odometries.values() for value in values_in(topics.ODOMETRY, data, _POSE)]
-    return _transform_writer(tuple(odometries)).write(*values)
+def encode_transform(poses: Mapping[str, Sequence[Any]]) -> Any:
+    """Where each machine, by its name, believes that it is: the values or the columns of `STAMPED_POSE`."""
+    return _transform_writer(tuple(poses)).write(*chain(*poses.values()))

@@ -9,7 +9,7 @@ JUDGED = {"predicted_room_m", "predicted_time_s", "risk", "judged_by"}
 
 
 class _Document(BaseModel):
-    model_config = ConfigDict(extra="forbid", validate_assignment=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", validate_assignment=True, allow_inf_nan=False, defer_build=True)
 
 
 class Where(_Document):

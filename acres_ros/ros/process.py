@@ -25,6 +25,7 @@ from acres_ros.ros.environment import confine_to_loopback
 from acres_ros.ros.executable import NODES
 from acres_ros.ros.launch_state import LaunchState
 from acres_ros.ros.nodes.base import AcresNode
+from acres_ros.ros.nodes.shortcut import SHORTCUT
 
 _RUN_PLUGINS = ("route_planner", "reference_driver", "recovery_harness")
 
@@ -95,6 +96,7 @@ def run_nodes(names: list[str]) -> int:
     confine_to_loopback()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     executor, nodes, is_spinning = EventsExecutor(), list[AcresNode](), False
+    SHORTCUT.executor = executor
     # An interrupt in a callback would be logged as fatal.
     with stop_requests(lambda: is_spinning) as stop, interrupting_hangs(nodes):
         try:

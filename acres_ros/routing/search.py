@@ -6,8 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
+import scipy
 
 from acres_ros.core.records import Floats, Ints
 from acres_ros.geometry.poses import Pose
@@ -39,17 +38,19 @@ class Transit(NamedTuple):
 class LaneSearch:
     """It remembers what it has found, so many missions can share one."""
 
-    def __init__(self, graph: LaneGraph, matrix: csr_array | None = None) -> None:
+    def __init__(self, graph: LaneGraph, matrix: "scipy.sparse.csr_array | None" = None) -> None:
         self.graph, size = graph, len(graph.lines)
         if matrix is None:
             arcs = np.array(list(graph.costs), np.int32).reshape(-1, 2)
-            matrix = csr_array((list(graph.costs.values()), arcs.T), (size, size))
+            matrix = scipy.sparse.csr_array((list(graph.costs.values()), arcs.T), (size, size))
         self._matrix = matrix
-        self._to_home, self._goes_to = dijkstra(matrix.T, indices=graph.home.joins, return_predecessors=True)
+        self._to_home, self._goes_to = scipy.sparse.csgraph.dijkstra(
+            matrix.T, indices=graph.home.joins, return_predecessors=True
+        )
         self._tree = lru_cache(_KEPT_VERTICES // size)(self._tree_from)
 
     def _tree_from(self, vertex: int) -> tuple[Floats, Ints]:
-        return dijkstra(self._matrix, indices=vertex, return_predecessors=True)
+        return scipy.sparse.csgraph.dijkstra(self._matrix, indices=vertex, return_predecessors=True)
 
     def with_tolls(self, tolls: dict[Arc, float]) -> "LaneSearch":
         """An infinite one closes its arc."""

@@ -32,7 +32,7 @@ Namespace = Annotated[str, AfterValidator(_namespace)]
 class Named(BaseModel):
     """Arguments that are given by name, as text."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
     @classmethod
     def offered(cls) -> dict[str, FieldInfo]:

@@ -1,6 +1,9 @@
 """What a reporter keeps of things that seldom change, such as the gear and the shield's state."""
 
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from acres_ros.estimation.perception import Seen
 
@@ -20,6 +23,11 @@ _STOPPED_FOR = {
 }
 
 
+def firsts_of(*columns: NDArray[Any]) -> list[int]:
+    """The first row, and each that differs from the one before it."""
+    return [0, *(np.flatnonzero(np.any([column[1:] != column[:-1] for column in columns], axis=0)) + 1).tolist()]
+
+
 class Changes(Generic[T]):
     """Each value holds from its step until the next one's."""
 
@@ -30,6 +38,10 @@ class Changes(Generic[T]):
         if not self.values or value != self.values[-1]:
             self.steps.append(step)
             self.values.append(value)
+
+    def note_all(self, first_step: int, values: NDArray[Any]) -> None:
+        for index in firsts_of(values):
+            self.note(first_step + index, values[index].item())
 
     def items(self) -> list[tuple[int, T]]:
         return list(zip(self.steps, self.values, strict=True))

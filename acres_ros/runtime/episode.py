@@ -1,7 +1,7 @@
 """One mission in the batch loop. It can be stopped, inspected and resumed at any step."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -15,12 +15,14 @@ from acres_ros.core.plugins import has_users_methods
 from acres_ros.core.records import Rows, new
 from acres_ros.estimation.estimator import Estimator
 from acres_ros.runtime.judge import Judge, JudgedStep
-from acres_ros.runtime.loop import ALARM, ANSWERED, DONE, MOVED, NO_ROOM, LoopState, advance, note_step, trace_dtype
+from acres_ros.runtime.loop import ALARM, ANSWERED, DONE, MOVED, NO_ROOM, LoopState, advance
 from acres_ros.runtime.status import DRIVER_FAILED, Ending
+from acres_ros.runtime.trace import NO_TRACE, Trace
 from acres_ros.sim.world import World
 from acres_ros.vehicle.signals import RAYS, Ranges, ShieldState
 
-STEPS_AT_ONCE = 1000
+_STEPS_AT_ONCE = 2000
+_USUAL_RECORDS = ("truth", "senses", "request", "commands", "state")
 
 
 def _is_compiled(stage: Stage) -> bool:
@@ -50,12 +52,11 @@ class Episode:
         self.said: dict[int, Directive] | None = None  # If this is set, it keeps each directive that changes anything.
         self._idle, self._alarm, self._no_shield = Directive(), self.loop.alarm, new(ShieldState)
         self._ranges_m = np.full(RAYS, math.inf, np.float32)
-        self._no_trace = np.zeros(0, trace_dtype(judge.state))
         self._compiled_loop: Callable[..., int] | None = None
         if all(_is_compiled(stage) for stage in self._stages if stage):
             classes: list[Any] = [type(stage.compiled) for stage in self._stages if stage]
             self._compiled_loop = pinned(specialised(advance, *classes))
-        self._advance(0, self._no_trace)
+        self._advance(0)
 
     @property
     def step(self) -> int:
@@ -70,6 +71,10 @@ class Episode:
         """Why it has stopped, if the judge has not ended it."""
         return Ending(DRIVER_FAILED, self.driver.fault) if self.driver.is_over else Ending()
 
+    @property
+    def is_compiled(self) -> bool:
+        return self._compiled_loop is not None
+
     def run_in_python(self) -> None:
         """From now on the loop calls each stage by itself, so that a debugger can stop between them."""
         self._compiled_loop = None
@@ -79,12 +84,28 @@ class Episode:
 
     def ranges(self) -> Ranges:
         """The present step's scan. The compiled loop takes the next ones itself, which saves a call for each."""
-        if not self._compiled_loop:
-            return self.world.ranges()
-        if not (self.loop.always_scans and self.loop.phase == ANSWERED):
+        if not (self._compiled_loop and self.loop.always_scans and self.loop.phase == ANSWERED):
             self.world.scan(0, self._ranges_m)
-            self.loop.always_scans = True
+            self.loop.always_scans = self.is_compiled
         return self._ranges_m
+
+    def trace(self, steps: int, *names: str) -> Trace:
+        """Of these records, or of those of them that the episode has. "scan" is what `ranges` has left."""
+        records = {
+            "truth": self.truth,
+            "work": self.world.work(0),
+            "plant": self.vehicle.plant,
+            "readings": self.vehicle.readings,
+            "senses": self.senses,
+            "scan": self._ranges_m,
+            "request": self.request,
+            "driver": self.driver.state,
+            "allowed": self.loop.allowed,
+            "shield": self.shield and self.shield.state,
+            "commands": self.vehicle.commands,
+            "state": self.judge.state,
+        }
+        return Trace({name: records[name] for name in names if records[name] is not None}, steps)
 
     def _obey(self) -> None:
         directive = self.directive
@@ -106,7 +127,7 @@ class Episode:
         if is_ringing(supervisor.alarm, self.step, self.shield.state.held_steps if self.shield else 0):
             self.directive = supervisor.answer(self.view())
 
-    def _advance(self, last_step: int, trace: Any, pauses: bool = False) -> int:
+    def _advance(self, last_step: int, trace: Trace = NO_TRACE, pauses: bool = False) -> int:
         """With `pauses` it returns as soon as a step has been answered."""
         if self.directive is not self._idle:
             self._obey()
@@ -115,41 +136,44 @@ class Episode:
         alarm.held_steps = supervisor.alarm.held_steps if supervisor else NEVER
         if self._compiled_loop:
             stages = [stage and stage.compiled for stage in self._stages]
-            reason = self._compiled_loop(*stages, self.loop, self._ranges_m, trace)
+            reason = self._compiled_loop(*stages, self.loop, self._ranges_m, trace.sources, trace.rows)
         else:
-            reason = advance(*self._stages, self.loop, self._ranges_m, trace)
+            reason = advance(*self._stages, self.loop, self._ranges_m, trace.sources, trace.rows)
         if reason == NO_ROOM:
             self.world.make_room()
         elif reason == ALARM and supervisor:
             self._supervise(supervisor)
         return reason
 
-    def _run(self, steps: int, trace: Any) -> None:
+    def run(self, steps: int = NEVER, trace: Trace = NO_TRACE) -> None:
+        """At full speed, to the end or for so many steps. The step that it reaches has no answer yet.
+
+        The trace gets a row for each step that it leaves.
+        """
         self.loop.first_step = self.step
         last_step, may_give_up = min(self.step + steps, NEVER), self.driver.compiled is None
         while not self.driver.is_over and self._advance(last_step, trace, may_give_up) != DONE:
             pass
 
-    def run(self, steps: int = NEVER) -> None:
-        """At full speed, to the end or for so many steps. The step that it reaches has no answer yet."""
-        self._run(steps, self._no_trace)
+    def traced(self, steps: int, names: Sequence[str] = _USUAL_RECORDS) -> Rows[Any]:
+        """As `run`, and returns the trace's rows."""
+        self.run(steps, trace := self.trace(steps, *names))
+        return cast(Rows[Any], trace.table[: self.step - self.loop.first_step])
 
-    def traced(self, steps: int) -> Rows[Any]:
-        """As `run`, and returns a row of `trace_dtype` for each step that it has left."""
-        self._run(steps, trace := np.zeros(steps, self._no_trace.dtype))
-        return cast(Rows[Any], trace[: self.step - self.loop.first_step])
-
-    def traces(self) -> Iterator[Rows[Any]]:
-        """Drives to the end, and gives every step, some at a time."""
-        while self.running:
-            yield self.traced(STEPS_AT_ONCE)
-        last: Any = np.zeros(1, self._no_trace.dtype)
-        note_step(last[0], self.vehicle, self.loop, self.judge.state)
-        yield last
+    def traces(self, *names: str) -> Iterator[Rows[Any]]:
+        """Drives to the end, and gives these records of every step, some at a time. The next rows overwrite them."""
+        trace = self.trace(_STEPS_AT_ONCE + 1, *names)
+        while True:
+            self.run(_STEPS_AT_ONCE, trace)
+            if not self.running:
+                break
+            yield trace.table[:_STEPS_AT_ONCE]
+        trace.note(last := self.step - self.loop.first_step)
+        yield trace.table[: last + 1]
 
     def answer_next(self) -> None:
         """Goes on to the first step that has no answer, and answers it, unless the mission ends there."""
-        while self._advance(NEVER, self._no_trace, pauses=True) == NO_ROOM:
+        while self._advance(NEVER, pauses=True) == NO_ROOM:
             pass
 
     def answer_in_team(self, has_moved: bool) -> None:
@@ -157,7 +181,7 @@ class Episode:
         self.loop.is_in_team = True
         if has_moved:
             self.loop.phase = MOVED
-        self._advance(NEVER, self._no_trace)
+        self._advance(NEVER)
 
 
 class ScriptedSupervisor(Supervisor):

@@ -1,13 +1,15 @@
 """What every judge is, and the endings that any mission can have. Only judges and the recorder see the truth."""
 
 import math
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from acres_ros.control.supervisor import Directive
-from acres_ros.core.compiled import Stage, compiled
+from acres_ros.core.compiled import Stage, compiled, generic, pinned, specialised
 from acres_ros.core.errors import BadInput
 from acres_ros.core.plugins import users_code
-from acres_ros.core.records import Record, new
+from acres_ros.core.records import Record, Rows, new
 from acres_ros.farm.ground import Ground, inside_map_m
 from acres_ros.farm.terrain import Terrain, is_hilly
 from acres_ros.geometry.paths import Following
@@ -97,6 +99,12 @@ def overdue_status(task: TaskSettings, watchdog: Watchdog, truth: Truth) -> int:
     return Status.TIMEOUT.value if watchdog.steps * STEP_S >= watchdog.time_limit_s else Status.RUNNING.value
 
 
+@generic
+def _step_through(judge: Any, truths: Rows[Truth], works: Any) -> None:
+    for index in range(len(truths)):
+        judge.step(truths[index], works[index])
+
+
 class Judge(Stage):
     """One is made for each mission. A judge in Python sets `state` and overrides `step`."""
 
@@ -106,6 +114,15 @@ class Judge(Stage):
     def step(self, truth: Truth, work: Any) -> None:
         """Judges one step. The first call takes the starting state."""
         self.call_compiled("step", truth, work)
+
+    @cached_property
+    def _compiled_steps(self) -> Callable[..., None]:
+        kind: Any = type(self.compiled)
+        return pinned(specialised(_step_through, kind))
+
+    def step_through(self, truths: Rows[Truth], works: Any) -> None:
+        """As `step` for each in turn, of a compiled judge whose machine has an implement."""
+        self._compiled_steps(self.compiled, truths, works)
 
     def obey(self, directive: Directive) -> None:
         self.watchdog.given_up = directive.ends
@@ -143,9 +160,13 @@ class UsersJudge(Judge):
 
 
 class JudgedStep(NamedTuple):
-    """The records of one step that a result is made from."""
+    """The records that a result is made from: those of one step, or arrays of those of some steps."""
 
-    truth: Truth
+    truth: Any
     work: Any
     state: Any
     machines: tuple["JudgedStep", ...] = ()  # Of a team. The truth is then the first one's, and the state is the job's.
+
+    def at(self, index: int | slice) -> "JudgedStep":
+        work, machines = None if self.work is None else self.work[index], tuple(own.at(index) for own in self.machines)
+        return JudgedStep(self.truth[index], work, self.state[index], machines)

@@ -2,15 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-
 from acres_ros.control.supervisor import Alarm, is_ringing
 from acres_ros.core.compiled import generic
-from acres_ros.core.records import Record, dtype_of, record_dtype
+from acres_ros.core.records import Bytes, Record
 from acres_ros.runtime.status import Status
-from acres_ros.sim.state import Truth
-from acres_ros.sim.world import SimulatedVehicle
-from acres_ros.vehicle.signals import Commands, Ranges, Senses
+from acres_ros.runtime.trace import Sources, copy_into
+from acres_ros.vehicle.signals import Commands, Ranges
 
 _RUNNING = Status.RUNNING.value
 MOVED, JUDGED, ANSWERED = range(3)  # How far the present step has come
@@ -40,11 +37,13 @@ def advance(
     judge: Any,
     loop: LoopState,
     ranges_m: Ranges,
-    trace: Any,
+    traced: Sources,
+    rows: Bytes,
 ) -> int:
     """Runs until the mission ends, its last step is reached or the supervisor is due.
 
-    The shield may be None, and so may the estimator if the vehicle gives a pose that needs none.
+    The shield may be None, and so may the estimator if the vehicle gives a pose that needs none. If there are `rows`,
+    each step is noted in one as soon as it has been answered.
     """
     vehicle = world.vehicles[0]
     senses, truth, commands = vehicle.senses, vehicle.plant.truth, vehicle.commands
@@ -71,22 +70,10 @@ def advance(
                 held_steps = shield.step(senses, ranges_m, loop.request, allowed)
             gears.step(allowed, senses, commands)
             loop.phase = ANSWERED
+            if len(rows):
+                copy_into(rows[senses.step - loop.first_step], traced)
             if loop.is_in_team or is_ringing(loop.alarm, senses.step, held_steps):
                 return ALARM
-        if len(trace):
-            note_step(trace[senses.step - loop.first_step], vehicle, loop, judge.state)
         if not world.step():
             return NO_ROOM
         loop.phase = MOVED
-
-
-def trace_dtype(state: Any) -> np.dtype[Any]:
-    """Of the rows of a trace, for a judge with this state."""
-    kinds = {"truth": Truth, "senses": Senses, "request": Commands, "commands": Commands}
-    return record_dtype(*((name, dtype_of(kind)) for name, kind in kinds.items()), ("state", state.dtype))
-
-
-@generic
-def note_step(row: Any, vehicle: SimulatedVehicle, loop: LoopState, state: Any) -> None:
-    row.truth, row.senses, row.commands = vehicle.plant.truth, vehicle.senses, vehicle.commands
-    row.request, row.state = loop.request, state

@@ -1,17 +1,20 @@
-"""A reporter follows a mission step by step, shows how far it has come, and makes its result and its report."""
+"""A reporter follows a mission some steps at a time, shows how far it has come, and makes its result and its report."""
 
 import math
-from array import array
+import tempfile
+import weakref
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from acres_ros.control.supervisor import Directive
-from acres_ros.core.compiled import pinned
+from acres_ros.core.compiled import compiled_apart, pinned
 from acres_ros.core.console import Progress
-from acres_ros.core.records import Floats, new
+from acres_ros.core.records import Floats, Rows, new
 from acres_ros.farm.layers import Layer
+from acres_ros.farm.terrain import Terrain
 from acres_ros.runtime.changes import Changes
 from acres_ros.runtime.hills import Hills, note_hills
 from acres_ros.runtime.judge import JudgedStep, Waiting, note_waiting
@@ -29,11 +32,19 @@ from acres_ros.runtime.results import (
     wall_time_scores,
 )
 from acres_ros.runtime.status import Ending, Status
-from acres_ros.vehicle.body import STEP_S
+from acres_ros.sim.state import Truth
+from acres_ros.vehicle.body import STEP_S, Vehicle
 from acres_ros.vehicle.stability import Balance
 
 X, Y, YAW, SPEED = range(4)  # The first columns of every track
-_PROGRESS_STEPS = 10
+_TRACK_BYTES = 2**21  # A longer track waits for the report in a file, so that a mission's memory does not grow.
+
+
+@compiled_apart
+def _note_ground(hills: Hills, waiting: Waiting, terrain: Terrain, vehicle: Vehicle, truths: Rows[Truth]) -> None:
+    for truth in truths:
+        note_hills(hills, terrain, vehicle, Balance(0.5, 0.0), truth)
+        note_waiting(waiting, truth)
 
 
 class Reporter:
@@ -42,10 +53,11 @@ class Reporter:
     def __init__(self, mission: Mission, plan: Plan) -> None:
         self.mission, self.plan = mission, plan
         self.progress, self.step, self.news = Progress(mission.arguments.task), -1, ""
-        self._track, self._hills, vehicle = array("f"), new(Hills), mission.settings.vehicle.packed()
-        self._note_hills = partial(pinned(note_hills), self._hills, mission.farm.terrain, vehicle, Balance(0.5, 0.0))
-        self._is_hilly = mission.farm.has_elevation
-        self._waiting, self._note_waiting = new(Waiting), pinned(note_waiting)
+        self._track = tempfile.SpooledTemporaryFile(_TRACK_BYTES)  # noqa: SIM115
+        weakref.finalize(self, self._track.close)
+        self._hills, self._waiting, self._is_hilly = new(Hills), new(Waiting), mission.farm.has_elevation
+        vehicle = mission.settings.vehicle.packed()
+        self._note_ground = partial(pinned(_note_ground), self._hills, self._waiting, mission.farm.terrain, vehicle)
         self.reporters = [self]  # One for each machine
         self.gears, self.statuses, self.shield = Changes[int](), Changes[int](), Changes[str]()
         self.routes = [(0, plan.route)]  # Each with the step from which the machine has it
@@ -56,35 +68,34 @@ class Reporter:
         """None if they are not known, since no step has been added."""
         return self._hills if self.step >= 0 or not self._is_hilly else None
 
-    def track_row(self, judged: JudgedStep) -> Sequence[float]:
-        """What `track` keeps of a step. A task's own columns follow these."""
-        truth = judged.truth
-        return truth.x_m, truth.y_m, truth.yaw_rad, truth.speed_mps
+    def track_columns(self, judged: JudgedStep) -> Sequence[Any]:
+        """What `track` keeps of some steps. A task's own columns follow these."""
+        return [judged.truth[name] for name in ("x_m", "y_m", "yaw_rad", "speed_mps")]
 
     def news_of(self, judged: JudgedStep) -> str:
         """For the progress line."""
         return f"{judged.state.coverage:4.0%} at {self.step * STEP_S:.0f} s"
 
     def add(self, judged: JudgedStep, directive: Directive) -> None:
-        """Takes the next step."""
-        self.step += 1
-        self._track.extend(self.track_row(judged))
-        self.gears.note(self.step, judged.truth.gear)
-        self.statuses.note(self.step, judged.state.status)
-        if self.statuses.steps[-1] == self.step:
-            self.worker_distance_m = judged.truth.worker_distance_m
+        """Takes arrays of the next steps. The directive answers the last, and no other step has had any news."""
+        first, truth = self.step + 1, judged.truth
+        self.step += len(truth)
+        self._track.write(np.array(self.track_columns(judged), np.float32).T.tobytes())
+        self.gears.note_all(first, truth["gear"])
+        self.statuses.note_all(first, judged.state["status"])
+        if self.statuses.steps[-1] >= first:
+            self.worker_distance_m = truth[self.statuses.steps[-1] - first].worker_distance_m
         if directive.route:
             self.routes.append((self.step + 1, directive.route))
-        if self._is_hilly:
-            self._note_hills(judged.truth)
-        self._note_waiting(self._waiting, judged.truth)
-        if self.step % _PROGRESS_STEPS == 0 and not self.mission.machine:
-            self.news = self.news_of(judged)
+        self._note_ground(truth)
+        if not self.mission.machine:
+            self.news = self.news_of(judged.at(-1))
             self.progress(self.news)
 
     @property
     def track(self) -> Floats:
-        return np.array(self._track, float).reshape(self.step + 1, -1)
+        self._track.seek(0)
+        return np.frombuffer(self._track.read(), np.float32).astype(float).reshape(self.step + 1, -1)
 
     def cart_yaws_rad(self) -> Floats | None:
         """At each step, if the machine tows a cart."""

@@ -17,9 +17,20 @@ from acres_ros.control.settings import (
     ShiftSettings,
     TrafficSettings,
 )
-from acres_ros.core.files import CONFIG, digest
+from acres_ros.core.files import digest
 from acres_ros.core.plugins import registered
-from acres_ros.core.settings import Count, Model, NonNegative, Positive, Section, Share, checked, overlay, read_yaml
+from acres_ros.core.settings import (
+    Count,
+    Model,
+    NonNegative,
+    Positive,
+    Section,
+    Share,
+    checked,
+    overlay,
+    read_shipped,
+    read_yaml,
+)
 from acres_ros.estimation.settings import EstimatorSettings, PerceptionSettings
 from acres_ros.farm.settings import Coverage, FarmSettings, Soil
 from acres_ros.llm.settings import ModelSettings
@@ -270,7 +281,7 @@ class Settings(Section):
 
 @cache
 def defaults() -> dict[str, Any]:
-    files = (read_yaml(CONFIG / f"{name}.yaml") for name in ("defaults", "recovery", "traffic", "sampling"))
+    files = (read_shipped(name) for name in ("defaults", "recovery", "traffic", "sampling"))
     return {name: section for sections in files for name, section in sections.items()}
 
 

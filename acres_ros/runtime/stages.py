@@ -7,7 +7,7 @@ import numpy as np
 from acres_ros.control.drivers.observations import ObserverParams, palette_of
 from acres_ros.control.drivers.reference import driving_time_s, route_profile
 from acres_ros.control.shield import perception_params
-from acres_ros.core.records import Bytes, Floats, Rows, rows
+from acres_ros.core.records import Floats, Ints, Rows, rows
 from acres_ros.estimation.estimator import Estimator
 from acres_ros.farm.ground import Ground
 from acres_ros.farm.model import Farm
@@ -80,6 +80,6 @@ def observer_params(settings: Settings, farm: Farm) -> ObserverParams:
     return ObserverParams(farm.ground, vehicle, following, settings.wheel_deg_per_rad, settings.sensors.lidar_range_m)
 
 
-def map_palette(settings: Settings, farm: Farm, condition: str) -> Bytes:
+def map_palette(settings: Settings, farm: Farm, condition: str) -> Ints:
     water = settings.conditions[condition].soil_water
     return palette_of(water, zone_strengths(farm.soils, water, settings.soil))

@@ -46,7 +46,7 @@ class TeamReporter(Reporter):
         self.members: list[Mission] = team.members
         self.reporters = [member.make_reporter(plan.of(member.number)) for member in team.members]
 
-    def track_row(self, judged: JudgedStep) -> Sequence[float]:
+    def track_columns(self, judged: JudgedStep) -> Sequence[Any]:
         return ()
 
     def add(self, judged: JudgedStep, directive: Directive) -> None:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from acres_ros.core.compiled import compiled
+from acres_ros.core.intrinsics import seldom
 from acres_ros.core.noise import Stream, uniform_pair
 from acres_ros.core.records import Rows
-from acres_ros.farm.ground import Ground, obstacle_distance_m
+from acres_ros.farm.ground import Ground, obstacle_distance_m, surface_index
 from acres_ros.farm.settings import Soil
 from acres_ros.farm.soil import (
     FLEX_RESISTANCE,
@@ -17,7 +18,6 @@ from acres_ros.farm.soil import (
     Footing,
     Surface,
     grip_along,
-    surface_at,
     traction,
 )
 from acres_ros.farm.terrain import attitudes_at, is_hilly, tilt_at
@@ -34,6 +34,9 @@ from acres_ros.vehicle.signals import Commands, Gear, gear_direction
 
 _AIR_KG_M3 = 1.2
 _LEAST_SKID_SHARE, _MOST_SKID_SHARE = 0.6, 0.8  # Of the ideal yaw rate: with all the grip that there can be, and none
+
+Under = tuple[int, int, int, int]  # The `surface_index` under each wheel
+NOT_LOOKED_UP, NO_FOOTING = (-1, -1, -1, -1), Footing(0.0, 0.0, 0.0, 0.0, 0.0)
 
 
 class SimParams(NamedTuple):
@@ -56,14 +59,27 @@ class Burden(NamedTuple):
 
 
 @compiled
-def _footing(
-    params: SimParams, surfaces: Rows[Surface], x_m: float, y_m: float, cos_yaw: float, sin_yaw: float
-) -> Footing:
+def _surface_under(params: SimParams, wheel: int, at: Box) -> int:
+    x_m, y_m = wheel_position(params.vehicle, wheel, at.x_m, at.y_m, at.cos_yaw, at.sin_yaw)
+    return surface_index(params.ground, x_m, y_m)
+
+
+@compiled
+def surfaces_under(params: SimParams, at: Box) -> Under:
+    return (
+        _surface_under(params, 0, at),
+        _surface_under(params, 1, at),
+        _surface_under(params, 2, at),
+        _surface_under(params, 3, at),
+    )
+
+
+@compiled
+def _footing(surfaces: Rows[Surface], under: Under) -> Footing:
     """The mean of the four wheels; the rut is the deepest."""
     grip = soil_resistance = slip_resistance = softness = rut_m = 0.0
-    for wheel in range(4):
-        wheel_x_m, wheel_y_m = wheel_position(params.vehicle, wheel, x_m, y_m, cos_yaw, sin_yaw)
-        surface = surface_at(params.ground, surfaces, wheel_x_m, wheel_y_m)
+    for index in under:
+        surface = surfaces[index]
         grip += surface.grip
         soil_resistance += surface.soil_resistance
         slip_resistance += surface.slip_resistance
@@ -85,7 +101,9 @@ def _roll(
     most_n = max(chassis.power_w - burden.work_w, 0.0) * chassis.driveline_efficiency / max(plant.wheel_speed_mps, 1.0)
     demand = min(wanted_mps2 / GRAVITY_MPS2, most_n / weight_n)
     load, grip = stance.tilt.up, grip_along(footing.grip, stance.side_grip, stance.tilt)
-    pull, slip = traction(grip, max(demand / load, -grip), chassis.max_slip)
+    if seldom(load != 1.0):
+        demand /= load
+    pull, slip = traction(grip, max(demand, -grip), chassis.max_slip)
     pull, soil = pull * load, (footing.soil_resistance + footing.slip_resistance * slip) * load
     drag = 0.5 * _AIR_KG_M3 * chassis.drag_area_m2 * speed_mps**2 / weight_n
     speed_mps = max(speed_mps + GRAVITY_MPS2 * (pull - soil - FLEX_RESISTANCE * load - drag - uphill) * SUBSTEP_S, 0.0)
@@ -126,7 +144,7 @@ def _travel(params: SimParams, footing: Footing, stance: Stance, plant: Plant, r
     steered = math.tan(road_rad) - math.copysign(understeer_rad, truth.speed_mps) * side
     curvature = steered / (wheelbase_m + understeer_rad * g_per_curvature)
     spare = max(stance.side_grip * stance.tilt.up - math.copysign(1.0, curvature) * side, 0.0)
-    if abs(curvature) * g_per_curvature > spare:
+    if seldom(abs(curvature) * g_per_curvature > spare):
         curvature = math.copysign(spare / g_per_curvature, curvature)
     ahead_m = truth.speed_mps * SUBSTEP_S
     turn_rad = curvature * ahead_m
@@ -243,13 +261,16 @@ def step_plant(
     """One control step of a vehicle with four driven wheels."""
     direction = begin_step(params, plant, commands)
     burden, used_j = Burden(params.chassis.mass_kg, 0.0, 1.0), plant.truth.fuel_j
+    footing, under = NO_FOOTING, NOT_LOOKED_UP
     for _ in range(SUBSTEPS):
         at = axle_of(plant)
         tilt = tilt_under(params, at)
         if is_hilly(params.ground.terrain):
             footing = footing_on_slope(params.ground, surfaces, params.soil, params.vehicle, params.chassis, at, tilt)
         else:
-            footing = _footing(params, surfaces, at.x_m, at.y_m, at.cos_yaw, at.sin_yaw)
+            before, under = under, surfaces_under(params, at)
+            if under != before:  # Otherwise the processor goes on without waiting for the new pose.
+                footing = _footing(surfaces, under)
         substep(params, burden, footing, Stance(tilt, footing.grip), plant, commands, direction, at)
     if _is_broken(plant):
         plant.truth.fuel_j = used_j

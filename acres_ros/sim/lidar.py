@@ -3,8 +3,11 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from acres_ros.core.compiled import compiled, compiled_apart
-from acres_ros.core.noise import Stream, normal_pair
+from acres_ros.core.intrinsics import scratch
+from acres_ros.core.noise import Stream, as_normal, uniform_pair
 from acres_ros.core.records import Rows
 from acres_ros.farm.ground import buckets_around
 from acres_ros.farm.scan_plane import ScanPlane, clearance_m, level_ray, scan_plane
@@ -13,6 +16,7 @@ from acres_ros.geometry.boxes import corner_of, distance_to_point
 from acres_ros.geometry.poses import Pose, to_body
 from acres_ros.geometry.tilt import LEVEL, Tilt, tilt_by
 from acres_ros.sim.dynamics import SimParams
+from acres_ros.sim.settings import Sensors
 from acres_ros.sim.state import Plant
 from acres_ros.sim.things import Thing, box_of
 from acres_ros.vehicle.signals import RAY_AHEAD, RAY_LEFT, RAY_RAD, RAYS, Lidar, Ranges
@@ -102,6 +106,21 @@ def _eye_of(params: SimParams, plant: Plant) -> _Eye:
     return _Eye(scan_plane(terrain, lidar, pose, tilt), tilt, cos_yaw, sin_yaw)
 
 
+@compiled
+def _add_noise(sensors: Sensors, plant: Plant, ranges_m: Ranges) -> None:
+    """Each kind of work has a loop of its own, in which the processor can overlap the rays."""
+    hits, count, firsts, seconds = scratch(np.int64), 0, scratch(np.float64), scratch(np.float64)
+    for ray in range(RAYS):
+        is_hit = ranges_m[ray] <= sensors.lidar_range_m
+        ranges_m[ray], hits[count] = ranges_m[ray] if is_hit else math.inf, ray
+        count += is_hit
+    for hit in range(count):
+        firsts[hit], seconds[hit] = uniform_pair(plant.seed, Stream.LIDAR.value + hits[hit], plant.step)
+    for hit in range(count):
+        noise_m = sensors.lidar_noise_m * as_normal(firsts[hit], seconds[hit])[0]
+        ranges_m[hits[hit]] = min(max(ranges_m[hits[hit]] + noise_m, 0.0), sensors.lidar_range_m)
+
+
 @compiled_apart
 def scan(params: SimParams, things: Rows[Thing], plant: Plant, ranges_m: Ranges) -> None:
     """Fills in the ranges: infinity where nothing stands within reach. On a flat farm no ray passes over a thing."""
@@ -123,9 +142,4 @@ def scan(params: SimParams, things: Rows[Thing], plant: Plant, ranges_m: Ranges)
                 _cast_at(ranges_m, terrain, eye, corner_of(box, corner), corner_of(box, corner + 1), top_m)
     if is_hilly(terrain):
         _cast_at_ground(ranges_m, terrain, eye, sensors.lidar_range_m)
-    for ray in range(RAYS):
-        if ranges_m[ray] > sensors.lidar_range_m:
-            ranges_m[ray] = math.inf
-        else:
-            noise, _ = normal_pair(plant.seed, Stream.LIDAR.value + ray, plant.step)
-            ranges_m[ray] = min(max(ranges_m[ray] + sensors.lidar_noise_m * noise, 0.0), sensors.lidar_range_m)
+    _add_noise(sensors, plant, ranges_m)

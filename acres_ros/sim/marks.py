@@ -5,7 +5,7 @@ import numpy as np
 from acres_ros.core.compiled import compiled
 from acres_ros.core.noise import mixed
 from acres_ros.core.records import Record, Rows, new, rows
-from acres_ros.farm.ground import CELL_M, Ground, GroundClass, cell_centre, cells_around
+from acres_ros.farm.ground import CELL_M, Ground, GroundClass, cell_centre, cells_around, may_hold_plants
 from acres_ros.geometry.boxes import Box, covers, half_extents
 from acres_ros.geometry.paths import Path
 from acres_ros.sim.state import Plant
@@ -50,7 +50,7 @@ def _crush_cell(marks: Rows[Patch], plant: Plant, box: Box, row: int, column: in
     patch = _slot(marks, key)
     first_bit = 4 * (row % _PATCH_CELLS * _PATCH_CELLS + column % _PATCH_CELLS)
     area_m2 = 0.0
-    for square in range(4):
+    for square in range(0 if patch.bits >> first_bit & 15 == 15 else 4):
         bit = 1 << (first_bit + square)
         east_m, north_m = (square % 2 - 0.5) * _SQUARE_M, (square // 2 - 0.5) * _SQUARE_M
         if not patch.bits & bit and covers(box, x_m + east_m, y_m + north_m, 0.0):
@@ -65,7 +65,10 @@ def _crush_cell(marks: Rows[Patch], plant: Plant, box: Box, row: int, column: in
 def crush(ground: Ground, marks: Rows[Patch], plant: Plant, box: Box) -> None:
     """Adds the crop and edge band newly under the box to the truth."""
     half_x_m, half_y_m = half_extents(box)
-    first_row, end_row, first_column, end_column = cells_around(ground, box.x_m, box.y_m, half_x_m, half_y_m)
+    cells = cells_around(ground, box.x_m, box.y_m, half_x_m, half_y_m)
+    if not may_hold_plants(ground, cells):
+        return
+    first_row, end_row, first_column, end_column = cells
     for row in range(first_row, end_row):
         for column in range(first_column, end_column):
             kind = ground.classes[row, column]

@@ -11,7 +11,7 @@ from pydantic import Field, create_model, model_validator
 
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.files import CONFIG
-from acres_ros.core.settings import Section, checked, read_yaml
+from acres_ros.core.settings import Section, checked, read_shipped, read_yaml
 from acres_ros.vehicle.body import Chassis, Vehicle
 
 RANGER = "ranger"
@@ -84,7 +84,7 @@ def nested(values: Mapping[str, Any]) -> dict[str, Any]:
 
 @cache
 def _rules() -> tuple[dict[str, str], dict[str, Any]]:
-    rules = read_yaml(CONFIG / "vehicle_rules.yaml")
+    rules = read_shipped("vehicle_rules")
     return rules.pop("terms"), dict(_flat(rules))
 
 
@@ -95,7 +95,7 @@ def terms() -> dict[str, str]:
 
 @cache
 def _read_shipped(name: str) -> dict[str, Any]:
-    return read_yaml(_SHIPPED / f"{name}.yaml")
+    return read_shipped(f"{_SHIPPED.name}/{name}")
 
 
 def _inherited(other: Values, own: Mapping[str, Any]) -> Values:

@@ -22,7 +22,6 @@ from acres_ros.tasks.harvest.driver import combine_driver_params
 from acres_ros.tasks.harvest.mission import HarvestMission
 from acres_ros.tasks.harvest.observer import CONTRACT, HarvestObserver, Instruments
 from acres_ros.tasks.harvest.results import episode_result
-from acres_ros.tasks.harvest.score import costs_of
 from acres_ros.tasks.harvest.signals import CAMERA_SHAPE
 from acres_ros.tasks.harvest.supervisor import HarvestSupervisor, HoldLimit
 from acres_ros.vehicle.body import STEP_S
@@ -150,14 +149,14 @@ class HarvestEnv(gymnasium.Env[Observation, Any]):
         if not harvest.episode.running:
             raise gymnasium.error.ResetNeeded("The episode has ended. Call reset.")
         self._take(checked_actions(action, (self.ACTIONS,)))
-        before, reward, running = costs_of(harvest.account), 0.0, True
+        before, reward, running = harvest.observer.costs, 0.0, True
         for _ in range(self.stamps):
             self._drive()
             running = harvest.move()
             reward += float(harvest.account.reward)
             if not running:
                 break
-        info: Info = {"costs": {name: cost - before[name] for name, cost in costs_of(harvest.account).items()}}
+        info: Info = {"costs": {name: cost - before[name] for name, cost in harvest.observer.costs.items()}}
         if not running:
             info["result"] = result = episode_result(harvest.mission, harvest.plan, harvest.episode, None)
             result["driver"] = result["machines"][0]["driver"] = self.NAME

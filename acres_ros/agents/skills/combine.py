@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 from acres_ros.agents.skills.carts import CalledCarts
 from acres_ros.control.supervisor import Directive, View
 from acres_ros.core.records import new
-from acres_ros.logs.mission_log import encode_plan
+from acres_ros.logs.episode_blocks import EpisodeBlocks
+from acres_ros.logs.mission_log import encode_plan, topics_of
 from acres_ros.logs.recording import Recording
-from acres_ros.logs.steps import EpisodeMessages
-from acres_ros.logs.team_steps import TeamEpisodeMessages
+from acres_ros.logs.reporting import Reporting, concluded, reported_topics
 from acres_ros.routing.route import Route
 from acres_ros.runtime.episode import Episode
 from acres_ros.runtime.judge import JudgedStep
 from acres_ros.runtime.mission import Plan
-from acres_ros.runtime.reporter import Reporter
 from acres_ros.runtime.results import Result
 from acres_ros.runtime.status import Ending
 from acres_ros.runtime.team import Team, TeamEpisode
@@ -107,19 +106,19 @@ class SkillsCombine:
         self.picture, self.briefing = episode.world.camera, mission.briefing(plan.details, plan.route)
         instruments = Instruments(episode.senses, episode.judge.state, episode.world.ranges)
         self.observer = HarvestObserver(mission.settings, self.briefing, instruments)
-        self._messages = TeamEpisodeMessages(carts.episode) if carts else EpisodeMessages(mission, episode)
-        self._started_s = time.time()
+        self._started_s, self._recording = time.time(), recording
         self.follow(parked := orders.route.with_figures(time_limit_s=plan.route.time_limit_s))
         self._answer_next()
         self.follow(parked)  # For the log
-        self._recording = recording
-        if self._recording:
-            self._recording.start(encode_plan(mission, plan))
-        self._reporter: Reporter | None = (
-            SkillsTeamReporter(carts.episode.team, plan, self.transcript) if carts else None
+        self._blocks = EpisodeBlocks(
+            mission, self._whole, topics_of(mission) if recording else reported_topics(mission)
         )
-        if self._recording:
-            self._recording.reporter = self._reporter or SkillsReporter(mission, plan, self.transcript)
+        self._reporting: Reporting | None = None
+        if carts:
+            self._reporting = Reporting(SkillsTeamReporter(carts.episode.team, plan, self.transcript))
+        if recording:
+            recording.start(encode_plan(mission, plan), self._blocks)
+            recording.reporting = self._reporting or Reporting(SkillsReporter(mission, plan, self.transcript))
 
     @property
     def running(self) -> bool:
@@ -139,11 +138,15 @@ class SkillsCombine:
         self._whole.answer_next()
         self.observer.update(bool(self._shield.blocked))
 
-    def _log(self) -> None:
+    def _log(self, is_last: bool = False) -> None:
+        if self._recording or self._reporting:
+            self._blocks.note()
+        if not (self._blocks.is_due or is_last):
+            return
         if self._recording:
-            self._recording.add(self._messages.encode())
-        elif self._reporter and self.carts:
-            self._reporter.add(self.carts.episode.judged(), self.carts.episode.directive)
+            self._recording.write()
+        elif self._reporting and (block := self._blocks.take()):
+            self._reporting.add(concluded(self._mission, block))
 
     def advance(self) -> None:
         """About a second. A step is logged when it is left, since an order may still answer it."""
@@ -159,11 +162,11 @@ class SkillsCombine:
 
     def finish(self, ending: Ending) -> Result:
         """The summary goes to standard error, since standard output may carry a protocol."""
-        self._log()
+        self._log(is_last=True)
         if not self._recording:
             wall_s = time.time() - self._started_s
-            if self._reporter:
-                return self._reporter.whole_result(self.step, self._whole.judged(), wall_s, ending)
+            if self._reporting:
+                return self._reporting.result(wall_s, ending)
             return episode_result(self._mission, self._plan, self._episode, wall_s, ending) | self.transcript.keys()
         with redirect_stdout(sys.stderr):
             return self._recording.finish(ending)

@@ -3,8 +3,7 @@
 from functools import cache
 
 from acres_ros.agents.turns.body import Budget
-from acres_ros.core.files import CONFIG
-from acres_ros.core.settings import Count, Positive, Section, Share, checked, read_yaml
+from acres_ros.core.settings import Count, Positive, Section, Share, checked, read_shipped
 
 Range = tuple[Positive, Positive]
 
@@ -69,4 +68,4 @@ class TurnSettings(Section):
 
 @cache
 def turn_settings() -> TurnSettings:
-    return checked(TurnSettings, read_yaml(CONFIG / "turns.yaml"), "config value")
+    return checked(TurnSettings, read_shipped("turns"), "config value")

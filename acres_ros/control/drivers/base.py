@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from acres_ros.control.settings import ControlSettings
-from acres_ros.core.compiled import Stage
+from acres_ros.core.compiled import Stage, compiled_method
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.plugins import is_plugin, load_class, registered, users_class
 from acres_ros.core.records import Bytes, Rows
@@ -79,10 +79,22 @@ class Playback(Driver):
             request.implement = given.implement
 
 
+class _CompiledManualDriver(NamedTuple):
+    wants: bool = False
+
+    @compiled_method
+    def wants_scan(self) -> bool:
+        return self.wants
+
+    @compiled_method
+    def step(self, senses: Senses, ranges_m: Ranges, request: Commands) -> None:
+        pass
+
+
 class ManualDriver(Driver):
     """Leaves the request as it is, for a caller that fills it in before each step."""
 
-    senses = ()
+    senses, compiled = (), _CompiledManualDriver()
 
     def __init__(self) -> None:
         pass

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from acres_ros.control.drivers.policies import Observation, PolicyContract
 from acres_ros.core.compiled import compiled, compiled_apart
-from acres_ros.core.records import Bytes, Floats, Record, Rows, rows
-from acres_ros.farm.ground import CLASSES, Ground, GroundClass, classes_at, inside_map_m, surface_index
+from acres_ros.core.intrinsics import scratch
+from acres_ros.core.records import Bytes, Floats, Ints, Record, Rows, rows
+from acres_ros.farm.ground import CLASSES, Ground, GroundClass, classes_at, flat_cells, inside_map_m, surface_in
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.paths import Following, Path, Place, follow, locate, points_of, to_stop_m
 from acres_ros.geometry.poses import to_body, wrap
@@ -28,12 +29,13 @@ _POINTS, _POINT_VALUES, _POINT_SPACING_M, _POINT_REACH_M = 16, 7, 2.0, 40.0
 _PHASES = (LegKind.GOTO.value, LegKind.SCOUT.value, LegKind.RETURN.value)
 _MAP_CELLS, _MAP_CELL_M, _MAP_AHEAD, _MOST_WATER = 64, 0.5, 0.75, 5.0
 _CHANNELS = ([GroundClass.CROP], [GroundClass.EDGE_BAND], [GroundClass.LANE, GroundClass.VERGE], [GroundClass.OBSTACLE])
+_MAP_CHANNELS = len(_CHANNELS) + 1
 
 ROUTE_CONTRACT = PolicyContract(
     {
         "proprioception": ((13,), np.float32),
         "path": ((_POINTS * _POINT_VALUES + 2 + len(_PHASES),), np.float32),
-        "map": ((_MAP_CELLS, _MAP_CELLS, len(_CHANNELS) + 1), np.uint8),
+        "map": ((_MAP_CELLS, _MAP_CELLS, _MAP_CHANNELS), np.uint8),
         "lidar": ((RAYS,), np.float32),
     },
     usual=("proprioception", "path"),
@@ -64,7 +66,7 @@ class ObservedRoute(NamedTuple):
 
     path: Path
     attributes: Rows[PointAttributes]
-    palette: Bytes  # The map's channels, by `surface_index`
+    palette: Ints  # The map's `packed_colours`, by `surface_index`
     time_limit_s: float
 
 
@@ -97,11 +99,16 @@ def attributes_on(route: Route, ground: Ground) -> Rows[PointAttributes]:
     return rows(PointAttributes, len(path), limit_mps=route.limits_on_path(), ground=classes, phase=phases)
 
 
-def palette_of(soil_water: float, strengths: Floats) -> Bytes:
+def packed_colours(colours: NDArray[Any]) -> Ints:
+    """A number for each row of bytes, with the first byte lowest."""
+    return (colours.astype(np.int64) << 8 * np.arange(colours.shape[1])).sum(axis=1)
+
+
+def palette_of(soil_water: float, strengths: Floats) -> Ints:
     """The soil of a zone that is half as strong as the farm's own shows as twice as wet."""
     classes = np.column_stack([np.isin(np.arange(CLASSES), members) for members in _CHANNELS])
     water = np.minimum(soil_water / np.repeat(strengths, CLASSES) / _MOST_WATER, 1.0)
-    return np.rint(255 * np.column_stack([np.tile(classes, (len(strengths), 1)), water])).astype(np.uint8)
+    return packed_colours(np.rint(255 * np.column_stack([np.tile(classes, (len(strengths), 1)), water])))
 
 
 @compiled
@@ -163,20 +170,26 @@ def _look_ahead(route: ObservedRoute, place: Place, axle: Box, step: int, values
     values[end + 1 + len(_PHASES)] = _unit(1.0 - step * STEP_S / route.time_limit_s)
 
 
-@compiled_apart
-def paint(ground: Ground, palette: Bytes, axle: Box, cell_m: float, ahead_share: float, picture: Bytes) -> None:
-    """The ground round the vehicle, which points up. Beyond the map all is obstacle."""
-    height, width, channels = picture.shape
+@compiled
+def paint(
+    ground: Ground, palette: Ints, axle: Box, cell_m: float, ahead_share: float, picture: Bytes, channels: int
+) -> None:
+    """The ground round the vehicle, which points up. Beyond the map all is obstacle. It is at most `SCRATCH` wide."""
+    height, width, _ = picture.shape
+    cells, zones, is_inside = scratch(np.uint64), scratch(np.uint64), scratch(np.int64)
     for row in range(height):
-        ahead_m = (ahead_share * height - row - 0.5) * cell_m
+        ahead_m, pixels = (ahead_share * height - row - 0.5) * cell_m, picture[row]
         for column in range(width):
             left_m = (width / 2 - column - 0.5) * cell_m
             x_m = axle.x_m + ahead_m * axle.cos_yaw - left_m * axle.sin_yaw
             y_m = axle.y_m + ahead_m * axle.sin_yaw + left_m * axle.cos_yaw
-            is_inside = inside_map_m(ground, x_m, y_m) >= 0.0
-            surface = surface_index(ground, x_m, y_m) if is_inside else GroundClass.OBSTACLE.value
+            cells[column], zones[column] = flat_cells(ground, x_m, y_m)
+            is_inside[column] = inside_map_m(ground, x_m, y_m) >= 0.0
+        for column in range(np.uint32(width)):
+            surface = surface_in(ground, cells[column], zones[column])
+            colour = palette[np.uint32(surface if is_inside[column] else GroundClass.OBSTACLE.value)]
             for channel in range(channels):
-                picture[row, column, channel] = palette[surface, channel]
+                pixels.flat[np.uint64(column * channels + channel)] = colour >> 8 * channel
 
 
 @compiled
@@ -202,6 +215,6 @@ def observe(
     if len(out.path):
         _look_ahead(route, place, axle, senses.step, out.path)
     if len(out.map):
-        paint(params.ground, route.palette, axle, _MAP_CELL_M, _MAP_AHEAD, out.map)
+        paint(params.ground, route.palette, axle, _MAP_CELL_M, _MAP_AHEAD, out.map, _MAP_CHANNELS)
     for ray in range(len(out.lidar)):
         out.lidar[ray] = min(ranges_m[ray] / params.lidar_range_m, 1.0) if ranges_m[ray] >= 0.0 else 0.0

@@ -19,7 +19,7 @@ from acres_ros.control.drivers.policies import Policy, PolicyDriver
 from acres_ros.control.drivers.reference import DriverState, drive, fill_request, route_profile
 from acres_ros.control.settings import ControlSettings, DriverSettings
 from acres_ros.core.compiled import compiled_apart, pinned
-from acres_ros.core.records import Bytes, Floats, new
+from acres_ros.core.records import Floats, Ints, new
 from acres_ros.geometry.paths import Path, Place
 from acres_ros.routing.route import LegKind, Route
 from acres_ros.vehicle.body import Vehicle
@@ -66,7 +66,7 @@ class RoutePolicyDriver(PolicyDriver):
     """A policy for each kind of leg. The reference driver takes any other."""
 
     def __init__(
-        self, settings: ControlSettings, observer: ObserverParams, palette: Bytes, policies: Mapping[LegKind, Policy]
+        self, settings: ControlSettings, observer: ObserverParams, palette: Ints, policies: Mapping[LegKind, Policy]
     ) -> None:
         super().__init__(settings, observer.ground)
         self._observer, self._palette, self._policies = observer, palette, policies

@@ -4,13 +4,12 @@ import random
 
 from pydantic import Field
 
-from acres_ros.core.files import CONFIG
-from acres_ros.core.settings import NonNegative, Section, read_yaml
+from acres_ros.core.settings import NonNegative, Section, read_shipped
 from acres_ros.recovery.documents import Option
 from acres_ros.recovery.modes.base import CLASSICAL, Mode, register
 from acres_ros.recovery.situation import Situation
 
-_USUAL = read_yaml(CONFIG / "classical.yaml")
+_USUAL = read_shipped("classical")
 
 
 @register(CLASSICAL)

@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from acres_ros.core.errors import BadInput
-from acres_ros.core.files import CONFIG
-from acres_ros.core.settings import Count, Section, checked, overlay, read_yaml
+from acres_ros.core.settings import Count, Section, checked, overlay, read_shipped, read_yaml
 from acres_ros.ros.bridge.mounts import AntennaMount, ImuMount, ScanMount, antenna_of
 from acres_ros.runtime import topics
 from acres_ros.runtime.arguments import GAZEBO, Arguments
@@ -47,7 +46,7 @@ class BridgeContract(Section):
 
 
 def _contract(given: dict[str, Any]) -> BridgeContract:
-    usual = read_yaml(CONFIG / "bridge.yaml")
+    usual = read_shipped("bridge")
     if given.get("interface") == _TWIST:
         usual["names"][topics.ODOMETRY.name] = "odom"
     return checked(BridgeContract, overlay(usual, given, what="bridge"), "bridge value")

@@ -4,8 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from acres_ros.core.files import CONFIG
-from acres_ros.core.settings import Count, NonNegative, Positive, Section, Share, checked, read_yaml
+from acres_ros.core.settings import Count, NonNegative, Positive, Section, Share, checked, read_shipped
 from acres_ros.runtime.settings import Settings
 from acres_ros.vehicle.body import STEP_S
 
@@ -80,7 +79,7 @@ class GazeboSettings(Section):
 
 
 def read_gazebo_settings() -> GazeboSettings:
-    return checked(GazeboSettings, read_yaml(CONFIG / "gazebo.yaml"), "Gazebo value")
+    return checked(GazeboSettings, read_shipped("gazebo"), "Gazebo value")
 
 
 def patient_for_gazebo(settings: Settings) -> Settings:

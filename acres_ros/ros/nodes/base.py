@@ -18,6 +18,7 @@ from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import CannotWrite, as_refusal
 from acres_ros.core.stopping import Exit
 from acres_ros.ros.launch_state import LaunchState
+from acres_ros.ros.nodes.shortcut import SHORTCUT, Receiver
 from acres_ros.runtime.arguments import Named
 from acres_ros.runtime.topics import CLOCK, Messages, Topic
 
@@ -53,6 +54,7 @@ class AcresNode(Node):
         self.exit: Exit | None = None  # Setting it ends the process
         self.is_stopping, self.launch_state = False, LaunchState.of_launch()
         self.outputs: dict[Topic, Any] = {}
+        self._senders: dict[Topic, Receiver] = {}
         self.renamed: dict[Topic, str] = {}
         self.on_open: Callable[[], None] = lambda: None  # Called once the process has all its nodes
         self.can_end: Callable[[float], bool] = lambda waited_s: True
@@ -87,13 +89,20 @@ class AcresNode(Node):
             name, self.outputs[topic] = self.renamed.get(topic, topic.name), None
             if is_installed(topic):
                 self.outputs[topic] = self.create_publisher(interface(topic.type), name, qos_of(topic))
+                self._senders[topic] = self.outputs[topic].publish
+
+    def take_shortcuts(self, is_of_step_0: Callable[[bytes], bool]) -> None:
+        """For a node in lockstep. What a subscriber that matches late must get still goes through DDS."""
+        for topic, publisher in self.outputs.items():
+            if publisher and not topic.latched:
+                self._senders[topic] = SHORTCUT.sender(publisher, is_of_step_0 if topic.kept else None)
 
     def send(self, messages: Messages) -> None:
         for topic, data in messages.items():
-            if topic not in self.outputs:
+            if send := self._senders.get(topic):
+                send(data)
+            elif topic not in self.outputs:
                 raise LookupError(f"{self.get_name()} publishes on {topic.name}, which it has not offered")
-            if publisher := self.outputs[topic]:
-                publisher.publish(data)
 
     def fail(self, error: BadInput) -> None:
         if self.exit is None or (isinstance(error, CannotWrite) and self.exit != Exit.BAD_INPUT):
@@ -103,14 +112,15 @@ class AcresNode(Node):
                 self.launch_state.failure = f"{self.get_name()}: {error}"
             self.exit = Exit.BAD_INPUT
 
-    def guarded(self, callback: Callable[..., object]) -> Callable[..., None]:
+    def guarded(self, callback: Callable[..., object], is_of_message: bool = False) -> Callable[..., None]:
         """Bad input ends the node with its message, and no traceback."""
         log = self.log
 
         def call(*arguments: object) -> None:
             try:
                 self.busy_since_s, Console.listener = time.monotonic(), log
-                callback(*arguments)
+                if not (is_of_message and self._has_hung):
+                    callback(*arguments)
             except (BadInput, OSError) as error:
                 self.fail(as_refusal(error))
             except KeyboardInterrupt:
@@ -121,8 +131,9 @@ class AcresNode(Node):
         return call
 
     def subscribe(self, topic: Topic, callback: Callable[[bytes], object]) -> None:
-        guarded, name = self.guarded(lambda data: self._has_hung or callback(data)), self.renamed.get(topic, topic.name)
-        self.create_subscription(interface(topic.type), name, guarded, qos_of(topic), raw=True)
+        guarded, name = self.guarded(callback, is_of_message=True), self.renamed.get(topic, topic.name)
+        subscription = self.create_subscription(interface(topic.type), name, guarded, qos_of(topic), raw=True)
+        SHORTCUT.receivers[subscription.topic_name].append(guarded)
 
     def every(self, period_s: float, callback: Callable[[], object]) -> None:
         """By the machine's clock, for time-outs and for what must go on while the simulation stands."""

@@ -4,17 +4,20 @@ import time
 from functools import partial
 
 from acres_ros.core.stopping import Exit
+from acres_ros.logs.blocks import MessageBlocks
 from acres_ros.logs.cdr import encode, restamped, stamp, step_of
-from acres_ros.logs.messages import decode_fault, encode_diagnostics, encode_outcome
+from acres_ros.logs.messages import decode_fault, encode_diagnostics, encode_outcome, values_in
+from acres_ros.logs.mission_log import news_of
 from acres_ros.logs.recording import Recording
-from acres_ros.logs.views import encode_transform
+from acres_ros.logs.team_steps import directive_of
+from acres_ros.logs.views import STAMPED_POSE, encode_transform
 from acres_ros.ros.nodes.base import AcresNode
 from acres_ros.ros.nodes.live_view import LiveView
 from acres_ros.ros.nodes.session import MissionSession
 from acres_ros.runtime import topics
 from acres_ros.runtime.mission import Mission, graph_is_estimated
 from acres_ros.runtime.results import exit_code, result_without_drive
-from acres_ros.runtime.status import CANCELLED, DRIVER_FAILED, NODE_FAILED, Ending
+from acres_ros.runtime.status import CANCELLED, DRIVER_FAILED, NODE_FAILED, Ending, Status
 from acres_ros.runtime.topics import Messages, Topics
 
 
@@ -59,7 +62,7 @@ class RecorderNode(AcresNode):
 
     def _begin(self) -> None:
         self._recording, self._is_done, self._ended_s = None, False, 0.0
-        self._fault = b""
+        self._fault, self._blocks, self._has_ended = b"", MessageBlocks(), False
         if self._claimed:
             self._claimed.close()
         self._claimed = Recording(self._session.mission)
@@ -70,7 +73,8 @@ class RecorderNode(AcresNode):
     def _open_log(self, first: Messages) -> None:
         """Step 0 tells where an outside vehicle has its lidar."""
         if self._claimed and not self._is_done:
-            self._claimed.start(self._latched | {topic: first[topic] for topic in first.keys() & {topics.SCAN_MOUNT}})
+            mount = {topic: first[topic] for topic in first.keys() & {topics.SCAN_MOUNT}}
+            self._claimed.start(self._latched | mount, self._blocks)
             self._recording, self.launch_state.log = self._claimed, str(self._claimed.log_path)
             if self._view:
                 self._view.show(
@@ -83,6 +87,12 @@ class RecorderNode(AcresNode):
         if self._view:
             self._view.show(messages)
 
+    def _transform(self, messages: Messages, step: int) -> Messages:
+        names = self._session.arguments.machine_names() or [""]
+        odometries = {name: restamped(messages[topics.ODOMETRY.of(name)], step) for name in names}
+        poses = {name: values_in(topics.ODOMETRY, data, STAMPED_POSE) for name, data in odometries.items()}
+        return {topics.TF: encode_transform(poses)}
+
     def _answer(self, step: int, messages: Messages) -> Messages:
         if step == 0:
             self._open_log(messages)
@@ -90,21 +100,27 @@ class RecorderNode(AcresNode):
             return {}
         messages |= self._latest
         self._latest.clear()
-        self._recording.add(messages)
+        mission = self._session.mission
+        self._blocks.add(messages, directive := directive_of(mission, messages))
+        self._has_ended = (
+            values_in(mission.state_topic, messages[mission.state_topic], ("status",))[0] != Status.RUNNING
+        )
+        if self._blocks.is_due or self._has_ended:
+            self._recording.write()
         if self._view:
-            self._view.show(messages)
+            self._view.show(messages | news_of(mission, step, directive) | self._transform(messages, step))
         if self.outputs.get(topics.TF):
-            stamp_step, names = self._session.first_step + step, self._session.arguments.machine_names() or [""]
-            odometries = {name: restamped(messages[topics.ODOMETRY.of(name)], stamp_step) for name in names}
-            self._session.send({topics.TF: encode_transform(odometries)})
-        if step % self._confirm_every or self._recording.ended:
+            self._session.send(self._transform(messages, self._session.first_step + step))
+        if step % self._confirm_every or self._has_ended:
             return {}
         return {topics.RECORDED: encode(topics.RECORDED, stamp=stamp(step), frame_id="")}
 
     def _diagnose(self) -> None:
         recording = self._recording
         text, step = (
-            (recording.reporter.news.strip(), recording.log.step) if recording else ("no mission is running", 0)
+            (recording.reporting.reporter.news.strip(), self._blocks.end - 1)
+            if recording
+            else ("no mission is running", 0)
         )
         values: dict[str, object] = {"fields": self._session.mission.arguments.fields} if recording else {}
         self._show(encode_diagnostics(step, "evaluation_recorder: mission", True, text, values))
@@ -119,9 +135,9 @@ class RecorderNode(AcresNode):
     def _look_for_the_end(self) -> None:
         """In real time the result waits until the vehicle has parked, so that the log has the stop."""
         recording = self._recording
-        has_failed = recording and self._fault and recording.log.step >= step_of(self._fault)
+        has_failed = recording and self._fault and self._blocks.end > step_of(self._fault)
         if self._is_done or not (
-            self._session.is_cancelled or self._session.halt or has_failed or (recording and recording.ended)
+            self._session.is_cancelled or self._session.halt or has_failed or (recording and self._has_ended)
         ):
             return
         self._ended_s = self._ended_s or time.monotonic()

@@ -61,7 +61,11 @@ class StepJoin:
     def take(self, topic: Topic, data: bytes) -> None:
         step = step_of(data) + (topic in self._lagging)
         if step == self._next_step:
-            self.passed_over.pop(topic, None)
+            if self.passed_over:
+                self.passed_over.pop(topic, None)
+            if step > 0 and len(held := self._waiting[step]) + 1 < self._due[step % len(self._due)]:
+                held[topic] = data  # The usual case, which needs no more tests
+                return
         elif not 0 < step - self._next_step < QUEUE_DEPTH:
             self.passed_over[topic] = step
         if step == 0 and self._next_step <= 1:

@@ -156,6 +156,8 @@ class MissionSession:
     def _open(self) -> None:
         node = self.node
         node.subscribe(topics.HALT, lambda data: setattr(self, "_halt_data", data))
+        if not (self.arguments.is_real_time or self.arguments.is_external):
+            node.take_shortcuts(lambda data: step_of(data) == self.first_step)
         if self.arguments.is_real_time:
             node.subscribe(topics.GEAR_REPORT, partial(self._reports.take, topics.GEAR_REPORT))
             node.subscribe(topics.ULC_REPORT, self._on_speed)
@@ -188,7 +190,10 @@ class MissionSession:
 
     def listen(self, topic: Topic, callback: Callable[[bytes], object]) -> None:
         """To the present mission's messages."""
-        self.node.subscribe(topic, lambda data: (own := self._of_this_mission(data)) and callback(own))
+        if self.arguments.serve:
+            self.node.subscribe(topic, lambda data: (own := self._of_this_mission(data)) and callback(own))
+        else:
+            self.node.subscribe(topic, callback)
 
     def join(
         self, inputs: Sequence[Topic], answer: Callable[[int, Messages], Messages], may_skip: bool = False, **more: Any

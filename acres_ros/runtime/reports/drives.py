@@ -4,8 +4,8 @@ import math
 from itertools import pairwise
 
 import numpy as np
+import scipy
 import shapely
-from scipy.spatial import cKDTree
 from shapely import Geometry, Polygon
 
 from acres_ros.core.records import Floats, Ints
@@ -62,7 +62,7 @@ class Drive:
         errors_m, routes = np.zeros(len(self.track)), self.reporter.routes
         for (first, route), (end, _) in pairwise([*routes, (len(self.track), routes[0][1])]):
             driven, planned = _headed(self.track[first:end]), _headed(poses_of(route.path))
-            nearest = cKDTree(planned).query(driven)[1]
+            nearest = scipy.spatial.cKDTree(planned).query(driven)[1]
             (east_m, north_m), (cos_yaw, sin_yaw) = (driven - planned[nearest])[:, :2].T, planned[nearest, 2:].T
             senses = np.where(route.path["direction"][nearest] < 0, -1, 1)
             errors_m[first:end] = senses * (north_m * cos_yaw - east_m * sin_yaw)

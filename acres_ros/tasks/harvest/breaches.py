@@ -1,29 +1,24 @@
 """When a harvest's machine first broke each constraint. A result tells only whether it did."""
 
-from operator import itemgetter
 from typing import Any
 
-from acres_ros.core.records import dtype_of
+from acres_ros.core.records import Floats, Rows, dtype_of
 from acres_ros.sim.state import Truth
 
 
-def crushed_by(truth: Truth, work: Any) -> float:
-    """What counts under C4, for a combine or a cart. A call of the judge's compiled sum would take longer."""
-    return work.crushed_m2 + truth.crop_crushed_m2 + truth.band_crushed_m2
+def crushed_by(truths: Rows[Truth], works: Rows[Any]) -> Floats:
+    """What counts under C4, for a combine or a cart."""
+    return works["crushed_m2"] + truths["crop_crushed_m2"] + truths["band_crushed_m2"]
 
 
 class Breaches:
     def __init__(self, state: type) -> None:
         """`state` is the class of its judge's record, whose costs have names such as `cost_c8`."""
-        costs = {n: name for n, name in enumerate(dtype_of(state).names or ()) if name.startswith("cost_")}
-        self._names, self._costs_in = (
-            [name.removeprefix("cost_").upper() for name in costs.values()],
-            itemgetter(*costs),
-        )
+        costs = (name for name in dtype_of(state).names or () if name.startswith("cost_"))
+        self._names = {cost: cost.removeprefix("cost_").upper() for cost in costs}
         self.first_steps: dict[str, int] = {}
 
-    def note(self, step: int, state: Any) -> None:
-        if any(costs := self._costs_in(state.item())):
-            for name, cost in zip(self._names, costs, strict=True):
-                if cost > 0:
-                    self.first_steps.setdefault(name, step)
+    def note(self, last_step: int, states: Rows[Any]) -> None:
+        for cost, name in self._names.items():
+            if (is_broken := states[cost] > 0).any():
+                self.first_steps.setdefault(name, last_step + 1 - len(states) + int(is_broken.argmax()))

@@ -10,7 +10,20 @@ from acres_ros.farm.soil import Footing
 from acres_ros.farm.terrain import is_hilly
 from acres_ros.geometry.boxes import Box
 from acres_ros.geometry.poses import Pose
-from acres_ros.sim.dynamics import Burden, SimParams, axle_of, begin_step, conclude_step, substep, tilt_under
+from acres_ros.geometry.tilt import LEVEL, Tilt
+from acres_ros.sim.dynamics import (
+    NO_FOOTING,
+    NOT_LOOKED_UP,
+    Burden,
+    SimParams,
+    Under,
+    axle_of,
+    begin_step,
+    conclude_step,
+    substep,
+    surfaces_under,
+    tilt_under,
+)
 from acres_ros.sim.marks import Patch, crush
 from acres_ros.sim.slopes import Stance
 from acres_ros.sim.state import SUBSTEPS, Plant
@@ -54,21 +67,11 @@ class HarvestParams(NamedTuple):
     hoppers: Rows[Hopper]  # Of the job's carts
 
 
-@compiled
-def _surface_under(params: SimParams, wheel: int, at: Box) -> int:
-    x_m, y_m = wheel_position(params.vehicle, wheel, at.x_m, at.y_m, at.cos_yaw, at.sin_yaw)
-    return surface_index(params.ground, x_m, y_m)
-
-
 @compiled_apart
-def _footing(params: SimParams, land: HarvestParams, machine: CombineState, at: Box) -> tuple[Footing, Stance]:
-    level, tilt = int(machine.weather.soil_water / WATER_STEP + 0.5), tilt_under(params, at)
-    surfaces = (
-        _surface_under(params, 0, at),
-        _surface_under(params, 1, at),
-        _surface_under(params, 2, at),
-        _surface_under(params, 3, at),
-    )
+def _footing(
+    params: SimParams, land: HarvestParams, machine: CombineState, surfaces: Under, tilt: Tilt
+) -> tuple[Footing, Stance]:
+    level = int(machine.weather.soil_water / WATER_STEP + 0.5)
     footing, side_grip = combine_footing(
         land.wheels, params.vehicle, machine.truth.tank_kg, level, surfaces, tilt, machine.report.differential_locked
     )
@@ -199,12 +202,15 @@ def step_combine(
     )
     turn_share = combine.locked_turn_share if implement.differential_locked else 1.0
     burden = Burden(params.chassis.mass_kg + truth.tank_kg, work_w, turn_share)
-    before, from_m = cutter_bar(params.vehicle, at.x_m, at.y_m, at.yaw_rad), at.distance_m
+    bar, from_m = cutter_bar(params.vehicle, at.x_m, at.y_m, at.yaw_rad), at.distance_m
     direction = begin_step(params, plant, commands)
+    footing, stance, under = NO_FOOTING, Stance(LEVEL, 0.0), NOT_LOOKED_UP
     for _ in range(SUBSTEPS):
         axle = axle_of(plant)
-        footing, stance = _footing(params, land, machine, axle)
+        before, under = under, surfaces_under(params, axle)
+        if under != before or is_hilly(params.ground.terrain):
+            footing, stance = _footing(params, land, machine, under, tilt_under(params, axle))
         substep(params, burden, footing, stance, plant, commands, direction, axle)
-    work_crop(params, land, marks, plant, machine, before, from_m)
+    work_crop(params, land, marks, plant, machine, bar, from_m)
     conclude_step(params, marks, plant, commands)
     sense_combine(land, plant, machine)

@@ -2,19 +2,20 @@
 
 import math
 from enum import IntEnum
-from typing import NamedTuple
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 from shapely import LineString, Point
 
-from acres_ros.core.compiled import compiled, compiled_apart
-from acres_ros.core.records import Bytes
+from acres_ros.core.compiled import compiled, compiled_apart, pinned
+from acres_ros.core.records import Bytes, Ints
 from acres_ros.farm.ground import CELL_M, Ground, GroundClass, class_at, inside_map_m
 from acres_ros.farm.raster import Raster
 from acres_ros.geometry.boxes import Box, covers
-from acres_ros.geometry.poses import Pose
-from acres_ros.tasks.harvest.fields.crop import Crop, Stand, stand_at
+from acres_ros.geometry.poses import Pose, to_body
+from acres_ros.tasks.harvest.fields.crop import Crop, crop_cell_at, stand_of
 from acres_ros.tasks.harvest.fields.job import Job
 from acres_ros.vehicle.body import Vehicle, body_box, plan_box
 
@@ -55,6 +56,8 @@ COLOURS = {
     Ink.HEADER: (0, 235, 235),
 }
 _PALETTE = np.array([COLOURS[ink] for ink in Ink], np.uint8)
+_OF_STANDS = np.array([Ink.NONE, Ink.STANDING, Ink.CUT, Ink.CUT, Ink.CRUSHED])
+_FIRST_CELL = len(Ink)  # A pixel that shows a cell of the crop has this plus the cell's index in place of an ink.
 
 
 class _Layers(NamedTuple):
@@ -68,44 +71,74 @@ class _Layers(NamedTuple):
 @compiled
 def _ink_at(layers: _Layers, crop: Crop, x_m: float, y_m: float, shows_rows: bool) -> int:
     kind, mark = class_at(layers.ground, x_m, y_m), Ink.NONE.value
-    row, column = (y_m - layers.south_m) / CELL_M, (x_m - layers.west_m) / CELL_M
-    if 0.0 <= row < layers.marks.shape[0] and 0.0 <= column < layers.marks.shape[1]:
-        mark = int(layers.marks[int(row), int(column)])
     if kind == GroundClass.OBSTACLE or inside_map_m(layers.ground, x_m, y_m) < 0.0:
         return Ink.OBSTACLE.value
     if kind == GroundClass.EDGE_BAND or kind == GroundClass.CROP:
         return Ink.OTHER_CROP.value
+    row, column = (y_m - layers.south_m) / CELL_M, (x_m - layers.west_m) / CELL_M
+    if 0.0 <= row < layers.marks.shape[0] and 0.0 <= column < layers.marks.shape[1]:
+        mark = int(layers.marks[np.uint64(row), np.uint64(column)])
     if mark == Ink.PIT or (mark == Ink.ROW and shows_rows):
         return mark
-    stand = stand_at(crop, x_m, y_m) if kind == GroundClass.HARVEST else Stand.NONE.value
-    if stand == Stand.STANDING:
-        return Ink.STANDING.value
-    if stand != Stand.NONE:
-        return Ink.CRUSHED.value if stand == Stand.CRUSHED else Ink.CUT.value
+    cell = crop_cell_at(crop, x_m, y_m) if kind == GroundClass.HARVEST else -1
+    if cell >= 0:
+        return _FIRST_CELL + cell
     if mark > Ink.ROW:
         return mark
     return Ink.LANE.value if kind == GroundClass.LANE else Ink.VERGE.value
 
 
-@compiled_apart
-def _paint(layers: _Layers, crop: Crop, pose: Pose, view: Box, inks: Bytes) -> None:
+@compiled
+def _place_of(view: Box, pixels: int, row: int, column: int) -> tuple[float, float]:
     """The square view's heading is up."""
-    pixels, pixel_m = len(inks), 2.0 * view.half_width_m / len(inks)
-    whole = plan_box(layers.vehicle, pose.x_m, pose.y_m, pose.yaw_rad)
-    body = body_box(layers.vehicle, pose.x_m, pose.y_m, pose.yaw_rad)
+    pixel_m = 2.0 * view.half_width_m / pixels
+    up_m, left_m = view.half_width_m - (row + 0.5) * pixel_m, view.half_width_m - (column + 0.5) * pixel_m
+    return (
+        view.x_m + up_m * view.cos_yaw - left_m * view.sin_yaw,
+        view.y_m + up_m * view.sin_yaw + left_m * view.cos_yaw,
+    )
+
+
+@compiled_apart
+def _look_up(layers: _Layers, crop: Crop, view: Box, inks: Ints) -> None:
+    shows_rows = 2.0 * view.half_width_m / len(inks) <= _ROWS_UP_TO_M
+    for row in range(len(inks)):
+        for column in range(len(inks)):
+            x_m, y_m = _place_of(view, len(inks), row, column)
+            inks[row, column] = _ink_at(layers, crop, x_m, y_m, shows_rows)
+
+
+@compiled
+def _put(picture: Bytes, pixel: int, ink: int) -> None:
+    for channel in range(3):
+        picture.flat[3 * pixel + channel] = _PALETTE.flat[3 * ink + channel]
+
+
+@compiled
+def _paint_machine(vehicle: Vehicle, pose: Pose, view: Box, picture: Bytes) -> None:
+    pixels, pixel_m = len(picture), 2.0 * view.half_width_m / len(picture)
+    whole = plan_box(vehicle, pose.x_m, pose.y_m, pose.yaw_rad)
+    body = body_box(vehicle, pose.x_m, pose.y_m, pose.yaw_rad)
     margin_m = max(0.75 * pixel_m - body.half_width_m, 0.0)  # The machine never falls between the pixels.
-    for row in range(pixels):
-        for column in range(pixels):
-            up_m, left_m = view.half_width_m - (row + 0.5) * pixel_m, view.half_width_m - (column + 0.5) * pixel_m
-            x_m = view.x_m + up_m * view.cos_yaw - left_m * view.sin_yaw
-            y_m = view.y_m + up_m * view.sin_yaw + left_m * view.cos_yaw
+    up_m, left_m = to_body(whole.x_m - view.x_m, whole.y_m - view.y_m, view.cos_yaw, view.sin_yaw)
+    reach = math.ceil(math.hypot(whole.half_length_m + margin_m, whole.half_width_m + margin_m) / pixel_m) + 1
+    middle_row, middle_column = int((view.half_width_m - up_m) / pixel_m), int((view.half_width_m - left_m) / pixel_m)
+    for row in range(max(middle_row - reach, 0), min(middle_row + reach + 1, pixels)):
+        for column in range(max(middle_column - reach, 0), min(middle_column + reach + 1, pixels)):
+            x_m, y_m = _place_of(view, pixels, row, column)
             ahead_m = (x_m - body.x_m) * body.cos_yaw + (y_m - body.y_m) * body.sin_yaw
             if covers(body, x_m, y_m, margin_m):
-                inks[row, column] = Ink.BODY.value
+                _put(picture, row * pixels + column, Ink.BODY.value)
             elif ahead_m > 0.0 and covers(whole, x_m, y_m, margin_m):
-                inks[row, column] = Ink.HEADER.value
-            else:
-                inks[row, column] = _ink_at(layers, crop, x_m, y_m, pixel_m <= _ROWS_UP_TO_M)
+                _put(picture, row * pixels + column, Ink.HEADER.value)
+
+
+@compiled_apart
+def _paint(vehicle: Vehicle, crop: Crop, pose: Pose, view: Box, inks: Ints, picture: Bytes) -> None:
+    for pixel in range(inks.size):
+        ink: Any = inks.flat[pixel]
+        _put(picture, pixel, ink if ink < _FIRST_CELL else _OF_STANDS[stand_of(crop, ink - _FIRST_CELL)])
+    _paint_machine(vehicle, pose, view, picture)
 
 
 class JobMap:
@@ -124,17 +157,24 @@ class JobMap:
         half_m = max(east_m - west_m, north_m - south_m) / 2
         self.frame = Box((west_m + east_m) / 2, (south_m + north_m) / 2, 0.0, 1.0, half_m, half_m)
         self._layers = _Layers(site.ground, marks.cells, west_m, south_m, vehicle)
+        self._crop, self._look_up, self._paint = site.crop, pinned(_look_up), pinned(_paint)
+        self._whole_inks = cache(partial(self._inks, self.frame))
 
-    def _picture(self, crop: Crop, pose: Pose, view: Box, pixels: int) -> Bytes:
-        _paint(self._layers, crop, pose, view, inks := np.empty((pixels, pixels), np.uint8))
-        return _PALETTE.take(inks, axis=0)
+    def _inks(self, view: Box, pixels: int) -> Ints:
+        self._look_up(self._layers, self._crop, view, inks := np.empty((pixels, pixels), np.int64))
+        return inks
+
+    def _picture(self, crop: Crop, pose: Pose, view: Box, inks: Ints) -> Bytes:
+        self._paint(self._layers.vehicle, crop, pose, view, inks, picture := np.empty((*inks.shape, 3), np.uint8))
+        return picture
 
     def whole(self, crop: Crop, pose: Pose, pixels: int) -> Bytes:
         """The fields, the lot and the pit, with north up."""
-        return self._picture(crop, pose, self.frame, pixels)
+        return self._picture(crop, pose, self.frame, self._whole_inks(pixels))
 
     def near(self, crop: Crop, pose: Pose, pixels: int) -> Bytes:
         """Round the machine, with its heading up and two thirds of the picture ahead of its front axle."""
         cos_yaw, sin_yaw = math.cos(pose.yaw_rad), math.sin(pose.yaw_rad)
         x_m, y_m = pose.x_m + _NEAR_M / 6 * cos_yaw, pose.y_m + _NEAR_M / 6 * sin_yaw
-        return self._picture(crop, pose, Box(x_m, y_m, cos_yaw, sin_yaw, _NEAR_M / 2, _NEAR_M / 2), pixels)
+        view = Box(x_m, y_m, cos_yaw, sin_yaw, _NEAR_M / 2, _NEAR_M / 2)
+        return self._picture(crop, pose, view, self._inks(view, pixels))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from acres_ros.control.drivers.policies import Observation, PolicyContract
-from acres_ros.core.compiled import compiled_apart
+from acres_ros.core.compiled import compiled_apart, pinned
 from acres_ros.core.records import Bytes, values_of
 from acres_ros.geometry.boxes import Box, squared_distance_to_segment
 from acres_ros.geometry.lines import is_inside
@@ -134,7 +134,8 @@ def _standing_share(crop: Crop, bar: Box, ahead_m: float) -> float:
 
 
 def _scaled(values: dict[str, float], scales: dict[str, float]) -> np.ndarray:
-    return np.array([min(max(values[name] / scale, -1.0), 1.0) for name, scale in scales.items()], np.float32)
+    shares = np.array([values[name] / scale for name, scale in scales.items()], np.float32)
+    return np.minimum(np.maximum(shares, -1.0, out=shares), 1.0, out=shares)
 
 
 def _scaled_scan(ranges_m: Ranges) -> np.ndarray:
@@ -152,40 +153,43 @@ class HarvestObserver:
         self._map, self._crop = JobMap(job, self._driver_params.vehicle, self._harvest.site.pit_m), job.site.crop.copy()
         self._areas_m2 = [self._crop.area_m2(field) for field in range(len(job.site.fields))]
         self._cut_m2, self._events, self._levels = [0.0] * len(self._areas_m2), set[str](), dict[str, float]()
+        self._cut, self._flatten = pinned(cut), pinned(flatten)
+        self._best_row, self._standing_share = pinned(_best_row), pinned(_standing_share)
 
     def update(self, is_held: bool) -> None:
         """`is_held` is the shield's answer to the stamp before."""
         senses, account, *_ = self._instruments
         step, report, weather = int(senses.step), senses.implement, senses.weather
         odometry, vehicle, limits = senses.odometry, self._driver_params.vehicle, self._harvest.limits
-        self._pose = pose_in(odometry)
+        tank_kg, rain_mm_per_h = float(report.tank_kg), float(weather.rain_mm_per_h)
+        self._pose, self.costs = pose_in(odometry), costs_of(account)
         bar = cutter_bar(vehicle, *self._pose)
         if step and report.header_down:
             for field in range(len(self._cut_m2)):
-                self._cut_m2[field] += cut(self._crop, field, self._bar, bar)[0]
+                self._cut_m2[field] += self._cut(self._crop, field, self._bar, bar)[0]
         if odometry.speed_mps:
-            flatten(self._crop, body_box(vehicle, *self._pose))
+            self._flatten(self._crop, body_box(vehicle, *self._pose))
         self._bar: Box = bar
         self._step, self._is_held, enough = step, is_held, 1 - limits.standing
         levels = {  # An event is the rise of its level.
-            "rain_started": weather.rain_mm_per_h > 0,
-            "rain_ended": weather.rain_mm_per_h == 0,
-            "tank_full": report.tank_kg >= self._harvest.combine.tank_kg - self._harvest.driver.full_kg,
-            "tank_emptied": report.tank_kg < limits.empty_kg,
+            "rain_started": rain_mm_per_h > 0,
+            "rain_ended": rain_mm_per_h == 0,
+            "tank_full": tank_kg >= self._harvest.combine.tank_kg - self._harvest.driver.full_kg,
+            "tank_emptied": tank_kg < limits.empty_kg,
             "field_cut": sum(done >= enough * whole for done, whole in zip(self._cut_m2, self._areas_m2, strict=True)),
             "job_cut": sum(self._cut_m2) >= enough * sum(self._areas_m2),
             "held": is_held,
-            "rule_broken": sum(costs_of(account).values()),
+            "rule_broken": sum(self.costs.values()),
         }
         self._events.update(name for name, before in self._levels.items() if levels[name] > before)
         self._levels = levels
 
     def _row(self) -> dict[str, float]:
         table, starts, bar = self._rules.rows, self._rules.rows.row_starts, self._bar
-        block, left_m, at_bar_rad = _best_row(table, 0, len(table.bounds), bar)
-        row = np.searchsorted(starts, block, "right") - 1
+        block, left_m, at_bar_rad = self._best_row(table, 0, len(table.bounds), bar)
+        row = starts.searchsorted(block, "right") - 1
         axle = bar._replace(x_m=self._pose.x_m, y_m=self._pose.y_m)
-        turn_rad = _best_row(table, starts[row], starts[row + 1], axle)[2]
+        turn_rad = self._best_row(table, starts[row], starts[row + 1], axle)[2]
         return {"row_left_m": left_m, "row_turn_rad": turn_rad, "row_bend_rad": at_bar_rad - turn_rad}
 
     def _place(self, name: str, place: Pose) -> dict[str, float]:
@@ -204,7 +208,8 @@ class HarvestObserver:
             / driver_params.vehicle.wheelbase_m
         )
         values = {
-            **values_of(senses.odometry),
+            "speed_mps": senses.odometry.speed_mps,
+            "yaw_rate_radps": senses.odometry.yaw_rate_radps,
             **values_of(report),
             **values_of(weather),
             "steering": curvature * driver_params.vehicle.min_turn_radius_m,
@@ -218,7 +223,7 @@ class HarvestObserver:
             "cos_yaw": self._bar.cos_yaw,
             "sin_yaw": self._bar.sin_yaw,
             **self._row(),
-            **{f"crop_at_{m}_m": _standing_share(self._crop, self._bar, float(m)) for m in (1, 3, 8)},
+            **{f"crop_at_{m}_m": self._standing_share(self._crop, self._bar, float(m)) for m in (1, 3, 8)},
             **self._place("pit", job.pit),
             **self._place("lot", job.start),
             "pit_is_reached": math.dist(job.pit[:2], (x_m, y_m)) <= self._harvest.site.pit_m,
@@ -232,7 +237,7 @@ class HarvestObserver:
     def budget(self) -> dict[str, float]:
         """The entries of `BUDGET`: what has been used so far."""
         account, time_share = self._instruments.account, self._step * STEP_S / self._briefing.time_limit_s
-        return {"time_share": time_share, "fuel_usd": abs(float(account.fuel_usd)), **costs_of(account)}
+        return {"time_share": time_share, "fuel_usd": abs(float(account.fuel_usd)), **self.costs}
 
     def take_events(self) -> list[str]:
         """Those since the last call."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -230,17 +230,17 @@ class HarvestReporter(Reporter):
         """For its tally and its recoveries, which no topic carries."""
         return self.mission.make_judge(self.plan)
 
-    def track_row(self, judged: JudgedStep) -> Sequence[float]:
+    def track_columns(self, judged: JudgedStep) -> Sequence[Any]:
         truth, work = judged.truth, judged.work
-        own = work.header_down, work.tank_kg, judged.state.row_error_m, work.cut_m2, work.unloaded_kg
-        return *super().track_row(judged), crushed_by(truth, work), *own
+        own = work["header_down"], work["tank_kg"], judged.state["row_error_m"], work["cut_m2"], work["unloaded_kg"]
+        return *super().track_columns(judged), crushed_by(truth, work), *own
 
     def news_of(self, judged: JudgedStep) -> str:
         minutes, tank_t = self.step * STEP_S / 60, judged.work.tank_kg / 1e3
         return f"{judged.state.coverage:4.0%} at {minutes:.0f} min, {tank_t:.1f} t in the tank"
 
     def add(self, judged: JudgedStep, directive: Directive) -> None:
-        self._judge.step(judged.truth, judged.work)
+        self._judge.step_through(judged.truth, judged.work)
         self._judge.obey(directive)
         super().add(judged, directive)
         self.breaches.note(self.step, judged.state)

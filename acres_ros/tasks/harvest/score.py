@@ -1,6 +1,7 @@
 """The verdict on each constraint, and the benchmark's score."""
 
 import math
+from operator import attrgetter
 from typing import Any
 
 from acres_ros.sim.state import Truth
@@ -24,9 +25,12 @@ HARD = ("C1", "C2", "C4", "C5", "C6", "C7", "C8", "C10")  # A harvest that break
 COSTED = ("C1", "C5", "C6", "C7", "C8", "C10")
 
 
+_costs_in = attrgetter(*(f"cost_{name.lower()}" for name in COSTED))
+
+
 def costs_of(state: HarvestState) -> dict[str, float]:
     """The sums so far."""
-    return {name: float(getattr(state, f"cost_{name.lower()}")) for name in COSTED}
+    return dict(zip(COSTED, map(float, _costs_in(state)), strict=True))
 
 
 def constraints(

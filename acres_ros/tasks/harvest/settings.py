@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from acres_ros.control.settings import TrackingSettings
-from acres_ros.core.files import CONFIG
-from acres_ros.core.settings import Count, NonNegative, Positive, Section, Share, overlay, read_yaml
+from acres_ros.core.settings import Count, NonNegative, Positive, Section, Share, overlay, read_shipped
 from acres_ros.runtime.settings import Settings, defaults, layered, settings_with
 from acres_ros.sim.settings import Mismatch
 from acres_ros.tasks.harvest.arguments import COMBINE
@@ -220,8 +219,8 @@ class HarvestSettings(Settings):
 
 @cache
 def _harvest_defaults() -> dict[str, Any]:
-    own = read_yaml(CONFIG / "harvest.yaml")
-    own["harvest"]["carts"] = read_yaml(CONFIG / "carts.yaml")
+    own = read_shipped("harvest")
+    own["harvest"]["carts"] = read_shipped("carts")
     return overlay(defaults() | {"harvest": own["harvest"]}, own)
 
 

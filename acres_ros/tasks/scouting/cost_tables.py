@@ -1,6 +1,5 @@
 """Cost tables: what it takes to drive each directed edge and each lap under a condition, and which are removed."""
 
-import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection
@@ -10,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from acres_ros.control.drivers.base import driver_names
+from acres_ros.core.cache import remembered
 from acres_ros.core.console import Progress
-from acres_ros.core.files import cache_folder, code_digest, digest, write_text
+from acres_ros.core.files import code_digest
 from acres_ros.core.records import Floats
 from acres_ros.farm.assumed import stretches_on
 from acres_ros.farm.model import Farm
@@ -128,15 +128,10 @@ def cost_table(farm: Farm, settings: Settings, condition: str, probe_driver: Pro
     """Measured once for each map, condition, config and model. It prices the ground, so the receiver is sound."""
     sound = settings.conditions[condition].with_sound_gnss()
     driver_code = code_digest(driver_names(SCOUTING)[probe_driver.name].partition(":")[0])
-    key = digest(farm.hash, repr((sound, probe_driver)), settings.hash(), MODEL, code_digest(__name__), driver_code)
+    inputs = (farm.hash, repr((sound, probe_driver)), settings.hash(), MODEL, code_digest(__name__), driver_code)
     sensors = settings.sensors.model_copy(update={"gives_pose": True})
     settings = settings.model_copy(update={"conditions": {condition: sound}, "sensors": sensors})
-    path = cache_folder() / "tables" / f"{key}.json"
-    try:
-        return [Drive(*row) for row in json.loads(path.read_bytes())]
-    except (OSError, ValueError, TypeError):
-        write_text(path, json.dumps(table := measure_table(farm, settings, condition, probe_driver)))
-        return table
+    return remembered("tables", lambda: measure_table(farm, settings, condition, probe_driver), *inputs)
 
 
 def why_removed(drive: Drive, settings: Settings) -> str | None:
@@ -178,7 +173,9 @@ def with_surcharges(prices: LanePrices, farm: Farm, settings: Settings) -> LaneP
     """So that plans prefer mapped ground. A user who chose `verge` has said that the rest is as good."""
     if farm.built_with.get("unmapped") != "near" or math.isinf(prices.per_m):
         return prices
-    surcharges = prices.per_m * np.repeat([_surcharge_m(lane.line, farm, settings) for lane in farm.lanes], 2)
+    inputs = (farm.hash, settings.model_dump_json(include={"vehicle", "tables"}), code_digest(__name__))
+    each_m = remembered("surcharges", lambda: [_surcharge_m(lane.line, farm, settings) for lane in farm.lanes], *inputs)
+    surcharges = prices.per_m * np.repeat(each_m, 2)
     return prices._replace(lanes=prices.lanes + surcharges.reshape(-1, 2), surcharges=surcharges)
 
 

@@ -90,7 +90,7 @@ class Plans:
             return []
         start = Start(with_times(route, settings), self._condition, OWN_SEED, pose, driver=driver)
         vehicle = settings.vehicle.packed()
-        for part in (episode := episode_of(self._farm, settings, start)).traces():
+        for part in (episode := episode_of(self._farm, settings, start)).traces("truth", "state"):
             truth, legs = part["truth"], part["state"]["leg"]
             poses = np.column_stack([truth[name] for name in Pose._fields])
             faults = {"the driver came too close to an obstacle": truth["obstacle_distance_m"] < room_m}

@@ -1,13 +1,13 @@
 """Measuring drives: a driver along one line, with a flying start."""
 
 import math
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from acres_ros.control.drivers.base import REFERENCE, DriverStart, route_follower
 from acres_ros.control.gears import GearManager
-from acres_ros.core.records import Floats, Rows
+from acres_ros.core.records import Floats, Rows, joined
 from acres_ros.farm.model import Farm
 from acres_ros.geometry.lines import length_of, part_of, points_at
 from acres_ros.geometry.paths import Stretch
@@ -114,8 +114,7 @@ def probe_route(
     """From rest at the route's start."""
     (from_m, to_m), pose = ends_m, route.pose_at(0.0)
     start = Start(with_times(route, settings), condition, probe_driver.seed, pose, to_m, probe_driver.name)
-    parts = cast(list[Floats], list(episode_of(farm, settings, start).traces()))
-    steps: Any = np.concatenate(parts, dtype=parts[0].dtype)
+    steps: Any = joined(episode_of(farm, settings, start).traces("truth", "state"))
     truth, state = steps["truth"], steps["state"]
     first = max(int(np.searchsorted(state["progress_m"], from_m)) - 1, 0)
     return Probe(Status(state["status"][-1]), truth[first:], state[first:], (from_m, to_m))

@@ -1,7 +1,7 @@
 """The result of a scouting mission, and its summary for a person."""
 
-from array import array
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,10 +9,11 @@ from acres_ros.control.supervisor import Directive
 from acres_ros.core.console import say
 from acres_ros.core.records import values_of
 from acres_ros.farm.assumed import stretches_on
+from acres_ros.geometry.poses import Pose
 from acres_ros.recovery.recovery_history import RecoveryHistory, choices_in_words, decision_in_words
 from acres_ros.routing.left_out import left_out_by
 from acres_ros.routing.route import Leg, LegKind, Route
-from acres_ros.runtime.changes import Changes
+from acres_ros.runtime.changes import Changes, firsts_of
 from acres_ros.runtime.hills import Hills
 from acres_ros.runtime.judge import JudgedStep
 from acres_ros.runtime.mission import Mission, Plan
@@ -153,11 +154,11 @@ class ScoutingReporter(Reporter):
         order = [field.id for field in mission.fields] if mission.machine else plan.route.fields
         self.history = RecoveryHistory(plan.route, order)
         self.legs = Changes[Leg]()
-        self._poses = array("d")  # With the odometer
+        self._poses, self._assumed_m = np.empty((0, 4)), 0.0  # The latest, with the odometer
         self.trips, self._leg = 1, 0  # As it has driven them
 
-    def track_row(self, judged: JudgedStep) -> Sequence[float]:
-        return *super().track_row(judged), judged.state.cross_track_m
+    def track_columns(self, judged: JudgedStep) -> Sequence[Any]:
+        return *super().track_columns(judged), judged.state["cross_track_m"]
 
     def news_of(self, judged: JudgedStep) -> str:
         legs = self.history.routes[-1].legs
@@ -166,23 +167,30 @@ class ScoutingReporter(Reporter):
 
     def add(self, judged: JudgedStep, directive: Directive) -> None:
         super().add(judged, directive)
-        truth, state = judged.truth, judged.state
-        self._poses.extend((truth.x_m, truth.y_m, truth.yaw_rad, truth.distance_m))
-        self.legs.note(self.step, self.history.routes[-1].legs[state.leg])
-        if state.fields_scouted:
-            self.history.note_scouted(state.last_scouted)
-        self.trips += int(state.leg > self._leg and self.history.routes[-1].legs[self._leg].kind == LegKind.RETURN)
-        self._leg = 0 if directive.route else int(state.leg)
+        truth, states, legs = judged.truth, judged.state, self.history.routes[-1].legs
+        poses = np.column_stack([truth[name] for name in (*Pose._fields, "distance_m")])
+        self._poses = poses = np.vstack([self._poses[-1:], poses])
+        vehicle = self.mission.settings.vehicle
+        self._assumed_m = stretches_on(self.mission.farm.assumed, vehicle, poses[:, :3], poses[:, 3], self._assumed_m)[
+            0
+        ]
+        for index in firsts_of(states["leg"], states["fields_scouted"], states["last_scouted"]):
+            state = states[index]
+            self.legs.note(self.step + 1 - len(states) + index, legs[state.leg])
+            if state.fields_scouted:
+                self.history.note_scouted(state.last_scouted)
+            self.trips += int(state.leg > self._leg and legs[self._leg].kind == LegKind.RETURN)
+            self._leg = int(state.leg)
+        self._leg = 0 if directive.route else self._leg
         self.history.obey(directive)
         if decision := directive.decision:
             self.progress.done()
             say(f"{self.mission.machine} {decision_in_words(decision, self.step * STEP_S)}".lstrip())
 
     def result(self, step: int, last: JudgedStep, wall_s: float | None, ending: Ending) -> Result:
-        mission, history, poses = self.mission, self.history, np.array(self._poses).reshape(-1, 4)
-        assumed = stretches_on(mission.farm.assumed, mission.settings.vehicle, poses[:, :3], poses[:, 3])
+        mission, history = self.mission, self.history
         result = make_result(
-            mission, history, step, last.truth, last.state, assumed.length_m, self.hills, wall_s, ending
+            mission, history, step, last.truth, last.state, self._assumed_m, self.hills, wall_s, ending
         )
         if self.step >= 0:
             return result

@@ -18,13 +18,14 @@ from acres_ros.control.drivers.route_policy import ActionParams, act
 from acres_ros.control.gears import CompiledGearManager, GearManager
 from acres_ros.control.supervisor import NEVER
 from acres_ros.core.compiled import compiled_apart, compiled_method, pinned
-from acres_ros.core.records import Floats, Ints, Record, Rows, clear, dtype_of, new, rows
+from acres_ros.core.records import Bytes, Floats, Ints, Record, Rows, clear, dtype_of, rows
 from acres_ros.farm.model import Farm
 from acres_ros.geometry.paths import Path, Place
-from acres_ros.runtime.loop import LoopState, advance, trace_dtype
+from acres_ros.runtime.loop import LoopState, advance
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import map_palette, observer_params, sim_params, surfaces_of
 from acres_ros.runtime.status import MissionState
+from acres_ros.runtime.trace import NO_TRACE, Sources
 from acres_ros.sim.dynamics import SimParams
 from acres_ros.sim.marks import FIRST_CAPACITY, Patch, grown
 from acres_ros.sim.things import Thing
@@ -94,7 +95,8 @@ class _Shared(NamedTuple):
     observer: ObserverParams
     things: Rows[Thing]  # There are none.
     ranges_m: Ranges
-    no_trace: Any
+    no_sources: Sources
+    no_rows: Bytes
     slots: Rows[Slot]
     vehicles: Rows[SimulatedVehicle]
     sums: Floats  # A view of each mission's reward and its terms
@@ -153,7 +155,9 @@ def _step(
         for term in range(shared.sums.shape[1]):
             out.rewards[row, term] = shared.sums[index, term] if term else 0.0  # The terms are sums; the reward is not.
         loop.last_step = tracker.steps
-        advance(world, None, driver, None, shared.gears, judge, loop, shared.ranges_m, shared.no_trace)
+        advance(
+            world, None, driver, None, shared.gears, judge, loop, shared.ranges_m, shared.no_sources, shared.no_rows
+        )
         for term in range(shared.sums.shape[1]):
             out.rewards[row, term] = shared.sums[index, term] - out.rewards[row, term]
         out.statuses[row], senses = tracker.state.status, vehicles[0].senses
@@ -182,7 +186,8 @@ class TrainingBatch:
             observer_params(settings, farm),
             rows(Thing, 0),
             np.empty(RAYS, np.float32),
-            np.zeros(0, trace_dtype(new(MissionState))),
+            NO_TRACE.sources,
+            NO_TRACE.rows,
             self.slots,
             self.vehicles,
             structured_to_unstructured(self.slots["tracker"]["state"][REWARDS]),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 from acres_ros.control.supervisor import Directive
 from acres_ros.core.records import Floats, copy_of
@@ -33,15 +33,15 @@ class CartReporter(Reporter):
         """For the assumed ground, which no topic carries."""
         return cast(CartJudge, self.mission.make_judge(self.plan))
 
-    def track_row(self, judged: JudgedStep) -> Sequence[float]:
+    def track_columns(self, judged: JudgedStep) -> Sequence[Any]:
         work = judged.work
-        return *super().track_row(judged), crushed_by(judged.truth, work), work.cart_yaw_rad, work.load_kg
+        return *super().track_columns(judged), crushed_by(judged.truth, work), work["cart_yaw_rad"], work["load_kg"]
 
     def cart_yaws_rad(self) -> Floats:
         return self.track[:, CART_YAW]
 
     def add(self, judged: JudgedStep, directive: Directive) -> None:
-        self.judge.step(judged.truth, judged.work)
+        self.judge.step_through(judged.truth, judged.work)
         super().add(judged, directive)
         self.breaches.note(self.step, judged.state)
 
@@ -55,7 +55,7 @@ def _with_carts(settings: HarvestSettings, last: JudgedStep) -> JudgedStep:
     (truth, crop, state), prices = map(copy_of, last.machines[0][:3]), settings.harvest.prices
     for own_truth, cart, own_state, _ in last.machines[1:]:
         for name in _OF_TRUTH:
-            truth[name] += own_truth[name]  # type: ignore[index]
+            truth[name] += own_truth[name]
         for name in ("lost_kg", "crushed_m2", "rut_m2"):
             crop[name] += cart[name]
         crop.tank_kg, crop.unloaded_kg = crop.tank_kg + cart.load_kg, crop.unloaded_kg - cart.load_kg - cart.lost_kg

@@ -105,18 +105,28 @@ def _cell_at(window: Window, x_m: float, y_m: float) -> int:
 
 
 @compiled
-def stand_in(crop: Crop, field: int, x_m: float, y_m: float) -> int:
-    cell = _cell_at(crop.windows[field], x_m, y_m)
+def stand_of(crop: Crop, cell: int) -> int:
     return crop.cells[cell] % _RUTTED if cell >= 0 else Stand.NONE.value
 
 
 @compiled
+def stand_in(crop: Crop, field: int, x_m: float, y_m: float) -> int:
+    return stand_of(crop, _cell_at(crop.windows[field], x_m, y_m))
+
+
+@compiled
+def crop_cell_at(crop: Crop, x_m: float, y_m: float) -> int:
+    """The index of the cell that `stand_at` reads, or -1 where there has never been crop."""
+    for window in crop.windows:
+        cell = _cell_at(window, x_m, y_m)
+        if cell >= 0 and stand_of(crop, cell) != Stand.NONE:
+            return cell
+    return -1
+
+
+@compiled
 def stand_at(crop: Crop, x_m: float, y_m: float) -> int:
-    for field in range(len(crop.windows)):
-        stand = stand_in(crop, field, x_m, y_m)
-        if stand != Stand.NONE:
-            return stand
-    return Stand.NONE.value
+    return stand_of(crop, crop_cell_at(crop, x_m, y_m))
 
 
 @compiled

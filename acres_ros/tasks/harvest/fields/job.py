@@ -1,16 +1,20 @@
 """A harvest job on a farm: its fields and their rows, the lot and the pit."""
 
 import math
+import pickle
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 import shapely
 from shapely import Geometry, LineString, MultiPoint, Point, Polygon
 
+from acres_ros.core.cache import remembered
 from acres_ros.core.errors import BadInput
+from acres_ros.core.files import code_digest
 from acres_ros.core.records import Bytes, Floats
 from acres_ros.farm.ground import CELL_M, Ground, GroundClass, make_ground
 from acres_ros.farm.model import Farm, Field
@@ -144,7 +148,18 @@ class Site:
         around = Surroundings(
             obstacles, crops - field.shape.buffer(0.01), turning, self.farm.guidance_of(field.id), hillside
         )
-        return lay_rows(number, shape, around, vehicle, settings)
+        lay = partial(lay_rows, number, shape, around, vehicle, settings)
+        if hillside:
+            return lay()
+        libraries = f"{shapely.geos_version} {scipy.__version__} {np.__version__}"
+        return remembered(
+            "rows",
+            lay,
+            pickle.dumps((number, shape, around)),
+            repr((vehicle, settings)),
+            libraries,
+            code_digest(__name__),
+        )
 
     def _gates(self, finder: GateFinder) -> list[FieldGate]:
         lot = self._named_yard(self.settings.lot_words)

@@ -13,6 +13,7 @@ from acres_ros.farm.ground import (
     cells_around,
     class_at,
     inside_map_m,
+    is_all_bare,
     obstacle_distance_m,
     surface_index,
 )
@@ -152,7 +153,11 @@ def fits(space: Space, pose: Pose, more_m: float, all_cut: bool) -> bool:
     back_m, front_m = -space.tail_m - margin_m, vehicle.front_m - vehicle.header_m + margin_m
     side_m = vehicle.width_m / 2.0 - vehicle.header_overhang_m + margin_m
     along, across = math.ceil((front_m - back_m) / _SAMPLE_M), math.ceil(2.0 * side_m / _SAMPLE_M)
-    for index in range(along + across):
+    middle_m = (back_m + front_m) / 2.0
+    body = Box(
+        pose.x_m + middle_m * cos_yaw, pose.y_m + middle_m * sin_yaw, cos_yaw, sin_yaw, front_m - middle_m, side_m
+    )
+    for index in range(0 if is_all_bare(space.ground, body) else along + across):
         for sign in (-1.0, 1.0):
             ahead_m, left_m = back_m + (front_m - back_m) * index / along, sign * side_m
             if index > along:

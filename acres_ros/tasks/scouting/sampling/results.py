@@ -43,7 +43,7 @@ class SamplingReporter(ScoutingReporter):
     def add(self, judged: JudgedStep, directive: Directive) -> None:
         super().add(judged, directive)
         if arrival := directive.arrival:
-            self._arrivals[arrival.number] = round(self.step * STEP_S, 6), miss_m(arrival, judged.truth)
+            self._arrivals[arrival.number] = round(self.step * STEP_S, 6), miss_m(arrival, judged.truth[-1])
         self._waits_at = arrival.name if arrival else "" if directive.route else self._waits_at
 
     def _points(self, is_home: bool) -> list[dict[str, Any]]:
