@@ -23,6 +23,7 @@
   <data_writer profile_name="quick_repair" is_default_profile="true">
     <times>
       <heartbeatPeriod><sec>0</sec><nanosec>100000000</nanosec></heartbeatPeriod>
+      <!-- A message that is still on its way is not sent again. -->
       <nackSupressionDuration><sec>0</sec><nanosec>50000000</nanosec></nackSupressionDuration>
     </times>
     <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>

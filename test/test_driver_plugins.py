@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-from importlib.metadata import entry_points
 
 import numpy as np
 import pytest
@@ -13,6 +12,7 @@ from support import ROOT, acres, needs_ros, result_in
 
 from acres_ros.agents import FixedMissions, ScoutingMission, ScoutingVecEnv, VectorResidual
 from acres_ros.core.errors import BadInput
+from acres_ros.core.plugins import _entry_points
 from acres_ros.evaluation.scouting_jobs import drive_job
 from acres_ros.recovery.plugins import LOCAL_PLANNERS, local_planner
 from acres_ros.ros.environment import loopback_environment, ros_environment
@@ -48,7 +48,7 @@ def test_an_entry_point_names_a_driver(small_file, tmp_path, monkeypatch):
     (folder / "METADATA").write_text("Name: lab\nVersion: 1.0\n")
     (folder / "entry_points.txt").write_text("[acres_ros.drivers]\nlab = plugin_drivers:Slower\n")
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr("acres_ros.core.plugins._entry_points", entry_points)  # Without the cache
+    monkeypatch.setattr("acres_ros.core.plugins._entry_points", _entry_points.__wrapped__)  # Without the cache
     assert scores(driven(small_file, "lab").result) == scores(driven(small_file, "plugin_drivers:Slower").result)
 
 

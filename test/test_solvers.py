@@ -1,5 +1,4 @@
 import math
-from importlib.metadata import entry_points
 from itertools import permutations, product
 
 import numpy as np
@@ -7,6 +6,7 @@ import pytest
 from solvers import best_known, solved
 
 from acres_ros.core.errors import BadInput
+from acres_ros.core.plugins import _entry_points
 from acres_ros.routing.large_tours import lower_bound
 from acres_ros.routing.planners import make_solver
 from acres_ros.routing.solvers import OptionGraph, as_listed, brute_force, exact, nearest_first
@@ -77,7 +77,9 @@ def test_a_planner_under_an_entry_point_is_found_by_its_name(settings, tmp_path,
     (info / "METADATA").write_text("Name: lab\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[acres_ros.planners]\nbackwards = lab_planner:Backwards\n")
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr("acres_ros.core.plugins._entry_points", entry_points)  # Without the process's cache
+    monkeypatch.setattr(
+        "acres_ros.core.plugins._entry_points", _entry_points.__wrapped__
+    )  # Without the process's cache
     graph = OptionGraph(np.ones((4, 4)), np.zeros(4), np.arange(-1, 3))
     tours = [make_solver(name, 3, settings.planning)(graph) for name in ("backwards", "as_listed")]
     assert tours == [[3, 2, 1], [1, 2, 3]]

@@ -148,7 +148,7 @@ class _Sweep:
             progress, count = Progress("sweep"), len(self._combinations)
         progress(f"{len(self._results)} of {count}")
         try:
-            for job, result in pool.run(self._in_turns()):
+            for job, result in pool.run([[job] for job in self._in_turns()]):
                 if result and result["status"] == INTERRUPTED:
                     raise KeyboardInterrupt
                 self._results[job.number] = result or not_driven(ERROR, "Its worker died.")

@@ -10,7 +10,6 @@ from importlib import import_module
 from importlib.metadata import PackageNotFoundError, entry_points, requires
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from acres_ros.core.errors import BadInput, unknown
 from acres_ros.core.files import PACKAGE
@@ -21,13 +20,15 @@ def is_plugin(name: str) -> bool:
 
 
 @cache
-def _entry_points() -> Any:
-    return entry_points()
+def _entry_points() -> dict[str, dict[str, str]]:
+    points = entry_points()
+    ours = (group for group in points.groups if group.startswith(PACKAGE.name))
+    return {group: {point.name: point.value for point in points.select(group=group)} for group in ours}
 
 
 def registered(group: str) -> dict[str, str]:
     """The `module:Class` behind each name of an entry point group. Ours are in setup.py, as a user's are in theirs."""
-    return {point.name: point.value for point in _entry_points().select(group=group)}
+    return dict(_entry_points().get(group, {}))
 
 
 def describe(error: BaseException) -> str:

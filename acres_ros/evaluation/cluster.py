@@ -69,10 +69,10 @@ class DaskPool:
         with warnings.catch_warnings(action="ignore"):
             self._shared = client.submit(bytes, pickle.dumps((work, shared)), key=self._name)
 
-    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Any]]:
+    def run(self, groups: Sequence[Sequence[Job]]) -> Iterator[tuple[Job, Any]]:
         from distributed import KilledWorker, as_completed
 
-        waiting, running = [(job, 1) for job in reversed(jobs)], dict[str, tuple[Job, int]]()
+        waiting, running = [(job, 1) for group in groups for job in group][::-1], dict[str, tuple[Job, int]]()
         finished = as_completed(loop=self._client.loop)
         if waiting and not self._client.nthreads():
             say("waiting for a Dask worker")

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.connection import wait
 from typing import Any, Protocol, TypeVar
@@ -16,8 +17,11 @@ Work = Callable[[Any, Any], Any]  # From what all jobs share, and one job, to it
 
 
 class Pool(Protocol):
-    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Any]]:
-        """The jobs as they finish, with their outcomes. None stands for one whose worker died at each try."""
+    def run(self, groups: Sequence[Sequence[Job]]) -> Iterator[tuple[Job, Any]]:
+        """The jobs as they finish, with their outcomes. None stands for one whose worker died at each try.
+
+        The jobs of one group are quicker if one worker does them all.
+        """
 
     def close(self) -> None: ...
 
@@ -39,37 +43,39 @@ def cores() -> int:
 
 class LocalPool:
     def __init__(self, work: Work, shared: object, workers: int) -> None:
-        self._start, self._workers = pickle.dumps((work, shared)), workers
-        self._started, self._idle = list[WorkerProcess](), list[WorkerProcess]()
+        self._start, self._count, self._workers = pickle.dumps((work, shared)), workers, dict[int, WorkerProcess]()
 
-    def _free_worker(self) -> WorkerProcess:
-        while self._idle:
-            if (worker := self._idle.pop()).is_alive:
-                return worker
-        self._started.append(worker := WorkerProcess(self._start))
-        return worker
+    def _worker(self, seat: int) -> WorkerProcess:
+        if seat in self._workers and not self._workers[seat].is_alive:
+            self._workers.pop(seat).close()
+        if seat not in self._workers:
+            self._workers[seat] = WorkerProcess(self._start)
+        return self._workers[seat]
 
-    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Any]]:
-        waiting, running = [(job, 1) for job in reversed(jobs)], dict[object, tuple[WorkerProcess, Job, int]]()
-        while waiting or running:
+    def run(self, groups: Sequence[Sequence[Job]]) -> Iterator[tuple[Job, Any]]:
+        """The groups are dealt out in turn. A worker that has done its own jobs takes the last of another's."""
+        seats = range(self._count)
+        queues = [deque((job, 1) for group in groups[seat :: self._count] for job in group) for seat in seats]
+        running: dict[int, tuple[Job, int]] = {}
+        while any(queues) or running:
+            free = sorted((seat for seat in seats if seat not in running), key=lambda seat: not queues[seat])
             # All are started before any is given its job, which waits for the worker to listen.
-            for worker in [self._free_worker() for _ in range(min(len(waiting), self._workers - len(running)))]:
-                worker.give(waiting[-1][0])
-                running[worker.connection] = (worker, *waiting.pop())
-            for connection in wait([worker.connection for worker, _, _ in running.values()]):
-                worker, job, tries = running.pop(connection)
+            for seat, worker in [(seat, self._worker(seat)) for seat in free[: sum(map(len, queues))]]:
+                running[seat] = queues[seat].popleft() if queues[seat] else max(queues, key=len).pop()
+                worker.give(running[seat][0])
+            ready = wait([self._workers[seat].connection for seat in running])
+            for seat in [seat for seat in running if self._workers[seat].connection in ready]:
+                job, tries = running.pop(seat)
                 try:
-                    outcome = worker.answer()
+                    outcome = self._workers[seat].answer()
                 except WorkerDied:
-                    worker.close()
+                    self._workers.pop(seat).close()
                     if tries < TRIES:
-                        waiting.append((job, tries + 1))
-                    else:
-                        yield job, None
-                else:
-                    self._idle.append(worker)
-                    yield job, outcome
+                        queues[seat].appendleft((job, tries + 1))
+                        continue
+                    outcome = None
+                yield job, outcome
 
     def close(self) -> None:
-        for worker in self._started:
+        for worker in self._workers.values():
             worker.close()

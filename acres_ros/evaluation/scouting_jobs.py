@@ -19,6 +19,7 @@ from acres_ros.recovery.plugins import load_plugins
 from acres_ros.recovery.recovery_history import RecoveryHistory
 from acres_ros.routing.reroute import Closure
 from acres_ros.routing.route import Route
+from acres_ros.routing.tour_planner import Shapes
 from acres_ros.runtime.mission import Mission, Plan
 from acres_ros.runtime.results import Result, with_machine
 from acres_ros.sim.scenario import load_scenario
@@ -59,20 +60,22 @@ class Driven(NamedTuple):
     playback: Playback
 
 
-def drive_job(mission: Mission, route: Route) -> Driven:
+def drive_job(mission: Mission, route: Route, keeps_requests: bool = True) -> Driven:
     episode, history, said = mission.episode(Plan(route)), RecoveryHistory(route), dict[int, Directive]()
-    started_s, episode.said, parts, requests = time.perf_counter(), said, [], []
-    for part in episode.traces("truth", "state", "request"):
-        truth, state = part["truth"], part["state"]
-        parts.append(np.column_stack([truth["x_m"], truth["y_m"]]))
-        requests.append(part["request"].copy())
-        for number in np.unique(state["last_scouted"][state["fields_scouted"] > 0]):
+    started_s, episode.said, parts, requests = time.perf_counter(), said, [], bytearray()
+    is_shielded = mission.arguments.is_shielded
+    for part in episode.traces("truth", *["state"] * is_shielded, *["request"] * keeps_requests):
+        parts.append(np.column_stack([part["truth"]["x_m"], part["truth"]["y_m"]]))
+        requests += part["request"].tobytes() if keeps_requests else b""
+        for number in (
+            np.unique(part["state"]["last_scouted"][part["state"]["fields_scouted"] > 0]) if is_shielded else ()
+        ):
             history.note_scouted(number)
     for directive in said.values():
         history.obey(directive)
     wall_s, tracker = time.perf_counter() - started_s, cast(ScoutingJudge, episode.judge).tracker
     ended = episode.step, episode.truth, tracker.state, float(tracker.assumed_ground_m), tracker.hills
-    given: Any = np.concatenate(requests, dtype=dtype_of(Commands))[:-1]
+    given: Any = np.frombuffer(requests, dtype_of(Commands))[:-1]
     playback = Playback(given, episode.driver.needs_filter)
     result = make_result(mission, history, *ended, wall_s, episode.ending)
     return Driven(with_machine(result, mission, episode.truth, tracker.waiting), said, np.vstack(parts), playback)
@@ -89,8 +92,10 @@ class ScoutingJobRunner(JobRunner):
 
     def __init__(self, shared: SharedInputs) -> None:
         super().__init__(shared)
-        settings, tables = shared.settings, shared.tables
-        self._plans = cache(lambda key: Plans(self.farm, settings, key.condition, tables[key], key.probe_driver))
+        settings, tables, shapes = shared.settings, shared.tables, Shapes()
+        self._plans = cache(
+            lambda key: Plans(self.farm, settings, key.condition, tables[key], key.probe_driver, shapes)
+        )
 
     def mission(self, job: Any) -> ScoutMission:
         shared, fields = self.shared, [self.farm.field(name) for name in job.field_names()]
@@ -102,7 +107,7 @@ class ScoutingJobRunner(JobRunner):
         if job.recovery_mode:
             load_plugins(self.shared.harness_plugins)
         tour = (mission := self.mission(job)).plan_tour()
-        result, _, track, _ = whole = drive_job(mission, tour.route)
+        result, _, track, _ = whole = drive_job(mission, tour.route, self.shared.logs)
         if job.scenario:
             result["reachable_fields"] = reachable_fields(mission, tour.route)
         shown = self.shared.all_tracks or not result["success"]

@@ -38,7 +38,10 @@ class Workers(NamedTuple):
         done = {job: outcome for job in jobs if (outcome := self.journal.get(job))}
         if done:
             say(f"{title}: resuming after {len(done)} of {len(jobs)}")
-        for job, outcome in self.pool.run([job for job in jobs if job not in done]):
+        by_fields: dict[str, list[JobArguments]] = {}  # They share much of their planning.
+        for job in (job for job in jobs if job not in done):
+            by_fields.setdefault(job.fields, []).append(job)
+        for job, outcome in self.pool.run([*by_fields.values()]):
             done[job] = keep(job, outcome or self.shared.runner(self.shared).not_driven(job, ERROR, "Its worker died."))
             self.journal.add(job, done[job], counts=done[job].result["status"] != ERROR)
             progress(f"{len(done)} of {len(jobs)}")

@@ -16,10 +16,13 @@ from acres_ros.farm.shapes import edges_of, polygons_of
 def _fill(cells: NDArray[Any], edges: Floats, value: int) -> None:
     """Sets the cells whose centres lie inside, by the even-odd rule. Coordinates are in cells."""
     height, width = cells.shape
-    first_rows = np.ceil(np.minimum(edges[:, 1], edges[:, 3]) - 0.5)
-    end_rows = np.ceil(np.maximum(edges[:, 1], edges[:, 3]) - 0.5)
-    crossings = np.empty(len(edges))
-    for row in range(max(int(first_rows.min()), 0), min(int(end_rows.max()), height)):
+    first_rows, end_rows, crossings = np.empty(len(edges)), np.empty(len(edges)), np.empty(len(edges))
+    first, end = math.inf, -math.inf
+    for edge in range(len(edges)):
+        first_rows[edge] = math.ceil(min(edges[edge, 1], edges[edge, 3]) - 0.5)
+        end_rows[edge] = math.ceil(max(edges[edge, 1], edges[edge, 3]) - 0.5)
+        first, end = min(first, first_rows[edge]), max(end, end_rows[edge])
+    for row in range(int(min(max(first, 0), height)), int(max(min(end, height), 0))):
         count = 0
         for edge in range(len(edges)):
             if first_rows[edge] <= row < end_rows[edge]:

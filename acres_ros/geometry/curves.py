@@ -148,12 +148,19 @@ def curve_lengths(curves: Floats) -> Floats:
     return np.abs(curves[..., LENGTH]).sum(axis=-1)
 
 
+@compiled_allocating
+def _poses_along(start: Pose, curvature: float, steps_m: Floats) -> Floats:
+    poses = np.empty((len(steps_m), 3))
+    for index in range(len(steps_m)):
+        poses[index, 0], poses[index, 1], poses[index, 2] = along_arc(start, curvature, steps_m[index])
+    return poses
+
+
 def sample_curve(start: Pose, curve: Floats, spacing_m: float) -> list[tuple[Floats, int]]:
     """The points and the direction of each segment that has any length."""
-    segments = []
-    for curvature, length_m in curve[curve[:, LENGTH] != 0.0]:
-        steps_m = np.linspace(0.0, length_m, math.ceil(abs(length_m) / spacing_m) + 1)
-        poses = [along_arc(start, curvature, step_m) for step_m in steps_m]
-        segments.append((np.array(poses)[:, :2], 1 if length_m > 0 else -1))
-        start = poses[-1]
+    segments, start = [], Pose(*map(float, start))
+    for curvature, length_m in curve[curve[:, LENGTH] != 0.0].tolist():
+        poses = _poses_along(start, curvature, np.linspace(0.0, length_m, math.ceil(abs(length_m) / spacing_m) + 1))
+        segments.append((poses[:, :2], 1 if length_m > 0 else -1))
+        start = Pose(*poses[-1].tolist())
     return segments

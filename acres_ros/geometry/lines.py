@@ -10,16 +10,18 @@ from acres_ros.core.records import Floats
 
 
 def distances_along(line: Floats) -> Floats:
-    return np.concatenate([[0.0], np.cumsum(np.hypot(*np.diff(line, axis=0).T))])
+    steps, along_m = line[1:] - line[:-1], np.zeros(max(len(line), 1))
+    np.hypot(steps[:, 0], steps[:, 1]).cumsum(out=along_m[1:])
+    return along_m
 
 
 def length_of(line: Floats) -> float:
     return float(distances_along(line)[-1])
 
 
-def points_at(line: Floats, at_m: Floats | list[float]) -> Floats:
-    """The points at these distances along the line, held at its ends."""
-    along_m = distances_along(line)
+def points_at(line: Floats, at_m: Floats | list[float], along_m: Floats | None = None) -> Floats:
+    """The points at these distances along the line, held at its ends. `along_m` are its `distances_along`, if known."""
+    along_m = distances_along(line) if along_m is None else along_m
     return np.column_stack([np.interp(at_m, along_m, line[:, 0]), np.interp(at_m, along_m, line[:, 1])])
 
 
@@ -29,12 +31,13 @@ def even_steps(length_m: float, spacing_m: float) -> Floats:
 
 
 def resample(line: Floats, spacing_m: float) -> Floats:
-    return points_at(line, even_steps(length_of(line), spacing_m))
+    along_m = distances_along(line)
+    return points_at(line, even_steps(along_m[-1], spacing_m), along_m)
 
 
 def part_of(line: Floats, from_m: float, to_m: float) -> Floats:
     along_m = distances_along(line)
-    first, last = points_at(line, [from_m, to_m])
+    first, last = points_at(line, [from_m, to_m], along_m)
     return np.vstack([first, line[(along_m > from_m + 1e-6) & (along_m < to_m - 1e-6)], last])
 
 
@@ -42,12 +45,15 @@ def bearings(offsets: Floats) -> Floats:
     return np.arctan2(offsets[..., 1], offsets[..., 0])
 
 
-def headings_at(line: Floats, at_m: Floats, over_m: float, closed: bool = False) -> Floats:
+def headings_at(
+    line: Floats, at_m: Floats, over_m: float, closed: bool = False, along_m: Floats | None = None
+) -> Floats:
     """The headings of chords of length `over_m` centred on these distances."""
     before_m, after_m = at_m - over_m / 2, at_m + over_m / 2
+    along_m = distances_along(line) if along_m is None else along_m
     if closed:
-        before_m, after_m = before_m % length_of(line), after_m % length_of(line)
-    return bearings(points_at(line, after_m) - points_at(line, before_m))
+        before_m, after_m = before_m % along_m[-1], after_m % along_m[-1]
+    return bearings(points_at(line, after_m, along_m) - points_at(line, before_m, along_m))
 
 
 def curvatures(line: Floats) -> Floats:
@@ -74,14 +80,16 @@ def smooth(line: Floats, sigma_m: float) -> Floats:
     reach = min(math.ceil(4 * sigma_m / spacing_m), 4 * len(line))
     # Beyond each end the line goes on as its mirror image, so an arc goes on round its circle.
     headings = np.pad(np.unwrap(bearings(np.diff(line, axis=0))), reach, mode="reflect", reflect_type="odd")
+    headings = np.concatenate([headings[:reach], headings[-reach:]])
     steps = spacing_m * np.column_stack([np.cos(headings), np.sin(headings)])
     before, after = line[0] - np.cumsum(steps[reach - 1 :: -1], axis=0), line[-1] + np.cumsum(steps[-reach:], axis=0)
     padded = np.vstack([before[::-1], line, after])
     smoothed = scipy.ndimage.gaussian_filter1d(padded, sigma_m / spacing_m, axis=0, radius=reach)[reach:-reach]
     # The Gaussian draws an arc inwards. The ends are moved back, and the line near them follows without a kink.
     for end, from_end_m in ((0, along_m), (-1, along_m[-1] - along_m)):
-        near = np.clip(1 - from_end_m / min(along_m[-1], 6 * sigma_m), 0, 1)
-        smoothed += np.outer(near**2 * (3 - 2 * near), line[end] - smoothed[end])
+        near = 1 - from_end_m / min(along_m[-1], 6 * sigma_m)
+        near = near[moved := np.flatnonzero(near > 0)]
+        smoothed[moved] += np.outer(near**2 * (3 - 2 * near), line[end] - smoothed[end])
     return smoothed
 
 

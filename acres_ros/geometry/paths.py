@@ -13,7 +13,7 @@ import numpy as np
 from acres_ros.core.compiled import compiled
 from acres_ros.core.records import Floats, Ints, Record, Rows, joined, rows
 from acres_ros.geometry.boxes import Box
-from acres_ros.geometry.lines import bearings, curvatures, even_steps, length_of, points_at
+from acres_ros.geometry.lines import bearings, curvatures, distances_along, even_steps, length_of, points_at
 from acres_ros.geometry.poses import Pose, along_arc, turn_between
 
 SPACING_M = 0.5
@@ -53,11 +53,15 @@ class Place(Record):
     cross_track_m: float  # Distance from the path, positive to the left of the travel
 
 
+def _has_length(line: Floats) -> bool:
+    return (len(line) > 1 and math.dist(line[0], line[-1]) > SPACING_M) or length_of(line) >= _NO_LENGTH_M
+
+
 def join(stretches: Iterable[Stretch]) -> list[Stretch]:
     """Merges neighbours of one direction, and drops stretches of no length."""
     merged: list[Stretch] = []
     for stretch in stretches:
-        if stretch.direction and length_of(stretch.points) < _NO_LENGTH_M:
+        if stretch.direction and not _has_length(stretch.points):
             continue
         if merged and merged[-1].direction == stretch.direction:
             stretch = Stretch(np.vstack([merged.pop().points, stretch.points]), stretch.direction)
@@ -82,8 +86,8 @@ def make_path(stretches: Iterable[Stretch]) -> Path:
     parts = [rows(PathPoint, 0)]
     count, start_m = 0, 0.0
     for line, direction in (stretch for stretch in join(stretches) if stretch.direction):
-        along_m = even_steps(length_of(line), SPACING_M)
-        points = points_at(line, along_m)
+        along_m = even_steps((given_m := distances_along(line))[-1], SPACING_M)
+        points = points_at(line, along_m, given_m)
         count += len(points)
         yaw_rad = bearings(direction * np.gradient(points, axis=0, edge_order=2 if len(points) > 2 else 1))
         geometry = {"x_m": points[:, 0], "y_m": points[:, 1], "yaw_rad": yaw_rad, "curvature": curvatures(points)}

@@ -31,6 +31,7 @@ _MESSAGE_HEAD = np.dtype(
     [("opcode", "u1"), ("length", "<u8"), ("channel", "<u2"), ("sequence", "<u4"), ("times_ns", "<u8", 2)]
 )
 _INDEX_HEAD = struct.Struct("<BQHI")  # The opcode, the length, the channel, and the length of the entries
+_LEVEL = 2  # On our messages it is quicker than the usual 3, and leaves a fifth less.
 _FOREVER = "{sec: 9223372036, nsec: 854775807}"
 
 
@@ -70,7 +71,7 @@ class LogWriter:
             self._summary.definitions.append(
                 records.Channel(slot + 1, f"/{topic.name}", "cdr", about, schemas[topic.type].id)
             )
-        self._definitions, self._compressor = packed(self._summary.definitions), ZstdCompressor()
+        self._definitions, self._compressor = packed(self._summary.definitions), ZstdCompressor(_LEVEL)
         head = MCAP0_MAGIC + packed([records.Header("ros2", LIBRARY)])
         farm = records.Attachment(0, 0, FARM, "application/octet-stream", packed_farm)
         self._summary.add_attachment(farm, len(head), len(attached := packed([farm])))

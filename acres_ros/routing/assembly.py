@@ -25,8 +25,8 @@ def assemble(legs: list[DraftLeg], ground: Ground, settings: RoutingSettings, en
     """Each stretch is smoothed by itself, across the ends of legs, so only the stops stay sharp."""
     lines, directions, drafted_m, start_m = [], [], [], 0.0
     for line, direction in join(stretch for leg in legs for stretch in leg.stretches):
-        at_m = even_steps(length_of(line), SPACING_M) if direction else np.zeros(1)
-        lines.append(smooth(points_at(line, at_m), settings.smoothing_m) if direction else line[:1])
+        at_m = even_steps((given_m := distances_along(line))[-1], SPACING_M) if direction else np.zeros(1)
+        lines.append(smooth(points_at(line, at_m, given_m), settings.smoothing_m) if direction else line[:1])
         directions.append(np.full(len(at_m), direction, np.int8))
         drafted_m.append(start_m + at_m)
         start_m += at_m[-1]

@@ -95,3 +95,7 @@ def make_solver(planner: str, fields: int, settings: PlanningSettings) -> Solver
 def users_planner(name: str) -> str:
     """The `module:Class` behind a name if it is not our own code, or else nothing."""
     return users_class(registered(GROUP).get(name, name))
+
+
+def our_planners() -> list[str]:
+    return [place for place in registered(GROUP).values() if not users_class(place)]

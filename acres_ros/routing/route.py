@@ -1,6 +1,6 @@
 """A mission's reference path, as the planner publishes it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from acres_ros.core.cache import Recent
 from acres_ros.core.errors import BadInput
 from acres_ros.core.records import Bools, Floats
 from acres_ros.geometry.lines import distances_along, length_of
 from acres_ros.geometry.paths import SPACING_M, Path, Stretch, make_path, points_of
 from acres_ros.geometry.poses import Pose, along_arc
+
+_KEPT_FIGURES = 4
 
 
 class LegKind(IntEnum):
@@ -45,6 +48,9 @@ class Route:
     planned_objective_j: float = 0.0
     time_limit_s: float = 0.0
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     @cached_property
     def path(self) -> Path:
         starts = np.flatnonzero(np.diff(self.directions, prepend=2))
@@ -73,7 +79,14 @@ class Route:
         """With other times, speed limits or another objective. The path, which takes a while to make, stays."""
         route = replace(self, **figures)
         vars(route)["path"] = self.path
+        if "speed_limits_mps" not in figures:
+            vars(route)["derived"] = self.derived
         return route
+
+    @cached_property
+    def derived(self) -> Recent:
+        """What has been worked out from its path and its speed limits."""
+        return Recent(_KEPT_FIGURES)
 
     def index_at(self, s_m: float) -> int:
         """Of the first point of `path` at or past this distance."""

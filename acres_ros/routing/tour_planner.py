@@ -2,14 +2,15 @@
 
 import copy
 import math
-from collections.abc import Callable
-from functools import lru_cache, partial
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import shapely
 
+from acres_ros.core.cache import Recent
 from acres_ros.core.records import Floats
 from acres_ros.farm.ground import Ground
 from acres_ros.farm.model import Farm
@@ -31,8 +32,9 @@ from acres_ros.routing.solvers import OptionGraph, Solver
 from acres_ros.routing.ways import Way
 from acres_ros.vehicle.body import Vehicle
 
-KEPT_LEGS = 1024
+KEPT_LEGS, _KEPT_ROUTES = 1024, 8
 Found = TypeVar("Found")
+Assembled = tuple[Route, list[DraftLeg]] | list[tuple[int, Blocked]]
 Check = Callable[[Route], list[tuple[int, Blocked]]]  # Gives the legs and places that will not do
 
 
@@ -48,6 +50,13 @@ class TourPlan(NamedTuple):
     trips: tuple[
         "TourPlan", ...
     ] = ()  # If there are several. `graph`, `tour` and `drafts` are then those of a single one.
+
+
+class Shapes:
+    """Legs and routes, by their lines. Planners that differ only in their prices may share them."""
+
+    def __init__(self) -> None:
+        self.legs, self.routes = Recent(KEPT_LEGS), Recent(_KEPT_ROUTES)
 
 
 def reached(graph: OptionGraph) -> list[str]:
@@ -81,6 +90,7 @@ class TourPlanner:
         routing: RoutingSettings,
         settings: PlanningSettings,
         either_home_heading: bool,
+        shapes: Shapes | None = None,
     ) -> None:
         self.is_hemmed_in = any(obstacle.kind == ObstacleKind.UNMAPPED for obstacle in farm.obstacles)
         if self.is_hemmed_in:
@@ -102,7 +112,7 @@ class TourPlanner:
         self.route_room = room._replace(
             obstacle_margin_m=routing.route_margin_m, crop_depth_m=routing.route_crop_depth_m, slope_margin_rad=0.0
         )
-        self.shaped = lru_cache(KEPT_LEGS)(self._shape)
+        self._shapes = shapes or Shapes()
         self._closures, self._ground = list[Closure](), farm.ground  # For a start that is not home
 
     def _graph_on_hills(self) -> LaneGraph:
@@ -139,7 +149,7 @@ class TourPlanner:
         """A planner whose routes start at the pose. Its manoeuvres keep clear of all that is on this ground."""
         planner = copy.copy(self)
         graph, planner.start = self._rerouter.from_pose(pose, closures, attach_m)
-        planner.search, planner.shaped = LaneSearch(graph), lru_cache(KEPT_LEGS)(planner._shape)
+        planner.search, planner._shapes = LaneSearch(graph), Shapes()
         planner._shaper = self._shaper_in(self.room._replace(ground=ground))
         return planner
 
@@ -266,9 +276,13 @@ class TourPlanner:
         """Lowest for the move most likely to blame: the nearest, where a turn reaches as far as its arc."""
         return math.dist(move.place, place) - move.turn_rad * self._vehicle.min_turn_radius_m
 
-    def _shape(self, start: Stop, vertices: Vertices, end: Stop) -> list[Stretch] | Blocked:
-        transit = self.search.transit(start, vertices, end)
-        return self.shape_line(transit.start, transit.line, transit.end, ends_at_home=not end.field)
+    def _keyed(self, start: Stop, vertices: Vertices, end: Stop) -> tuple[Hashable, list[Stretch] | Blocked]:
+        first, line, last, _ = self.search.transit(start, vertices, end)
+        key = first, line.tobytes(), last, end.field, end.port, end.sense, end.part
+        return key, self._shapes.legs.get(key, lambda: self.shape_line(first, line, last, ends_at_home=not end.field))
+
+    def shaped(self, start: Stop, vertices: Vertices, end: Stop) -> list[Stretch] | Blocked:
+        return self._keyed(start, vertices, end)[1]
 
     def shape_line(self, start: Pose, line: Floats, end: Pose, ends_at_home: bool) -> list[Stretch] | Blocked:
         way = Way(start, line, end, self.routing).without_spurs()
@@ -279,15 +293,16 @@ class TourPlanner:
         except Blocked as blocked:
             return blocked.with_traceback(None)
 
-    def route(
-        self, transits: list[tuple[Stop, Vertices, Stop]]
-    ) -> tuple[Route, list[DraftLeg]] | list[tuple[int, Blocked]]:
+    def route(self, transits: list[tuple[Stop, Vertices, Stop]]) -> Assembled:
         """The route, or the legs and places at which it is blocked."""
-        legs: list[DraftLeg] = []
-        shaped = [self.shaped(*transit) for transit in transits]
+        keys, shaped = zip(*(self._keyed(*transit) for transit in transits), strict=True)
         if blocked := [(2 * number, each) for number, each in enumerate(shaped) if isinstance(each, Blocked)]:
             return blocked
-        for (_, _, end), stretches in zip(transits, cast(list[list[Stretch]], shaped), strict=True):
+        return self._shapes.routes.get(keys, lambda: self._assembled([end for *_, end in transits], shaped))
+
+    def _assembled(self, ends: list[Stop], shaped: Sequence[list[Stretch]]) -> Assembled:
+        legs: list[DraftLeg] = []
+        for end, stretches in zip(ends, shaped, strict=True):
             legs.append(DraftLeg(LegKind.GOTO if end.field else LegKind.RETURN, end.field, stretches))
             if end.part:
                 legs.append(DraftLeg(LegKind.SCOUT, end.field, self._part_laps[end]))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from acres_ros.core.records import Bools, Floats
-from acres_ros.geometry.lines import bearings, even_steps, headings_at, length_of, part_of, points_at
+from acres_ros.geometry.lines import bearings, distances_along, even_steps, headings_at, length_of, part_of, points_at
 from acres_ros.geometry.paths import SPACING_M
 from acres_ros.geometry.poses import Pose, along_arc, turn_between
 from acres_ros.routing.settings import RoutingSettings
@@ -20,7 +20,7 @@ class Way:
     def __init__(self, start: Pose, line: Floats, end: Pose, settings: RoutingSettings) -> None:
         self.start, self.line, self.end, self._settings = start, line, end, settings
         self._extended = np.vstack([along_arc(start, 0.0, -_LEAD_M)[:2], line, along_arc(end, 0.0, _LEAD_M)[:2]])
-        self.at_m = even_steps(length_of(line), SPACING_M)
+        self._extended_m, self.at_m = distances_along(self._extended), even_steps(length_of(line), SPACING_M)
         self.last = len(self.at_m) - 1
         self.poses = np.column_stack([points_at(line, self.at_m), self._headings(self.at_m)])
         self.poses[[0, -1]] = start, end
@@ -28,10 +28,10 @@ class Way:
         self.corners = np.flatnonzero(self.turns_rad > settings.corner_rad)
 
     def _headings(self, at_m: Floats) -> Floats:
-        return headings_at(self._extended, at_m + _LEAD_M, _TANGENT_M)
+        return headings_at(self._extended, at_m + _LEAD_M, _TANGENT_M, along_m=self._extended_m)
 
     def _points(self, at_m: Floats) -> Floats:
-        return points_at(self._extended, at_m + _LEAD_M)
+        return points_at(self._extended, at_m + _LEAD_M, self._extended_m)
 
     def turn_at(self, at_m: Floats, chord_m: float) -> Floats:
         """The angle between the chords before and after each distance."""

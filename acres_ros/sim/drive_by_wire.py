@@ -30,8 +30,14 @@ def _clip(value: float, low: float, high: float) -> float:
 
 
 @compiled
-def _lagged(value: float, target: float, lag_s: float) -> float:
-    return value + (target - value) * min(SUBSTEP_S / (lag_s + SUBSTEP_S / 2.0), 1.0)
+def _share_of(lag_s: float) -> float:
+    """Of the way to its target that a lagging value goes in a substep."""
+    return min(SUBSTEP_S / (lag_s + SUBSTEP_S / 2.0), 1.0)
+
+
+@compiled
+def _lagged(value: float, target: float, share: float) -> float:
+    return value + (target - value) * share
 
 
 @compiled
@@ -40,6 +46,7 @@ def take_steering(
 ) -> None:
     """A command that is disabled, of no type or not a number leaves the target where it was, and ends a spin."""
     steering.target_radps = 0.0
+    steering.delay, steering.share = int(kit.steering_dead_time_s / SUBSTEP_S + 0.5), _share_of(kit.steering_lag_s)
     if not command.enable or not math.isfinite(command.cmd):
         return
     ratio = wheel_deg_per_road_rad(vehicle, kit.full_lock_deg)
@@ -60,9 +67,8 @@ def take_steering(
 def turn_wheel(kit: DriveByWire, steering: Steering, command: SteeringCmd) -> None:
     """One substep: dead time, then the rate and acceleration limits, then the lag."""
     steering.delayed_deg[steering.slot] = steering.target_deg
-    delay = int(kit.steering_dead_time_s / SUBSTEP_S + 0.5)
-    error_deg = steering.delayed_deg[(steering.slot + DELAY_SLOTS - delay) % DELAY_SLOTS] - steering.servo_deg
-    steering.slot = (steering.slot + 1) % DELAY_SLOTS
+    error_deg = steering.delayed_deg[steering.slot - steering.delay] - steering.servo_deg
+    steering.slot = steering.slot + 1 if steering.slot + 1 < DELAY_SLOTS else 0
     max_rate_dps = command.cmd_rate if command.cmd_rate > 0.0 else kit.steering_rate_dps
     max_accel_dps2 = command.cmd_accel if command.cmd_accel > 0.0 else kit.steering_accel_dps2
     change_dps = max_accel_dps2 * SUBSTEP_S
@@ -72,8 +78,8 @@ def turn_wheel(kit: DriveByWire, steering: Steering, command: SteeringCmd) -> No
     steering.servo_deg = _clip(
         steering.servo_deg + steering.rate_dps * SUBSTEP_S, -kit.full_lock_deg, kit.full_lock_deg
     )
-    steering.wheel_deg = _lagged(steering.wheel_deg, steering.servo_deg, kit.steering_lag_s)
-    steering.rate_radps = _lagged(steering.rate_radps, steering.target_radps, kit.steering_lag_s)
+    steering.wheel_deg = _lagged(steering.wheel_deg, steering.servo_deg, steering.share)
+    steering.rate_radps = _lagged(steering.rate_radps, steering.target_radps, steering.share)
 
 
 @compiled
@@ -104,7 +110,7 @@ def take_speed(
     if not loop.is_released and math.isfinite(command.cmd) and gearbox.shifting_to == Gear.NONE:
         wanted_mps = min(max(command.cmd * gear_direction(gearbox.gear), 0.0), top_mps)
     loop.holding = measured_mps < kit.standstill_mps and wanted_mps < loop.wanted_mps
-    loop.wanted_mps = wanted_mps
+    loop.wanted_mps, loop.share = wanted_mps, _share_of(kit.drive_lag_s)
 
 
 @compiled
@@ -117,20 +123,20 @@ def push_mps2(kit: DriveByWire, loop: SpeedLoop, command: UlcCmd, measured_mps: 
     """One substep of the speed loop: the drive force over the mass, negative when it brakes."""
     if loop.is_released:
         loop.reference_mps, loop.integral_mps2 = measured_mps, 0.0
-        loop.push_mps2 = _lagged(loop.push_mps2, 0.0, kit.drive_lag_s)
+        loop.push_mps2 = _lagged(loop.push_mps2, 0.0, loop.share)
         return loop.push_mps2
     accel_mps2 = _limit(command.limit_accel, kit.accel_mps2, _MAX_ACCEL_MPS2)
     decel_mps2 = _limit(command.limit_decel, kit.decel_mps2, _MAX_DECEL_MPS2)
     loop.reference_mps += _clip(loop.wanted_mps - loop.reference_mps, -decel_mps2 * SUBSTEP_S, accel_mps2 * SUBSTEP_S)
     if loop.holding or loop.reference_mps <= 0.0:
         loop.integral_mps2 = 0.0
-        loop.push_mps2 = _lagged(loop.push_mps2, -decel_mps2 if measured_mps > 0.0 else 0.0, kit.drive_lag_s)
+        loop.push_mps2 = _lagged(loop.push_mps2, -decel_mps2 if measured_mps > 0.0 else 0.0, loop.share)
         return loop.push_mps2
     error_mps = loop.reference_mps - measured_mps
     loop.integral_mps2 += kit.speed_integral_gain_per_s2 * error_mps * SUBSTEP_S
     loop.integral_mps2 = _clip(loop.integral_mps2, 0.0, _MAX_ACCEL_MPS2)  # It trims the throttle, not the brake.
     demand_mps2 = _clip(kit.speed_gain_per_s * error_mps + loop.integral_mps2, -_MAX_DECEL_MPS2, 2.0 * _MAX_ACCEL_MPS2)
-    loop.push_mps2 = _lagged(loop.push_mps2, demand_mps2, kit.drive_lag_s)
+    loop.push_mps2 = _lagged(loop.push_mps2, demand_mps2, loop.share)
     fading = (kit.ripple_gone_mps - loop.reference_mps) / (kit.ripple_gone_mps - kit.ripple_full_mps)
     ripple = min(loop.reference_mps / kit.ripple_full_mps, fading)
     if ripple <= 0.0:
@@ -144,7 +150,7 @@ def push_on_grade_mps2(
     kit: DriveByWire, loop: SpeedLoop, push: float, uphill_mps2: float, direction: int, is_free: bool
 ) -> float:
     """The loop makes up for the grade, late. It brakes a vehicle that rolls freely the wrong way."""
-    loop.grade_mps2 = _lagged(loop.grade_mps2, uphill_mps2, kit.grade_lag_s)
+    loop.grade_mps2 = _lagged(loop.grade_mps2, uphill_mps2, _share_of(kit.grade_lag_s))
     if loop.is_released:
         return 0.0 if is_free else push
     return (-kit.decel_mps2 if is_free else push) + direction * loop.grade_mps2

@@ -37,6 +37,8 @@ class Truth(Record):
 class Steering(Record):
     delayed_deg: Annotated[Floats, fixed(DELAY_SLOTS)]  # A ring of recent targets
     slot: int
+    delay: int  # In substeps
+    share: float  # Of the way to its target that the lagging wheel goes in one
     target_deg: float
     servo_deg: float  # After the rate and acceleration limits
     rate_dps: float
@@ -55,6 +57,7 @@ class SpeedLoop(Record):
     is_released: bool
     integral_mps2: float
     push_mps2: float  # The drive or brake force over the mass
+    share: float  # Of the way to its demand that the lagging force goes in a substep
     ripple_rad: float
     grade_mps2: float  # What it has learnt that the grade takes, forwards
 

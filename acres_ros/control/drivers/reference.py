@@ -72,7 +72,7 @@ def driving_time_s(path: Path, profile_mps: Floats) -> float:
 
 
 def route_profile(route: Route, settings: DriverSettings) -> Floats:
-    return speed_profile(route.path, route.limits_on_path(), settings)
+    return route.derived.get(settings, lambda: speed_profile(route.path, route.limits_on_path(), settings))
 
 
 class DriverState(Record):

@@ -5,8 +5,11 @@ repeats its answer, until the recorder has it all. That proves every connection 
 """
 
 import math
+import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from acres_ros.logs.cdr import restamped, step_of
 from acres_ros.runtime.topics import QUEUE_DEPTH, Messages, Topic
@@ -97,3 +100,10 @@ class StepJoin:
 
 def are_stamped(latched: Messages, step: int) -> bool:
     return all(data and step_of(data) == step for data in latched.values())
+
+
+def let_senders_finish() -> None:
+    """A thread of this process that a message wakes no longer takes the core of one that has more to send."""
+    for thread in Path("/proc/self/task").glob("*"):
+        with suppress(OSError):  # It has ended, or a sandbox does not allow this.
+            os.sched_setscheduler(int(thread.name), os.SCHED_BATCH, os.sched_param(0))

@@ -22,7 +22,7 @@ from acres_ros.logs.cdr import decode, restamped, step_of
 from acres_ros.logs.messages import Codec, decode_halt, parts_of
 from acres_ros.ros.executable import OF_A_MACHINE
 from acres_ros.ros.nodes.base import AcresNode
-from acres_ros.ros.nodes.lockstep import StepJoin
+from acres_ros.ros.nodes.lockstep import StepJoin, let_senders_finish
 from acres_ros.ros.nodes.waiting import Patience
 from acres_ros.runtime import topics
 from acres_ros.runtime.arguments import Arguments, listed
@@ -158,6 +158,7 @@ class MissionSession:
         node.subscribe(topics.HALT, lambda data: setattr(self, "_halt_data", data))
         if not (self.arguments.is_real_time or self.arguments.is_external):
             node.take_shortcuts(lambda data: step_of(data) == self.first_step)
+            let_senders_finish()
         if self.arguments.is_real_time:
             node.subscribe(topics.GEAR_REPORT, partial(self._reports.take, topics.GEAR_REPORT))
             node.subscribe(topics.ULC_REPORT, self._on_speed)

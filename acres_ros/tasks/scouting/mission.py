@@ -1,14 +1,17 @@
 """A scouting mission whose arguments have all been checked."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-from acres_ros.control.drivers.base import REFERENCE, Driver
+from acres_ros.control.drivers.base import REFERENCE, Driver, driver_names
 from acres_ros.control.drivers.reference import ReferenceDriver
 from acres_ros.control.supervisor import Supervisor
+from acres_ros.core.cache import T, remembered
 from acres_ros.core.console import say
 from acres_ros.core.errors import BadInput, unknown
+from acres_ros.core.files import code_digest
 from acres_ros.core.outputs import Output
 from acres_ros.farm.ground import Ground, deep_in_crop
 from acres_ros.geometry.poses import Pose
@@ -19,7 +22,7 @@ from acres_ros.recovery.modes.base import CLASSICAL, MENU, MODES, NONE, mode_par
 from acres_ros.recovery.plugins import LOCAL_PLANNERS, SKILLS, load_plugins
 from acres_ros.recovery.scene import RecoveryContext
 from acres_ros.recovery.sources import PassSource
-from acres_ros.routing.planners import make_solver
+from acres_ros.routing.planners import make_solver, our_planners, users_planner
 from acres_ros.routing.route import Route
 from acres_ros.routing.tour_planner import TourPlan
 from acres_ros.runtime.mission import Mission, Plan
@@ -30,7 +33,7 @@ from acres_ros.runtime.stages import with_times
 from acres_ros.runtime.team import Team
 from acres_ros.sim.scenario import Scenario, load_scenario
 from acres_ros.sim.settings import Mismatch
-from acres_ros.tasks.scouting.arguments import ScoutingArguments
+from acres_ros.tasks.scouting.arguments import SCOUTING, ScoutingArguments
 from acres_ros.tasks.scouting.judge import ScoutingJudge
 from acres_ros.tasks.scouting.planner import Plans, stand_in_for, table_key_for
 from acres_ros.tasks.scouting.results import ScoutingReporter
@@ -126,13 +129,26 @@ class ScoutMission(Mission):
         if self.start and deep_in_crop(ground, *self.start[:2], self.settings.routing.route_crop_depth_m):
             raise BadInput("The start lies deep in crop, where a scout may not drive.")
 
-    def plan(self) -> Plan:
-        self.note_faults()
+    def _announced(self, work: Callable[[], T]) -> T:
         _ = self.plans  # Its table reports its own progress.
         say("planning")
+        return work()
+
+    def _route(self) -> Route:
+        """Runs that differ only in their seed share it. A recovery needs the planner, so that is made now."""
+        arguments, driver = self.arguments, stand_in_for(self.arguments.driver)
+        if self.shared_plans or arguments.is_shielded or users_planner(arguments.planner):
+            return self._announced(self.plan_tour).route
+        job = [field.id for field in self.fields], self.start, arguments.condition, arguments.planner, arguments.t_ref_s
+        code = (place.partition(":")[0] for place in (__name__, *our_planners(), driver_names(SCOUTING)[driver]))
+        inputs = self.farm.hash, self.settings.hash(), repr((*job, driver)), *map(code_digest, dict.fromkeys(code))
+        return remembered("routes", lambda: self._announced(self.plan_tour).route, *inputs)
+
+    def plan(self) -> Plan:
+        self.note_faults()
         self.check_start(self.ground)
         outset = Outset(self.start) if self.start else None
-        plan = self._resumed() if self.arguments.resume else Plan(self.plan_tour().route, outset)
+        plan = self._announced(self._resumed) if self.arguments.resume else Plan(self._route(), outset)
         self.things(plan.route)  # Refuses a scenario that does not fit it.
         return plan
 

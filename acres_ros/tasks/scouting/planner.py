@@ -14,7 +14,7 @@ from acres_ros.routing.planners import REHEARSED, make_solver
 from acres_ros.routing.route import Blocked, NoRoute, Route
 from acres_ros.routing.slopes import are_steep
 from acres_ros.routing.solvers import Solver
-from acres_ros.routing.tour_planner import TourPlan, TourPlanner
+from acres_ros.routing.tour_planner import Shapes, TourPlan, TourPlanner
 from acres_ros.routing.trips import OutOfRange, energy_of, in_trips
 from acres_ros.runtime.settings import Settings
 from acres_ros.runtime.stages import with_times
@@ -61,6 +61,7 @@ class Plans:
         condition: str,
         table: Table | None = None,
         probe_driver: ProbeDriver = SPECIFIED,
+        shapes: Shapes | None = None,
     ) -> None:
         key = TableKey(condition, probe_driver)
         self._farm = farm
@@ -68,7 +69,7 @@ class Plans:
         self._tries = settings.planning.tries_plans or farm.has_elevation
         self.table, self._rehearser = table or key.table(farm, settings), None
         self.planner = self.by_energy = TourPlanner(
-            farm, prices_of(self.table, farm, self._settings), *self._settings.of_tours()
+            farm, prices_of(self.table, farm, self._settings), *self._settings.of_tours(), shapes
         )
         if key.is_rehearsed:
             self._rehearser = Rehearser(farm, self._settings, condition, self.table, probe_driver)

@@ -92,11 +92,13 @@ def make_result(
     wall_s: float | None,
     ending: Ending = Ending(),  # noqa: B008
 ) -> Result:
-    status, route = Status(state.status), history.routes[0]
+    status, route, farm, vehicle = Status(state.status), history.routes[0], mission.farm, mission.settings.vehicle
     result = head_of_result(mission, route, step, truth, status, wall_s, ending) | {
         "order": route.fields,
         "trips": 1 + len(route.refills_m),
-        "planned_edge_band_m2": swept_m2(mission.farm.ground, mission.settings.vehicle, route.path)[1],
+        "planned_edge_band_m2": route.derived.get(
+            (farm.hash, vehicle), lambda: swept_m2(farm.ground, vehicle, route.path)
+        )[1],
         **_scouted(truth, state, assumed_ground_m),
         **hill_figures(hills),
         **left_out_of(mission, route),
