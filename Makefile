@@ -18,7 +18,8 @@ gazebo:
 		python=3.11 gz-sim=10.1.0 gz-sim-python=10.1.0 gz-transport-python=15.0.2 gz-msgs-python=12.0.1 \
 		gz-math-python=9.0.0 sdformat-python=16.0.1 libgz-physics=9.1.0 dartsim-cpp=6.16.7
 
-demo: setup
+demo:
+	@$(PYTHON) tools/setup_venv.py --demo
 	@if [ -d .venv/share/acres_msgs ]; then set -x; $(BIN)/acres launch scouting fields:=F53,F34 out:=out/demo; \
 	else set -x; $(BIN)/acres run scouting --fields F53,F34 --out out/demo; fi
 

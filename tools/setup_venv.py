@@ -1,6 +1,7 @@
 """Makes .venv: the Python libraries, ROS 2 from wheels unless one is sourced, and the compiled messages.
 
 With --oldest it makes .venv-oldest, in which each library is at its lower bound in setup.py.
+With --demo it also fills the cache for `make demo`, while the messages are built.
 Each stage is skipped while its inputs are unchanged. Only the standard library may be imported here.
 """
 
@@ -10,6 +11,7 @@ import platform
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -18,7 +20,8 @@ VENV = ROOT / (".venv-oldest" if OLDEST else ".venv")
 PYTHON = VENV / "bin" / "python"
 PINS = ROOT / "constraints.txt"
 NODE_MAIN = b"acres_ros.ros.executable"  # Each node's executable imports it.
-BUILDER = "acres_ros.ros.environment"
+BUILDER, WARM_UP = "acres_ros.ros.environment", "acres_ros.cli.warm_up"
+NEVER_IMPORTED = "/tests?/|site-packages/(docutils|fontTools|pip|plotly|setuptools)/"
 # The other extras are left out because they would lift NumPy and pydantic above our bounds.
 OLDEST_EXTRAS = "dask,foxglove,gym,llm,onnx,parquet"
 OLDEST_TOOLS = ("hypothesis", "jsonschema", "mcap-ros2-support", "onnx", "psutil", "pytest<8.4", "websockets")
@@ -70,9 +73,6 @@ def install_package() -> None:
         install_oldest()
     else:
         install(".")
-    # Without bytecode each command starts slowly. Some libraries ship templates that do not compile.
-    sources = [*VENV.glob("lib/python3*/site-packages"), ROOT / "acres_ros"]
-    subprocess.run([PYTHON, "-m", "compileall", "-qq", "-j0", "-x", "/tests?/", *sources], check=False)
     # An editable install leaves out what `ros2 launch` and `ros2 run` look for.
     if (nodes := VENV / "lib" / "acres_ros").is_symlink():  # An earlier set-up linked all of bin.
         nodes.unlink()
@@ -89,6 +89,17 @@ def install_package() -> None:
         (VENV / name).symlink_to(target)
 
 
+def write_bytecode() -> None:
+    """Without it each command starts slowly. Some libraries ship templates that do not compile."""
+    sources = [*VENV.glob("lib/python3*/site-packages"), ROOT / "acres_ros"]
+    subprocess.run([PYTHON, "-m", "compileall", "-qq", "-j0", "-x", NEVER_IMPORTED, *sources], check=False)
+
+
+def build_messages() -> None:
+    sources = [path for path in (ROOT / "acres_msgs").rglob("*") if path.is_file()]
+    stage("messages", "building acres_msgs (about a minute)", sources, lambda: run(PYTHON, "-P", "-m", BUILDER))
+
+
 def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036  (this file runs before any version is assured)
         sys.exit(f"setup: Python 3.11 or newer is needed, not {platform.python_version()}. Try: make PYTHON=python3.12")
@@ -99,10 +110,13 @@ def main() -> None:
         stage("test", "installing the test tools", pins, lambda: install(".[test]"))
     if "--bench" in sys.argv:
         stage("bench", "installing the benchmarks' peers", pins, lambda: install(".[bench]"))
-    if with_ros:
-        sources = [path for path in (ROOT / "acres_msgs").rglob("*") if path.is_file()]
-        stage("messages", "building acres_msgs (about a minute)", sources, lambda: run(PYTHON, "-P", "-m", BUILDER))
-    else:
+    with ThreadPoolExecutor() as beside:  # Much of the build leaves a core idle.
+        messages = beside.submit(build_messages if with_ros else lambda: None)
+        stage("bytecode", "writing bytecode", pins, write_bytecode)
+        if "--demo" in sys.argv and with_ros:
+            stage("demo", "building the demo farm and compiling", [], lambda: run(PYTHON, "-P", "-m", WARM_UP))
+        messages.result()
+    if not with_ros:
         print(
             "setup: no ROS 2 is sourced and it has no wheels for this platform: `acres run` works, the graph does not."
         )

@@ -135,6 +135,7 @@ def build_messages(prefix: Path) -> None:
     environment = os.environ | _paths(AMENT_PREFIX_PATH=[_VENV], CMAKE_PREFIX_PATH=[_VENV], PATH=[_VENV / "bin"])
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # The generators start Python many times.
     options = [f"-DCMAKE_INSTALL_PREFIX={prefix}", f"-DPython3_EXECUTABLE={sys.executable}", "-DBUILD_TESTING=OFF"]
+    options.append("-DCMAKE_RULE_MESSAGES=OFF")  # Each would start a process.
     try:
         _mend_wheels()
         with tempfile.TemporaryDirectory(prefix="acres_msgs-") as build:
