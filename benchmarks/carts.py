@@ -24,11 +24,11 @@ from acres_ros.runtime.results import Result
 from acres_ros.runtime.task import arguments_for
 
 
-def large_field(folder: Path) -> Path:
-    """600 m by 450 m. A track of 500 m leads from its corner to a yard with the pit."""
+def large_field(folder: Path, width_m: float = 600.0, height_m: float = 450.0) -> Path:
+    """A track of 500 m leads from its corner to a yard with the pit."""
     to_wgs84 = Transformer.from_crs("+proj=tmerc +lon_0=11 +lat_0=48 +datum=WGS84", "EPSG:4326", always_xy=True)
     parts = [
-        (shapely.box(0, 0, 600, 450), {"name": "large"}),
+        (shapely.box(0, 0, width_m, height_m), {"name": "large"}),
         (shapely.box(-535, -15, -465, 55), {"kind": "yard", "name": "pit"}),
         (shapely.LineString([(-470, 20), (0, 20)]), {"kind": "track", "width_m": 6}),
         (shapely.Point(-480, 20), {"kind": "home", "yaw_rad": 0}),

@@ -94,12 +94,13 @@ class Access:
     def _near_nodes(self, network: Network, loop: Floats) -> list[Port]:
         line = LineString(loop)
         shapely.prepare(line)
-        nodes = shapely.points(network.nodes)
-        ports = []
-        for node in np.flatnonzero(shapely.dwithin(line, nodes, self._settings.loops.port_reach_m)):
-            link = shapely.shortest_line(nodes[node], line)
+        reach_m, ports = self._settings.loops.port_reach_m, []
+        is_near = (network.nodes > loop.min(axis=0) - 2 * reach_m) & (network.nodes < loop.max(axis=0) + 2 * reach_m)
+        places = shapely.points(network.nodes[nodes := np.flatnonzero(is_near.all(axis=1))])
+        for index in np.flatnonzero(shapely.dwithin(line, places, reach_m)):
+            link = shapely.shortest_line(place := places[index], line)
             if self._drivable(link):
-                ports.append(Port(int(node), round(line.project(nodes[node]), 3), round(link.length, 3), False))
+                ports.append(Port(int(nodes[index]), round(line.project(place), 3), round(link.length, 3), False))
         return sorted(ports, key=lambda port: port.s_m)
 
     def _drivable(self, link: LineString) -> bool:
@@ -125,7 +126,7 @@ def _with_link(network: Network, link: Floats, from_lane: bool) -> Network:
     ends = [0, -1] if from_lane else [-1]
     network = network.split_near(link[ends], _SAME_NODE_M)
     link[ends] = network.nodes[[network.node_at(point) for point in link[ends]]]
-    return Network([*network.lines, link])
+    return Network([*network.lines, link], network)
 
 
 def _entries(ports: list[Port], network: Network, loop: Floats, settings: LoopSettings) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -28,15 +29,36 @@ def _from_junction(line: Floats, junctions: set[tuple[float, ...]], joined: Geom
     return np.vstack([line[start:-1], line[: start + 1]])
 
 
+def _has_length(line: Floats) -> bool:
+    return length_of(line) > _GRID_M / 2
+
+
+class _Line(NamedTuple):
+    points: Floats
+    ends: Floats
+    shape: LineString
+    is_settled: bool  # Neither rounding it again nor taking the whole of it as a part would change it.
+
+
+def _made(line: Floats) -> _Line:
+    line = line.round(3)
+    is_settled = (line[0] != line[1]).any() and (line[-2] != line[-1]).any() and _has_length(line)
+    return _Line(line, line[[0, -1]], LineString(line), bool(is_settled))
+
+
 class Network:
     """A value: every change gives a new network."""
 
-    def __init__(self, lines: list[Floats]) -> None:
-        self.lines = [line.round(3) for line in lines if length_of(line) > _GRID_M / 2]
-        ends = np.array([line[[0, -1]] for line in self.lines]).reshape(-1, 2)
+    def __init__(self, lines: list[Floats], earlier: "Network | None" = None) -> None:
+        """Lines that come unchanged from the `earlier` one cost next to nothing."""
+        known = earlier._settled if earlier else {}
+        made = [known.get(id(line)) or _made(line) for line in lines if id(line) in known or _has_length(line)]
+        self.lines = [each.points for each in made]
+        self._settled: dict[int, _Line] = {id(each.points): each for each in made if each.is_settled}
+        ends = np.array([each.ends for each in made]).reshape(-1, 2)
         self.nodes, numbers = np.unique(ends + 0.0, axis=0, return_inverse=True)
         self.ends: Ints = numbers.reshape(-1, 2)
-        self.tree = shapely.STRtree([LineString(line) for line in self.lines])
+        self.tree = shapely.STRtree([each.shape for each in made])
 
     @classmethod
     def noded(cls, shapes: list[Geometry], joined: Geometry | None = None) -> "Network":
@@ -71,7 +93,7 @@ class Network:
         return int(np.argmin(np.hypot(*(self.nodes - point).T)))
 
     def only(self, keep: Ints) -> "Network":
-        return Network([self.lines[index] for index in keep])
+        return Network([self.lines[index] for index in keep], self)
 
     def without_spurs(self, shorter_than_m: float, joined: Geometry | None = None) -> "Network":
         network = self
@@ -107,10 +129,13 @@ class Network:
             cuts_m[index].append(self.tree.geometries[index].project(place))
         lines = []
         for index, line in enumerate(self.lines):
+            if index not in cuts_m and id(line) in self._settled:
+                lines.append(line)
+                continue
             length_m = length_of(line)
             at_m = [0.0]
             for cut_m in sorted(cuts_m[index]):
                 if at_m[-1] + apart_m < cut_m < length_m - apart_m:
                     at_m.append(cut_m)
             lines += [part_of(line, start_m, end_m) for start_m, end_m in pairwise([*at_m, length_m])]
-        return Network(lines)
+        return Network(lines, self)

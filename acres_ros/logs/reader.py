@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcap.exceptions import EndOfFile, InvalidMagic, McapError
-from mcap.records import Attachment, Channel, Header, McapRecord, Message, Metadata
+from mcap.records import Attachment, Channel, Chunk, Header, McapRecord, Message, Metadata
 from mcap.stream_reader import StreamReader
 from zstandard import ZstdError
 
 from acres_ros.core.errors import BadInput
 from acres_ros.logs.cdr import STEP_NS, step_of
+from acres_ros.logs.chunk_reading import records_in
 from acres_ros.logs.messages import values_in
 from acres_ros.logs.repair import has_footer
 from acres_ros.logs.seeking import Chunks
@@ -47,25 +48,25 @@ class LogReader:
         # One file as our writer left it: its times are the mission's, and its chunks can be skipped.
         self.is_own = self._library == LIBRARY and FARM in self.attachments and len(self._parts()) == 1
 
-    def _records(self, path: Path, from_step: int) -> Iterator[McapRecord]:
+    def _records(self, path: Path, from_step: int, unwanted: set[int]) -> Iterator[McapRecord]:
         with path.open("rb") as file:
             try:
-                if from_step:
-                    yield from Chunks(file).records_from(from_step * STEP_NS)
-                else:
-                    yield from StreamReader(file, validate_crcs=True).records
+                whole = StreamReader(file, emit_chunks=True, validate_crcs=True).records
+                for record in Chunks(file).records_from(from_step * STEP_NS) if from_step else whole:
+                    yield from records_in(record, unwanted) if isinstance(record, Chunk) else [record]
             except (EndOfFile, struct.error) as error:
                 if has_footer(file):
                     raise McapError("a record runs past the end of the file.") from error
                 self.is_cut = True
 
-    def _of_file(self, path: Path, from_step: int) -> Iterator[Entry]:
-        names: dict[int, str] = {}
-        for record in self._records(path, from_step):
+    def _of_file(self, path: Path, from_step: int, wanted: Collection[str]) -> Iterator[Entry]:
+        names, unwanted = dict[int, str](), set[int]()
+        for record in self._records(path, from_step, unwanted):
             if isinstance(record, Message):
                 yield Entry(names[record.channel_id], record.log_time, record.data)
             elif isinstance(record, Channel):
                 names[record.id] = record.topic
+                unwanted.update([record.id] if wanted and record.topic not in wanted else [])
             elif isinstance(record, Attachment):
                 self.attachments[record.name] = record.data
             elif isinstance(record, Metadata):
@@ -106,11 +107,12 @@ class LogReader:
         except (McapError, ZstdError, ValueError, KeyError, MemoryError) as error:
             raise BadInput(f"The log {path} is damaged: {error}") from error
 
-    def _entries(self, from_step: int = 0) -> Iterator[Entry]:
+    def _entries(self, from_step: int = 0, wanted: Collection[str] = ()) -> Iterator[Entry]:
+        """If some topics are `wanted`, the others may be left out."""
         with self._naming_errors():
             for part in self._parts():
                 is_bag = part.is_dir() or part.suffix == ".db3"
-                yield from self._of_bag(part) if is_bag else self._of_file(part, from_step)
+                yield from self._of_bag(part) if is_bag else self._of_file(part, from_step, wanted)
 
     def last_step(self) -> int:
         """Of a log that `is_own`, without reading its messages."""
@@ -124,7 +126,7 @@ class LogReader:
         """
         wanted = {self._namespace + topic.name: topic for topic in topics}
         states = {self._namespace + topic.name: topic for topic in state_topics()}
-        for entry in self._entries(from_step):
+        for entry in self._entries(from_step, {*wanted, *states}):
             if entry.name in states and not self._has_verdict:
                 self._has_verdict = values_in(states[entry.name], entry.data, ("status",))[0] != Status.RUNNING
                 self._last_step = step_of(entry.data) - step_of(self.setup)

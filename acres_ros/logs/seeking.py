@@ -9,7 +9,6 @@ from mcap import records
 from mcap.data_stream import ReadDataStream
 from mcap.exceptions import EndOfFile, McapError
 from mcap.opcode import Opcode
-from mcap.stream_reader import breakup_chunk
 from mcap.writer import MCAP0_MAGIC
 
 from acres_ros.logs.repair import has_footer
@@ -65,13 +64,13 @@ class Chunks:
         return ReadDataStream(self._file)
 
     def records_from(self, time_ns: int) -> Iterator[records.McapRecord]:
-        """Of the chunks before that time, only those that hold the last message of a channel are unpacked."""
+        """Of the chunks before that time, only those that hold the last message of a channel are given."""
         earlier = [chunk for chunk in self._chunks if chunk.end_ns < time_ns]
         lasts = {channel: chunk.offset for chunk in earlier for channel in chunk.channels}
         skipped = {chunk.offset for chunk in earlier[1:]}.difference(lasts.values())
         for chunk in self._chunks:
             if chunk.offset not in skipped:
-                yield from breakup_chunk(records.Chunk.read(self._at(chunk.offset)), validate_crc=True)
+                yield records.Chunk.read(self._at(chunk.offset))
         yield from (records.Metadata.read(self._at(offset)) for offset in self._metadata)
         if not self._is_closed:
             raise EndOfFile
