@@ -43,7 +43,7 @@ from acres_ros.runtime.settings import load_settings
 from acres_ros.runtime.task import arguments_for
 
 STAGES = ("building", "planning", "driving", "reporting", "exporting")
-EXPORTS = ([], ["--format=isoxml"], ["--format=gpx"])  # The first is the table of steps.
+EXPORTS: tuple[list[str], ...] = ([], ["--format=isoxml"], ["--format=gpx"])  # The first is the table of steps.
 Job = Callable[[Path], tuple[str, dict[str, str]]]  # Builds a farm into the folder, and gives a task with its arguments
 
 

@@ -10,7 +10,7 @@ from support import acres
 
 from acres_ros.control.supervisor import Directive
 from acres_ros.core.errors import BadInput
-from acres_ros.logs import seeking
+from acres_ros.logs import reader
 from acres_ros.logs.blocks import MessageBlocks
 from acres_ros.logs.cdr import encode, header, restamped, stamp
 from acres_ros.logs.excerpts import Excerpt
@@ -76,8 +76,8 @@ def test_it_is_the_latched_messages_in_force_and_then_every_message_between_its_
 
 def test_a_late_start_unpacks_few_chunks_even_of_a_log_that_was_cut(log, whole, tmp_path, monkeypatch):
     (cut := tmp_path / "cut.mcap").write_bytes(log.read_bytes()[:-200_000])
-    unpacked, unpack = [], seeking.breakup_chunk
-    monkeypatch.setattr(seeking, "breakup_chunk", lambda chunk, **how: unpacked.append(chunk) or unpack(chunk, **how))
+    unpacked, unpack = [], reader.records_in
+    monkeypatch.setattr(reader, "records_in", lambda chunk, *how: unpacked.append(chunk) or unpack(chunk, *how))
     within = excerpt_of(cut, start="1:00", end="1:01")
     assert (played(within), within.shortfall()) == (expected(whole, 600, 610), "")
     assert 0 < len(unpacked) <= 5  # The first, the route's, the one before the start, and one or two more

@@ -183,8 +183,8 @@ class _OwnProcess:
     def __init__(self, shared: SweepInputs) -> None:
         self._shared = shared
 
-    def run(self, jobs: Iterable[Any]) -> Iterator[tuple[Any, Result]]:
-        return ((job, run_sweep_job(self._shared, job)) for job in jobs)
+    def run(self, groups: Iterable[Iterable[Any]]) -> Iterator[tuple[Any, Result]]:
+        return ((job, run_sweep_job(self._shared, job)) for group in groups for job in group)
 
     def close(self) -> None:
         pass

@@ -18,8 +18,9 @@ def remembered(kind: str, make: Callable[[], T], *inputs: bytes | str) -> T:
     with suppress(Exception):  # It is not there, is damaged, or is of another version of a library.
         return pickle.loads(path.read_bytes())
     value = make()
-    with suppress(OSError), drafting(path.parent) as scratch:
-        (scratch / path.name).write_bytes(pickle.dumps(value))
+    with suppress(OSError):
+        with drafting(path.parent) as scratch:
+            (scratch / path.name).write_bytes(pickle.dumps(value))
         for old in sorted(path.parent.glob("*.pickle"), key=os.path.getmtime)[:-MOST_OF_A_KIND]:
             old.unlink()
     return value
