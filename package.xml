@@ -21,7 +21,7 @@
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- setup.py has the lower bounds of these, and six libraries with no rosdep key. See docs/install.md. -->
+  <!-- setup.py has the lower bounds of these, and seven libraries with no rosdep key. See docs/install.md. -->
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numba</exec_depend>

@@ -114,6 +114,7 @@ setup(
     install_requires=[
         "contourpy>=1.2.1",
         "jinja2>=3.1.2",
+        "llvmlite>=0.43",
         "matplotlib>=3.8.4",
         "mcap>=1.5",
         "numba>=0.60",

@@ -54,6 +54,7 @@ def test_package_xml_names_the_ros_packages_and_libraries_that_are_used(declared
     lacking = {each.name for each in declared[""] if f"python3-{other_keys.get(each.name, each.name)}" not in keys}
     assert lacking == {
         "contourpy",
+        "llvmlite",
         "mcap",
         "ortools",
         "plotly",

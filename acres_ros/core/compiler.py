@@ -17,6 +17,7 @@ from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 
 from acres_ros.core.files import cache_folder, code_digest, digest
+from acres_ros.core.record_arguments import taking_records_directly
 
 OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
@@ -47,6 +48,12 @@ class _PartCompiler(Compiler):
 PART_OPTIONS = OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "pipeline_class": _PartCompiler}
 
 
+class _WholeCompiler(Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        with taking_records_directly():
+            return super().compile_extra(function)
+
+
 class _Cache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba's own method first imports all that it could compile, which takes 0.3 s."""
@@ -60,7 +67,7 @@ class CachedFunction(CPUDispatcher):
     _cache: Any
 
     def __init__(self, function: Callable[..., Any], allocates: bool = False, modules: Iterable[str] = ()) -> None:
-        super().__init__(function, targetoptions=OPTIONS | {"_nrt": allocates})
+        super().__init__(function, targetoptions=OPTIONS | {"_nrt": allocates}, pipeline_class=_WholeCompiler)
         self._modules = [function.__module__, *modules]
         self._entries: dict[bytes, Callable[..., Any]] = {}
 

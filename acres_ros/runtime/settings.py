@@ -17,6 +17,7 @@ from acres_ros.control.settings import (
     ShiftSettings,
     TrafficSettings,
 )
+from acres_ros.core.cache import Recent
 from acres_ros.core.files import digest
 from acres_ros.core.plugins import registered
 from acres_ros.core.settings import (
@@ -40,6 +41,8 @@ from acres_ros.sim.settings import Condition, DriveByWire, Mismatch, ScenarioSet
 from acres_ros.vehicle.body import STEP_S, Chassis, Vehicle, wheel_deg_per_road_rad
 from acres_ros.vehicle.files import RANGER, as_settings, shipped, vehicle_values
 from acres_ros.vehicle.signals import Lidar
+
+_HASHES = Recent(8)
 
 
 class RehearsalSettings(Section):
@@ -259,7 +262,8 @@ class Settings(Section):
         return self if is_larger or self.farm.turn_radius_m < ranger.vehicle.min_turn_radius_m else ranger
 
     def hash(self) -> str:
-        return digest(json.dumps(self.of_missions()))
+        # The entry holds these settings, so that no others can get their id.
+        return _HASHES.get(id(self), lambda: (self, digest(json.dumps(self.of_missions()))))[1]
 
     @property
     def wheel_deg_per_rad(self) -> float:
