@@ -44,7 +44,8 @@ node_class("gear_manager")().on_open()
 print(json.dumps(list(sys.modules)))
 """
     modules = json.loads(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout)
-    assert len([name for name in modules if name.startswith("acres_ros")]) < 75
+    planning = [name for name in modules if name.startswith(("acres_ros.farm.", "acres_ros.routing."))]
+    assert [name for name in planning if not name.endswith(".settings")] == ["acres_ros.routing.route"]
     assert not {"acres_ros.farm.store", "acres_ros.runtime.mission", "matplotlib", "ortools", "pyproj"} & {*modules}
 
 

@@ -33,6 +33,8 @@ NODES = {
     "mission_server": NodeEntry("mission_server:MissionServerNode", "Takes missions through the run_mission action."),
     "replayer": NodeEntry("replayer:ReplayerNode", "Plays a log onto the topics."),
 }
+RUN_PLUGINS = ("route_planner", "reference_driver", "recovery_harness")
+OUTSIDE_THE_LOOP = ("evaluation_recorder", "mission_server")  # A driver may wait for any other, even the tracker.
 OF_A_MACHINE = ("estimator", "shield", "reference_driver", "twist_driver", "gear_manager")  # A team has these for each.
 
 

@@ -22,12 +22,10 @@ from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import as_refusal
 from acres_ros.core.stopping import PATIENCE_S, Exit, collect_seldom, if_still_running, stop_requests
 from acres_ros.ros.environment import confine_to_loopback
-from acres_ros.ros.executable import NODES
+from acres_ros.ros.executable import NODES, RUN_PLUGINS
 from acres_ros.ros.launch_state import LaunchState
 from acres_ros.ros.nodes.base import AcresNode
 from acres_ros.ros.nodes.shortcut import SHORTCUT
-
-_RUN_PLUGINS = ("route_planner", "reference_driver", "recovery_harness")
 
 
 @contextmanager
@@ -38,7 +36,7 @@ def interrupting_hangs(nodes: list[AcresNode]) -> Iterator[None]:
     """
 
     def is_hung() -> bool:
-        busy = (node.busy_since_s for node in nodes if node.busy_since_s and node.get_name() in _RUN_PLUGINS)
+        busy = (node.busy_since_s for node in nodes if node.busy_since_s and node.get_name() in RUN_PLUGINS)
         return any(since_s and time.monotonic() - since_s > PATIENCE_S / 2 for since_s in busy)
 
     def interrupt(*_: object) -> None:

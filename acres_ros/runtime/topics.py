@@ -97,6 +97,7 @@ ROUTE = Topic("mission/route", "acres_msgs/msg/Route", latched=True)
 PATH = Topic("mission/path", "nav_msgs/msg/Path", latched=True)
 STATE = Topic("mission/state", "acres_msgs/msg/MissionState", record=MissionState, frame=MAP_FRAME)
 RECORDED = Topic("mission/recorded", "std_msgs/msg/Header")
+INBOX = Topic("_inbox", "acres_msgs/msg/Parcel", stamped=False)  # Under the name of each node in lockstep
 MAP = Topic("map", "nav_msgs/msg/OccupancyGrid", latched=True, shared=True)
 MARKERS = Topic("markers", "visualization_msgs/msg/MarkerArray", latched=True, stamped=False, shared=True)
 TF = Topic("tf", "tf2_msgs/msg/TFMessage", stamped=False, shared=True)

@@ -17,12 +17,15 @@ from acres_ros.core.console import Console
 from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import CannotWrite, as_refusal
 from acres_ros.core.stopping import Exit
+from acres_ros.ros.executable import RUN_PLUGINS
 from acres_ros.ros.launch_state import LaunchState
+from acres_ros.ros.nodes.parcels import Post
 from acres_ros.ros.nodes.shortcut import SHORTCUT, Receiver
 from acres_ros.runtime.arguments import Named
 from acres_ros.runtime.topics import CLOCK, Messages, Topic
 
 Given = TypeVar("Given", bound=Named)
+_POST_S = 0.05  # The longest that a parcel waits
 SIM_TIME = "use_sim_time"  # rclpy declares this one.
 
 
@@ -55,6 +58,7 @@ class AcresNode(Node):
         self.is_stopping, self.launch_state = False, LaunchState.of_launch()
         self.outputs: dict[Topic, Any] = {}
         self._senders: dict[Topic, Receiver] = {}
+        self._post = Post(self)
         self.renamed: dict[Topic, str] = {}
         self.on_open: Callable[[], None] = lambda: None  # Called once the process has all its nodes
         self.can_end: Callable[[float], bool] = lambda waited_s: True
@@ -91,11 +95,16 @@ class AcresNode(Node):
                 self.outputs[topic] = self.create_publisher(interface(topic.type), name, qos_of(topic))
                 self._senders[topic] = self.outputs[topic].publish
 
-    def take_shortcuts(self, is_of_step_0: Callable[[bytes], bool]) -> None:
+    def take_shortcuts(self, is_of_step_0: Callable[[bytes], bool], lead_steps: int) -> None:
         """For a node in lockstep. What a subscriber that matches late must get still goes through DDS."""
+        # A user's code may hang or crash, and the log must then have its last steps.
+        self._post.open(1 if self.get_name() in RUN_PLUGINS else lead_steps // 8)
+        self.every(_POST_S, lambda: self._post.send_off(at_once=True))
         for topic, publisher in self.outputs.items():
             if publisher and not topic.latched:
-                self._senders[topic] = SHORTCUT.sender(publisher, is_of_step_0 if topic.kept else None)
+                by_post = topic.stamped and not topic.kept
+                through_dds = self._post.sender(publisher, is_of_step_0) if by_post else publisher.publish
+                self._senders[topic] = SHORTCUT.sender(publisher, through_dds, is_of_step_0 if topic.kept else None)
 
     def send(self, messages: Messages) -> None:
         for topic, data in messages.items():
@@ -103,6 +112,7 @@ class AcresNode(Node):
                 send(data)
             elif topic not in self.outputs:
                 raise LookupError(f"{self.get_name()} publishes on {topic.name}, which it has not offered")
+        self._post.send_off()
 
     def fail(self, error: BadInput) -> None:
         if self.exit is None or (isinstance(error, CannotWrite) and self.exit != Exit.BAD_INPUT):
@@ -133,7 +143,8 @@ class AcresNode(Node):
     def subscribe(self, topic: Topic, callback: Callable[[bytes], object]) -> None:
         guarded, name = self.guarded(callback, is_of_message=True), self.renamed.get(topic, topic.name)
         subscription = self.create_subscription(interface(topic.type), name, guarded, qos_of(topic), raw=True)
-        SHORTCUT.receivers[subscription.topic_name].append(guarded)
+        for way in (SHORTCUT, self._post):
+            way.receivers[subscription.topic_name].append(guarded)
 
     def every(self, period_s: float, callback: Callable[[], object]) -> None:
         """By the machine's clock, for time-outs and for what must go on while the simulation stands."""

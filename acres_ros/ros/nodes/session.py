@@ -157,7 +157,7 @@ class MissionSession:
         node = self.node
         node.subscribe(topics.HALT, lambda data: setattr(self, "_halt_data", data))
         if not (self.arguments.is_real_time or self.arguments.is_external):
-            node.take_shortcuts(lambda data: step_of(data) == self.first_step)
+            node.take_shortcuts(lambda data: step_of(data) == self.first_step, self.settings.graph.lead_steps)
             let_senders_finish()
         if self.arguments.is_real_time:
             node.subscribe(topics.GEAR_REPORT, partial(self._reports.take, topics.GEAR_REPORT))

@@ -19,13 +19,13 @@ class Shortcut:
         self._has_turn = False
         self.executor: Any = None
 
-    def sender(self, publisher: Any, must_be_kept: Callable[[bytes], bool] | None) -> Receiver:
+    def sender(self, publisher: Any, through_dds: Receiver, must_be_kept: Callable[[bytes], bool] | None) -> Receiver:
         receivers, waiting = self.receivers[publisher.topic_name], self._waiting
         count_subscribers = publisher.handle.get_subscription_count
 
         def send(data: bytes) -> None:
             if count_subscribers() != len(receivers) or (must_be_kept and must_be_kept(data)):
-                publisher.publish(data)
+                through_dds(data)
             elif receivers:
                 waiting.append((receivers, data))
                 self._ask_for_a_turn()
