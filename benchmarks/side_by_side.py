@@ -7,32 +7,21 @@ Both checkouts need their `make setup-test`. The work uses documented names only
 
 import json
 import os
-import shlex
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import Any, NamedTuple
 
-ROUNDS = 6
-COMMANDS = {
-    "run scouting": "run scouting --fields F53,F34",
-    "run scouting, shielded": "run scouting --fields F53,F34 --scenario parked_truck",
-    "run harvest": "run harvest --level L2",
-    "graph, composed": "launch scouting fields:=F53,F34",
-    "graph, composed and shielded": "launch scouting fields:=F53,F34 scenario:=parked_truck",
-    "graph, processes": "launch scouting fields:=F53,F34 composed:=false",
-    "graph, processes and shielded": "launch scouting fields:=F53,F34 scenario:=parked_truck composed:=false",
-    "graph, harvest": "launch harvest level:=L0",
-    "suite": "eval suite --fresh --planner optimal --condition dry",
-    "recovery evaluation": "eval recovery --fresh --missions R001,R002,R003,R004,R005,R006,R007,R008",
-    "harvest evaluation": "eval harvest --level L0 --seeds 4",
-}
-ENVIRONMENTS = {
-    "environments, scouting": ("ScoutingVecEnv(64, SingleFieldMissions('train'))", 600),
-    "environments, harvest": ("gymnasium.make('acres/HarvestControl-v0', level='L0')", 6000),
-}
+HERE = Path(__file__).absolute().parent.parent
+SCOUTING, HARVEST = "run scouting --fields F53,F34", "run harvest --level L2"
+GRAPH, SHIELDED = "launch scouting fields:=F53,F34", "scenario:=parked_truck"
 _STEPPING = """
 import time, gymnasium
 from acres_ros.agents import ScoutingVecEnv, SingleFieldMissions
@@ -49,33 +38,126 @@ print(time.perf_counter() - started_s)
 """
 
 
-def seconds(name: str, checkout: Path) -> float:
-    """A graph's time is its mission's, and a command's time is from its start to its end."""
-    programs = checkout / ".venv" / "bin"
-    environment = os.environ | {"ACRES_CACHE": str(checkout / ".pytest_cache" / "acres")}
-    if name in ENVIRONMENTS:
-        script = _STEPPING.format(*ENVIRONMENTS[name])
-        return float(subprocess.check_output([programs / "python", "-c", script], cwd=checkout, env=environment))
+def _cache(checkout: Path) -> Path:
+    return checkout / ".pytest_cache" / "acres"
+
+
+def _start(checkout: Path, program: str, *words: str) -> subprocess.Popen[str]:
+    environment = os.environ | {"ACRES_CACHE": str(_cache(checkout))}
+    command = [str(checkout / ".venv" / "bin" / program), *words]
+    return subprocess.Popen(
+        command, cwd=checkout, env=environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+
+
+def _output(checkout: Path, program: str, *words: str) -> str:
+    said = (process := _start(checkout, program, *words)).communicate()[0]
+    if process.returncode:
+        sys.exit(f"{said}\n{program} {' '.join(words)} failed in {checkout}")
+    return said
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started_s = time.perf_counter()
+    work()
+    return time.perf_counter() - started_s
+
+
+def help_s(checkout: Path) -> float:
+    return seconds(lambda: _output(checkout, "acres", "--help"))
+
+
+def command_s(command: str, checkout: Path) -> float:
+    """From its start to its end."""
     with tempfile.TemporaryDirectory() as out:
-        words, started_s = shlex.split(COMMANDS[name]), time.perf_counter()
-        is_graph = words[0] == "launch"
-        command = [str(programs / "acres"), *words, f"out:={out}" if is_graph else f"--out={out}"]
-        subprocess.run(command, cwd=checkout, env=environment, check=True, capture_output=True)
-        if is_graph:
-            return float(json.loads(Path(out, "result.json").read_bytes())["wall_s"])
-        return time.perf_counter() - started_s
+        return seconds(lambda: _output(checkout, "acres", *command.split(), f"--out={out}"))
+
+
+def new_job_s(command: str, checkout: Path) -> float:
+    """The farm and the compiled code are in the cache, but nothing has been planned."""
+    for kind in ("routes", "rows"):
+        shutil.rmtree(_cache(checkout) / kind, ignore_errors=True)
+    return command_s(command, checkout)
+
+
+def _result(command: str, checkout: Path) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as out:
+        _output(checkout, "acres", *command.split(), f"out:={out}" if "launch" in command else f"--out={out}")
+        log_mb = Path(out, "episode.mcap").stat().st_size / 1e6
+        return {**json.loads(Path(out, "result.json").read_bytes()), "log_mb": log_mb}
+
+
+def log_mb_per_h(command: str, checkout: Path) -> float:
+    return float((result := _result(command, checkout))["log_mb"] / result["time_s"] * 3600)
+
+
+def graph_s_per_h(command: str, checkout: Path) -> float:
+    """While its mission runs."""
+    return float((result := _result(command, checkout))["wall_s"] / result["time_s"] * 3600)
+
+
+def stepping_s(environment: str, steps: int, checkout: Path) -> float:
+    return float(_output(checkout, "python", "-c", _STEPPING.format(environment, steps)).split()[-1])
+
+
+def batch_step_us(checkout: Path) -> float:
+    """The batch loop has no documented name, so this is the first figure of the checkout's own benchmark."""
+    with _start(checkout, "python", "benchmarks/speed.py") as process:
+        rate = next(found[1] for line in process.stdout or () if (found := re.search(r"([\d,]+) steps/s", line)))
+        process.kill()
+    return 1e6 / float(rate.replace(",", ""))
+
+
+def clean_make_s(target: str, checkout: Path) -> float:
+    """In a clone of its last commit, with an empty cache. The installer's downloads are kept."""
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["git", "clone", "--quiet", checkout, clone := Path(folder, "clone")], check=True)
+        environment = os.environ | {"ACRES_CACHE": str(Path(folder, "cache"))}
+        return seconds(
+            partial(subprocess.run, ["make", target], cwd=clone, env=environment, check=True, capture_output=True)
+        )
+
+
+class Case(NamedTuple):
+    measure: Callable[[Path], float]
+    unit: str = "s"
+    rounds: int = 6
+
+
+def _graph(command: str) -> Case:
+    return Case(partial(graph_s_per_h, command), "s an hour")
+
+
+CASES = {
+    "help": Case(help_s),
+    "run scouting": Case(partial(command_s, SCOUTING)),
+    "run scouting, a new job": Case(partial(new_job_s, SCOUTING)),
+    "run scouting, shielded": Case(partial(command_s, f"{SCOUTING} --scenario parked_truck")),
+    "run harvest": Case(partial(command_s, HARVEST)),
+    "run harvest, a new job": Case(partial(new_job_s, HARVEST)),
+    "log of that harvest": Case(partial(log_mb_per_h, HARVEST), "MB an hour", 1),
+    "graph, composed": _graph(GRAPH),
+    "graph, composed and shielded": _graph(f"{GRAPH} {SHIELDED}"),
+    "graph, processes": _graph(f"{GRAPH} composed:=false"),
+    "graph, processes and shielded": _graph(f"{GRAPH} {SHIELDED} composed:=false"),
+    "batch loop": Case(batch_step_us, "µs a step"),
+    "environments, scouting": Case(partial(stepping_s, "ScoutingVecEnv(64, SingleFieldMissions('train'))", 600)),
+    "environments, harvest": Case(partial(stepping_s, "gymnasium.make('acres/HarvestControl-v0', level='L0')", 6000)),
+    "suite": Case(partial(command_s, "eval suite --fresh"), rounds=4),
+    "make demo": Case(partial(clean_make_s, "demo"), rounds=2),
+}
 
 
 def main(other: str, *beginnings: str) -> None:
     """Each side goes first in every second round, since a shared host's speed drifts."""
-    here, there = Path(__file__).absolute().parent.parent, Path(other).absolute()
-    for name in (name for name in COMMANDS | ENVIRONMENTS if name.startswith(beginnings or "")):
-        orders = [(here, there), (there, here)] * (ROUNDS // 2)
-        rounds = [{checkout: seconds(name, checkout) for checkout in order} for order in orders]
-        ours_s, theirs_s = (median(times_s[checkout] for times_s in rounds) for checkout in (here, there))
-        ratios = [times_s[here] / times_s[there] for times_s in rounds]
-        spread = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-        print(f"{name}: {ours_s:.2f} s here and {theirs_s:.2f} s there; ratio {spread}", flush=True)
+    sides = (HERE, Path(other).absolute())
+    for name, (measure, unit, count) in CASES.items():
+        if name.startswith(beginnings or ""):
+            rounds = [{side: measure(side) for side in sides[:: (-1) ** number]} for number in range(count)]
+            ours, theirs = (median(figures[side] for figures in rounds) for side in sides)
+            ratios = [figures[sides[0]] / figures[sides[1]] for figures in rounds]
+            spread = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+            print(f"{name}: {ours:.2f} {unit} here and {theirs:.2f} there; ratio {spread}", flush=True)
 
 
 if __name__ == "__main__":

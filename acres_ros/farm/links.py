@@ -29,13 +29,14 @@ def cheapest_way(cells: Bytes, prices: Floats, starts: Ints, is_goal: Bools) -> 
     """
     # Both tables start as zeros, which take no memory where the search does not come.
     width, came_from, offered = cells.shape[1], np.zeros(cells.size, np.int64), np.zeros(cells.size)
-    heap = [(0.0, start, np.int64(-1)) for start in starts]
+    heap = [(0.0, start) for start in starts]
     heapq.heapify(heap)
+    for start in starts:
+        came_from[start] = -1
     while heap:
-        cost, cell, previous = heapq.heappop(heap)
-        if came_from[cell]:
+        cost, cell = heapq.heappop(heap)
+        if cost > offered[cell]:
             continue
-        came_from[cell] = previous
         if is_goal[cell]:
             way = [cell]
             while came_from[way[-1]] >= 0:
@@ -46,9 +47,11 @@ def cheapest_way(cells: Bytes, prices: Floats, starts: Ints, is_goal: Bools) -> 
             for east in range(-1, 2):
                 price, neighbour = prices[cells[row + north, column + east]], cell + north * width + east
                 there = cost + price * math.sqrt(east * east + north * north)
-                if price < math.inf and not came_from[neighbour] and not 0.0 < offered[neighbour] < there:
-                    offered[neighbour] = there
-                    heapq.heappush(heap, (there, neighbour, cell))
+                if price < math.inf and (not came_from[neighbour] or there < offered[neighbour]):
+                    offered[neighbour], came_from[neighbour] = there, cell
+                    heapq.heappush(heap, (there, neighbour))
+                elif there == offered[neighbour] and neighbour != cell:  # Of equal ways it takes the lowest cell's.
+                    came_from[neighbour] = min(came_from[neighbour], cell)
     return np.empty(0, np.int64)
 
 

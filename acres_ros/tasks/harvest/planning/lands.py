@@ -63,7 +63,7 @@ def _turn_costs(space: Space, exits: Floats, entries: Floats, is_shallow: Bools,
         for j in range(max(i - reach, 0), min(i + reach + 1, len(entries))):
             for curve in curves_between(REEDS_SHEPP, pose_of(exits, i), pose_of(entries, j), radius_m):
                 cost = plain_cost(space, curve, 1.0, 1.0, 1.0)
-                if is_shallow[i] and curve[:, LENGTH].min() >= 0.0:
+                if is_shallow[i] and min(curve[:, LENGTH]) >= 0.0:
                     cost += 2.0 * space.rules.cusp_cost_m + radius_m
                 costs[i, j] = min(costs[i, j], cost)
     return costs

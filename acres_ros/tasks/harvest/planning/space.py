@@ -249,7 +249,9 @@ def best_shot(
     for index in range(len(curves)):
         costs[index] = plain_cost(space, curves[index], before, after, clock)
     for _ in range(len(curves)):
-        index, pose = int(np.argmin(costs)), start
+        index, pose = 0, start
+        for other in range(len(costs)):  # For `np.argmin`, every run would import SciPy's linear algebra.
+            index = other if costs[other] < costs[index] else index
         cost, costs[index] = costs[index], math.inf
         if cost >= to_beat:
             break
