@@ -30,7 +30,7 @@ from farms import tiled
 from acres_ros.cli.main import app
 from acres_ros.core.files import cache_folder
 from acres_ros.core.outputs import Output
-from acres_ros.core.stopping import collect_seldom
+from acres_ros.core.tuning import tune_process
 from acres_ros.farm.demo import demo_source
 from acres_ros.farm.source import Source
 from acres_ros.farm.store import FILES
@@ -124,7 +124,7 @@ class Meter:
 
 
 def _measured(job: Job, compiled: Path) -> dict[str, float]:
-    collect_seldom()
+    tune_process()
     with tempfile.TemporaryDirectory() as name, contextlib.redirect_stderr(said := io.StringIO()):
         os.environ["ACRES_CACHE"] = name
         Path(name, "compiled").symlink_to(compiled)

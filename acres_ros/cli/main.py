@@ -18,7 +18,8 @@ from acres_ros.cli.vehicle import vehicle_app
 from acres_ros.core.console import escape_what_cannot_be_shown, say
 from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import as_refusal
-from acres_ros.core.stopping import Exit, collect_seldom
+from acres_ros.core.stopping import Exit
+from acres_ros.core.tuning import tune_process
 
 app = typer.Typer(
     help="Plans, drives and scores farm missions.",
@@ -54,7 +55,7 @@ def _options(
 
 
 def main() -> None:
-    collect_seldom()
+    tune_process()
     escape_what_cannot_be_shown()
     try:
         app()

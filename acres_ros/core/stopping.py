@@ -1,7 +1,5 @@
 """How a command's process lives and ends: its exit code, and Ctrl-C without a half-written log."""
 
-import atexit
-import gc
 import signal
 import socket
 from collections.abc import Callable, Iterator
@@ -46,15 +44,6 @@ def stop_requests(must_finish: Callable[[], bool] = lambda: True) -> Iterator[Ev
     finally:
         for number, handler in usual.items():
             signal.signal(number, signal.SIG_IGN if requested.is_set() and not is_library() else handler)
-
-
-_ALLOCATIONS = 50_000  # Between collections; Python's own is 700.
-
-
-def collect_seldom() -> None:
-    """Walking the libraries' objects again and again takes a third of a short command's start and end."""
-    gc.set_threshold(_ALLOCATIONS)
-    atexit.register(gc.freeze)
 
 
 PATIENCE_S = 1.0

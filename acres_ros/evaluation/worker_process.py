@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection, Pipe
 from queue import SimpleQueue
 from typing import Any
 
-from acres_ros.core.stopping import collect_seldom
+from acres_ros.core.tuning import tune_process
 
 _START = f"""import signal, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -73,7 +73,7 @@ def _listen(connection: Connection, inbox: SimpleQueue[bytes]) -> None:
 
 
 def serve(descriptor: int) -> None:
-    collect_seldom()
+    tune_process()
     os.set_inheritable(descriptor, False)
     connection, inbox = Connection(descriptor), SimpleQueue[bytes]()
     threading.Thread(target=_listen, args=(connection, inbox), daemon=True).start()

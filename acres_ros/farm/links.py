@@ -22,13 +22,8 @@ _OPEN, _NEAR_OBSTACLE, _BAND, _CROP, _CLOSED, _UNMAPPED = range(6)
 
 
 @compiled_allocating
-def cheapest_way(cells: Bytes, prices: Floats, starts: Ints, is_goal: Bools) -> Ints:
-    """Dijkstra's search over flat cell numbers. The way runs from its goal back to a start, or is empty.
-
-    `prices` has one for each kind of cell. A cell with an infinite price is closed, as the outermost ones must be.
-    """
-    # Both tables start as zeros, which take no memory where the search does not come.
-    width, came_from, offered = cells.shape[1], np.zeros(cells.size, np.int64), np.zeros(cells.size)
+def _search(cells: Bytes, prices: Floats, starts: Ints, is_goal: Bools, came_from: Ints, offered: Floats) -> Ints:
+    width = cells.shape[1]
     heap = [(0.0, start) for start in starts]
     heapq.heapify(heap)
     for start in starts:
@@ -53,6 +48,15 @@ def cheapest_way(cells: Bytes, prices: Floats, starts: Ints, is_goal: Bools) -> 
                 elif there == offered[neighbour] and neighbour != cell:  # Of equal ways it takes the lowest cell's.
                     came_from[neighbour] = min(came_from[neighbour], cell)
     return np.empty(0, np.int64)
+
+
+def cheapest_way(cells: Bytes, prices: Floats, starts: Ints, is_goal: Bools) -> Ints:
+    """Dijkstra's search over flat cell numbers. The way runs from its goal back to a start, or is empty.
+
+    `prices` has one for each kind of cell. A cell with an infinite price is closed, as the outermost ones must be.
+    """
+    # NumPy's zeros, unlike Numba's, take no memory where the search does not come.
+    return _search(cells, prices, starts, is_goal, np.zeros(cells.size, np.int64), np.zeros(cells.size))
 
 
 class LinkFinder:

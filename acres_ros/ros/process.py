@@ -20,7 +20,8 @@ from rclpy.task import Future
 from acres_ros.core.console import Console, escape_what_cannot_be_shown, say
 from acres_ros.core.errors import BadInput
 from acres_ros.core.outputs import as_refusal
-from acres_ros.core.stopping import PATIENCE_S, Exit, collect_seldom, if_still_running, stop_requests
+from acres_ros.core.stopping import PATIENCE_S, Exit, if_still_running, stop_requests
+from acres_ros.core.tuning import tune_process
 from acres_ros.ros.environment import confine_to_loopback
 from acres_ros.ros.executable import NODES, RUN_PLUGINS
 from acres_ros.ros.launch_state import LaunchState
@@ -89,7 +90,7 @@ def _finish(node: AcresNode) -> Exit:
 
 
 def run_nodes(names: list[str]) -> int:
-    collect_seldom()
+    tune_process()
     escape_what_cannot_be_shown()
     confine_to_loopback()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
