@@ -47,6 +47,8 @@ test-oldest:
 bench:
 	@$(PYTHON) tools/setup_venv.py --test --bench
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/scaling.py
+	$(if $(OTHER),$(BIN)/python benchmarks/side_by_side.py $(OTHER))
 	$(BIN)/python benchmarks/tracking.py
 	$(BIN)/python benchmarks/precise.py
 	$(BIN)/python benchmarks/solvers.py $(GTSP)

@@ -1,4 +1,7 @@
-"""The batch loop, the graph and the suite, each beside its floor. All but the suite are the median of three runs."""
+"""The commands, the batch loop, the graph, the environments and the suite, each beside its floor.
+
+All but the suite and `make demo` are the median of three runs.
+"""
 
 import json
 import math
@@ -8,19 +11,26 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import median
 
 import numba
+import zstandard
+from environments import ENVS, vector_rate
+from mcap.records import Chunk
+from mcap.stream_reader import StreamReader
+from side_by_side import HARVEST, HERE, SCOUTING, clean_make_s, seconds
 
+from acres_ros.agents import ScoutingVecEnv, SingleFieldMissions
 from acres_ros.evaluation.pools import cores
 from acres_ros.ros.environment import claim_domain, has_ros
 from acres_ros.runtime.mission import Mission
 from acres_ros.runtime.resolving import resolve
+from acres_ros.runtime.task import arguments_for
 from acres_ros.sim.state import SUBSTEPS
-from acres_ros.tasks.scouting.arguments import ScoutingArguments
 from acres_ros.tasks.scouting.probes import Start, episode_of
 from acres_ros.vehicle.body import STEP_S
 
@@ -76,23 +86,50 @@ def bicycle_steps_per_s() -> float:
     return 10**6 / (time.perf_counter() - started_s)
 
 
-def time_the_suite(steps_per_s: float) -> None:
-    with tempfile.TemporaryDirectory() as out:
-        started_s = time.perf_counter()
-        subprocess.run([ACRES, "eval", "suite", "--fresh", f"--out={out}"], check=True, capture_output=True)
-        wall_s, runs = time.perf_counter() - started_s, json.loads(Path(out, "results.json").read_bytes())["runs"]
-    floor_s = sum(run["time_s"] for run in runs) / STEP_S / steps_per_s / cores()
-    print(f"suite, {len(runs)} runs on {cores()} cores: {wall_s:.0f} s; its steps alone {floor_s:.0f} s")
-
-
 def typical(measure: Callable[[], float]) -> float:
     return median(measure() for _ in range(3))
 
 
-def main() -> None:
-    mission = resolve(ScoutingArguments.parse({"fields": FIELDS}))
-    route = mission.plan().route
-    floor, rates = typical(bicycle_steps_per_s), {}
+def run_s(*command: object) -> float:
+    return seconds(partial(subprocess.run, [*map(str, command)], check=True, capture_output=True))
+
+
+def show_time(name: str, ours_s: float, floor: str, floor_s: float) -> None:
+    print(f"{name}: {ours_s:.2f} s; {floor} {floor_s:.2f} s; ratio {floor_s / ours_s:.2f}", flush=True)
+
+
+def compressing_s(log: Path) -> float:
+    with log.open("rb") as file:
+        chunks = [each for each in StreamReader(file, emit_chunks=True).records if isinstance(each, Chunk)]
+    contents = [zstandard.decompress(chunk.data) for chunk in chunks]
+    return seconds(lambda: [*map(zstandard.ZstdCompressor().compress, contents)])
+
+
+def time_the_commands() -> None:
+    """A mission's floor is to import its libraries, to plan and drive it with no log, and to compress its log."""
+    typer_s = typical(partial(run_s, sys.executable, "-c", "import typer, typer.rich_utils"))
+    show_time("acres --help", typical(partial(run_s, ACRES, "--help")), "importing Typer", typer_s)
+    libraries_s = typical(partial(run_s, sys.executable, "-c", "import numba, pydantic, shapely, typer"))
+    for command in (SCOUTING, HARVEST):
+        with tempfile.TemporaryDirectory() as out:
+            ours_s = typical(partial(run_s, ACRES, *command.split(), f"--out={out}"))
+            packing_s = typical(partial(compressing_s, Path(out, "episode.mcap")))
+        _, task, flag, value = command.split()
+        mission = resolve(arguments_for(task, {flag.removeprefix("--"): value}))
+        alone_s = typical(partial(seconds, partial(drive_alone, mission)))
+        floor = f"libraries {libraries_s:.2f}, planning and driving {alone_s:.2f} and compressing {packing_s:.2f}, or"
+        show_time(f"acres {command}", ours_s, floor, libraries_s + alone_s + packing_s)
+
+
+def drive_alone(mission: Mission) -> None:
+    fresh = replace(mission)
+    fresh.episode(fresh.checked_plan()).run()
+
+
+def time_the_batch_loop() -> float:
+    """Returns the reference driver's steps a second."""
+    mission = resolve(arguments_for("scouting", {"fields": FIELDS}))
+    route, floor, rates = mission.plan().route, typical(bicycle_steps_per_s), {}
     for driver in ("reference", "precise"):
         starts = [Start(route, "dry", seed, driver=driver) for seed in range(EPISODES)]
         rate = rates[driver] = typical(partial(batch_steps_per_s, mission, starts))
@@ -100,7 +137,11 @@ def main() -> None:
             f"batch loop, {driver}: {rate:,.0f} steps/s on one core; bicycle {floor:,.0f}; ratio {rate / floor:.2f}",
             flush=True,
         )
-    for composed, name in ((True, "composed graph"), (False, "one process a node")) if has_ros() else ():
+    return rates["reference"]
+
+
+def time_the_graphs() -> None:
+    for composed, name in ((True, "composed graph"), (False, "one process a node")):
         ours, floor = (typical(partial(measure, composed)) for measure in (graph_steps_per_s, empty_steps_per_s))
         print(
             f"{name}, recording: {ours * STEP_S:.0f} times real time; "
@@ -109,7 +150,31 @@ def main() -> None:
         )
         blocked = typical(partial(graph_steps_per_s, composed, "parked_truck"))
         print(f"  with shield and harness: {blocked * STEP_S:.0f} times; ratio {blocked / floor:.2f}", flush=True)
-    time_the_suite(rates["reference"])
+
+
+def time_the_environments(steps_per_s: float) -> None:
+    with closing(ScoutingVecEnv(ENVS, SingleFieldMissions("train"))) as env:
+        rate = typical(lambda: vector_rate(env)[0])
+    floor = steps_per_s * cores()
+    print(f"{ENVS} environments: {rate:,.0f} steps/s; batch loop on each core {floor:,.0f}; ratio {rate / floor:.2f}")
+
+
+def time_the_suite(steps_per_s: float) -> None:
+    with tempfile.TemporaryDirectory() as out:
+        wall_s = run_s(ACRES, "eval", "suite", "--fresh", f"--out={out}")
+        runs = json.loads(Path(out, "results.json").read_bytes())["runs"]
+    floor_s = sum(run["time_s"] for run in runs) / STEP_S / steps_per_s / cores()
+    show_time(f"suite, {len(runs)} runs on {cores()} cores", wall_s, "its steps alone", floor_s)
+
+
+def main() -> None:
+    steps_per_s = time_the_batch_loop()
+    time_the_commands()
+    if has_ros():
+        time_the_graphs()
+    time_the_environments(steps_per_s)
+    time_the_suite(steps_per_s)
+    show_time("make demo in a new clone", clean_make_s("demo", HERE), "make setup", clean_make_s("setup", HERE))
 
 
 if __name__ == "__main__":
