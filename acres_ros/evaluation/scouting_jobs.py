@@ -67,10 +67,9 @@ def drive_job(mission: Mission, route: Route, keeps_requests: bool = True) -> Dr
     for part in episode.traces("truth", *["state"] * is_shielded, *["request"] * keeps_requests):
         parts.append(np.column_stack([part["truth"]["x_m"], part["truth"]["y_m"]]))
         requests += part["request"].tobytes() if keeps_requests else b""
-        for number in (
-            np.unique(part["state"]["last_scouted"][part["state"]["fields_scouted"] > 0]) if is_shielded else ()
-        ):
-            history.note_scouted(number)
+        if is_shielded:
+            for number in np.unique(part["state"]["last_scouted"][part["state"]["fields_scouted"] > 0]):
+                history.note_scouted(number)
     for directive in said.values():
         history.obey(directive)
     wall_s, tracker = time.perf_counter() - started_s, cast(ScoutingJudge, episode.judge).tracker

@@ -172,10 +172,8 @@ class ScoutingReporter(Reporter):
         truth, states, legs = judged.truth, judged.state, self.history.routes[-1].legs
         poses = np.column_stack([truth[name] for name in (*Pose._fields, "distance_m")])
         self._poses = poses = np.vstack([self._poses[-1:], poses])
-        vehicle = self.mission.settings.vehicle
-        self._assumed_m = stretches_on(self.mission.farm.assumed, vehicle, poses[:, :3], poses[:, 3], self._assumed_m)[
-            0
-        ]
+        assumed, vehicle = self.mission.farm.assumed, self.mission.settings.vehicle
+        self._assumed_m = stretches_on(assumed, vehicle, poses[:, :3], poses[:, 3], self._assumed_m).length_m
         for index in firsts_of(states["leg"], states["fields_scouted"], states["last_scouted"]):
             state = states[index]
             self.legs.note(self.step + 1 - len(states) + index, legs[state.leg])
