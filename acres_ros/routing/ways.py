@@ -59,8 +59,9 @@ class Way:
 
     def clear_of_corners(self, side: int) -> Bools:
         """Places with room for the next corner's own turn ahead (1), or for the last one's behind (-1)."""
-        offsets_m = side * (self.at_m[self.corners] - self.at_m[:, None])
-        clear = np.sum((offsets_m >= 0) & (offsets_m < self._settings.corner_group_m), axis=1) == 0
+        at_m = side * self.at_m
+        corners_m = np.append(np.sort(at_m[self.corners]), np.inf)
+        clear: Bools = corners_m[np.searchsorted(corners_m, at_m)] - at_m >= self._settings.corner_group_m
         clear[-1 if side > 0 else 0] = True
         return clear
 
