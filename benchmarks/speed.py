@@ -3,6 +3,7 @@
 All but the suite and `make demo` are the median of three runs.
 """
 
+import io
 import json
 import math
 import os
@@ -11,7 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, redirect_stderr
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -107,7 +108,7 @@ def compressing_s(log: Path) -> float:
 
 def time_the_commands() -> None:
     """A mission's floor is to import its libraries, to plan and drive it with no log, and to compress its log."""
-    typer_s = typical(partial(run_s, sys.executable, "-c", "import typer, typer.rich_utils"))
+    typer_s = typical(partial(run_s, sys.executable, "-c", "import typer"))
     show_time("acres --help", typical(partial(run_s, ACRES, "--help")), "importing Typer", typer_s)
     libraries_s = typical(partial(run_s, sys.executable, "-c", "import numba, pydantic, shapely, typer"))
     for command in (SCOUTING, HARVEST):
@@ -123,7 +124,8 @@ def time_the_commands() -> None:
 
 def drive_alone(mission: Mission) -> None:
     fresh = replace(mission)
-    fresh.episode(fresh.checked_plan()).run()
+    with redirect_stderr(io.StringIO()):
+        fresh.episode(fresh.checked_plan()).run()
 
 
 def time_the_batch_loop() -> float:

@@ -97,7 +97,7 @@ def replay_command(
     results: Annotated[Path, typer.Argument(help="The folder of a waypoint task, or its results.json")],
     body: Annotated[str, typer.Option(help="The class, if it was a module:Class")] = "",
 ) -> None:
-    """Play stored replies again, with no model, and compare each turn."""
+    """Play stored replies again, with no model. Each turn is compared."""
     from acres_ros.agents.turns.playing import replay
 
     with _users_body(body):
@@ -114,7 +114,7 @@ def budget_command(
     farm: Farm = "",
     out: str = option("out"),
 ) -> None:
-    """The return and arrival of a body's scripted controller, by hold and by number of turns."""
+    """The return and arrival of a body's scripted controller. They are given by hold and by number of turns."""
     from acres_ros.agents.turns.budget import measure_budget
     from acres_ros.agents.turns.task import load_task
     from acres_ros.evaluation.checks import REPORTS
@@ -175,7 +175,7 @@ def mcp(
     pictures: bool = _PICTURES,
     files: bool = typer.Option(True, help="Write the log, the result and the report; the last answer has the score"),
 ) -> None:
-    """Serve the tools of one harvest to an MCP client, on standard input and output."""
+    """Serve the tools of one harvest to an MCP client. It uses standard input and output."""
     arguments = _arguments(context)
     if find_spec("mcp") is None:
         raise BadInput(f"The MCP server needs an extra: {install_command('mcp')}")

@@ -44,7 +44,7 @@ def compare(
     task: OwnTask = "",
     out: str = option("out"),
 ) -> None:
-    """Set missions, plans and a machine's time logs side by side, on one map and in one table."""
+    """Set missions, plans and a machine's time logs side by side. They share one map and one table."""
     _check(len(runs), simulate, width_m, config, task)
     from acres_ros.comparison import figures, files, gathering, simulating, words
     from acres_ros.comparison.runs import Kind

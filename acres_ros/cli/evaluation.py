@@ -83,7 +83,7 @@ def _evaluation(kind: str) -> Callable[..., None]:
 
 
 eval_app.command("single-field", help="Every scoutable field alone: optimal plan, dry.")(_evaluation("single-field"))
-eval_app.command("suite", help="200 seeded missions, with three planners in three conditions.")(_evaluation("suite"))
+eval_app.command("suite", help="200 seeded missions: three planners in three conditions.")(_evaluation("suite"))
 eval_app.command("recovery", help="200 seeded blocked missions: each mode against none.")(_evaluation("recovery"))
 
 
@@ -107,7 +107,7 @@ def regret_check_command(
     seed: Seed = None,
     config: str = option("config"),
 ) -> None:
-    """The exact planner against brute force, on random subsets of 2 to 7 fields."""
+    """The exact planner against brute force. It draws subsets of 2 to 7 fields."""
     from acres_ros.evaluation.checks import REPORTS
     from acres_ros.evaluation.regret_check import regret_check
     from acres_ros.runtime.resolving import resolve
@@ -122,7 +122,7 @@ def regret_check_command(
 
 @eval_app.command("reward-check")
 def reward_check_command(farm: str = option("farm"), out: str = option("out"), config: str = option("config")) -> None:
-    """E_ref, and the reward's terms on a lane, in crop, on the edge band and over single-field missions."""
+    """E_ref and the reward's terms. They are taken on a lane, in crop, on the edge band and over single fields."""
     from acres_ros.evaluation.checks import REPORTS
     from acres_ros.evaluation.reward_check import reward_check
     from acres_ros.evaluation.runner import Runner
@@ -155,7 +155,7 @@ def crosscheck_command(
     namespace: str = option("namespace"),
     config: str = option("config"),
 ) -> None:
-    """The same missions in the batch loop and through the graph, with their differences."""
+    """The batch loop against the graph, on the same missions."""
     from acres_ros.core.files import write_json
     from acres_ros.evaluation.checks import REPORTS
     from acres_ros.evaluation.crosscheck import FORMAT, crosscheck
@@ -189,7 +189,7 @@ def harvest_command(
     workers: Workers = None,
     scheduler: Scheduler = "",
 ) -> None:
-    """Each level of the harvest over many seeds: the reference against the baseline."""
+    """Each level of the harvest over many seeds. The reference is set against the baseline."""
     from acres_ros.evaluation.checks import REPORTS
     from acres_ros.evaluation.harvest import evaluate_harvest
     from acres_ros.evaluation.report import RESULTS
@@ -207,7 +207,7 @@ def compare_command(
     b: Annotated[Path, typer.Argument(help="Another, of the same farm")],
     out: Annotated[Path | None, typer.Option(help="A folder for comparison.json and comparison.md")] = None,
 ) -> None:
-    """The paired difference B - A of every score, with its interval."""
+    """The paired difference B - A of every score. Each has its interval."""
     from acres_ros.evaluation.compare import FILES, compare
 
     with Output(out, FILES) if out else nullcontext() as output:

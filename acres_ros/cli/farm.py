@@ -77,7 +77,7 @@ def build(
     vehicle: Vehicle = "ranger",
     config: Config = "",
 ) -> None:
-    """Build lanes, loops and ground classes from the files that a farm has."""
+    """Build lanes, loops and ground classes from a farm's files."""
     from acres_ros.farm.readers.options import parse_options
     from acres_ros.runtime.farms import build_sources, farm_settings
 
@@ -95,7 +95,7 @@ def show(
     vehicle: Vehicle = "ranger",
     config: Config = "",
 ) -> None:
-    """List a farm's fields, areas, repairs and assumptions, and give its map as a picture and as GeoJSON."""
+    """List a farm's fields, areas, repairs and assumptions. Its map is given as a picture and as GeoJSON."""
     from acres_ros.core.outputs import Output
     from acres_ros.farm.store import MAPS, read_farm
     from acres_ros.runtime.building import write_maps

@@ -107,7 +107,7 @@ def check(
 
 
 def env() -> None:
-    """Print the exports that let your own nodes and ROS tools join the graph: eval "$(acres env)"."""
+    """Let your own nodes and ROS tools join the graph. It prints the exports for eval "$(acres env)"."""
     from acres_ros.ros.environment import loopback_environment, ros_environment
 
     for name, value in (ros_environment() | loopback_environment()).items():

@@ -38,7 +38,7 @@ def replay(
     task: OwnTask = "",
     out: str = option("out"),
 ) -> None:
-    """Play a log onto the topics, score it again, or check that it repeats."""
+    """Play a log onto the topics, score it again, or verify it."""
     if not (rescore or verify):
         given = {"log": str(log), "rate": rate, "delay_s": delay_s, "namespace": namespace, "foxglove": foxglove}
         from acres_ros.ros.launch.graph import replay_graph

@@ -26,6 +26,7 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # Importing Rich would be a quarter of the time of `acres --help`.
 )
 app.add_typer(launch_app, name="launch")
 app.add_typer(run_app, name="run")

@@ -27,7 +27,7 @@ def command_for_each_task(add: Callable[[typer.Typer, str], None]) -> type[Typer
         def get_command(self, ctx: Any, cmd_name: str) -> Any:
             if found := super().get_command(ctx, cmd_name):
                 return found
-            add(app := typer.Typer(add_completion=False), cmd_name)
+            add(app := typer.Typer(add_completion=False, rich_markup_mode=None), cmd_name)
             return typer.main.get_command(app)
 
     return TaskGroup
