@@ -111,7 +111,7 @@ def batch_step_us(checkout: Path) -> float:
 def clean_make_s(target: str, checkout: Path) -> float:
     """In a clone of its last commit, with an empty cache. The installer's downloads are kept."""
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(["git", "clone", "--quiet", checkout, clone := Path(folder, "clone")], check=True)
+        subprocess.run(["git", "clone", checkout, clone := Path(folder, "clone")], check=True, capture_output=True)
         environment = os.environ | {"ACRES_CACHE": str(Path(folder, "cache"))}
         return seconds(
             partial(subprocess.run, ["make", target], cwd=clone, env=environment, check=True, capture_output=True)

@@ -4,7 +4,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import alloca_once, get_item_pointer
+from numba.core.cgutils import alloca_once, alloca_once_value, get_item_pointer, raw_memcpy
 from numba.extending import intrinsic
 
 SCRATCH = 512
@@ -32,6 +32,18 @@ def eight_bytes(_: Any, cells: Any, row: Any, column: Any) -> Any:
         return builder.load(builder.bitcast(first, ir.IntType(64).as_pointer()), align=1)
 
     return (types.int64(cells, types.intp, types.intp), lower) if cells.layout == "C" else None
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def put_bytes(_: Any, cells: Any, first: Any, number: Any, count: Any) -> Any:
+    """Stores the first bytes of a number in one go, from this cell of a contiguous array on. They must all fit."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = builder.gep(context.make_array(cells)(context, builder, arguments[0]).data, [arguments[1]])
+        raw_memcpy(builder, start, alloca_once_value(builder, arguments[2]), arguments[3], 1)
+        return context.get_dummy_value()
+
+    return (types.none(cells, types.intp, types.int64, types.intp), lower) if cells.layout == "C" else None
 
 
 @intrinsic  # type: ignore[untyped-decorator]

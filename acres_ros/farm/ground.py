@@ -89,14 +89,13 @@ def with_outlines(ground: Ground, obstacles: list[Obstacle]) -> Ground:
 
 
 @compiled
-def _within(index: int, count: int) -> int:
-    return max(min(index, count - 1), 0)
-
-
-@compiled
 def _cell(offset_m: float, cell_m: float, count: int) -> int:
-    """The cell at an offset from the map's corner. Beyond the map it is the nearest one."""
-    return _within(int(offset_m / cell_m), count)
+    """The cell at an offset from the map's corner. Beyond the map it is the nearest one.
+
+    Most processors can convert several numbers at once only into 32 bits.
+    """
+    cells = offset_m / cell_m
+    return int(np.int32(min(cells if cells > 0.0 else 0.0, count - 1.0)))
 
 
 @compiled
@@ -126,10 +125,15 @@ def _flat(row: int, column: int, width: int) -> Any:
 
 
 @compiled
+def _soil_cell(cell: int, count: int) -> Any:
+    return min(np.int32(cell // _PER_SOIL_CELL), np.int32(count - 1))
+
+
+@compiled
 def flat_cells(ground: Ground, x_m: float, y_m: float) -> tuple[int, int]:
     """The numbers of a place's cells, counted through the whole raster: that of its class, and that of its soil."""
     (row, column), (height, width) = _cell_at(ground, x_m, y_m), ground.soil_zones.shape
-    zone = _flat(_within(row // _PER_SOIL_CELL, height), _within(column // _PER_SOIL_CELL, width), width)
+    zone = _flat(_soil_cell(row, height), _soil_cell(column, width), width)
     return _flat(row, column, ground.classes.shape[1]), zone
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from acres_ros.control.drivers.policies import Observation, PolicyContract
 from acres_ros.core.compiled import compiled, compiled_apart
-from acres_ros.core.intrinsics import scratch
+from acres_ros.core.intrinsics import put_bytes, scratch
 from acres_ros.core.records import Bytes, Floats, Ints, Record, Rows, rows
 from acres_ros.farm.ground import CLASSES, Ground, GroundClass, classes_at, flat_cells, inside_map_m, surface_in
 from acres_ros.geometry.boxes import Box
@@ -176,20 +176,22 @@ def paint(
 ) -> None:
     """The ground round the vehicle, which points up. Beyond the map all is obstacle. It is at most `SCRATCH` wide."""
     height, width, _ = picture.shape
-    cells, zones, is_inside = scratch(np.uint64), scratch(np.uint64), scratch(np.int64)
+    cells, zones, west_m, north_m = scratch(np.uint32), scratch(np.uint32), scratch(np.float64), scratch(np.float64)
+    for column in range(width):
+        left_m = (width / 2 - column - 0.5) * cell_m
+        west_m[column], north_m[column] = left_m * axle.sin_yaw, left_m * axle.cos_yaw
     for row in range(height):
         ahead_m, pixels = (ahead_share * height - row - 0.5) * cell_m, picture[row]
+        x_m, y_m = axle.x_m + ahead_m * axle.cos_yaw, axle.y_m + ahead_m * axle.sin_yaw
         for column in range(width):
-            left_m = (width / 2 - column - 0.5) * cell_m
-            x_m = axle.x_m + ahead_m * axle.cos_yaw - left_m * axle.sin_yaw
-            y_m = axle.y_m + ahead_m * axle.sin_yaw + left_m * axle.cos_yaw
-            cells[column], zones[column] = flat_cells(ground, x_m, y_m)
-            is_inside[column] = inside_map_m(ground, x_m, y_m) >= 0.0
-        for column in range(np.uint32(width)):
-            surface = surface_in(ground, cells[column], zones[column])
-            colour = palette[np.uint32(surface if is_inside[column] else GroundClass.OBSTACLE.value)]
-            for channel in range(channels):
-                pixels.flat[np.uint64(column * channels + channel)] = colour >> 8 * channel
+            cells[column], zones[column] = flat_cells(ground, x_m - west_m[column], y_m + north_m[column])
+        for column in range(width):
+            surface = np.uint32(surface_in(ground, cells[column], zones[column]))
+            put_bytes(pixels, column * channels, palette[surface], channels)
+        if not inside_map_m(ground, x_m, y_m) >= width * cell_m / 2:  # A pose may be NaN.
+            for column in range(width):
+                if not inside_map_m(ground, x_m - west_m[column], y_m + north_m[column]) >= 0.0:
+                    put_bytes(pixels, column * channels, palette[GroundClass.OBSTACLE.value], channels)
 
 
 @compiled
