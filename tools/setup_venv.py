@@ -21,7 +21,7 @@ PYTHON = VENV / "bin" / "python"
 PINS = ROOT / "constraints.txt"
 NODE_MAIN = b"acres_ros.ros.executable"  # Each node's executable imports it.
 BUILDER, WARM_UP = "acres_ros.ros.environment", "acres_ros.cli.warm_up"
-NEVER_IMPORTED = "/tests?/|site-packages/(docutils|fontTools|pip|plotly|setuptools)/"
+SELDOM_IMPORTED = "docutils|fontTools|narwhals|numba/cuda|numpy/distutils|pip|plotly|pygments|rich|setuptools"
 # The other extras are left out because they would lift NumPy and pydantic above our bounds.
 OLDEST_EXTRAS = "dask,foxglove,gym,llm,onnx,parquet"
 OLDEST_TOOLS = ("hypothesis", "jsonschema", "mcap-ros2-support", "onnx", "psutil", "pytest<8.4", "websockets")
@@ -92,7 +92,8 @@ def install_package() -> None:
 def write_bytecode() -> None:
     """Without it each command starts slowly. Some libraries ship templates that do not compile."""
     sources = [*VENV.glob("lib/python3*/site-packages"), ROOT / "acres_ros"]
-    subprocess.run([PYTHON, "-m", "compileall", "-qq", "-j0", "-x", NEVER_IMPORTED, *sources], check=False)
+    skipped = f"/tests?/|site-packages/({SELDOM_IMPORTED})/"
+    subprocess.run([PYTHON, "-m", "compileall", "-qq", "-j0", "-x", skipped, *sources], check=False)
 
 
 def build_messages() -> None:
