@@ -11,8 +11,11 @@ from gymnasium.vector import AutoresetMode
 
 from acres_ros.agents import FixedMissions, ScoutingMission, ScoutingVecEnv, SingleFieldMissions, VectorResidual
 from acres_ros.agents import Residual as Corrected
+from acres_ros.control.drivers.observations import packed_colours, paint
 from acres_ros.core.errors import BadInput
 from acres_ros.evaluation.scouting_jobs import drive_job
+from acres_ros.farm.ground import CLASSES, GroundClass
+from acres_ros.geometry.boxes import Box
 from acres_ros.logs.mission_log import LoggedMission
 from acres_ros.logs.verifying import verify
 from acres_ros.runtime.resolving import resolve
@@ -115,6 +118,30 @@ def test_the_map_and_the_lidar_show_the_barn_behind_home(roomy, small):
     assert inside.sum() == pytest.approx(8 * 40, rel=0.15)
     assert ((picture[..., 3] == 255) != inside).sum() <= 56  # A line of cells at the most
     assert (picture[..., :4].astype(int).sum(axis=-1) == 255).all() and (picture[..., 4] == round(255 * 0.5 / 5)).all()
+
+
+@pytest.mark.parametrize("channels", [3, 5])
+def test_a_painted_map_is_the_rasters_cell_by_cell_and_obstacle_beyond_them(small, channels):
+    random, (height, width) = np.random.default_rng(channels), small.ground.classes.shape
+    classes = random.integers(0, CLASSES, (height, width), np.uint8)
+    zones = random.integers(0, 3, (math.ceil(height / 4), math.ceil(width / 4)), np.uint8)
+    ground, colours = small.ground._replace(classes=classes, soil_zones=zones), random.integers(0, 256, (3, CLASSES, 5))
+    ahead_m, left_m = np.meshgrid((47.5 - np.arange(64)) / 2, (31.5 - np.arange(64)) / 2, indexing="ij")
+    beyond = []
+    for east, north, turn in random.uniform(-0.1, 1.1, (200, 3)):
+        heading, place = np.exp(1j * math.tau * turn), complex(east * width / 2, north * height / 2)
+        axle = Box(ground.west_m + place.real, ground.south_m + place.imag, heading.real, heading.imag, 0.0, 0.0)
+        picture = np.full((65, 64, channels), 7, np.uint8)
+        paint(ground, packed_colours(colours.reshape(-1, 5)), axle, 0.5, 0.75, picture[:64], channels)
+        cells = 2 * (place + heading * (ahead_m + 1j * left_m))
+        row, column = np.floor([cells.imag, cells.real]).astype(int)
+        inside = (row >= 0) & (row < height) & (column >= 0) & (column < width)
+        row, column = row * inside, column * inside
+        inner = colours[zones[row // 4, column // 4], classes[row, column]]
+        wanted = np.where(inside[..., None], inner, colours[0, GroundClass.OBSTACLE])
+        assert (picture[:64] == wanted[..., :channels]).all() and (picture[64] == 7).all()
+        beyond.append(1 - inside.mean())
+    assert min(beyond) == 0 and any(0.1 < share < 0.9 for share in beyond)
 
 
 def test_fixed_missions_come_in_turn_and_a_callable_may_choose(small_file):
