@@ -1,5 +1,6 @@
 """What takes long to work out, and is the same for many runs, is kept."""
 
+import gzip
 import os
 import pickle
 from collections.abc import Callable, Hashable
@@ -14,14 +15,14 @@ MOST_OF_A_KIND = 500  # Beyond that, the oldest go.
 
 def remembered(kind: str, make: Callable[[], T], *inputs: bytes | str) -> T:
     """On disk. `inputs` must cover all that the value depends on, the `code_digest` of its maker too."""
-    path = cache_folder() / kind / f"{digest(*inputs)}.pickle"
+    path = cache_folder() / kind / f"{digest(*inputs)}.pickle.gz"  # Gzip is there for its checksum.
     with suppress(Exception):  # It is not there, is damaged, or is of another version of a library.
-        return pickle.loads(path.read_bytes())
+        return pickle.loads(gzip.decompress(path.read_bytes()))
     value = make()
     with suppress(OSError):
         with drafting(path.parent) as scratch:
-            (scratch / path.name).write_bytes(pickle.dumps(value))
-        for old in sorted(path.parent.glob("*.pickle"), key=os.path.getmtime)[:-MOST_OF_A_KIND]:
+            (scratch / path.name).write_bytes(gzip.compress(pickle.dumps(value), 0))
+        for old in sorted(path.parent.glob("*.pickle.gz"), key=os.path.getmtime)[:-MOST_OF_A_KIND]:
             old.unlink()
     return value
 
