@@ -13,6 +13,7 @@ from numba._dispatcher import compute_fingerprint
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 
@@ -78,13 +79,14 @@ class CachedFunction(CPUDispatcher):
         return self._entries[types]
 
     def compile(self, signature: Any) -> Any:
-        if not isinstance(self._cache, _Cache):
-            usual = numba.config.CACHE_DIR
-            numba.config.CACHE_DIR = str(cache_folder() / "compiled" / digest(*map(code_digest, self._modules)))
-            try:
-                self._cache = _Cache(self.py_func)
-            finally:
-                numba.config.CACHE_DIR = usual
+        with global_compiler_lock:  # Numba's folder for caches is one setting for all threads.
+            if not isinstance(self._cache, _Cache):
+                usual = numba.config.CACHE_DIR
+                numba.config.CACHE_DIR = str(cache_folder() / "compiled" / digest(*map(code_digest, self._modules)))
+                try:
+                    self._cache = _Cache(self.py_func)
+                finally:
+                    numba.config.CACHE_DIR = usual
         return super().compile(signature)
 
 
