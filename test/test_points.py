@@ -368,6 +368,22 @@ def test_a_node_that_samples_holds_the_vehicle_until_it_releases_it(small_file, 
     assert with_earlier_arguments(resumed).wait_for_release
 
 
+@needs_ros
+@pytest.mark.parametrize("composed", [True, in_release(False)])
+def test_a_node_that_starts_late_hears_of_the_arrival_and_of_the_hold(small_file, tmp_path, probe, composed):
+    points = write_points(tmp_path / "a.csv", {"near": (20, -10)}, dwell_s=0)
+    given = {"farm": small_file, "points": points, "out": tmp_path / "out", "composed": composed}
+    clock = probe.collect(topics.CLOCK)
+    with launched(**given, wait_for_release=True, rate=100):
+        probe.until(lambda: clock and clock[-1][1].clock.sec > 100)
+        arrivals, directives = probe.collect(topics.ARRIVAL), probe.collect(topics.DIRECTIVE)
+        ((_, arrival),) = probe.until(lambda: arrivals, 10)
+        probe.until(lambda: directives and directives[-1][1].header.stamp.sec > 100)
+    assert arrival.name == "near" and arrival.header.stamp.sec < 90
+    held = [directive.header.stamp.sec for _, directive in directives if directive.hold]
+    assert held and (held[0] == arrival.header.stamp.sec or not composed)
+
+
 @pytest.mark.release
 def test_a_vehicle_that_is_never_released_stays(small_file, points_file, tmp_path):
     (config := tmp_path / "c.yaml").write_text("sampling: {release_within_s: 20}")

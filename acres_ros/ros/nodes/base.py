@@ -20,9 +20,9 @@ from acres_ros.core.stopping import Exit
 from acres_ros.ros.executable import RUN_PLUGINS
 from acres_ros.ros.launch_state import LaunchState
 from acres_ros.ros.nodes.parcels import Post
-from acres_ros.ros.nodes.shortcut import SHORTCUT, Receiver
+from acres_ros.ros.nodes.shortcut import SHORTCUT, Receiver, news_of_a_topic
 from acres_ros.runtime.arguments import Named
-from acres_ros.runtime.topics import CLOCK, Messages, Topic
+from acres_ros.runtime.topics import CLOCK, TRAFFIC, Messages, Topic
 
 Given = TypeVar("Given", bound=Named)
 _POST_S = 0.05  # The longest that a parcel waits
@@ -104,7 +104,9 @@ class AcresNode(Node):
             if publisher and not topic.latched:
                 by_post = topic.stamped and not topic.kept
                 through_dds = self._post.sender(publisher, is_of_step_0) if by_post else publisher.publish
-                self._senders[topic] = SHORTCUT.sender(publisher, through_dds, is_of_step_0 if topic.kept else None)
+                # The traffic changes at every step, and only our own nodes read it.
+                must_be_kept = is_of_step_0 if topic is TRAFFIC else news_of_a_topic(is_of_step_0)
+                self._senders[topic] = SHORTCUT.sender(publisher, through_dds, must_be_kept if topic.kept else None)
 
     def send(self, messages: Messages) -> None:
         for topic, data in messages.items():

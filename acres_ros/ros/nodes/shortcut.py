@@ -8,8 +8,23 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import Any
 
+from acres_ros.logs.cdr import step_of
+
 Receiver = Callable[[bytes], object]
 _TURN_S = 0.005  # Then the executor has its turn, for timers and for messages from outside.
+
+
+def news_of_a_topic(is_of_step_0: Callable[[bytes], bool]) -> Callable[[bytes], bool]:
+    """Asked of each message in turn: whether it does more than repeat that of the step before."""
+    repeat = 0, b""
+
+    def is_news(data: bytes) -> bool:
+        nonlocal repeat
+        step, said = step_of(data), data[12:]  # All but the stamp
+        expected, repeat = repeat, (step + 1, said)
+        return (step, said) != expected or is_of_step_0(data)
+
+    return is_news
 
 
 class Shortcut:
@@ -24,7 +39,7 @@ class Shortcut:
         count_subscribers = publisher.handle.get_subscription_count
 
         def send(data: bytes) -> None:
-            if count_subscribers() != len(receivers) or (must_be_kept and must_be_kept(data)):
+            if (must_be_kept and must_be_kept(data)) or count_subscribers() != len(receivers):
                 through_dds(data)
             elif receivers:
                 waiting.append((receivers, data))
