@@ -15,12 +15,12 @@ def steps_of(heard):
     return [round(10 * (message.header.stamp.sec + message.header.stamp.nanosec / 1e9)) for _, message in heard]
 
 
-@pytest.mark.parametrize("composed", [False, in_release(True)])
+@pytest.mark.parametrize("composed", [True, in_release(False)])
 def test_a_stranger_who_comes_and_goes_hears_every_step_and_changes_nothing(
     batch_run, small_file, tmp_path, probe, composed
 ):
     parcels = probe.collect(topics.INBOX, "/reference_driver")
-    with launched(**MISSION, farm=small_file, out=tmp_path, composed=composed, rate=30, until="") as launcher:
+    with launched(**MISSION, farm=small_file, out=tmp_path, composed=composed, rate=60, until="") as launcher:
         probe.until(lambda: len(parcels) > 50 or composed)
         odometries, commands = probe.collect(topics.ODOMETRY), probe.collect(topics.COMMANDS.ulc)
         probe.until(lambda: len(odometries) > 200 and len(commands) > 200)

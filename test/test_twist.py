@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from graph_support import decoded, launched, pairs, running
-from support import ROOT, acres, in_release, needs_ros, result_in
+from support import ROOT, acres, needs_ros, result_in
 
 from acres_ros.runtime import topics
 from acres_ros.runtime.farms import open_farm
@@ -69,15 +69,16 @@ def test_odometry_alone_and_a_plain_twist_will_do_and_the_result_says_so(robot, 
     assert result_in(tmp_path)["judged_on"] == "odometry"
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(
     ("bridge", "attributes", "code", "message"),
     [
         ({}, {"turned_by": 2.0}, 1, "degrees further left than it was taken to"),
-        in_release({"antenna_mount": {"ahead_m": -1.1}}, {}, 2, "1.5 m from its start (1.5 m ahead, "),
-        in_release({"names": {"vehicle/imu": "imu/data"}}, {}, 2, "There is /gps/fix: name it in the bridge file"),
-        in_release({"names": {"vehicle/odom": "odometry"}}, {}, 2, "There is /odom: name it in the bridge file"),
-        in_release({}, {"gyro_sign": -1}, 1, "turn opposite ways"),
-        in_release({}, {"lockstep": False}, 2, "Drive a real vehicle with rate:=1"),
+        ({"antenna_mount": {"ahead_m": -1.1}}, {}, 2, "1.5 m from its start (1.5 m ahead, "),
+        ({"names": {"vehicle/imu": "imu/data"}}, {}, 2, "There is /gps/fix: name it in the bridge file"),
+        ({"names": {"vehicle/odom": "odometry"}}, {}, 2, "There is /odom: name it in the bridge file"),
+        ({}, {"gyro_sign": -1}, 1, "turn opposite ways"),
+        ({}, {"lockstep": False}, 2, "Drive a real vehicle with rate:=1"),
     ],
 )
 def test_what_is_wrong_with_a_robot_is_named(robot, tmp_path, bridge, attributes, code, message):
