@@ -1,6 +1,7 @@
 """`acres_ros.sweep`."""
 
 import json
+import operator
 import os
 import shlex
 import signal
@@ -10,14 +11,17 @@ import threading
 import time
 from itertools import product
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, Future, LocalCluster
 from plugin_drivers import write_policy
 from support import ROOT, acres, result_in
 
 import acres_ros
+from acres_ros.core.errors import BadInput
+from acres_ros.evaluation.cluster import DaskPool
 
 LOOPBACK = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
 DRIVERS = """
@@ -185,6 +189,29 @@ def test_a_scheduler_that_goes_away_leaves_the_finished_rows(tiny_file, tmp_path
     assert [row["seed"] for row in rows] == [*range(40)]
     assert "complete" in {row["status"] for row in rows}
     assert (rows[-1]["status"], rows[-1]["reason"]) == ("error", "The Dask scheduler has gone.")
+
+
+@pytest.mark.release
+@pytest.mark.parametrize("call", [(Client, "nthreads"), (Client, "submit"), (Future, "exception"), (Future, "result")])
+def test_a_scheduler_may_go_away_before_any_call_to_it(monkeypatch, call):
+    usual = getattr(*call)
+
+    def too_late(*arguments, **options):
+        cluster.scheduler.loop.add_callback(cluster.scheduler.close)
+        while client.status == "running":
+            time.sleep(0.01)
+        return usual(*arguments, **options)
+
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "3s"}),
+        LocalCluster(n_workers=1, **LOOPBACK) as cluster,
+        Client(cluster.scheduler_address) as client,
+    ):
+        sums = DaskPool(operator.add, 10, client).run([[1] * 20])
+        assert next(sums) == (1, 11)
+        monkeypatch.setattr(*call, too_late)
+        with pytest.raises(BadInput, match="The Dask scheduler has gone"):
+            list(sums)
 
 
 @pytest.mark.release

@@ -5,6 +5,7 @@ import pickle
 import uuid
 import warnings
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from functools import lru_cache
 from typing import Any
 
@@ -70,6 +71,18 @@ class DaskPool:
             self._shared = client.submit(bytes, pickle.dumps((work, shared)), key=self._name)
 
     def run(self, groups: Sequence[Sequence[Job]]) -> Iterator[tuple[Job, Any]]:
+        """Each call to a scheduler that has gone fails in its own way."""
+        from distributed.comm import CommClosedError
+
+        try:
+            yield from self._run(groups)
+        except Exception as error:
+            if self._client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+                raise
+            advice = "" if is_library() else " Run the same command again to resume."
+            raise BadInput(f"The Dask scheduler has gone.{advice}") from error
+
+    def _run(self, groups: Sequence[Sequence[Job]]) -> Iterator[tuple[Job, Any]]:
         from distributed import KilledWorker, as_completed
 
         waiting, running = [(job, 1) for group in groups for job in group][::-1], dict[str, tuple[Job, int]]()
@@ -84,9 +97,6 @@ class DaskPool:
                 running[key] = waiting.pop()
             future = next(finished)
             job, tries = running.pop(future.key)
-            if future.cancelled():
-                advice = "" if is_library() else " Run the same command again to resume."
-                raise BadInput(f"The Dask scheduler has gone.{advice}")
             if not isinstance(future.exception(), KilledWorker):
                 yield job, future.result()
             elif tries < TRIES:
