@@ -24,7 +24,18 @@ BUILDER, WARM_UP = "acres_ros.ros.environment", "acres_ros.cli.warm_up"
 SELDOM_IMPORTED = "docutils|fontTools|narwhals|numba/cuda|numpy/distutils|pip|plotly|pygments|rich|setuptools"
 # The other extras are left out because they would lift NumPy and pydantic above our bounds.
 OLDEST_EXTRAS = "dask,foxglove,gym,llm,onnx,parquet"
-OLDEST_TOOLS = ("hypothesis", "jsonschema", "mcap-ros2-support", "onnx", "psutil", "pytest<8.4", "websockets")
+OLDEST_TOOLS = (
+    "hypothesis",
+    "jsonschema",
+    "lxml",
+    "mcap-ros2-support",
+    "onnx",
+    "psutil",
+    "pymavlink",
+    "pytest<8.4",
+    "pyyaml",
+    "websockets",
+)
 SOURCED = "ROS_DISTRO" in os.environ
 HAS_WHEELS = sys.platform == "linux" and platform.machine() == "x86_64" and sys.version_info < (3, 14)
 
