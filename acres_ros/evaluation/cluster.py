@@ -72,7 +72,7 @@ class DaskPool:
 
     def run(self, groups: Sequence[Sequence[Job]]) -> Iterator[tuple[Job, Any]]:
         """Each call to a scheduler that has gone fails in its own way."""
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
 
         try:
             yield from self._run(groups)
