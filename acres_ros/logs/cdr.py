@@ -77,5 +77,9 @@ def step_of(data: bytes) -> int:
     return (seconds * 10**9 + nanoseconds + STEP_NS // 2) // STEP_NS
 
 
+def without_stamp(data: bytes) -> bytes:
+    return data[12:]
+
+
 def restamped(data: bytes, step: int) -> bytes:
-    return data[:4] + _STAMPS[data[1] & 1].pack(*divmod(step * STEP_NS, 10**9))[4:] + data[12:]
+    return data[:4] + _STAMPS[data[1] & 1].pack(*divmod(step * STEP_NS, 10**9))[4:] + without_stamp(data)

@@ -9,7 +9,7 @@ from acres_ros.control.supervisor import Arrival, Directive
 from acres_ros.farm.terrain import FLAT, Terrain, heights_at
 from acres_ros.geometry.paths import points_of
 from acres_ros.geometry.poses import Pose
-from acres_ros.logs.cdr import TYPES, decode, encode, header, serialised
+from acres_ros.logs.cdr import TYPES, decode, encode, header, serialised, without_stamp
 from acres_ros.logs.cdr_template import STAMP, CdrTemplate, Steps, stamp_of
 from acres_ros.logs.messages import encode_pose, geometry
 from acres_ros.routing.route import Leg, LegKind, Route
@@ -86,7 +86,7 @@ _SILENCE = CdrTemplate(topics.DIRECTIVE, _NOTHING, STAMP)
 
 
 def directive_in(messages: Messages) -> Directive:
-    if messages.get(topics.DIRECTIVE, _NOTHING)[12:] == _NOTHING[12:]:  # All but the stamp
+    if without_stamp(messages.get(topics.DIRECTIVE, _NOTHING)) == without_stamp(_NOTHING):
         return _NO_NEWS
     message = decode(topics.DIRECTIVE, messages[topics.DIRECTIVE])
     route, decision = next(map(_route_of, message.route), None), json.loads(message.decision or "null")

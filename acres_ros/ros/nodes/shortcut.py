@@ -8,7 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import Any
 
-from acres_ros.logs.cdr import step_of
+from acres_ros.logs.cdr import step_of, without_stamp
 
 Receiver = Callable[[bytes], object]
 _TURN_S = 0.005  # Then the executor has its turn, for timers and for messages from outside.
@@ -20,7 +20,7 @@ def news_of_a_topic(is_of_step_0: Callable[[bytes], bool]) -> Callable[[bytes], 
 
     def is_news(data: bytes) -> bool:
         nonlocal repeat
-        step, said = step_of(data), data[12:]  # All but the stamp
+        step, said = step_of(data), without_stamp(data)
         expected, repeat = repeat, (step + 1, said)
         return (step, said) != expected or is_of_step_0(data)
 
