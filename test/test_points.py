@@ -2,61 +2,22 @@
 
 import json
 import math
-import os
-import subprocess
-import sys
 import zipfile
 from itertools import permutations
 
 import numpy as np
 import pytest
 import shapely
-from graph_support import decoded, launched, messages_in, pairs, running
+from graph_support import decoded, messages_in, pairs
+from points_support import PLACES, degrees, driven, mission_of, on_map, write_points
 from shapely import LineString, Point, box
-from support import ROOT, acres, in_release, lon_lat, needs_ros, result_in, write_geojson
+from support import acres, in_release, needs_ros, result_in, write_geojson
 
 from acres_ros.core.errors import BadInput
-from acres_ros.logs.drive import Drive
-from acres_ros.logs.resuming import with_earlier_arguments
-from acres_ros.ros.environment import loopback_environment
 from acres_ros.routing.solvers import best_stops
-from acres_ros.runtime import topics
-from acres_ros.runtime.resolving import resolve
-from acres_ros.runtime.task import arguments_for
-from acres_ros.runtime.topics import TRUTH
 from acres_ros.sim.marks import swept_m2
 from acres_ros.tasks.scouting.sampling.patterns import laid_out
 from acres_ros.tasks.scouting.sampling.points import read_points
-
-# On the small farm, in the metres of its file
-PLACES = {"north": (-40, 30), "7": (-30, -25), "<b>east</b>": (40, -30)}
-
-
-def degrees(x_m, y_m):
-    return lon_lat(Point(x_m, y_m)).coords[0]
-
-
-def write_points(path, places, dwell_s=3):
-    rows = (f"{name},{degrees(*place)[1]:.9f},{degrees(*place)[0]:.9f},{dwell_s}" for name, place in places.items())
-    path.write_text("\n".join(["name,latitude,longitude,dwell_s", *rows]))
-    return path
-
-
-def on_map(farm, x_m, y_m):
-    return np.array(farm.datum.to_wgs84().transform(*degrees(x_m, y_m), direction="INVERSE"))
-
-
-def mission_of(farm, **given):
-    return resolve(
-        arguments_for("scouting", {"farm": str(farm), **{name: str(value) for name, value in given.items()}})
-    )
-
-
-def driven(mission):
-    """The result, and the place and speed at each step."""
-    track = []
-    result = Drive(mission).run(lambda block: track.append(block.columns(TRUTH, ("x_m", "y_m", "speed_mps"))[1:]))
-    return result, np.hstack(track).T
 
 
 @pytest.fixture(scope="module")
@@ -343,68 +304,3 @@ def test_the_graph_repeats_the_batch_loop(points_run, small_file, points_file, t
     assert done.returncode == 0, done.stderr
     assert result_in(tmp_path) == result_in(points_run)
     assert messages_in(tmp_path) == messages_in(points_run)
-
-
-@needs_ros
-@pytest.mark.release
-@pytest.mark.parametrize("more", [{}, {"recovery_mode": "classical"}])
-def test_a_node_that_samples_holds_the_vehicle_until_it_releases_it(small_file, tmp_path, probe, more):
-    from std_msgs.msg import String
-
-    points = write_points(tmp_path / "a.csv", {"near": (20, -10)}, dwell_s=0)
-    arrivals, clock = probe.collect(topics.ARRIVAL), probe.collect(topics.CLOCK)
-    with launched(farm=small_file, points=points, out=tmp_path / "out", wait_for_release=True, **more) as launcher:
-        release = probe.publisher(String, topics.RELEASE.name)
-        ((_, arrival),) = probe.until(lambda: arrivals)
-        release.publish(String(data="another"))
-        probe.until(lambda: clock and clock[-1][1].clock.sec > arrival.header.stamp.sec + 400)
-        release.publish(String(data=arrival.name))
-        assert launcher.wait(60) == 0
-    result = result_in(tmp_path / "out")
-    assert (arrival.longitude_deg, arrival.latitude_deg) == pytest.approx(degrees(20, -10), abs=1e-8)
-    assert result["time_s"] > result["points"][0]["arrival_s"] + 400
-    assert more or result["time_s"] > result["time_limit_s"]
-    resumed = arguments_for("scouting", {"resume": str(tmp_path / "out"), "sim": "external"})
-    assert with_earlier_arguments(resumed).wait_for_release
-
-
-@needs_ros
-@pytest.mark.parametrize("composed", [True, in_release(False)])
-def test_a_node_that_starts_late_hears_of_the_arrival_and_of_the_hold(small_file, tmp_path, probe, composed):
-    points = write_points(tmp_path / "a.csv", {"near": (20, -10)}, dwell_s=0)
-    given = {"farm": small_file, "points": points, "out": tmp_path / "out", "composed": composed}
-    clock = probe.collect(topics.CLOCK)
-    with launched(**given, wait_for_release=True, rate=100):
-        probe.until(lambda: clock and clock[-1][1].clock.sec > 100)
-        arrivals, directives = probe.collect(topics.ARRIVAL), probe.collect(topics.DIRECTIVE)
-        ((_, arrival),) = probe.until(lambda: arrivals, 10)
-        probe.until(lambda: directives and directives[-1][1].header.stamp.sec > 100)
-    assert arrival.name == "near" and arrival.header.stamp.sec < 90
-    held = [directive.header.stamp.sec for _, directive in directives if directive.hold]
-    assert held and (held[0] == arrival.header.stamp.sec or not composed)
-
-
-@pytest.mark.release
-def test_a_vehicle_that_is_never_released_stays(small_file, points_file, tmp_path):
-    (config := tmp_path / "c.yaml").write_text("sampling: {release_within_s: 20}")
-    result, track = driven(mission_of(small_file, points=points_file, wait_for_release=True, config=config))
-    first = next(point for point in result["points"] if point["visit"] == 1)
-    assert (result["status"], result["reason"]) == ("blocked", f"no release came for the point {first['name']!r}")
-    assert result["time_s"] == pytest.approx(first["arrival_s"] + 23, abs=0.2)
-    assert math.dist(track[-1, :2], (first["x_m"], first["y_m"])) < 0.5
-
-
-@needs_ros
-@pytest.mark.release
-def test_the_example_samples_every_point(small_file, points_file, tmp_path, ros_environment):
-    with running(
-        sys.executable,
-        ROOT / "examples" / "sampler_node.py",
-        stdout=subprocess.PIPE,
-        env=os.environ | loopback_environment(),
-    ) as sampler:
-        given = pairs(farm=small_file, points=points_file, out=tmp_path, wait_for_release=True)
-        assert acres("launch", "scouting", *given).returncode == 0
-        samples = dict(sampler.stdout.readline().split(": ") for _ in PLACES)
-    for name, place in PLACES.items():
-        assert [*map(float, samples[name].split(","))] == pytest.approx(degrees(*place)[::-1], abs=1e-5)
